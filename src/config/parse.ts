@@ -1,0 +1,153 @@
+import { type Document, isMap, isNode, isScalar, isSeq, parseDocument } from "yaml";
+import type { z } from "zod";
+import { messageOf } from "../system/errors.ts";
+import { didYouMean } from "../text/suggest.ts";
+import { positionAt } from "../text/text.ts";
+import { jsonSchemaOf, schemaOf } from "./schema.ts";
+import type { Section } from "./section.ts";
+import type { ConfigProblem, Parsed, Scope } from "./types.ts";
+
+type Shape = z.core.JSONSchema.JSONSchema;
+type Issue = z.core.$ZodIssue;
+type Path = readonly PropertyKey[];
+
+const isShape = (value: unknown): value is Shape => typeof value === "object" && value !== null;
+const branches = (shape: Shape): Shape[] => [
+  shape,
+  ...[...(shape.anyOf ?? []), ...(shape.oneOf ?? [])].flatMap(branches),
+];
+const keysOf = (shapes: Shape[]): string[] => shapes.flatMap((shape) => Object.keys(shape.properties ?? {}));
+
+function childShapes(shapes: Shape[], key: PropertyKey): Shape[] {
+  const child = (shape: Shape): unknown =>
+    typeof key === "number" ? shape.items : (shape.properties?.[String(key)] ?? shape.additionalProperties);
+  return shapes.map(child).filter(isShape).flatMap(branches);
+}
+
+function spelledAs(word: string, known: unknown[]): string {
+  const fold = (text: string): string => text.toLowerCase().replace(/[-_]/g, "");
+  if (known.includes(word)) return word;
+  return known.find((name): name is string => typeof name === "string" && fold(name) === fold(word)) ?? word;
+}
+
+/** Gives keys and fixed words the schema's spelling, and drops keys that were left without a value. */
+function tidy(node: unknown, shapes: Shape[]): void {
+  if (isSeq(node)) {
+    for (const item of node.items) tidy(item, childShapes(shapes, 0));
+  } else if (isMap(node)) {
+    const known = keysOf(shapes);
+    for (const { key, value } of node.items) {
+      if (!isScalar(key)) continue;
+      const name = spelledAs(String(key.value), known);
+      if (!node.has(name)) key.value = name;
+      tidy(value, childShapes(shapes, name));
+    }
+    node.items = node.items.filter(
+      ({ key, value }) => !(isScalar(value) && value.value === null && known.includes(String(key))),
+    );
+  } else if (isScalar(node) && node.value !== null) {
+    const takes = (type: string): boolean =>
+      shapes.some((shape) => String(shape.type).replace("integer", "number").includes(type));
+    const words = shapes.flatMap((shape) => shape.enum ?? [shape.const]);
+    const takesAnyText = shapes.some((shape) => shape.type === "string" && !shape.enum && shape.const === undefined);
+    // `run: true` and `noPush: [2024]` mean text.
+    if (takesAnyText && !takes(typeof node.value)) node.value = node.source ?? node.value;
+    else if (typeof node.value === "string" && !takesAnyText) node.value = spelledAs(node.value, words);
+  }
+}
+
+/** A union reports every branch. The branch that the author meant is the one of the right type with the fewest faults. */
+function specific(issue: Issue, base: Path = []): Issue[] {
+  const path = [...base, ...issue.path];
+  if (issue.code !== "invalid_union") return [{ ...issue, path }];
+  const wrongType = (faults: Issue[]): boolean =>
+    faults.some((fault) => fault.code === "invalid_type" && fault.path.length === path.length);
+  const candidates = issue.errors.map((faults) => faults.flatMap((fault) => specific(fault, path)));
+  const [meant] = candidates.sort((a, b) => Number(wrongType(a)) - Number(wrongType(b)) || a.length - b.length);
+  return meant ?? [{ ...issue, path }];
+}
+
+function offsetOf(document: Document, path: Path, key?: string): number {
+  const node = document.getIn(path, true);
+  const target = key !== undefined && isMap(node) ? node.items.find((pair) => String(pair.key) === key)?.key : node;
+  if (isNode(target) && target.range) return target.range[0];
+  return path.length ? offsetOf(document, path.slice(0, -1)) : 0;
+}
+
+const typeNames: Record<string, string> = {
+  array: "a list",
+  object: "keys and values",
+  record: "keys and values",
+  string: "text",
+  boolean: "true or false",
+};
+
+function explain(issue: Issue, document: Document, root: Shape): { offset: number; message: string }[] {
+  const { path } = issue;
+  if (issue.code === "unrecognized_keys") {
+    const known = keysOf(path.reduce(childShapes, [root]));
+    const hint = (key: string): string =>
+      didYouMean(key, known) || ` The keys here are ${[...new Set(known)].join(", ")}.`;
+    return issue.keys.map((key) => ({
+      offset: offsetOf(document, path, key),
+      message: `unknown key "${key}".${hint(key)}`,
+    }));
+  }
+  const name = path.map(String).join(".") || "the config";
+  const value = path.length ? document.getIn(path) : document.contents;
+  let message = `${name}: ${issue.message.replace(/\.?$/, ".")}`;
+  if (value === undefined && issue.code !== "custom") message = `${name} is missing.`;
+  else if (issue.code === "invalid_type") message = `${name} must be ${typeNames[issue.expected] ?? "a number"}.`;
+  else if (issue.code === "invalid_value") {
+    message = `${name} must be one of ${issue.values.join(", ")}.${didYouMean(String(value), issue.values.map(String))}`;
+  }
+  return [{ offset: offsetOf(document, path), message }];
+}
+
+function readYaml(original: string): { text: string; document: Document } {
+  const document = parseDocument(original, { prettyErrors: false, merge: true });
+  if (!document.errors.some(({ code }) => code === "TAB_AS_INDENT")) return { text: original, document };
+  const text = original.replace(/^[\t ]+/gm, (indent) => indent.replaceAll("\t", "  "));
+  return { text, document: parseDocument(text, { prettyErrors: false, merge: true }) };
+}
+
+/** Checks one config file against the sections. Every problem has a place, and a suggestion where there is one. */
+export function parseConfig(source: string, file: string, scope: Scope, sections: readonly Section[]): Parsed {
+  const { text, document } = readYaml(source);
+  const failed = (faults: { offset: number; message: string }[]): Parsed => ({
+    problems: faults.map(({ offset, message }): ConfigProblem => ({ file, ...positionAt(text, offset), message })),
+  });
+  if (text.includes("\0")) return failed([{ offset: 0, message: "this is not UTF-8 text. Save the file as UTF-8." }]);
+  const syntax = [...document.errors, ...document.warnings];
+  if (syntax.length) return failed(syntax.map(({ pos, message }) => ({ offset: pos[0], message: `${message}.` })));
+
+  const root = jsonSchemaOf(sections);
+  tidy(document.contents, [root]);
+  let data: unknown;
+  try {
+    data = document.toJS() ?? {};
+  } catch (error) {
+    return failed([{ offset: 0, message: `${messageOf(error)}.` }]);
+  }
+  const result = schemaOf(sections).safeParse(data);
+  if (!result.success) {
+    const issues = result.error.issues.flatMap((issue) => specific(issue));
+    // A misspelt key explains the missing one beside it.
+    issues.sort((a, b) => Number(b.code === "unrecognized_keys") - Number(a.code === "unrecognized_keys"));
+    return failed(issues.flatMap((issue) => explain(issue, document, root)));
+  }
+
+  const all = result.data;
+  const present = sections.filter(({ key }) => all[key] !== undefined);
+  const misplaced = present.filter(({ userOnly }) => userOnly && scope !== "user");
+  if (misplaced.length) {
+    return failed(
+      misplaced.map(({ key }) => ({
+        offset: offsetOf(document, [], key),
+        message: `"${key}" belongs in your user config, not in a project's.`,
+      })),
+    );
+  }
+  const tightening = Object.fromEntries(present.map(({ key, tightening }) => [key, tightening?.(all[key])]));
+  return { layer: JSON.parse(JSON.stringify({ all, tightening })) };
+}

@@ -1,0 +1,98 @@
+import type { Kysely } from "kysely";
+import { maskSecrets } from "../secrets/mask.ts";
+import type { Dirs } from "../system/dirs.ts";
+import { randomHex } from "../system/hash.ts";
+import { clip } from "../text/text.ts";
+import { openTables, type Tables } from "./tables.ts";
+
+export interface Decision {
+  id: string;
+  at: number;
+  /** Empty here; on a hub, the machine that reported it. */
+  machine: string;
+  host: string;
+  session: string;
+  project: string;
+  event: string;
+  /** The hooks that decided, separated by commas. */
+  hook: string;
+  /** An answer's kind, such as `deny`, or a feature's own word, such as `not verified`. */
+  verdict: string;
+  /** The rules' ids, separated by commas. */
+  rule: string;
+  /** The call that was judged, if any. */
+  summary: string;
+  reason: string;
+  /** Each hook's time and answers, as JSON. */
+  trace: string;
+}
+
+export interface DecisionSchema {
+  decisions: Decision;
+}
+
+const textColumns = [
+  "machine",
+  "host",
+  "session",
+  "project",
+  "event",
+  "hook",
+  "verdict",
+  "rule",
+  "summary",
+  "reason",
+  "trace",
+];
+
+export const decisionTables: Tables<DecisionSchema> = {
+  owner: "decisions",
+  migrations: [
+    async ({ schema }) => {
+      const table = schema
+        .createTable("decisions")
+        .addColumn("id", "text", (column) => column.primaryKey())
+        .addColumn("at", "bigint", (column) => column.notNull());
+      await textColumns
+        .reduce((built, name) => built.addColumn(name, "text", (column) => column.notNull()), table)
+        .execute();
+      await schema.createIndex("decisions_at").on("decisions").columns(["at", "id"]).execute();
+      await schema.createIndex("decisions_session").on("decisions").columns(["session", "at"]).execute();
+    },
+  ],
+};
+
+export type NewDecision = Pick<Decision, "host" | "session" | "project" | "event" | "hook" | "verdict" | "reason"> &
+  Partial<Pick<Decision, "rule" | "summary" | "trace">>;
+
+/** Adds a line to `tenterhook log`, with secrets masked. */
+export async function recordDecision(dirs: Dirs, decision: NewDecision): Promise<void> {
+  const at = Date.now();
+  // Masked before the final cut, which could leave half of a secret that no pattern knows.
+  const stored = async (text: string): Promise<string> => clip(await maskSecrets(text.slice(0, 20_000)), 4000);
+  const texts = { summary: await stored(decision.summary ?? ""), reason: await stored(decision.reason) };
+  const db = await openTables(dirs, decisionTables);
+  await db
+    .insertInto("decisions")
+    .values({ id: randomHex(8), at, machine: "", rule: "", trace: "[]", ...decision, ...texts })
+    .execute();
+}
+
+export interface DecisionFilter {
+  limit: number;
+  session?: string;
+  project?: string;
+  since?: number;
+}
+
+/** Newest first. */
+export function listDecisions(
+  db: Kysely<DecisionSchema>,
+  { limit, session, project, since }: DecisionFilter,
+): Promise<Decision[]> {
+  let query = db.selectFrom("decisions").selectAll().orderBy("at", "desc").orderBy("id", "desc").limit(limit);
+  if (session) query = query.where("session", "=", session);
+  if (project) query = query.where("project", "=", project);
+  if (since) query = query.where("at", ">=", since);
+  return query.execute();
+}

@@ -1,0 +1,63 @@
+import type { Dirs } from "../system/dirs.ts";
+import { openTables, type Tables } from "./tables.ts";
+
+/** Small JSON values that outlive the process. */
+export interface State {
+  get<T>(key: string): Promise<T | undefined>;
+  /** Setting `undefined` removes the key. */
+  set(key: string, value: unknown): Promise<void>;
+}
+
+interface Schema {
+  state: { scope: string; key: string; value: string; at: number };
+}
+
+const tables: Tables<Schema> = {
+  owner: "state",
+  migrations: [
+    (db) =>
+      db.schema
+        .createTable("state")
+        .addColumn("scope", "text", (column) => column.notNull())
+        .addColumn("key", "text", (column) => column.notNull())
+        .addColumn("value", "text", (column) => column.notNull())
+        .addColumn("at", "bigint", (column) => column.notNull())
+        .addPrimaryKeyConstraint("state_key", ["scope", "key"])
+        .execute(),
+  ],
+};
+
+/** The values under one scope, such as a hook, host, session, agent and worktree. */
+export function stateOf(dirs: Dirs, parts: readonly string[]): State {
+  const scope = JSON.stringify(parts);
+  return {
+    async get(key) {
+      const db = await openTables(dirs, tables);
+      const row = await db
+        .selectFrom("state")
+        .select("value")
+        .where("scope", "=", scope)
+        .where("key", "=", key)
+        .executeTakeFirst();
+      return row && JSON.parse(row.value);
+    },
+    async set(key, content) {
+      const db = await openTables(dirs, tables);
+      if (content === undefined) {
+        await db.deleteFrom("state").where("scope", "=", scope).where("key", "=", key).execute();
+        return;
+      }
+      const update = { value: JSON.stringify(content), at: Date.now() };
+      await db
+        .insertInto("state")
+        .values({ scope, key, ...update })
+        .onConflict((conflict) => conflict.columns(["scope", "key"]).doUpdateSet(update))
+        .execute();
+    },
+  };
+}
+
+/** Forgets values last written before `time`. */
+export async function pruneState(dirs: Dirs, time: number): Promise<void> {
+  await (await openTables(dirs, tables)).deleteFrom("state").where("at", "<", time).execute();
+}
