@@ -1,0 +1,6 @@
+import type { Feature } from "../sdk/feature.ts";
+import log from "./log/index.ts";
+import notices from "./notices/index.ts";
+
+/** In the order in which they run. */
+export const features: readonly Feature[] = [notices, log];

@@ -1,0 +1,65 @@
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { EventName } from "../../contract/events.ts";
+import { answersOf, type Outcome, reasonOf } from "../../contract/outcome.ts";
+import { eventNames } from "../../contract/table.ts";
+import { type Call, summarise } from "../../sdk/call.ts";
+import { defineFeature, type FeatureContext } from "../../sdk/feature.ts";
+import { decisionTables, recordDecision } from "../../store/decisions.ts";
+import { pruneState } from "../../store/state.ts";
+import { openTables } from "../../store/tables.ts";
+import type { Dirs } from "../../system/dirs.ts";
+import { attempt } from "../../system/errors.ts";
+import { statOf } from "../../system/files.ts";
+
+const dayMs = 86_400_000;
+const keptDecisions = 200_000;
+
+async function record(context: FeatureContext<EventName> & { outcome: Outcome; call?: Call }): Promise<void> {
+  const { outcome, call, event, session, project, dirs } = context;
+  const verdict = outcome.verdict ?? answersOf(outcome, "endTurn")[0]?.kind;
+  if (!verdict) return;
+  const deciding = answersOf(outcome, verdict);
+  const list = (names: (string | undefined)[]): string => [...new Set(names.filter(Boolean))].join(",");
+  await recordDecision(dirs, {
+    host: session.host,
+    session: session.id,
+    project: project.root,
+    event: event.hook_event_name,
+    hook: list(deciding.map(({ hook }) => hook)),
+    rule: list(deciding.map(({ rule }) => rule)),
+    verdict,
+    // Only a call that was stopped or held may be stored.
+    summary: call && (verdict === "allow" ? call.tool : summarise(call)),
+    reason: reasonOf(outcome) || deciding.map(({ reason }) => reason).join("\n"),
+    trace: JSON.stringify(
+      outcome.trace.map(({ hook, ms, answers, failure }) => ({
+        hook,
+        ms: Number(ms.toFixed(2)),
+        answers,
+        failed: Boolean(failure),
+      })),
+    ),
+  });
+}
+
+/** Decisions go by count, not by age, so that a clock that jumps erases none. */
+async function prune(dirs: Dirs): Promise<void> {
+  const db = await openTables(dirs, decisionTables);
+  const oldestKept = db.selectFrom("decisions").select("at").orderBy("at", "desc").limit(1).offset(keptDecisions);
+  await db.deleteFrom("decisions").where("at", "<", oldestKept).execute();
+  const monthAgo = Date.now() - 30 * dayMs;
+  await pruneState(dirs, monthAgo);
+  const told = join(dirs.state, "told");
+  for (const name of attempt(() => readdirSync(told)) ?? []) {
+    if ((statOf(join(told, name))?.mtimeMs ?? 0) < monthAgo) rmSync(join(told, name), { force: true });
+  }
+}
+
+/** Keeps each decision, with its trace, for `tenterhook log`. */
+export default defineFeature({
+  name: "log",
+  needs: () => [],
+  watch: Object.fromEntries(eventNames.map((event) => [event, record])),
+  chores: [{ name: "prune", everyMs: dayMs / 4, run: prune }],
+});

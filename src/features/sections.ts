@@ -1,0 +1,4 @@
+import type { Section } from "../config/section.ts";
+
+/** Every key of the config. Apart from the features, so that a verdict never waits for the schemas to load. */
+export const sections: readonly Section[] = [];

@@ -1,0 +1,69 @@
+import { join, resolve } from "node:path";
+import type { HookEvent, ToolFields } from "../../contract/events.ts";
+import { isEventName } from "../../contract/table.ts";
+import { type Call, shellCall } from "../../sdk/call.ts";
+import { dirsOf, type Env } from "../../system/dirs.ts";
+import { isRecord } from "../../text/text.ts";
+import type { Incoming } from "../host.ts";
+
+const textOr = <T>(value: unknown, fallback: T): string | T => (typeof value === "string" && value ? value : fallback);
+
+function toCall({ tool_name: tool, tool_input, tool_use_id: id }: ToolFields, cwd: string, env: Env): Call {
+  if (typeof tool !== "string") throw new Error("the event names no tool");
+  const input = isRecord(tool_input) ? tool_input : {};
+  const base = { tool, id, input };
+  const field = (name: string): string => {
+    const value = input[name];
+    if (typeof value !== "string") throw new Error(`the ${tool} call has no ${name}`);
+    return value;
+  };
+  const absolute = (path: string): string =>
+    resolve(cwd, /^~([/\\]|$)/.test(path) ? join(dirsOf(env).home, path.slice(1)) : path);
+
+  switch (tool) {
+    case "Monitor":
+      return "command" in input ? shellCall(base, { command: field("command"), cwd, env }) : { ...base, kind: "other" };
+    case "Bash":
+      return shellCall(base, { command: field("command"), cwd, env });
+    case "PowerShell":
+      return shellCall(base, { command: field("command"), cwd, env, dialect: "powershell" });
+    case "Read":
+      return { ...base, kind: "read", paths: [absolute(field("file_path"))] };
+    case "Grep":
+    case "Glob": {
+      const search = {
+        pattern: textOr(input.pattern, ""),
+        glob: textOr(input.glob, undefined),
+        content: tool === "Grep",
+      };
+      return { ...base, kind: "read", paths: [absolute(textOr(input.path, "."))], search };
+    }
+    case "Write":
+    case "Edit":
+    case "MultiEdit":
+      return { ...base, kind: "write", paths: [absolute(field("file_path"))], deletes: [] };
+    case "NotebookEdit":
+      return { ...base, kind: "write", paths: [absolute(field("notebook_path"))], deletes: [] };
+    default: {
+      const [, server, name] = tool.match(/^mcp__(.+?)__(.+)$/) ?? [];
+      return server && name ? { ...base, kind: "mcp", server, name } : { ...base, kind: "other" };
+    }
+  }
+}
+
+export function decode(payload: Record<string, unknown>, env: Env, hint?: string): Incoming | undefined {
+  const name = payload.hook_event_name ?? hint ?? (payload.tool_name ? "PreToolUse" : undefined);
+  if (!isEventName(name)) return undefined;
+  const cwd = textOr(payload.cwd, env.CLAUDE_PROJECT_DIR ?? env.PWD ?? "/");
+  const id = textOr(payload.session_id, env.CLAUDE_CODE_SESSION_ID ?? "unknown");
+  const event = { ...payload, hook_event_name: name, cwd, session_id: id } as HookEvent;
+  const session = {
+    host: "claude",
+    id,
+    agent: event.agent_id ? { id: event.agent_id, type: event.agent_type ?? "" } : undefined,
+    attended: env.CLAUDE_CODE_SESSION_ATTENDED === "1",
+    canAsk: true,
+    pid: Number(env.CLAUDE_PID) || undefined,
+  };
+  return { event, session, toCall: (tool) => toCall(tool, cwd, env) };
+}

@@ -1,0 +1,48 @@
+import type { EventName } from "../../contract/events.ts";
+import { answersOf, type Outcome, reasonOf, textFor } from "../../contract/outcome.ts";
+import { clip } from "../../text/text.ts";
+import type { Incoming } from "../host.ts";
+
+/** Over 10,000 characters, the host gives the model a short preview instead. */
+const fit = (text: string): string | undefined => clip(text, 9900) || undefined;
+
+const isEmpty = (fields: object): boolean => Object.values(fields).every((value) => value === undefined);
+
+function decisionFields(outcome: Outcome, event: EventName): object {
+  const { verdict } = outcome;
+  const reason = fit(reasonOf(outcome));
+  if (event === "PreToolUse") return { permissionDecision: verdict, permissionDecisionReason: reason };
+  if (event !== "PermissionRequest" || !verdict) return {};
+  return { decision: { behavior: verdict, message: verdict === "deny" ? reason : undefined } };
+}
+
+/** The hook JSON that says an outcome, or undefined where there is nothing to say. */
+export function answerJson(outcome: Outcome, event: EventName): Record<string, unknown> | undefined {
+  const response = answersOf(outcome, "respond").at(-1);
+  const watched = answersOf(outcome, "watchPaths").flatMap(({ paths }) => paths);
+  const specific = {
+    ...decisionFields(outcome, event),
+    additionalContext: fit(textFor(outcome, "tellModel")),
+    updatedInput: answersOf(outcome, "rewrite").at(-1)?.input,
+    updatedToolOutput: answersOf(outcome, "replaceOutput").at(-1)?.output,
+    displayContent: answersOf(outcome, "display").at(-1)?.text,
+    watchPaths: watched.length ? watched : undefined,
+    action: response?.action,
+    content: response?.content,
+  };
+  const blocks = outcome.verdict === "block" || (event === "PreSkillShellCommand" && outcome.verdict === "deny");
+  const ends = answersOf(outcome, "endTurn").map(({ reason }) => reason);
+  const answer = {
+    ...(blocks && { decision: "block", reason: fit(reasonOf(outcome)) ?? "Refused by a hook." }),
+    ...(ends.length > 0 && { continue: false, stopReason: fit(ends.join("\n")) }),
+    systemMessage: fit(textFor(outcome, "tellUser")),
+    hookSpecificOutput: isEmpty(specific) ? undefined : { hookEventName: event, ...specific },
+  };
+  return isEmpty(answer) ? undefined : answer;
+}
+
+export function encode(outcome: Outcome, { event }: Incoming): string {
+  if (event.hook_event_name === "WorktreeCreate") return answersOf(outcome, "worktree").at(-1)?.path ?? "";
+  const answer = answerJson(outcome, event.hook_event_name);
+  return answer ? JSON.stringify(answer) : "";
+}

@@ -1,0 +1,117 @@
+import { pausedUntil } from "../config/pause.ts";
+import { tellUser } from "../contract/answers.ts";
+import { type Outcome, strictest } from "../contract/outcome.ts";
+import { features as builtIn } from "../features/index.ts";
+import type { Host, Incoming } from "../hosts/host.ts";
+import { hostNamed } from "../hosts/index.ts";
+import { type Feature, probeSession } from "../sdk/feature.ts";
+import { dirsOf } from "../system/dirs.ts";
+import { attempt, Failure, messageOf } from "../system/errors.ts";
+import { formatDuration } from "../text/duration.ts";
+import { isRecord } from "../text/text.ts";
+import { callsOf } from "./context.ts";
+import { decide } from "./decide.ts";
+import { noteEvent } from "./last-event.ts";
+import { needsOf } from "./needs.ts";
+import { maxEventSize, type Request } from "./request.ts";
+import { askAnswers } from "./step.ts";
+import { openWorkspace } from "./workspace.ts";
+
+export interface Answered {
+  /** For stdout. */
+  text: string;
+  /** The work that need not hold up the host. Never rejects. */
+  watch?(): Promise<void>;
+  /** Absent for a query, and for an event that no feature saw. */
+  seen?: { incoming: Incoming; outcome: Outcome; batch: "always" | "requested" | "unused" };
+}
+
+export interface AnswerOptions {
+  resident: boolean;
+  /** Aborts when the host stops waiting. */
+  signal?: AbortSignal;
+  features?: readonly Feature[];
+}
+
+function parsePayload(body: string): Record<string, unknown> {
+  if (body.length > maxEventSize) throw new Error("the event is over the limit of 16 MiB");
+  if (!body.trim()) throw new Error("the event is empty");
+  // The parser's own message quotes the event.
+  const payload: unknown = attempt(() => JSON.parse(body.trimStart()));
+  if (!isRecord(payload)) throw new Error("the event is cut off, or is not a JSON object");
+  return payload;
+}
+
+/** An event that cannot be read may be a call about to run, unless its start or its registration says otherwise. */
+function unreadable(host: Host, { body, env, name }: Request, cause: string): string {
+  const named = body.slice(0, 4096).match(/"hook_event_name"\s*:\s*"(\w+)"/)?.[1];
+  const incoming = host.decode({ hook_event_name: named ?? name, tool_name: "unknown" }, env, name);
+  if (!incoming) return "";
+  const reason = `Tenterhook could not judge this call: ${cause}.`;
+  const answers = askAnswers(incoming.event.hook_event_name, reason, "runtime.unreadable").map((given) => ({
+    ...given,
+    hook: "runtime",
+  }));
+  return host.encode({ verdict: strictest(answers), answers, trace: [] }, incoming);
+}
+
+function paused(host: Host, incoming: Incoming, until: number): string {
+  if (incoming.event.hook_event_name !== "SessionStart") return "";
+  const notice = tellUser(
+    `Tenterhook is paused for another ${formatDuration(until - Date.now())}. \`tenterhook resume\` ends that.`,
+  );
+  return host.encode({ answers: [{ ...notice, hook: "runtime" }], trace: [] }, incoming);
+}
+
+async function answerEvent(
+  host: Host,
+  request: Request,
+  { resident, signal, features = builtIn }: AnswerOptions,
+): Promise<Answered> {
+  const incoming = host.decode(parsePayload(request.body), request.env, request.name);
+  if (!incoming) return { text: "" };
+  const { event, session, toCall } = incoming;
+  const until = pausedUntil(dirsOf(request.env));
+  // While a worktree hook is registered, the host leaves that work to us.
+  if (until && !event.hook_event_name.startsWith("Worktree")) return { text: paused(host, incoming, until) };
+
+  const workspace = await openWorkspace(event.cwd, request.env);
+  let requested = false;
+  const requestBatch = (): void => {
+    requested = true;
+  };
+  const { outcome, watch } = await decide(
+    features,
+    { event, session, ...callsOf(incoming), workspace, resident, signal, requestBatch },
+    toCall,
+  );
+  const always = features.some((feature) =>
+    needsOf(feature, workspace.policy, workspace.dirs).some(
+      (need) => need.event === "PostToolBatch" && !need.onRequest,
+    ),
+  );
+  const batch = always ? "always" : requested ? "requested" : "unused";
+  const afterwards = async (): Promise<void> => {
+    if (session.id === probeSession) return;
+    noteEvent(workspace.dirs, session.host, event.hook_event_name);
+    await watch();
+  };
+  return { text: host.encode(outcome, incoming), watch: afterwards, seen: { incoming, outcome, batch } };
+}
+
+async function answerQuery({ name = "", body, env }: Request, features: readonly Feature[]): Promise<Answered> {
+  const query = features.find(({ queries }) => queries?.[name])?.queries?.[name];
+  if (!query) throw new Failure(`There is no query named "${name}".`);
+  return { text: await query(body, await openWorkspace(env.PWD ?? "/", env)) };
+}
+
+/** The one path from a request to its answer, in the daemon and in a hook's own process. Only a query can reject. */
+export async function answer(request: Request, options: AnswerOptions): Promise<Answered> {
+  if (request.route === "query") return answerQuery(request, options.features ?? builtIn);
+  const host = hostNamed(request.route);
+  try {
+    return await answerEvent(host, request, options);
+  } catch (error) {
+    return { text: pausedUntil(dirsOf(request.env)) ? "" : unreadable(host, request, messageOf(error)) };
+  }
+}

@@ -1,0 +1,85 @@
+import type { ToolFields } from "../contract/events.ts";
+import type { Outcome } from "../contract/outcome.ts";
+import type { Incoming } from "../hosts/host.ts";
+import type { Call } from "../sdk/call.ts";
+import type { FeatureExtras, Workspace } from "../sdk/feature.ts";
+import type { BaseContext } from "../sdk/hook.ts";
+import { post } from "../sdk/post.ts";
+import { stateOf } from "../store/state.ts";
+import { attempt } from "../system/errors.ts";
+import { firstTime } from "./told.ts";
+
+/** One event on its way through the features. */
+export interface Delivery extends Omit<Incoming, "toCall"> {
+  call?: Call;
+  calls?: Call[];
+  workspace: Workspace;
+  resident: boolean;
+  /** Aborts when the host stops waiting. */
+  signal?: AbortSignal;
+  requestBatch(): void;
+}
+
+export type AnyContext = BaseContext &
+  FeatureExtras &
+  Pick<Delivery, "event" | "call" | "calls"> & { outcome?: Outcome };
+
+const unreadable = ({ tool_name, tool_use_id }: ToolFields): Call => ({
+  kind: "other",
+  tool: String(tool_name),
+  id: tool_use_id,
+  input: {},
+});
+
+/** A call that is about to run must be understood. One that is over, perhaps for its bad input, need not be. */
+export function callsOf({ event, toCall }: Incoming): Pick<Delivery, "call" | "calls"> {
+  const lenient = (tool: ToolFields): Call => attempt(() => toCall(tool)) ?? unreadable(tool);
+  switch (event.hook_event_name) {
+    case "PreToolUse":
+    case "PreSkillShellCommand":
+      return { call: toCall(event) };
+    case "PermissionRequest":
+    case "PermissionDenied":
+    case "PostToolUse":
+    case "PostToolUseFailure":
+      return { call: lenient(event) };
+    case "PostToolBatch":
+      return { calls: (event.tool_calls ?? []).map(lenient) };
+    default:
+      return {};
+  }
+}
+
+/** `signal` is a function because making one costs more than most handlers do. */
+export function contextFor(hook: string, delivery: Delivery, signal: () => AbortSignal, outcome?: Outcome): AnyContext {
+  const { event, session, call, calls, workspace, resident, requestBatch } = delivery;
+  const { cwd, env, dirs, project, policy, config } = workspace;
+  return {
+    event,
+    session,
+    call,
+    calls,
+    outcome,
+    cwd,
+    env,
+    dirs,
+    project,
+    policy,
+    config,
+    resident,
+    requestBatch,
+    root: project.root,
+    get state() {
+      return stateOf(dirs, [hook, session.host, session.id, session.agent?.id ?? "", project.root]);
+    },
+    get signal() {
+      return signal();
+    },
+    async run(command, options) {
+      const { run } = await import("../system/run.ts");
+      return run(command, { cwd: project.root, env, signal: signal(), ...options });
+    },
+    post: (text) => post(env, text),
+    firstTime: (key) => firstTime(dirs, session.id, `${hook}\0${key}`),
+  };
+}

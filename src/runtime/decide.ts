@@ -1,0 +1,89 @@
+import type { HookEvent } from "../contract/events.ts";
+import { answersOf, type Outcome, strictest } from "../contract/outcome.ts";
+import type { Incoming } from "../hosts/host.ts";
+import type { Feature } from "../sdk/feature.ts";
+import { callsOf, type Delivery } from "./context.ts";
+import { askAnswers, callHandler, handlerOf, type Phase, step } from "./step.ts";
+
+const maxRewrites = 3;
+
+async function runPhase(
+  features: readonly Feature[],
+  phase: Phase,
+  delivery: Delivery,
+  outcome: Outcome,
+): Promise<void> {
+  for (const feature of features) {
+    const handler = handlerOf(feature, phase, delivery.event.hook_event_name);
+    if (!handler) continue;
+    await step(feature, handler, delivery, outcome);
+    outcome.verdict = strictest(outcome.answers);
+  }
+}
+
+/** Judges the call again for as long as hooks rewrite it. Objections to any version stand; an allow only to the last. */
+async function judge(
+  features: readonly Feature[],
+  first: Delivery,
+  toCall: Incoming["toCall"],
+  outcome: Outcome,
+): Promise<Delivery> {
+  let delivery = first;
+  for (let round = 0; ; round++) {
+    await runPhase(features, "on", delivery, outcome);
+    const input = answersOf(outcome, "rewrite").at(-1)?.input;
+    if (!input || JSON.stringify(input) === JSON.stringify(delivery.call?.input)) return delivery;
+    outcome.answers = outcome.answers.filter(({ kind }) => kind !== "allow");
+    if (round === maxRewrites) {
+      const unsettled = askAnswers(
+        "PreToolUse",
+        "Hooks keep rewriting this call, so it could not be judged.",
+        "runtime.rewrites",
+      );
+      outcome.answers = [
+        ...outcome.answers.filter(({ kind }) => kind !== "rewrite"),
+        ...unsettled.map((answer) => ({ ...answer, hook: "runtime" })),
+      ];
+      return first;
+    }
+    const event = { ...delivery.event, tool_input: input } as HookEvent;
+    delivery = { ...delivery, event, ...callsOf({ event, session: delivery.session, toCall }) };
+  }
+}
+
+export interface Decided {
+  outcome: Outcome;
+  /** Lets the watchers see the outcome. Call it once the host has its answer. Never rejects. */
+  watch(): Promise<void>;
+}
+
+/** Event in, features in order, one outcome out. */
+export async function decide(
+  features: readonly Feature[],
+  first: Delivery,
+  toCall: Incoming["toCall"],
+): Promise<Decided> {
+  const outcome: Outcome = { answers: [], trace: [] };
+  const delivery = await judge(features, first, toCall, outcome);
+  outcome.verdict = strictest(outcome.answers);
+
+  if (outcome.verdict !== "deny" && outcome.verdict !== "block") {
+    const before = outcome.answers.length;
+    await runPhase(features, "settle", delivery, outcome);
+    if (strictest(outcome.answers.slice(before))) {
+      outcome.answers = outcome.answers.filter(({ kind }, index) => index >= before || kind !== "ask");
+      outcome.verdict = strictest(outcome.answers);
+    }
+  }
+
+  const watch = async (): Promise<void> => {
+    const over = { ...delivery, signal: undefined };
+    await Promise.allSettled(
+      features.map(async (feature) => {
+        const handler = handlerOf(feature, "watch", over.event.hook_event_name);
+        if (handler) await callHandler(feature, handler, over, outcome);
+      }),
+    );
+  };
+  return { outcome, watch };
+}

@@ -1,0 +1,14 @@
+import type { Env } from "../system/dirs.ts";
+
+/** Events above this many characters are not read. */
+export const maxEventSize = 16 * 2 ** 20;
+
+/** What a hook process or a command wants answered. */
+export interface Request {
+  /** A host's name, or `query`. */
+  route: string;
+  /** The event that the hook was registered for, or the query's name. */
+  name?: string;
+  body: string;
+  env: Env;
+}

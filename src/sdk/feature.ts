@@ -1,0 +1,77 @@
+import type { Policy } from "../config/policy.ts";
+import type { Project } from "../config/project.ts";
+import type { Config } from "../config/types.ts";
+import type { EventName } from "../contract/events.ts";
+import type { Outcome } from "../contract/outcome.ts";
+import type { Dirs, Env } from "../system/dirs.ts";
+import type { Context, Handlers, Hook } from "./hook.ts";
+
+/** The session id of the events that `init` and `doctor` fire. They are judged, but no watcher sees them. */
+export const probeSession = "tenterhook-probe";
+
+/** One user, in one project, under the policy in force there. */
+export interface Workspace {
+  cwd: string;
+  env: Env;
+  dirs: Dirs;
+  project: Project;
+  policy: Policy;
+  config: Config;
+}
+
+/** What a built-in feature gets beyond a user's hook. */
+export interface FeatureExtras extends Workspace {
+  /** This is the daemon, so work may go on after the answer. In a hook's own process, the host would wait for it. */
+  resident: boolean;
+  /** Have the PostToolBatch that ends the current batch delivered. See `Need.onRequest`. */
+  requestBatch(): void;
+  /** True the first time in a session that it is called with this key. Needs no database. */
+  firstTime(key: string): boolean;
+}
+
+export type FeatureContext<E extends EventName> = Context<E> & FeatureExtras;
+
+/** An event that must be registered with the host. */
+export interface Need {
+  event: EventName;
+  /** Only for these tools, by Claude Code's names. */
+  tools?: readonly string[];
+  /** How long a handler may take here. It is the handler's deadline, and the host's timeout is set above it. */
+  deadlineMs?: number;
+  /** For PostToolBatch: only after `requestBatch()`. Other batches then cost no round trip. */
+  onRequest?: boolean;
+}
+
+/** One link that `doctor` checked. */
+export interface Check {
+  name: string;
+  status: "ok" | "warning" | "error";
+  message: string;
+  fix?: string;
+}
+
+/** Background work for the daemon. It runs at the daemon's start, and never twice at once. */
+export interface Chore {
+  name: string;
+  everyMs: number;
+  /** Resolve to `"busy"` to keep an idle daemon alive. */
+  run(dirs: Dirs): Promise<unknown>;
+}
+
+/** A hook that ships with Tenterhook. */
+export interface Feature extends Hook<FeatureExtras> {
+  /**
+   * The events to register under a policy; by default, all that have a handler or a watcher.
+   * Handlers run for any event that arrives, needed or not.
+   */
+  needs?(policy: Policy, dirs: Dirs): readonly Need[];
+  /** Runs after every `on`, unless one refused. A decision given here takes the place of the asks so far. */
+  settle?: Handlers<FeatureExtras & { outcome: Outcome }>;
+  /** Questions that a command or the relay can put to the daemon, by name. Text in, text out. */
+  queries?: Record<string, (input: string, workspace: Workspace) => string | Promise<string>>;
+  chores?: readonly Chore[];
+  /** The live links that `doctor` shows for this feature. */
+  health?(workspace: Workspace): Promise<Check[]>;
+}
+
+export const defineFeature = (feature: Feature): Feature => feature;
