@@ -1,0 +1,123 @@
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { features } from "../features/index.ts";
+import { answer } from "../runtime/answer.ts";
+import type { Chore } from "../sdk/feature.ts";
+import { type Dirs, dirsOf, type Env } from "../system/dirs.ts";
+import { attempt } from "../system/errors.ts";
+import { makePrivateDir, stampOf, statOf, writeAtomic } from "../system/files.ts";
+import { randomHex } from "../system/hash.ts";
+import { buildId, packageDir } from "../system/self.ts";
+import { parseDuration } from "../text/duration.ts";
+import { daemonStatus } from "./client.ts";
+import {
+  type DaemonStatus,
+  type Endpoint,
+  endpointFile,
+  readEndpoint,
+  runDir,
+  type Serve,
+  startLock,
+} from "./endpoint.ts";
+import { listenOnFifos } from "./fifo.ts";
+import { quietBatches } from "./quiet.ts";
+import { listenOnLoopback } from "./socket.ts";
+
+const defaultIdleMs = 30 * 60_000;
+const tickMs = 500;
+
+/** Runs each chore now and then at its interval. The result says whether one asks the daemon to stay. */
+function startChores(chores: readonly Chore[], dirs: Dirs): () => boolean {
+  const busy = new Set<Chore>();
+  const repeat = async (chore: Chore): Promise<void> => {
+    busy.add(chore);
+    // A chore must not bring back a state folder that was deleted.
+    const result = statOf(runDir(dirs)) && (await chore.run(dirs).catch(() => undefined));
+    if (result !== "busy") busy.delete(chore);
+    setTimeout(repeat, chore.everyMs, chore);
+  };
+  for (const chore of chores) void repeat(chore);
+  return () => busy.size > 0;
+}
+
+/** Makes this daemon the one that clients and relays find, and clears away those before it. */
+function publish(dirs: Dirs, endpoint: Endpoint, instance: string): void {
+  writeAtomic(endpointFile(dirs), JSON.stringify(endpoint));
+  writeAtomic(join(runDir(dirs), "live"), `${instance}\n`);
+  for (const name of readdirSync(runDir(dirs))) {
+    if (name.startsWith("daemon-") && name !== instance)
+      attempt(() => rmSync(join(runDir(dirs), name), { recursive: true }));
+  }
+}
+
+export async function runDaemon(env: Env): Promise<void> {
+  const dirs = dirsOf(env);
+  if (!statOf(runDir(dirs))) return;
+  if (await daemonStatus(dirs)) return rmSync(startLock(dirs), { force: true });
+
+  const instance = `daemon-${randomHex(4)}`;
+  const folder = join(runDir(dirs), instance);
+  makePrivateDir(folder);
+  const markBatches = quietBatches(folder);
+  const isCurrent = (): boolean => readEndpoint(dirs)?.pid === process.pid && statOf(folder) !== undefined;
+  const leave = (): never => {
+    const own = isCurrent() ? [join(runDir(dirs), "live"), endpointFile(dirs)] : [];
+    for (const path of [folder, ...own]) attempt(() => rmSync(path, { recursive: true }));
+    process.exit(0);
+  };
+
+  let active = 0;
+  let events = 0;
+  let lastActive = performance.now();
+  const serve: Serve = async (request, signal, reply) => {
+    if (request.route === "daemon") {
+      const status: DaemonStatus = {
+        pid: process.pid,
+        build: buildId(),
+        uptimeMs: performance.now(),
+        events,
+        rssBytes: process.memoryUsage.rss(),
+      };
+      reply(JSON.stringify(status));
+      if (request.name === "stop") setTimeout(leave, 20);
+      return;
+    }
+    active++;
+    events++;
+    try {
+      const { text, watch, seen } = await answer(request, { resident: true, signal });
+      if (seen) markBatches(seen);
+      reply(text);
+      await new Promise(setImmediate);
+      await watch?.();
+    } finally {
+      active--;
+      lastActive = performance.now();
+    }
+  };
+
+  const secrets = { clientSecret: randomHex(32), daemonSecret: randomHex(32) };
+  const port = await listenOnLoopback(secrets, serve);
+  // Where there are no FIFOs, as on Windows, every hook goes through Node.
+  if (process.platform !== "win32") attempt(() => listenOnFifos(folder, serve));
+  publish(dirs, { pid: process.pid, build: buildId(), port, ...secrets }, instance);
+  rmSync(startLock(dirs), { force: true });
+
+  // One feature's stray rejection must not cost every session its daemon.
+  process
+    .on("unhandledRejection", () => {})
+    .on("SIGTERM", leave)
+    .on("SIGINT", leave);
+  const choresBusy = startChores(
+    features.flatMap(({ chores }) => chores ?? []),
+    dirs,
+  );
+  const idleMs = parseDuration(env.TENTERHOOK_IDLE ?? "") ?? defaultIdleMs;
+  const ownFiles = (): string => stampOf(join(packageDir, "dist/build-id"));
+  const filesAtStart = ownFiles();
+  setInterval(() => {
+    if (active) return;
+    const idle = performance.now() - lastActive > idleMs && !choresBusy();
+    if (idle || !isCurrent() || ownFiles() !== filesAtStart) leave();
+  }, tickMs);
+}

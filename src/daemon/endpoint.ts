@@ -1,0 +1,40 @@
+import { join } from "node:path";
+import type { Request } from "../runtime/request.ts";
+import type { Dirs } from "../system/dirs.ts";
+import { readJson } from "../system/files.ts";
+import { buildId } from "../system/self.ts";
+
+/** A working daemon says something this often. */
+export const heartbeatMs = 500;
+
+/** A client gives up on a daemon that is silent for this long. The relay has the same figure. */
+export const silenceMs = 2000;
+
+/** How a Node client reaches the daemon on loopback. The file is owner-only, and each side proves that it has read it. */
+export interface Endpoint {
+  pid: number;
+  build: string;
+  port: number;
+  clientSecret: string;
+  daemonSecret: string;
+}
+
+export interface DaemonStatus {
+  pid: number;
+  build: string;
+  uptimeMs: number;
+  events: number;
+  rssBytes: number;
+}
+
+/** Answers through `reply`, and resolves when the work after the answer is done too. */
+export type Serve = (request: Request, signal: AbortSignal, reply: (text: string) => void) => Promise<void>;
+
+/** Each build has a folder and a daemon of its own, so an upgrade never meets a stale one. */
+export const runDir = (dirs: Dirs, build: string = buildId()): string => join(dirs.state, "run", build);
+
+export const endpointFile = (dirs: Dirs, build?: string): string => join(runDir(dirs, build), "endpoint.json");
+
+export const startLock = (dirs: Dirs): string => join(runDir(dirs), "starting");
+
+export const readEndpoint = (dirs: Dirs, build?: string): Endpoint | undefined => readJson(endpointFile(dirs, build));

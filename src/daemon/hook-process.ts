@@ -1,0 +1,40 @@
+import { readFileSync, writeSync } from "node:fs";
+import { codeOf } from "../system/errors.ts";
+import { callRuntime } from "./call.ts";
+import { readEvent } from "./stdin.ts";
+
+export interface HookOptions {
+  host: string;
+  event?: string;
+  /** The relay gave up, and passes what it had read on descriptor 3. */
+  relayed?: boolean;
+}
+
+/** The host waits for this process to end, so the work after the answer gets no longer than this. */
+const watchMs = 2000;
+
+/** The relay has already waited for the daemon. This is enough for one that was only out of slots. */
+const relayedPatienceMs = 500;
+
+function print(text: string): void {
+  let rest = Buffer.from(text);
+  while (rest.length) {
+    try {
+      rest = rest.subarray(writeSync(1, rest));
+    } catch (error) {
+      if (codeOf(error) !== "EAGAIN") return;
+    }
+  }
+}
+
+/** One event on stdin, one answer on stdout, exit 0. */
+export async function runHook({ host, event, relayed }: HookOptions): Promise<never> {
+  // A here-document ends in a newline that the event may not have had.
+  const start = relayed ? readFileSync(3).subarray(0, -1) : undefined;
+  const body = await readEvent(() => process.stdin, start);
+  const request = { route: host, name: event, body, env: { PWD: process.env.PWD, ...process.env } };
+  const { text, watch } = await callRuntime(request, relayed ? relayedPatienceMs : undefined);
+  if (text) print(`${text}\n`);
+  await Promise.race([watch?.(), new Promise((late) => setTimeout(late, watchMs))]);
+  process.exit(0);
+}

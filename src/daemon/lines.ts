@@ -1,0 +1,15 @@
+import type { Socket } from "node:net";
+
+/** Calls `onLine` for each line, and drops the connection when one grows past `limit()` characters. */
+export function readLines(socket: Socket, limit: () => number, onLine: (line: string) => void): void {
+  let pending = "";
+  socket.setEncoding("utf8").on("data", (text: string) => {
+    const [first = "", ...rest] = text.split("\n");
+    pending += first;
+    for (const next of rest) {
+      if (!socket.destroyed) onLine(pending);
+      pending = next;
+    }
+    if (pending.length > limit()) socket.destroy();
+  });
+}

@@ -1,0 +1,38 @@
+import { join } from "node:path";
+import type { Dirs, Env } from "../system/dirs.ts";
+import { findProgram } from "../system/programs.ts";
+import { buildId, installedDir } from "../system/self.ts";
+import { shellQuote } from "../text/text.ts";
+import template from "./relay.sh";
+
+export const relayFile = (dirs: Dirs): string => join(dirs.data, "relay.sh");
+
+/** The relay, with this machine's paths in it: the hook's PATH may lack them. */
+export function relayScript(dirs: Dirs, env: Env): string {
+  const values: Record<string, string> = {
+    NODE: process.execPath,
+    CLI: join(installedDir(dirs), "dist/cli.js"),
+    SLEEP: findProgram("sleep", { PATH: `/bin:/usr/bin:${env.PATH}` }) ?? "sleep",
+    BUILD: buildId(),
+  };
+  return template.replace(/@([A-Z]+)@/g, (_, name: string) => shellQuote(values[name] ?? ""));
+}
+
+const missing = JSON.stringify({
+  systemMessage:
+    "Tenterhook is registered here but not installed, so nothing is guarded. Install it and run `tenterhook init`.",
+});
+
+/**
+ * The shell string that a host runs. It is the same on every machine and in every settings file, so it can be
+ * committed, and the host runs it once when both the user and the project have it.
+ */
+export function relayCommand(route: string, name: string): string {
+  const without = /^sessionStart$/i.test(name) ? `{ echo ${shellQuote(missing)}; exit 0; }` : "exit 0";
+  return `set -- ${route} ${name} "\${XDG_DATA_HOME:-$HOME/.local/share}/tenterhook/relay.sh"; [ -r "$3" ] || ${without}; . "$3"`;
+}
+
+export function isRelayCommand(command: string): boolean {
+  const [, route, name] = command.match(/^set -- (\w+) (\w+) /) ?? [];
+  return route !== undefined && name !== undefined && command === relayCommand(route, name);
+}
