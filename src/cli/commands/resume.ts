@@ -1,0 +1,13 @@
+import type { Command } from "commander";
+import { pausedUntil, resume } from "../../config/pause.ts";
+import { dirsOf } from "../../system/dirs.ts";
+import { describe } from "../command.ts";
+import { print } from "../output.ts";
+
+export default (command: Command): Command =>
+  describe(command, "Set up", "End a pause", "tenterhook resume").action(() => {
+    const dirs = dirsOf(process.env);
+    const wasPaused = pausedUntil(dirs);
+    resume(dirs);
+    print(wasPaused ? "Resumed." : "Tenterhook was not paused.");
+  });

@@ -1,0 +1,37 @@
+import type { Command } from "commander";
+import { changedSince, policyFilesOf, removePin, writePin } from "../../config/trust.ts";
+import { describeProblem } from "../../config/types.ts";
+import { refreshRegistrations } from "../../install/registration.ts";
+import { Failure } from "../../system/errors.ts";
+import { describe, yesOption } from "../command.ts";
+import { printDiff } from "../diff.ts";
+import { here } from "../here.ts";
+import { confirm, print } from "../output.ts";
+
+async function trust({ yes, revoke }: { yes?: boolean; revoke?: boolean }): Promise<void> {
+  const { dirs, project, policy } = await here({ quiet: true });
+  if (revoke) {
+    removePin(dirs, project);
+    print(`${project.key} is no longer trusted.`);
+  } else {
+    if (policy.problems.length)
+      throw new Failure(`${policy.problems.map(describeProblem).join("\n")}\nNothing was trusted.`);
+    const files = policyFilesOf(project);
+    const changed = changedSince(policy.pin, files);
+    for (const name of changed) printDiff(`.tenterhook/${name}`, policy.pin?.files[name], files[name]);
+    if (changed.length || !policy.pin) {
+      if (!(await confirm("Let this project run its commands and hooks, and give its notes to the agent?", yes)))
+        throw new Failure("Nothing was trusted.");
+      writePin(dirs, project, files);
+    }
+    print(`${project.key} is trusted as it stands.`);
+  }
+  for (const file of await refreshRegistrations(await here({ quiet: true })))
+    print(`Brought the entries in ${file} up to date.`);
+}
+
+export default (command: Command): Command =>
+  describe(command, "Set up", "Show this project's config and hooks, and accept them as they stand", "tenterhook trust")
+    .option("--revoke", "stop trusting this project")
+    .option(...yesOption)
+    .action(trust);

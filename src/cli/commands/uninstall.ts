@@ -1,0 +1,55 @@
+import type { Command } from "commander";
+import { stopDaemons } from "../../daemon/client.ts";
+import { hostNamed } from "../../hosts/index.ts";
+import { targetsInForce } from "../../install/checks.ts";
+import { readRecord, type Target } from "../../install/records.ts";
+import { planRemoval, registeredTargets, unregister } from "../../install/registration.ts";
+import { removeRuntime } from "../../install/runtime.ts";
+import { Failure } from "../../system/errors.ts";
+import { describe, yesOption } from "../command.ts";
+import { printDiff } from "../diff.ts";
+import { here } from "../here.ts";
+import { confirm, print } from "../output.ts";
+
+interface Options {
+  project?: boolean;
+  host?: string;
+  dryRun?: boolean;
+  yes?: boolean;
+}
+
+async function uninstall({ project, host, dryRun, yes }: Options): Promise<void> {
+  const workspace = await here({ quiet: true });
+  const { dirs } = workspace;
+  // An entry that a teammate committed is not this user's to remove, unless they say so.
+  const chosen = (target: Target): boolean =>
+    (!host || target.host === hostNamed(host).name) &&
+    (project ? target.scope === "project" : target.scope === "user" || readRecord(dirs, target.file) !== undefined);
+  const changes = targetsInForce(workspace)
+    .filter(chosen)
+    .map((target) => planRemoval(target, dirs));
+  for (const { target, before, after } of changes) printDiff(target.file, before, after);
+  if (dryRun) return print("Nothing was changed.");
+  if (changes.length && !(await confirm("Remove these entries?", yes || !process.stdin.isTTY)))
+    throw new Failure("Nothing was changed.");
+
+  for (const change of changes) unregister(change, dirs);
+  print(
+    changes.length
+      ? `Removed Tenterhook from ${changes.map(({ target }) => target.file).join(" and ")}.`
+      : "Tenterhook is not registered here.",
+  );
+  const left = registeredTargets(workspace).filter(({ scope, file }) => scope === "user" || readRecord(dirs, file));
+  if (left.length) return print(`It is still registered in ${left.map(({ file }) => file).join(" and ")}.`);
+  await stopDaemons(dirs);
+  removeRuntime(dirs);
+  print(`Your configs and notes stay, and so do the log and the snapshots in ${dirs.state}.`);
+}
+
+export default (command: Command): Command =>
+  describe(command, "Set up", "Undo what init did to the host's settings", "tenterhook uninstall")
+    .option("--project", "only this project's settings")
+    .option("--host <name>", "only this host")
+    .option("--dry-run", "show the changes and make none")
+    .option(...yesOption)
+    .action(uninstall);

@@ -1,0 +1,42 @@
+import { Command, CommanderError } from "commander";
+import { Failure, messageOf, UsageError } from "../system/errors.ts";
+import { buildId } from "../system/self.ts";
+import { visible } from "../text/text.ts";
+
+/** The files of `commands/`, listed by the build. */
+declare const COMMAND_NAMES: string[];
+
+/** With `only`, just that command is loaded. */
+export async function loadProgram(only?: string): Promise<Command> {
+  const program = new Command("tenterhook")
+    .description("The hooks runtime for coding agents.")
+    .version(buildId().replace(/-\w+$/, ""))
+    .addHelpText("after", "\nExample:\n  tenterhook init")
+    .exitOverride();
+  for (const name of only ? [only] : COMMAND_NAMES) {
+    const { default: define } = await import(`./commands/${name}.ts`);
+    define(program.command(name));
+  }
+  return program;
+}
+
+function exitCodeFor(error: unknown): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  const expected = error instanceof Failure || !(error instanceof Error) || "code" in error;
+  process.stderr.write(
+    `${visible(expected ? messageOf(error) : `Tenterhook hit a fault of its own.\n${error.stack}`)}\n`,
+  );
+  return error instanceof UsageError ? 2 : 1;
+}
+
+/** The one place where errors become messages and exit codes. */
+export async function runProgram(args: string[]): Promise<void> {
+  // A reader such as `head` may stop early.
+  process.stdout.on("error", () => process.exit());
+  try {
+    const program = await loadProgram(COMMAND_NAMES.find((name) => name === args[0]));
+    await program.parseAsync(args, { from: "user" });
+  } catch (error) {
+    process.exitCode = exitCodeFor(error);
+  }
+}

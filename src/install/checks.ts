@@ -1,0 +1,129 @@
+import { pausedUntil } from "../config/pause.ts";
+import { ensureDaemon } from "../daemon/client.ts";
+import { relayFile } from "../daemon/relay.ts";
+import { features } from "../features/index.ts";
+import { hosts } from "../hosts/index.ts";
+import { lastEvent } from "../runtime/last-event.ts";
+import type { Check, Workspace } from "../sdk/feature.ts";
+import { stateOf } from "../store/state.ts";
+import { messageOf } from "../system/errors.ts";
+import { readText } from "../system/files.ts";
+import { buildId } from "../system/self.ts";
+import { formatDuration } from "../text/duration.ts";
+import { probe } from "./probe.ts";
+import type { Target } from "./records.ts";
+import { planRegistration, registeredTargets, targetOf } from "./registration.ts";
+
+const runInit = "Run `tenterhook init`.";
+const ok = (name: string, message: string): Check => ({ name, status: "ok", message });
+
+async function registration(target: Target, workspace: Workspace): Promise<Check> {
+  const { before, after } = await planRegistration(target, workspace);
+  if (before === after) return ok("registered", `Registered in ${target.file}.`);
+  const fix = target.scope === "project" ? "Run `tenterhook init --project`." : runInit;
+  return {
+    name: "registered",
+    status: "warning",
+    message: `The entries in ${target.file} are not those that the config needs.`,
+    fix,
+  };
+}
+
+async function relay(target: Target, workspace: Workspace): Promise<Check> {
+  const name = "relay";
+  const until = pausedUntil(workspace.dirs);
+  if (until)
+    return {
+      name,
+      status: "warning",
+      message: `Paused for another ${formatDuration(until - Date.now())}.`,
+      fix: "Run `tenterhook resume`.",
+    };
+  const script = readText(relayFile(workspace.dirs));
+  if (!script)
+    return {
+      name,
+      status: "error",
+      message: `${relayFile(workspace.dirs)} is missing, so nothing is guarded.`,
+      fix: runInit,
+    };
+  const wrong = (await probe(target, workspace)).find(({ expected, got }) => expected !== got);
+  if (wrong)
+    return {
+      name,
+      status: "error",
+      message: `\`${wrong.command}\` should ${wrong.expected}, but got: ${wrong.got}.`,
+      fix: runInit,
+    };
+  if (!script.includes(buildId()))
+    return {
+      name,
+      status: "warning",
+      message: `The hooks run another build than this one, ${buildId()}.`,
+      fix: runInit,
+    };
+  return ok(name, "The registered command runs and gives the right verdicts.");
+}
+
+async function daemon({ env }: Workspace): Promise<Check> {
+  const status = await ensureDaemon(env);
+  if (status) return ok("daemon", `The daemon answers (pid ${status.pid}).`);
+  const fix = "Check that the state folder is writable and that loopback connections are allowed.";
+  return {
+    name: "daemon",
+    status: "warning",
+    message: "The daemon does not start, so each hook starts Node and is slower.",
+    fix,
+  };
+}
+
+async function store({ dirs }: Workspace): Promise<Check> {
+  await stateOf(dirs, ["doctor"]).set("written", Date.now());
+  return ok("store", `The database in ${dirs.state} is writable.`);
+}
+
+function firing({ host }: Target, { dirs }: Workspace): Check {
+  const last = lastEvent(dirs, host);
+  if (last)
+    return ok(
+      "firing",
+      `An event (${last.event}) last arrived from ${host} ${formatDuration(Date.now() - last.at)} ago.`,
+    );
+  return {
+    name: "firing",
+    status: "warning",
+    message: `No event has arrived from ${host} yet.`,
+    fix: "Start a session, then check again.",
+  };
+}
+
+/** The settings files that hold our entries and that a host reads in this workspace. */
+export function targetsInForce(workspace: Workspace): Target[] {
+  const files = hosts.flatMap((host) =>
+    (["user", "project"] as const).map((scope) => targetOf(host, scope, workspace).file),
+  );
+  return registeredTargets(workspace).filter(({ file }) => files.includes(file));
+}
+
+/** Each link of Tenterhook's own chain, from the host's settings to the database. */
+export async function ownChecks(workspace: Workspace): Promise<Check[]> {
+  const targets = targetsInForce(workspace);
+  const oneEach = targets.filter((target, index) => targets.findIndex(({ host }) => host === target.host) === index);
+  const checks: Check[] = targets.length
+    ? []
+    : [{ name: "registered", status: "error", message: "Tenterhook is not registered with any host.", fix: runInit }];
+  const add = async (name: string, check: () => Check | Check[] | Promise<Check | Check[]>): Promise<void> => {
+    try {
+      checks.push(...[await check()].flat());
+    } catch (error) {
+      checks.push({ name, status: "error", message: messageOf(error), fix: "Mend that, then check again." });
+    }
+  };
+  for (const target of targets) await add("registered", () => registration(target, workspace));
+  if (targets.length) await add("daemon", () => daemon(workspace));
+  for (const target of oneEach) await add("relay", () => relay(target, workspace));
+  for (const target of oneEach) await add("firing", () => firing(target, workspace));
+  await add("store", () => store(workspace));
+  for (const { name, health } of features) await add(name, () => health?.(workspace) ?? []);
+  return checks;
+}

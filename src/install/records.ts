@@ -1,0 +1,38 @@
+import { readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { SettingsScope } from "../hosts/host.ts";
+import type { Dirs } from "../system/dirs.ts";
+import { attempt } from "../system/errors.ts";
+import { readJson, writeAtomic } from "../system/files.ts";
+import { shortHash } from "../system/hash.ts";
+
+/** One settings file that we are, or could be, registered in. */
+export interface Target {
+  host: string;
+  scope: SettingsScope;
+  file: string;
+  /** The project that `init` ran in. */
+  root: string;
+}
+
+/** What `uninstall` needs to undo a registration exactly. */
+export interface InstallRecord extends Target {
+  /** The file without us. Absent if there was none. */
+  original?: string;
+  writtenHash: string;
+}
+
+const folder = (dirs: Dirs): string => join(dirs.state, "installs");
+const recordFile = (dirs: Dirs, file: string): string => join(folder(dirs), `${shortHash(file)}.json`);
+
+export const readRecord = (dirs: Dirs, file: string): InstallRecord | undefined => readJson(recordFile(dirs, file));
+
+export const writeRecord = (dirs: Dirs, record: InstallRecord): void =>
+  writeAtomic(recordFile(dirs, record.file), JSON.stringify(record), { durable: true });
+
+export const removeRecord = (dirs: Dirs, file: string): void => rmSync(recordFile(dirs, file), { force: true });
+
+export const allRecords = (dirs: Dirs): InstallRecord[] =>
+  (attempt(() => readdirSync(folder(dirs))) ?? []).flatMap(
+    (name) => readJson<InstallRecord>(join(folder(dirs), name)) ?? [],
+  );

@@ -1,0 +1,103 @@
+import { rmdirSync, rmSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { loadPolicy } from "../config/policy.ts";
+import { findProject } from "../config/project.ts";
+import { trustedProjects } from "../config/trust.ts";
+import { features } from "../features/index.ts";
+import type { Host, SettingsScope, Subscription } from "../hosts/host.ts";
+import { hostNamed, hosts } from "../hosts/index.ts";
+import { subscriptionsFor } from "../runtime/needs.ts";
+import { parse } from "../runtime/workspace.ts";
+import type { Workspace } from "../sdk/feature.ts";
+import type { Dirs } from "../system/dirs.ts";
+import { attempt } from "../system/errors.ts";
+import { sha256, shortHash } from "../system/hash.ts";
+import { backUp, readUserFile, writeUserFile } from "../system/user-file.ts";
+import { registeredIn, type SettingsText, withEntries } from "./entries.ts";
+import { allRecords, readRecord, removeRecord, type Target, writeRecord } from "./records.ts";
+import { handlerFor } from "./routes.ts";
+
+/** A settings file as it is and as it should be. Undefined text stands for no file. */
+export interface Change {
+  target: Target;
+  before?: string;
+  after?: string;
+}
+
+export function targetOf(host: Host, scope: SettingsScope, { env, project }: Workspace): Target {
+  return { host: host.name, scope, file: host.settingsFile(scope, env, project.root), root: project.root };
+}
+
+export const settingsText = ({ file }: Target, text = readUserFile(file)): SettingsText => ({ file, text: text ?? "" });
+
+/** Every settings file that holds our entries: those that `init` wrote, and those that apply in this workspace. */
+export function registeredTargets(workspace: Workspace): Target[] {
+  const here = hosts.flatMap((host) => (["project", "user"] as const).map((scope) => targetOf(host, scope, workspace)));
+  const byFile = new Map([...here, ...allRecords(workspace.dirs)].map((target) => [target.file, target]));
+  const isRegistered = (target: Target): boolean =>
+    attempt(() => registeredIn(settingsText(target)).length > 0) ??
+    readRecord(workspace.dirs, target.file) !== undefined;
+  return [...byFile.values()].filter(isRegistered);
+}
+
+/** A user's settings serve every trusted project; a project's serve that project. */
+export async function subscriptionsOf({ scope, root }: Target, { dirs }: Workspace): Promise<Subscription[]> {
+  const roots = scope === "user" ? [root, ...trustedProjects(dirs)] : [root];
+  const policies = await Promise.all(roots.map((folder) => loadPolicy(dirs, findProject(folder), parse)));
+  return subscriptionsFor(features, policies, dirs);
+}
+
+export async function planRegistration(target: Target, workspace: Workspace): Promise<Change> {
+  const host = hostNamed(target.host);
+  const entries = host.entries(await subscriptionsOf(target, workspace), (event) => handlerFor(host, event));
+  const before = readUserFile(target.file);
+  return { target, before, after: withEntries(settingsText(target, before), entries) };
+}
+
+/** The bytes from before `init` if nothing else has changed the file since, and otherwise the file less our entries. */
+function withoutUs(target: Target, current: string | undefined, dirs: Dirs): string | undefined {
+  if (current === undefined) return undefined;
+  const record = readRecord(dirs, target.file);
+  return record?.writtenHash === sha256(current) ? record.original : withEntries(settingsText(target, current), {});
+}
+
+export function planRemoval(target: Target, dirs: Dirs): Change {
+  const before = readUserFile(target.file);
+  return { target, before, after: withoutUs(target, before, dirs) };
+}
+
+/** A project's backups go to the state folder, so that the repository stays clean. */
+function backUpSettings({ target: { scope, file }, before, after }: Change, dirs: Dirs): string | undefined {
+  if (before === undefined || before === after) return undefined;
+  return backUp(scope === "user" ? file : join(dirs.state, "backups", `${shortHash(file)}-${basename(file)}`), before);
+}
+
+/** Resolves to the backup's path, if one was taken. */
+export function register(change: Change, dirs: Dirs): string | undefined {
+  const { target, before, after = "" } = change;
+  const backup = backUpSettings(change, dirs);
+  writeRecord(dirs, { ...target, original: withoutUs(target, before, dirs), writtenHash: sha256(after) });
+  if (before !== after) writeUserFile(target.file, before, after);
+  return backup;
+}
+
+export function unregister({ target: { file }, before, after }: Change, dirs: Dirs): void {
+  if (after === undefined) {
+    rmSync(file, { force: true });
+    attempt(() => rmdirSync(dirname(file)));
+  } else if (before !== after) writeUserFile(file, before, after);
+  removeRecord(dirs, file);
+}
+
+/** Brings the registrations that serve this workspace up to date, and resolves to the files that changed. */
+export async function refreshRegistrations(workspace: Workspace): Promise<string[]> {
+  const changed: string[] = [];
+  for (const target of registeredTargets(workspace)) {
+    if (target.scope === "project" && target.root !== workspace.project.root) continue;
+    const change = await planRegistration(target, workspace);
+    if (change.before === change.after) continue;
+    register(change, workspace.dirs);
+    changed.push(target.file);
+  }
+  return changed;
+}

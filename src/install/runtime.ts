@@ -1,0 +1,59 @@
+import { cpSync, readdirSync, realpathSync, renameSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
+import { basename, dirname, join } from "node:path";
+import { relayFile, relayScript } from "../daemon/relay.ts";
+import type { Dirs, Env } from "../system/dirs.ts";
+import { attempt } from "../system/errors.ts";
+import { makePrivateDir, readJson, statOf, writeAtomic } from "../system/files.ts";
+import { installedDir, packageDir } from "../system/self.ts";
+
+interface Manifest {
+  dependencies?: Record<string, string>;
+  optionalDependencies?: Record<string, string>;
+}
+
+/** The folders of the packages that the bundle leaves out, and of theirs, wherever the package manager put them. */
+function dependenciesOf(folder: string, found = new Map<string, string>()): Map<string, string> {
+  const manifest = readJson<Manifest>(join(folder, "package.json"));
+  for (const name of Object.keys({ ...manifest?.dependencies, ...manifest?.optionalDependencies })) {
+    const places = createRequire(join(folder, "package.json")).resolve.paths(name) ?? [];
+    const place = places.map((base) => join(base, name)).find((path) => statOf(path));
+    if (!place || found.has(name)) continue;
+    found.set(name, realpathSync(place));
+    dependenciesOf(realpathSync(place), found);
+  }
+  return found;
+}
+
+function copyPackage(to: string): void {
+  const draft = `${to}.${process.pid}.tmp`;
+  const parts = [
+    ["dist", join(packageDir, "dist")],
+    ["package.json", join(packageDir, "package.json")],
+  ];
+  const libraries = [...dependenciesOf(packageDir)].map(([name, from]) => [join("node_modules", name), from]);
+  makePrivateDir(draft);
+  for (const [name = "", from = ""] of [...parts, ...libraries])
+    cpSync(from, join(draft, name), { recursive: true, dereference: true });
+  rmSync(to, { recursive: true, force: true });
+  renameSync(draft, to);
+}
+
+/** Copies this build to the data folder and points the relay at it. The folder that we run from may then be deleted. */
+export function installRuntime(dirs: Dirs, env: Env): void {
+  const target = installedDir(dirs);
+  if (!["dist/cli.js", "dist/build-id", "node_modules"].every((name) => statOf(join(target, name))))
+    copyPackage(target);
+  writeAtomic(relayFile(dirs), relayScript(dirs, env), { mode: 0o700 });
+
+  // The build before this one stays, for hooks that are in the middle of a long wait.
+  const others = readdirSync(dirname(target))
+    .filter((name) => name !== basename(target))
+    .map((name) => join(dirname(target), name))
+    .sort((a, b) => (statOf(b)?.mtimeMs ?? 0) - (statOf(a)?.mtimeMs ?? 0));
+  for (const old of others.slice(1)) attempt(() => rmSync(old, { recursive: true }));
+}
+
+export function removeRuntime(dirs: Dirs): void {
+  for (const path of [relayFile(dirs), dirname(installedDir(dirs))]) rmSync(path, { recursive: true, force: true });
+}

@@ -1,0 +1,12 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll } from "vitest";
+
+// Code under test that falls back on this process's environment must not find the real home or a live session.
+for (const name of Object.keys(process.env)) {
+  if (/^(CLAUDE|ANTHROPIC|XDG|CODEX|GEMINI|COPILOT|GIT)/.test(name)) delete process.env[name];
+}
+const home = mkdtempSync(join(tmpdir(), "th-home-"));
+process.env.HOME = home;
+afterAll(() => rmSync(home, { recursive: true, force: true }));
