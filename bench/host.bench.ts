@@ -54,8 +54,8 @@ export default async function bench(): Promise<void> {
     report("cc-safety-net's added time over Tenterhook's", added("cc-safety-net") / added("Tenterhook"), "x", {
       atLeast: 10,
     });
-    const { rssBytes } = await routes.find(({ name }) => name === "Tenterhook")?.box.json(["daemon", "status"]);
-    report("the daemon's memory, idle afterwards", rssBytes / 2 ** 20, "MB", { atMost: 80 });
+    const status = await routes.find(({ name }) => name === "Tenterhook")?.box.json(["daemon", "status"]);
+    report("the daemon's memory, idle afterwards", status.rssBytes / 2 ** 20, "MB", { atMost: 80 });
   } finally {
     for (const { box } of routes) await box.remove();
   }

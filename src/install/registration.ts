@@ -44,6 +44,7 @@ export function registeredTargets(workspace: Workspace): Target[] {
 export async function subscriptionsOf({ scope, root }: Target, { dirs }: Workspace): Promise<Subscription[]> {
   const roots = scope === "user" ? [root, ...trustedProjects(dirs)] : [root];
   const policies = await Promise.all(roots.map((folder) => loadPolicy(dirs, findProject(folder), parse)));
+  for (const policy of policies) await Promise.all(features.map((feature) => feature.prepare?.(policy, dirs)));
   return subscriptionsFor(features, policies, dirs);
 }
 

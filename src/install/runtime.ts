@@ -1,11 +1,12 @@
-import { cpSync, readdirSync, realpathSync, renameSync, rmSync } from "node:fs";
+import { cpSync, readdirSync, realpathSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { relayFile, relayScript } from "../daemon/relay.ts";
 import type { Dirs, Env } from "../system/dirs.ts";
 import { attempt } from "../system/errors.ts";
 import { makePrivateDir, readJson, statOf, writeAtomic } from "../system/files.ts";
-import { installedDir, packageDir } from "../system/self.ts";
+import { currentLink, installedDir, launcherFile, packageDir } from "../system/self.ts";
+import { shellQuote } from "../text/text.ts";
 
 interface Manifest {
   dependencies?: Record<string, string>;
@@ -45,6 +46,12 @@ export function installRuntime(dirs: Dirs, env: Env): void {
   if (!["dist/cli.js", "dist/build-id", "node_modules"].every((name) => statOf(join(target, name))))
     copyPackage(target);
   writeAtomic(relayFile(dirs), relayScript(dirs, env), { mode: 0o700 });
+  const launcher = `#!/bin/sh\nexec ${shellQuote(process.execPath)} ${shellQuote(join(target, "dist/cli.js"))} "$@"\n`;
+  writeAtomic(launcherFile(dirs), launcher, { mode: 0o700 });
+  const link = `${currentLink(dirs)}.${process.pid}.tmp`;
+  symlinkSync(target, link, "junction");
+  if (process.platform === "win32") rmSync(currentLink(dirs), { force: true });
+  renameSync(link, currentLink(dirs));
 
   // The build before this one stays, for hooks that are in the middle of a long wait.
   const others = readdirSync(dirname(target))
@@ -55,5 +62,6 @@ export function installRuntime(dirs: Dirs, env: Env): void {
 }
 
 export function removeRuntime(dirs: Dirs): void {
-  for (const path of [relayFile(dirs), dirname(installedDir(dirs))]) rmSync(path, { recursive: true, force: true });
+  for (const path of [relayFile(dirs), currentLink(dirs), dirname(launcherFile(dirs)), dirname(installedDir(dirs))])
+    rmSync(path, { recursive: true, force: true });
 }

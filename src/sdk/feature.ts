@@ -65,6 +65,8 @@ export interface Feature extends Hook<FeatureExtras> {
    * Handlers run for any event that arrives, needed or not.
    */
   needs?(policy: Policy, dirs: Dirs): readonly Need[];
+  /** Awaited before `needs` is read for a registration, for a feature that must load something to know them. */
+  prepare?(policy: Policy, dirs: Dirs): Promise<void>;
   /** Runs after every `on`, unless one refused. A decision given here takes the place of the asks so far. */
   settle?: Handlers<FeatureExtras & { outcome: Outcome }>;
   /** Questions that a command or the relay can put to the daemon, by name. Text in, text out. */

@@ -20,6 +20,12 @@ export function buildId(): string {
 
 export const installedDir = (dirs: Dirs): string => join(dirs.data, "runtime", buildId());
 
+/** A link to the installed runtime, at a path that no upgrade changes. */
+export const currentLink = (dirs: Dirs): string => join(dirs.data, "current");
+
+/** Runs the installed command line with the Node that installed it, whatever the PATH. */
+export const launcherFile = (dirs: Dirs): string => join(dirs.data, "bin/tenterhook");
+
 /** A file of `dist`, from the copy that `init` installed if there is one: that copy outlives `npx` caches. */
 export function programPath(name: string, dirs: Dirs): string {
   const installed = join(installedDir(dirs), "dist", name);
