@@ -1,6 +1,6 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { Failure } from "../system/errors.ts";
-import { positionAt } from "../text/text.ts";
+import { positionAt } from "./text.ts";
 
 // jsonc-parser's own `modify` reformats the lines around an edit. These edits leave every other byte alone, and a
 // removal is the exact inverse of an insertion.
