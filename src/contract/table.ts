@@ -27,6 +27,12 @@ export interface EventSpec {
   timeout?: number;
   /** A hook here takes over the host's own work, so one that only watches breaks it. */
   replacesHost?: true;
+  /** One invalid entry here makes the host drop the whole settings file. */
+  voidsFile?: true;
+  /** A block here sends an agent back to work. The host ignores `onFailure`, and forgives a missing script. */
+  sendsBack?: true;
+  /** Fields that `hookSpecificOutput` may hold here without being those of an answer in `can`. */
+  accepts?: readonly string[];
 }
 
 const everyHandler = ["command", "http", "mcp_tool", "prompt", "agent"] as const;
@@ -37,15 +43,17 @@ const tellModel = { does: "The model reads it", readers: ["model"] } as const;
 const tellUser = { does: "The person sees it", readers: ["user"] } as const;
 const endTurn = { does: "The turn ends", readers: ["user", "modelLater"], endsTurn: true } as const;
 const feedback = { does: "Feedback beside the result", readers: both } as const;
-const dropPrompt = { does: "The prompt is dropped", readers: ["user"], prevents: true } as const;
+const dropPrompt = { does: "The prompt is dropped", readers: ["user"], prevents: true, endsTurn: true } as const;
+const endBatch = { ...endTurn, does: "The turn ends before the next model call", prevents: true } as const;
 const decline = { does: "The server gets `decline`", prevents: true } as const;
 const rewrite = { does: "Replaces the call's whole input" } as const;
 const respond = { does: "Answers the server" } as const;
 
 /** What each event can do in Claude Code. The types, the engine, lint, `map` and the docs all read it. */
 const table = {
-  Setup: { matches: "trigger", can: {}, handlers: ["command"] },
+  Setup: { accepts: ["additionalContext"], matches: "trigger", can: {}, handlers: ["command"] },
   SessionStart: {
+    accepts: ["initialUserMessage", "sessionTitle", "reloadSkills"],
     matches: "source",
     can: { tellModel, tellUser, watchPaths: { does: "Adds files for FileChanged" } },
     stdout: "context",
@@ -53,6 +61,7 @@ const table = {
   },
   InstructionsLoaded: { matches: "load_reason", can: {}, handlers: ["command", "http"] },
   UserPromptSubmit: {
+    accepts: ["sessionTitle", "suppressOriginalPrompt"],
     can: {
       block: dropPrompt,
       endTurn: { ...endTurn, does: "The turn never starts", prevents: true },
@@ -64,6 +73,7 @@ const table = {
     timeout: 30,
   },
   UserPromptExpansion: {
+    accepts: ["suppressOriginalPrompt"],
     matches: "command_name",
     can: {
       block: dropPrompt,
@@ -75,6 +85,8 @@ const table = {
     handlers: everyHandler,
   },
   PreSkillShellCommand: {
+    accepts: ["updatedInput"],
+    voidsFile: true,
     matches: "tool_name",
     can: {
       deny: { does: "The command is skipped and the skill loads", readers: both, prevents: true },
@@ -84,6 +96,7 @@ const table = {
     handlers: noModel,
   },
   PreToolUse: {
+    voidsFile: true,
     matches: "tool_name",
     can: {
       deny: { does: "The call is refused and the turn goes on", readers: both, prevents: true },
@@ -98,6 +111,7 @@ const table = {
     handlers: everyHandler,
   },
   PermissionRequest: {
+    voidsFile: true,
     matches: "tool_name",
     can: {
       deny: { does: "Answers the prompt with no", readers: ["model"], prevents: true },
@@ -105,15 +119,16 @@ const table = {
     },
     handlers: ["command", "http", "mcp_tool", "prompt"],
   },
-  PermissionDenied: { matches: "tool_name", can: {}, handlers: everyHandler },
+  PermissionDenied: { accepts: ["retry"], matches: "tool_name", can: {}, handlers: everyHandler },
   PostToolUse: {
+    accepts: ["classifierContext", "updatedMCPToolOutput"],
     matches: "tool_name",
     can: { block: feedback, replaceOutput: { does: "Replaces the tool's output" }, endTurn, tellModel, tellUser },
     handlers: everyHandler,
   },
   PostToolUseFailure: { matches: "tool_name", can: { block: feedback, tellModel, tellUser }, handlers: everyHandler },
   PostToolBatch: {
-    can: { block: { ...endTurn, does: "The turn ends before the next model call" }, endTurn, tellModel, tellUser },
+    can: { block: endBatch, endTurn: endBatch, tellModel, tellUser },
     handlers: everyHandler,
   },
   Elicitation: { matches: "mcp_server_name", can: { block: decline, respond }, handlers: noModel },
@@ -123,13 +138,14 @@ const table = {
     handlers: noModel,
     timeout: 10,
   },
-  Notification: { matches: "notification_type", can: {}, handlers: noModel },
+  Notification: { accepts: ["additionalContext"], matches: "notification_type", can: {}, handlers: noModel },
   SubagentStart: {
     matches: "agent_type",
     can: { tellModel: { ...tellModel, does: "The subagent reads it" } },
     handlers: noModel,
   },
   SubagentStop: {
+    sendsBack: true,
     matches: "agent_type",
     can: {
       block: { does: "The subagent goes on", readers: ["model"], prevents: true },
@@ -143,10 +159,12 @@ const table = {
     handlers: everyHandler,
   },
   TaskCompleted: {
+    sendsBack: true,
     can: { block: { does: "The task stays open", readers: ["model"], prevents: true } },
     handlers: everyHandler,
   },
   TeammateIdle: {
+    sendsBack: true,
     can: {
       block: { does: "The teammate goes on", readers: ["model"], prevents: true },
       endTurn: { does: "The teammate stops" },
@@ -154,6 +172,7 @@ const table = {
     handlers: everyHandler,
   },
   Stop: {
+    sendsBack: true,
     can: {
       block: { does: "The model goes on", readers: both, prevents: true },
       endTurn: { does: "The turn ends, over any block", readers: ["user"], endsTurn: true },
@@ -172,6 +191,7 @@ const table = {
   },
   PostCompact: { matches: "trigger", can: {}, stdout: "echo", handlers: noModel },
   PreModelSwitch: {
+    accepts: ["permissionDecision", "permissionDecisionReason"],
     matches: "to_model",
     can: {
       block: { does: "The switch is refused", readers: ["user", "modelLater"], prevents: true },
@@ -185,9 +205,9 @@ const table = {
     can: { block: { does: "The session keeps its old settings", prevents: true } },
     handlers: noModel,
   },
-  CwdChanged: { can: {}, handlers: noModel },
+  CwdChanged: { accepts: ["watchPaths"], can: {}, handlers: noModel },
   DirectoryAdded: { matches: "source", can: {}, handlers: noModel },
-  FileChanged: { matches: "file_path", can: {}, handlers: noModel },
+  FileChanged: { accepts: ["watchPaths"], matches: "file_path", can: {}, handlers: noModel },
   WorktreeCreate: {
     can: { worktree: { does: "Names the folder that the hook created" } },
     stdout: "path",
