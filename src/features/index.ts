@@ -1,6 +1,7 @@
 import type { Feature } from "../sdk/feature.ts";
+import guard from "./guard/index.ts";
 import log from "./log/index.ts";
 import notices from "./notices/index.ts";
 
 /** In the order in which they run. */
-export const features: readonly Feature[] = [notices, log];
+export const features: readonly Feature[] = [notices, guard, log];

@@ -1,0 +1,100 @@
+/**
+ * Words are strings. A part that cannot be known without running something is written `⟦name⟧`, and a glob stays a
+ * pattern, in which `**` stands for any depth, hidden names included.
+ */
+export interface SimpleCommand {
+  /** The program's name without its folder. */
+  program: string;
+  args: string[];
+  cwd: string;
+  /** What led to it, outermost first: wrappers such as `sudo`, and scripts by their names. */
+  via: string[];
+  /** Variables that the line itself sets for it. */
+  vars: Readonly<Record<string, string>>;
+  /** What it reads from a pipe, a redirection or a here-document. */
+  stdin?: string;
+  /** The host or container that it runs in, if not this machine. */
+  elsewhere?: string;
+  /** The file that it stands in, if it is not in the line itself. */
+  script?: string;
+}
+
+/** What a recursive search would show. */
+export interface Search {
+  /** Regular expressions. A line that matches any is shown. */
+  patterns: string[];
+  ignoreCase?: boolean;
+  /** Globs for the names of the files that are searched, and of those that are not. */
+  include?: string[];
+  exclude?: string[];
+  skipsHidden?: boolean;
+  skipsIgnored?: boolean;
+}
+
+export interface Read {
+  kind: "read";
+  path: string;
+  /** Where the content goes: to the output, another file, another machine, or the shell's variables. */
+  how: "show" | "copy" | "send" | "load";
+  recursive?: boolean;
+  search?: Search;
+}
+
+export interface Write {
+  kind: "write";
+  path: string;
+  /** `create` leaves what exists alone. `mode` changes permissions or the owner. */
+  how: "replace" | "edit" | "append" | "create" | "mode";
+  recursive?: boolean;
+  /** The file that it becomes a copy of. */
+  from?: string;
+}
+
+export interface Delete {
+  kind: "delete";
+  path: string;
+  recursive?: boolean;
+  movedTo?: string;
+}
+
+/** Git puts files back to a saved state, or removes those that it does not track. */
+export interface Discard {
+  kind: "discard";
+  /** The folder that git runs in. */
+  path: string;
+  /** Empty for the whole worktree. */
+  pathspecs: string[];
+  what: "unstaged" | "changes" | "untracked";
+  /** The git command, such as `reset`. */
+  by: string;
+}
+
+/** Code from a file, or straight from the network. */
+export interface Run {
+  kind: "run";
+  path: string;
+  downloaded?: boolean;
+}
+
+/** Something changes beyond this machine. All but `change` publish or send, and cannot be taken back. */
+export interface Remote {
+  kind: "remote";
+  action: "publish" | "push" | "release" | "deploy" | "message" | "change";
+  /** Such as `npm publish`. */
+  what: string;
+}
+
+export type Change = Read | Write | Delete | Discard | Run | Remote;
+
+/** Paths are absolute, unless they start with a part that is unknown. Symlinks are not followed. */
+export type Effect<Kind extends Change["kind"] = Change["kind"]> = Extract<Change, { kind: Kind }> & {
+  command: SimpleCommand;
+};
+
+export interface Analysis {
+  /** In order. A wrapper is listed, and so is what it runs. */
+  commands: SimpleCommand[];
+  effects: Effect[];
+  /** Why a part of the line was not followed: it does not parse, or it passes a limit. */
+  problems: string[];
+}
