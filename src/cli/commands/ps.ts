@@ -1,0 +1,69 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Command } from "commander";
+import { currentSessions } from "../../features/status/fleet.ts";
+import type { SessionRow } from "../../store/sessions.ts";
+import { dirsOf } from "../../system/dirs.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { clip, oneLine, visible } from "../../text/text.ts";
+import { describe, jsonOption } from "../command.ts";
+import { paint, print, printJson, printTable, type Text } from "../output.ts";
+
+interface Options {
+  json?: boolean;
+  watch?: boolean;
+  all?: boolean;
+}
+
+const styles = { waiting: "yellow", working: "green", idle: "dim" } as const;
+const headings = ["SESSION", "HOST", "PROJECT", "BRANCH", "STATE", "FOR", "AGENTS", "GATES", "LOAD", "DETAIL"];
+
+function cellsOf(row: SessionRow, home: string): Text[] {
+  const { session, host, project, branch, state, since, subagents, gates, load, detail, endedAt } = row;
+  return [
+    /^[\da-f]{8}-/.test(session) ? session.slice(0, 8) : clip(session, 24),
+    host,
+    project.startsWith(`${home}/`) ? `~${project.slice(home.length)}` : project,
+    clip(branch, 30) || "-",
+    paint(styles[state], endedAt ? "ended" : state),
+    formatDuration(Math.max(1000, Date.now() - since)),
+    subagents ? String(subagents) : "-",
+    gates || "-",
+    String(load),
+    clip(oneLine(detail), 80),
+  ];
+}
+
+function show(rows: SessionRow[], home: string): void {
+  if (rows.length) printTable([headings.map((text) => paint("dim", text)), ...rows.map((row) => cellsOf(row, home))]);
+  else print("No sessions are running.");
+}
+
+/** A terminal is redrawn in place. A pipe gets the list again whenever it has changed, JSON on one line. */
+async function follow(read: () => Promise<SessionRow[]>, home: string, json = false): Promise<never> {
+  for (let last = ""; ; await sleep(500)) {
+    const rows = await read();
+    const current = JSON.stringify(rows.map((row) => ({ ...row, seenAt: 0, changedAt: 0 })));
+    const inPlace = process.stdout.isTTY && !json;
+    if (current === last && !inPlace) continue;
+    last = current;
+    process.stdout.cork();
+    if (inPlace) process.stdout.write("\x1b[H\x1b[J");
+    if (json) print(visible(JSON.stringify(rows)));
+    else show(rows, home);
+    process.stdout.uncork();
+  }
+}
+
+export default (command: Command): Command =>
+  describe(command, "Sessions and memory", "List the sessions, those that wait for you first", "tenterhook ps --watch")
+    .option("-w, --watch", "keep the list up to date")
+    .option("-a, --all", "also those that ended in the last 24 hours")
+    .option(...jsonOption)
+    .action(async ({ json, watch, all }: Options) => {
+      const dirs = dirsOf(process.env);
+      const read = (): Promise<SessionRow[]> =>
+        currentSessions(dirs, { endedSince: all ? Date.now() - 86_400_000 : undefined });
+      if (watch) return follow(read, dirs.home, json);
+      if (json) printJson(await read());
+      else show(await read(), dirs.home);
+    });

@@ -1,0 +1,58 @@
+import type { EventName } from "../../contract/events.ts";
+import { branchOf } from "../../git/repo.ts";
+import { defineFeature, type FeatureExtras, type Need } from "../../sdk/feature.ts";
+import { append } from "../../store/journal.ts";
+import { lazy } from "../../system/memo.ts";
+import { birthOf } from "./process.ts";
+import { asksPerson, type Change, meanings, type Seen, type Signal } from "./signal.ts";
+
+const fleet = lazy(() => import("./fleet.ts"));
+
+const needs: Need[] = [
+  ...(
+    [
+      "SessionStart",
+      "UserPromptSubmit",
+      "PreToolUse",
+      "PermissionRequest",
+      "Elicitation",
+      "ElicitationResult",
+      "Notification",
+      "SubagentStart",
+      "SubagentStop",
+      "Stop",
+      "StopFailure",
+      "Interrupt",
+      "SessionEnd",
+    ] as const
+  ).map((event) => ({ event })),
+  { event: "PostToolBatch", onRequest: true },
+];
+
+/** Appends before it awaits anything, so that the journal has the events in their order. */
+function observe(context: Seen & FeatureExtras): Promise<unknown> | undefined {
+  const { event, session, project, dirs } = context;
+  // The host's own agents, such as the one that compacts, are not the session's work.
+  if (session.agent?.type === "") return;
+  const change = (meanings[event.hook_event_name] as (seen: Seen) => Change)(context);
+  const { host, id, pid, agent } = session;
+  const signal: Signal = { ...change, at: Date.now(), host, session: id, project: project.root, agent: agent?.id, pid };
+  if (change.is !== "call" && change.is !== "answered") {
+    signal.branch = (project.repo && branchOf(project.repo)) ?? "";
+    signal.birth = pid ? birthOf(pid) : undefined;
+  }
+  append(dirs, "status", signal);
+  // Every reader of the fleet takes in the journal first. The next session's hand-over reads only the table.
+  if (["stop", "halt", "end"].includes(change.is)) return fleet().then(({ currentSessions }) => currentSessions(dirs));
+}
+
+/** Follows each session through working, waiting and idle. */
+export default defineFeature({
+  name: "status",
+  needs: () => needs,
+  // The end of the batch is the only sign that the person has answered.
+  on: { PermissionRequest: ({ requestBatch }) => requestBatch() },
+  settle: { PreToolUse: (context) => (asksPerson(context) ? context.requestBatch() : undefined) },
+  watch: Object.fromEntries((Object.keys(meanings) as EventName[]).map((event) => [event, observe])),
+  chores: [{ name: "sessions", everyMs: 60_000, run: async (dirs) => (await fleet()).tidy(dirs) }],
+});

@@ -1,0 +1,104 @@
+import { appendFileSync, closeSync, openSync, readdirSync, readSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Kysely } from "kysely";
+import type { Dirs } from "../system/dirs.ts";
+import { attempt } from "../system/errors.ts";
+import { makePrivateDir, statOf } from "../system/files.ts";
+import { openTables, type Tables } from "./tables.ts";
+
+// Frequent events only append a line to a file, which needs no database and survives the daemon. Readers move the lines
+// into tables, and keep their place in the same transaction, so each line counts once however many processes take part.
+
+interface Schema {
+  journal: { file: string; taken: number };
+}
+
+const tables: Tables<Schema> = {
+  owner: "journal",
+  migrations: [
+    (db) =>
+      db.schema
+        .createTable("journal")
+        .addColumn("file", "text", (column) => column.primaryKey())
+        .addColumn("taken", "bigint", (column) => column.notNull())
+        .execute(),
+  ],
+};
+
+const hourMs = 3_600_000;
+
+/** Holds the journals, and whatever else goes when observations are erased. */
+export const observedDir = (dirs: Dirs): string => join(dirs.state, "observed");
+
+export function append(dirs: Dirs, journal: string, entry: { at: number }): void {
+  const file = join(observedDir(dirs), `${journal}.${Math.floor(Date.now() / hourMs)}.jsonl`);
+  // The newline in front ends a line that a full disk cut short.
+  const write = (): void => appendFileSync(file, `\n${JSON.stringify(entry)}\n`, { mode: 0o600 });
+  try {
+    write();
+  } catch {
+    makePrivateDir(observedDir(dirs));
+    write();
+  }
+}
+
+const filesOf = (dirs: Dirs, journal: string): string[] =>
+  (attempt(() => readdirSync(observedDir(dirs))) ?? []).filter((name) => name.startsWith(`${journal}.`)).sort();
+
+async function unread(db: Kysely<Schema>, dirs: Dirs, journal: string) {
+  const places = await db.selectFrom("journal").selectAll().execute();
+  return filesOf(dirs, journal).flatMap((file) => {
+    const size = statOf(join(observedDir(dirs), file))?.size ?? 0;
+    const taken = places.find((place) => place.file === file)?.taken ?? 0;
+    // A file that is shorter than our place in it was deleted and begun again.
+    return size === taken ? [] : [{ file, from: size < taken ? 0 : taken, size }];
+  });
+}
+
+function wholeLines(path: string, from: number, size: number): Buffer {
+  const bytes = Buffer.alloc(size - from);
+  const descriptor = openSync(path, "r");
+  readSync(descriptor, bytes, { position: from });
+  closeSync(descriptor);
+  return bytes.subarray(0, bytes.lastIndexOf("\n") + 1);
+}
+
+/** Hands the lines that are new to `take`, in order, within one transaction on `db`. */
+export async function drain<Entry, Other>(
+  dirs: Dirs,
+  journal: string,
+  db: Kysely<Other>,
+  take: (change: Kysely<Other>, entries: Entry[]) => Promise<void>,
+): Promise<void> {
+  if (!(await unread(await openTables(dirs, tables), dirs, journal)).length) return;
+  await db.transaction().execute(async (change) => {
+    const places = change as unknown as Kysely<Schema>;
+    for (const { file, from, size } of await unread(places, dirs, journal)) {
+      const bytes = wholeLines(join(observedDir(dirs), file), from, size);
+      const lines = bytes.toString().split("\n").filter(Boolean);
+      await take(
+        change,
+        lines.flatMap((line) => attempt((): Entry => JSON.parse(line)) ?? []),
+      );
+      const taken = from + bytes.length;
+      await places
+        .insertInto("journal")
+        .values({ file, taken })
+        .onConflict((conflict) => conflict.column("file").doUpdateSet({ taken }))
+        .execute();
+    }
+  });
+}
+
+/** Deletes a journal's files that were last written before `time`. Drain it first, or their lines are lost. */
+export async function pruneJournal(dirs: Dirs, journal: string, time = Date.now() - 2 * hourMs): Promise<void> {
+  const db = await openTables(dirs, tables);
+  await db.transaction().execute(async (change) => {
+    for (const file of filesOf(dirs, journal)) {
+      const path = join(observedDir(dirs), file);
+      if ((statOf(path)?.mtimeMs ?? 0) >= time) continue;
+      rmSync(path, { force: true });
+      await change.deleteFrom("journal").where("file", "=", file).execute();
+    }
+  });
+}
