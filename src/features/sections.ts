@@ -1,4 +1,5 @@
 import type { Section } from "../config/section.ts";
+import { sections as gates } from "./gates/config.ts";
 
 /** Every key of the config. Apart from the features, so that a verdict never waits for the schemas to load. */
-export const sections: readonly Section[] = [];
+export const sections: readonly Section[] = [gates].flat();
