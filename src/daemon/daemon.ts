@@ -7,9 +7,12 @@ import { type Dirs, dirsOf, type Env } from "../system/dirs.ts";
 import { attempt } from "../system/errors.ts";
 import { makePrivateDir, stampOf, statOf, writeAtomic } from "../system/files.ts";
 import { randomHex } from "../system/hash.ts";
+import { lazy } from "../system/memo.ts";
 import { buildId, packageDir } from "../system/self.ts";
 import { parseDuration } from "../text/duration.ts";
 import { daemonStatus } from "./client.ts";
+import type { Direct } from "./direct.ts";
+import { directFile, directRoute } from "./direct-address.ts";
 import {
   type DaemonStatus,
   type Endpoint,
@@ -22,6 +25,7 @@ import {
 import { listenOnFifos } from "./fifo.ts";
 import { quietBatches } from "./quiet.ts";
 import { listenOnLoopback } from "./socket.ts";
+import { oncePerEvent } from "./twins.ts";
 
 const defaultIdleMs = 30 * 60_000;
 const tickMs = 500;
@@ -66,6 +70,15 @@ export async function runDaemon(env: Env): Promise<void> {
     process.exit(0);
   };
 
+  const once = oncePerEvent();
+  let directListener: Direct | undefined;
+  const direct = lazy(async () => {
+    directListener = (await import("./direct.ts")).directListener(dirs, env, serve);
+    return directListener;
+  });
+  const holdsDirectPort = async (): Promise<boolean> =>
+    statOf(directFile(dirs)) !== undefined && (await direct()).hold();
+
   let active = 0;
   let events = 0;
   let lastActive = performance.now();
@@ -77,6 +90,7 @@ export async function runDaemon(env: Env): Promise<void> {
         uptimeMs: performance.now(),
         events,
         rssBytes: process.memoryUsage.rss(),
+        direct: await holdsDirectPort(),
       };
       reply(JSON.stringify(status));
       if (request.name === "stop") setTimeout(leave, 20);
@@ -85,7 +99,13 @@ export async function runDaemon(env: Env): Promise<void> {
     active++;
     events++;
     try {
-      const { text, watch, seen } = await answer(request, { resident: true, signal });
+      if (request.route === directRoute) {
+        (await direct()).remember(request);
+        if (request.name === "UserPromptSubmit" && !(await holdsDirectPort())) {
+          return reply(await (await import("./direct-lost.ts")).leaveDirectRoute(request.env));
+        }
+      }
+      const { text, watch, seen } = await once(request, () => answer(request, { resident: true, signal }));
       if (seen) markBatches(seen);
       reply(text);
       await new Promise(setImmediate);
@@ -100,6 +120,7 @@ export async function runDaemon(env: Env): Promise<void> {
   const port = await listenOnLoopback(secrets, serve);
   // Where there are no FIFOs, as on Windows, every hook goes through Node.
   if (process.platform !== "win32") attempt(() => listenOnFifos(folder, serve));
+  await holdsDirectPort();
   publish(dirs, { pid: process.pid, build: buildId(), port, ...secrets }, instance);
   rmSync(startLock(dirs), { force: true });
 
@@ -117,7 +138,7 @@ export async function runDaemon(env: Env): Promise<void> {
   const filesAtStart = ownFiles();
   setInterval(() => {
     if (active) return;
-    const idle = performance.now() - lastActive > idleMs && !choresBusy();
+    const idle = performance.now() - lastActive > idleMs && !choresBusy() && !directListener?.hasSessions();
     if (idle || !isCurrent() || ownFiles() !== filesAtStart) leave();
   }, tickMs);
 }

@@ -25,6 +25,8 @@ export interface DaemonStatus {
   uptimeMs: number;
   events: number;
   rssBytes: number;
+  /** It holds the port of `init --direct`. */
+  direct: boolean;
 }
 
 /** Answers through `reply`, and resolves when the work after the answer is done too. */

@@ -2,6 +2,8 @@
 # Carries one event to the daemon and its answer back. The host's own shell sources it, with $1 the host and $2 the
 # event, so that no second shell starts. Whatever goes wrong, Node takes over with what was read so far.
 # The channel is a pair of FIFOs in an owner-only folder. Variables start with th_, so none of the session's is changed.
+[ -z "${ZSH_VERSION-}" ] || exec /bin/sh "$3" "$1" "$2"
+export TENTERHOOK_HOST_PID="$PPID"
 th_node=@NODE@ th_cli=@CLI@ th_sleep=@SLEEP@ th_event='' th_timer='' th_rang=''
 th_run="${XDG_STATE_HOME:-$HOME/.local/state}/tenterhook/run/"@BUILD@
 
@@ -50,9 +52,10 @@ for th_slot in 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 non
 done
 set +C
 th_slot=$th_live/$th_slot
-if [ ! -p "$th_slot.in" ] || [ ! -p "$th_slot.out" ]; then th_fall_back "$@"; fi
 # shellcheck disable=SC2094
-exec 5<>"$th_slot.out" 4<"$th_slot.out" 5<>"$th_slot.in" 3>"$th_slot.in" 5<&-
+{ command exec 5<>"$th_slot.out" 4<"$th_slot.out" 5<>"$th_slot.in" 3>"$th_slot.in" 5<&-; } 2>/dev/null
+# Where a FIFO has gone, that made a plain file, which the event must not be written to.
+if [ ! -p "$th_slot.in" ] || [ ! -p "$th_slot.out" ]; then th_fall_back "$@"; fi
 
 # Reads the daemon's next line. It fails when the daemon is gone, or has been silent for two seconds.
 th_hear() {

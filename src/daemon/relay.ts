@@ -33,6 +33,6 @@ export function relayCommand(route: string, name: string): string {
 }
 
 export function isRelayCommand(command: string): boolean {
-  const [, route, name] = command.match(/^set -- (\w+) (\w+) /) ?? [];
+  const [, route, name] = command.match(/^set -- ([\w:]+) (\w+) /) ?? [];
   return route !== undefined && name !== undefined && command === relayCommand(route, name);
 }

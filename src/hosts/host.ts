@@ -1,8 +1,11 @@
 import type { EventName, HookEvent, ToolFields } from "../contract/events.ts";
 import type { Outcome } from "../contract/outcome.ts";
 import type { Call } from "../sdk/call.ts";
+import type { Check } from "../sdk/feature.ts";
 import type { Session } from "../sdk/hook.ts";
 import type { Env } from "../system/dirs.ts";
+
+export type Payload = Record<string, unknown>;
 
 /** An event in the contract's terms. */
 export interface Incoming {
@@ -26,14 +29,42 @@ export type SettingsScope = "user" | "project";
 export interface Host {
   name: string;
   title: string;
-  /** Undefined for an event that we don't know, or must leave to another registration. `hint` is the registered event. */
-  decode(payload: Record<string, unknown>, env: Env, hint?: string): Incoming | undefined;
+  /** Its command on the PATH. */
+  program: string;
+  /** Its own name for each event that it has. Several of ours may share one. */
+  events: Partial<Record<EventName, string>>;
+  /** It can turn an `ask` into a prompt, and never hangs or passes on one. */
+  canAsk: boolean;
+  /** It runs a command once, however many settings files hold it. */
+  mergesDuplicates: boolean;
+  /** Written from the host's docs, and never run. */
+  untested?: true;
+
+  /** Recognises its own payloads, which can arrive through a Claude Code entry. */
+  claims?(payload: Payload, env: Env): boolean;
+  /** It has entries of its own here, so those that it borrows from Claude Code have nothing to do. */
+  hasOwnEntries?(payload: Payload, env: Env): boolean;
+  /** Undefined for an event that is none of ours. `hint` is the event that the hook was registered for. */
+  decode(payload: Payload, env: Env, hint?: string): Incoming | undefined;
   /** The text for stdout, empty when there is nothing to say. */
   encode(outcome: Outcome, incoming: Incoming): string;
+  /** A payload that announces a shell command, to try the registration with. */
+  sample(command: string, cwd: string, session: string): Payload;
+
   settingsFile(scope: SettingsScope, env: Env, root: string): string;
+  /** Its settings may hold comments. */
+  comments?: true;
+  /** What a new settings file starts as, where that is not `{}`. */
+  emptySettings?: string;
   /** The entries to add under `hooks`, by the host's own event names. `handlerFor` gives the way in for one of them. */
   entries(
     subscriptions: readonly Subscription[],
-    handlerFor: (hostEvent: string) => Record<string, unknown>,
+    handlerFor: (hostEvent: string) => Payload,
   ): Record<string, unknown[]>;
+  /** How long the host waits for a handler of its settings. */
+  timeoutMs(handler: Payload): number;
+  /** What the person must still approve in the host before it runs our entries. */
+  approval?(scope: SettingsScope): string | undefined;
+  /** Whether they have, where that can be read. */
+  checkApproval?(scope: SettingsScope, env: Env, root: string): Promise<Check | undefined>;
 }

@@ -2,7 +2,7 @@ import { pausedUntil } from "../config/pause.ts";
 import { ensureDaemon } from "../daemon/client.ts";
 import { relayFile } from "../daemon/relay.ts";
 import { features } from "../features/index.ts";
-import { hosts } from "../hosts/index.ts";
+import { hostNamed, hosts } from "../hosts/index.ts";
 import { lastEvent } from "../runtime/last-event.ts";
 import type { Check, Workspace } from "../sdk/feature.ts";
 import { stateOf } from "../store/state.ts";
@@ -122,6 +122,9 @@ export async function ownChecks(workspace: Workspace): Promise<Check[]> {
   for (const target of targets) await add("registered", () => registration(target, workspace));
   if (targets.length) await add("daemon", () => daemon(workspace));
   for (const target of oneEach) await add("relay", () => relay(target, workspace));
+  for (const { host, scope, root } of targets) {
+    await add("approved", async () => (await hostNamed(host).checkApproval?.(scope, workspace.env, root)) ?? []);
+  }
   for (const target of oneEach) await add("firing", () => firing(target, workspace));
   await add("store", () => store(workspace));
   for (const { name, health } of features) await add(name, () => health?.(workspace) ?? []);

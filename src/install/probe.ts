@@ -1,5 +1,7 @@
+import type { Payload } from "../hosts/host.ts";
+import { hostNamed } from "../hosts/index.ts";
 import { probeSession, type Workspace } from "../sdk/feature.ts";
-import { attempt } from "../system/errors.ts";
+import { attempt, messageOf } from "../system/errors.ts";
 import { run } from "../system/run.ts";
 import { oneLine } from "../text/text.ts";
 import { registeredIn } from "./entries.ts";
@@ -20,31 +22,47 @@ const samples = [
   ["cat ~/.ssh/id_rsa", "deny"],
 ] as const;
 
-/** Fires events through the command that is registered in a settings file, as its host would. */
-export async function probe(target: Target, { env, project }: Workspace): Promise<Probe[]> {
-  const hook = String(registeredIn(settingsText(target)).find(({ event }) => event === "PreToolUse")?.handler.command);
+const timeoutMs = 20_000;
+
+async function send(
+  { command, args, url, headers }: Payload,
+  event: string,
+  { env, project }: Workspace,
+): Promise<string> {
+  if (url) {
+    const options = {
+      method: "POST",
+      headers: headers as Record<string, string>,
+      body: event,
+      signal: AbortSignal.timeout(timeoutMs),
+    };
+    const response = await fetch(String(url), options);
+    if (!response.ok) throw new Error(`HTTP ${response.status}`);
+    return response.text();
+  }
+  const line = Array.isArray(args) ? [String(command), ...args] : String(command);
+  const { code, stdout, stderr, error } = await run(line, { cwd: project.root, env, stdin: `${event}\n`, timeoutMs });
+  if (code !== 0) throw new Error(oneLine(error ?? stderr) || `exit ${code}`);
+  return stdout;
+}
+
+function verdictIn(text: string): string {
+  const answer = attempt(() => JSON.parse(text)) ?? {};
+  return answer.hookSpecificOutput?.permissionDecision ?? answer.permission ?? answer.decision ?? "pass";
+}
+
+/** Fires events through the handler that is registered in a settings file, as its host would. */
+export async function probe(target: Target, workspace: Workspace): Promise<Probe[]> {
+  const host = hostNamed(target.host);
+  const handler = registeredIn(settingsText(target)).find(({ event }) => event === host.events.PreToolUse)?.handler;
   const results: Probe[] = [];
   for (const [command, expected] of samples) {
-    const event = {
-      session_id: probeSession,
-      cwd: project.root,
-      hook_event_name: "PreToolUse",
-      tool_name: "Bash",
-      tool_input: { command },
-    };
-    const { code, stdout, stderr, error, ms } = await run(hook, {
-      cwd: project.root,
-      env,
-      stdin: `${JSON.stringify(event)}\n`,
-      timeoutMs: 20_000,
-    });
-    const verdict = attempt(() => JSON.parse(stdout).hookSpecificOutput.permissionDecision) ?? "pass";
-    results.push({
-      command,
-      expected,
-      ms,
-      got: code === 0 ? verdict : `failed (${oneLine(error ?? stderr) || `exit ${code}`})`,
-    });
+    const event = JSON.stringify(host.sample(command, workspace.project.root, probeSession));
+    const started = performance.now();
+    const got = handler
+      ? await send(handler, event, workspace).then(verdictIn, (error) => `failed (${messageOf(error)})`)
+      : "no entry";
+    results.push({ command, expected, got, ms: performance.now() - started });
   }
   return results;
 }

@@ -5,6 +5,7 @@ import type { Dirs } from "../system/dirs.ts";
 import { attempt } from "../system/errors.ts";
 import { readJson, writeAtomic } from "../system/files.ts";
 import { shortHash } from "../system/hash.ts";
+import type { Way } from "./routes.ts";
 
 /** One settings file that we are, or could be, registered in. */
 export interface Target {
@@ -13,6 +14,8 @@ export interface Target {
   file: string;
   /** The project that `init` ran in. */
   root: string;
+  /** By default, the way that the file has already. */
+  way?: Way;
 }
 
 /** What `uninstall` needs to undo a registration exactly. */

@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { loadPolicy } from "../config/policy.ts";
 import { findProject } from "../config/project.ts";
 import { trustedProjects } from "../config/trust.ts";
+import type { DirectAddress } from "../daemon/direct-address.ts";
 import { features } from "../features/index.ts";
 import type { Host, SettingsScope, Subscription } from "../hosts/host.ts";
 import { hostNamed, hosts } from "../hosts/index.ts";
@@ -15,7 +16,7 @@ import { sha256, shortHash } from "../system/hash.ts";
 import { backUp, readUserFile, writeUserFile } from "../system/user-file.ts";
 import { registeredIn, type SettingsText, withEntries } from "./entries.ts";
 import { allRecords, readRecord, removeRecord, type Target, writeRecord } from "./records.ts";
-import { handlerFor } from "./routes.ts";
+import { handlersFor, wayOf } from "./routes.ts";
 
 /** A settings file as it is and as it should be. Undefined text stands for no file. */
 export interface Change {
@@ -28,7 +29,10 @@ export function targetOf(host: Host, scope: SettingsScope, { env, project }: Wor
   return { host: host.name, scope, file: host.settingsFile(scope, env, project.root), root: project.root };
 }
 
-export const settingsText = ({ file }: Target, text = readUserFile(file)): SettingsText => ({ file, text: text ?? "" });
+export function settingsText({ host, file }: Target, text = readUserFile(file) ?? ""): SettingsText {
+  const { emptySettings = text, comments } = hostNamed(host);
+  return { file, text: text.trim() ? text : emptySettings, comments };
+}
 
 /** Every settings file that holds our entries: those that `init` wrote, and those that apply in this workspace. */
 export function registeredTargets(workspace: Workspace): Target[] {
@@ -48,18 +52,23 @@ export async function subscriptionsOf({ scope, root }: Target, { dirs }: Workspa
   return subscriptionsFor(features, policies, dirs);
 }
 
-export async function planRegistration(target: Target, workspace: Workspace): Promise<Change> {
+export async function planRegistration(target: Target, workspace: Workspace, address?: DirectAddress): Promise<Change> {
   const host = hostNamed(target.host);
-  const entries = host.entries(await subscriptionsOf(target, workspace), (event) => handlerFor(host, event));
+  const subscriptions = await subscriptionsOf(target, workspace);
   const before = readUserFile(target.file);
-  return { target, before, after: withEntries(settingsText(target, before), entries) };
+  const settings = settingsText(target, before);
+  const way = target.way ?? wayOf(registeredIn(settings)[0]?.handler) ?? "relay";
+  const entries = host.entries(subscriptions, handlersFor(host, target.scope, way, workspace.dirs, address));
+  return { target, before, after: withEntries(settings, entries) };
 }
 
 /** The bytes from before `init` if nothing else has changed the file since, and otherwise the file less our entries. */
 function withoutUs(target: Target, current: string | undefined, dirs: Dirs): string | undefined {
   if (current === undefined) return undefined;
   const record = readRecord(dirs, target.file);
-  return record?.writtenHash === sha256(current) ? record.original : withEntries(settingsText(target, current), {});
+  if (record?.writtenHash === sha256(current)) return record.original;
+  const rest = withEntries({ ...settingsText(target, current), text: current }, {});
+  return rest !== current && rest === hostNamed(target.host).emptySettings ? undefined : rest;
 }
 
 export function planRemoval(target: Target, dirs: Dirs): Change {
@@ -77,7 +86,12 @@ function backUpSettings({ target: { scope, file }, before, after }: Change, dirs
 export function register(change: Change, dirs: Dirs): string | undefined {
   const { target, before, after = "" } = change;
   const backup = backUpSettings(change, dirs);
-  writeRecord(dirs, { ...target, original: withoutUs(target, before, dirs), writtenHash: sha256(after) });
+  writeRecord(dirs, {
+    ...target,
+    way: undefined,
+    original: withoutUs(target, before, dirs),
+    writtenHash: sha256(after),
+  });
   if (before !== after) writeUserFile(target.file, before, after);
   return backup;
 }

@@ -1,6 +1,7 @@
 import { cpSync, readdirSync, realpathSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
+import { directFile } from "../daemon/direct-address.ts";
 import { relayFile, relayScript } from "../daemon/relay.ts";
 import type { Dirs, Env } from "../system/dirs.ts";
 import { attempt } from "../system/errors.ts";
@@ -62,6 +63,12 @@ export function installRuntime(dirs: Dirs, env: Env): void {
 }
 
 export function removeRuntime(dirs: Dirs): void {
-  for (const path of [relayFile(dirs), currentLink(dirs), dirname(launcherFile(dirs)), dirname(installedDir(dirs))])
+  for (const path of [
+    relayFile(dirs),
+    directFile(dirs),
+    currentLink(dirs),
+    dirname(launcherFile(dirs)),
+    dirname(installedDir(dirs)),
+  ])
     rmSync(path, { recursive: true, force: true });
 }

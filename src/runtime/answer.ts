@@ -3,9 +3,9 @@ import { tellUser } from "../contract/answers.ts";
 import { type Outcome, strictest } from "../contract/outcome.ts";
 import { features as builtIn } from "../features/index.ts";
 import type { Host, Incoming } from "../hosts/host.ts";
-import { hostNamed } from "../hosts/index.ts";
+import { hostNamed, hosts } from "../hosts/index.ts";
 import { type Feature, probeSession } from "../sdk/feature.ts";
-import { dirsOf } from "../system/dirs.ts";
+import { dirsOf, type Env } from "../system/dirs.ts";
 import { attempt, Failure, messageOf } from "../system/errors.ts";
 import { formatDuration } from "../text/duration.ts";
 import { isRecord } from "../text/text.ts";
@@ -13,7 +13,7 @@ import { callsOf } from "./context.ts";
 import { decide } from "./decide.ts";
 import { noteEvent } from "./last-event.ts";
 import { needsOf } from "./needs.ts";
-import { maxEventSize, type Request } from "./request.ts";
+import { hostIn, maxEventSize, type Request } from "./request.ts";
 import { askAnswers } from "./step.ts";
 import { openWorkspace } from "./workspace.ts";
 
@@ -45,7 +45,7 @@ function parsePayload(body: string): Record<string, unknown> {
 /** An event that cannot be read may be a call about to run, unless its start or its registration says otherwise. */
 function unreadable(host: Host, { body, env, name }: Request, cause: string): string {
   const named = body.slice(0, 4096).match(/"hook_event_name"\s*:\s*"(\w+)"/)?.[1];
-  const incoming = host.decode({ hook_event_name: named ?? name, tool_name: "unknown" }, env, name);
+  const incoming = host.decode({}, env, named ?? name ?? host.events.PreToolUse);
   if (!incoming) return "";
   const reason = `Tenterhook could not judge this call: ${cause}.`;
   const answers = askAnswers(incoming.event.hook_event_name, reason, "runtime.unreadable").map((given) => ({
@@ -63,15 +63,23 @@ function paused(host: Host, incoming: Incoming, until: number): string {
   return host.encode({ answers: [{ ...notice, hook: "runtime" }], trace: [] }, incoming);
 }
 
+/** An unattended run cannot be paused: on resuming, a call that was held and then denied would simply run. */
+const pauseFor = (env: Env): number | undefined => (env.TENTERHOOK_RUN ? undefined : pausedUntil(dirsOf(env)));
+
 async function answerEvent(
-  host: Host,
+  registered: Host,
   request: Request,
   { resident, signal, features = builtIn }: AnswerOptions,
 ): Promise<Answered> {
-  const incoming = host.decode(parsePayload(request.body), request.env, request.name);
+  const payload = parsePayload(request.body);
+  // Copilot and Cursor also run Claude Code's entries.
+  const borrower = registered.claims ? undefined : hosts.find((other) => other.claims?.(payload, request.env));
+  if (borrower?.hasOwnEntries?.(payload, request.env) && request.name) return { text: "" };
+  const host = borrower ?? registered;
+  const incoming = host.decode(payload, request.env, request.name);
   if (!incoming) return { text: "" };
   const { event, session, toCall } = incoming;
-  const until = pausedUntil(dirsOf(request.env));
+  const until = pauseFor(request.env);
   // While a worktree hook is registered, the host leaves that work to us.
   if (until && !event.hook_event_name.startsWith("Worktree")) return { text: paused(host, incoming, until) };
 
@@ -108,10 +116,10 @@ async function answerQuery({ name = "", body, env }: Request, features: readonly
 /** The one path from a request to its answer, in the daemon and in a hook's own process. Only a query can reject. */
 export async function answer(request: Request, options: AnswerOptions): Promise<Answered> {
   if (request.route === "query") return answerQuery(request, options.features ?? builtIn);
-  const host = hostNamed(request.route);
+  const host = hostNamed(hostIn(request.route));
   try {
     return await answerEvent(host, request, options);
   } catch (error) {
-    return { text: pausedUntil(dirsOf(request.env)) ? "" : unreadable(host, request, messageOf(error)) };
+    return { text: pauseFor(request.env) ? "" : unreadable(host, request, messageOf(error)) };
   }
 }

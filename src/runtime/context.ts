@@ -1,6 +1,7 @@
 import type { ToolFields } from "../contract/events.ts";
 import type { Outcome } from "../contract/outcome.ts";
 import type { Incoming } from "../hosts/host.ts";
+import { hostNamed } from "../hosts/index.ts";
 import type { Call } from "../sdk/call.ts";
 import type { FeatureExtras, Workspace } from "../sdk/feature.ts";
 import type { BaseContext } from "../sdk/hook.ts";
@@ -78,6 +79,10 @@ export function contextFor(hook: string, delivery: Delivery, signal: () => Abort
     async run(command, options) {
       const { run } = await import("../system/run.ts");
       return run(command, { cwd: project.root, env, signal: signal(), ...options });
+    },
+    async hostTimeoutMs() {
+      const { registeredTimeoutMs } = await import("../hosts/timeout.ts");
+      return registeredTimeoutMs(hostNamed(session.host), event.hook_event_name, workspace);
     },
     post: (text) => post(env, text),
     firstTime: (key) => firstTime(dirs, session.id, `${hook}\0${key}`),

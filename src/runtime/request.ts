@@ -5,10 +5,15 @@ export const maxEventSize = 16 * 2 ** 20;
 
 /** What a hook process or a command wants answered. */
 export interface Request {
-  /** A host's name, or `query`. */
+  /**
+   * A host's name, or `query`. Where one event can reach us through two registrations, the second one's route has a
+   * suffix, as in `codex:project`.
+   */
   route: string;
   /** The event that the hook was registered for, or the query's name. */
   name?: string;
   body: string;
   env: Env;
 }
+
+export const hostIn = (route: string): string => route.replace(/:.*/, "");

@@ -22,7 +22,7 @@ export function writeUserFile(file: string, before: string | undefined, after: s
   try {
     if (before === undefined) mkdirSync(dirname(target), { recursive: true });
     else accessSync(target, constants.W_OK);
-    writeAtomic(target, after, { mode: (statOf(target)?.mode ?? 0o644) & 0o7777, durable: true });
+    writeAtomic(target, after, { mode: (statOf(target)?.mode ?? 0o600) & 0o7777, durable: true });
   } catch (error) {
     throw new Failure(`${target} cannot be written: ${messageOf(error)}`);
   }

@@ -1,18 +1,14 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { pausedUntil } from "../../config/pause.ts";
-import { projectFile } from "../../config/project.ts";
-import { writePin } from "../../config/trust.ts";
-import { ensureDaemon } from "../../daemon/client.ts";
-import { hostNamed } from "../../hosts/index.ts";
+import { claude } from "../../hosts/claude/index.ts";
+import type { Host } from "../../hosts/host.ts";
+import { hostNamed, hosts } from "../../hosts/index.ts";
 import { probe } from "../../install/probe.ts";
 import type { Target } from "../../install/records.ts";
-import { planRegistration, register, targetOf } from "../../install/registration.ts";
-import { installRuntime } from "../../install/runtime.ts";
-import { starterConfig } from "../../install/starter.ts";
+import { applySetup, planSetup } from "../../install/setup.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { Failure } from "../../system/errors.ts";
-import { statOf } from "../../system/files.ts";
-import { writeUserFile } from "../../system/user-file.ts";
+import { findProgram } from "../../system/programs.ts";
 import { describe, yesOption } from "../command.ts";
 import { printDiff } from "../diff.ts";
 import { here } from "../here.ts";
@@ -20,61 +16,89 @@ import { confirm, paint, paintVerdict, print, printTable } from "../output.ts";
 
 interface Options {
   project?: boolean;
-  host: string;
+  host?: string[];
+  direct?: boolean;
+  node?: boolean;
   dryRun?: boolean;
   yes?: boolean;
 }
 
-async function showVerdicts(target: Target, workspace: Workspace): Promise<void> {
-  if (pausedUntil(workspace.dirs)) return print("Tenterhook is paused. `tenterhook resume` switches it on.");
-  await ensureDaemon(workspace.env);
+/** Claude Code, and each other installed host that the person takes up. `--yes` takes up all that were tested. */
+async function chooseHosts({ host: named, yes }: Options, { env }: Workspace): Promise<Host[]> {
+  if (named) return [...new Set(named.map(hostNamed))];
+  const chosen = [claude];
+  for (const host of hosts.filter((other) => other !== claude && findProgram(other.program, env))) {
+    const question = `${host.title} is installed too${host.untested ? " (untested)" : ""}.`;
+    const offered = yes
+      ? !host.untested
+      : process.stdin.isTTY && (await confirm(`${question} Register with it?`, false));
+    if (offered) chosen.push(host);
+    else print(`${question} To register with it: tenterhook init --host ${host.name}`);
+  }
+  return chosen;
+}
+
+/** Resolves to whether every verdict was right. */
+async function showVerdicts(target: Target, workspace: Workspace): Promise<boolean> {
+  const host = hostNamed(target.host);
+  print(`\nRegistered with ${host.title} in ${target.file}.`);
+  const approval = host.approval?.(target.scope);
+  if (approval) print(paint("yellow", approval));
+  if (pausedUntil(workspace.dirs)) return true;
   const results = await probe(target, workspace);
-  print("\nSample events, sent through the registered command (nothing was run):");
+  print("Sample events, sent through the registered hook (nothing was run):");
   printTable(
     results.map(({ command, got, ms }) => ["", paintVerdict(got), command, paint("dim", `${ms.toFixed(0)} ms`)]),
   );
-  if (results.some(({ expected, got }) => expected !== got))
-    throw new Failure("Not every verdict is right. Run `tenterhook doctor`.");
+  return results.every(({ expected, got }) => expected === got);
 }
 
-async function init({ project: inProject, host, dryRun, yes }: Options): Promise<void> {
-  let workspace = await here();
-  const { dirs, env, project } = workspace;
-  const target = targetOf(hostNamed(host), inProject ? "project" : "user", workspace);
-  const configFile = projectFile(project, "config.yaml");
-  const starter = project.repo && !statOf(configFile) ? starterConfig(project.root) : undefined;
-
-  const { before, after } = await planRegistration(target, workspace);
-  if (before !== after) printDiff(target.file, before, after);
-  if (starter) printDiff(configFile, undefined, starter);
-  if (dryRun) return print(before === after && !starter ? "Nothing would change." : "Nothing was changed.");
+async function init(options: Options): Promise<void> {
+  const planned = await here();
+  const needsNode = options.node || (process.platform === "win32" && !options.project);
+  const way = options.direct ? "direct" : needsNode ? "node" : "relay";
+  const setup = await planSetup(
+    await chooseHosts(options, planned),
+    options.project ? "project" : "user",
+    way,
+    planned,
+  );
+  const changed = setup.changes.filter(({ before, after }) => before !== after);
+  for (const { target, before, after } of changed) printDiff(target.file, before, after);
+  if (setup.starter) printDiff(setup.starter.file, undefined, setup.starter.text);
+  const changesSomething = changed.length > 0 || setup.starter;
+  if (options.dryRun) return print(changesSomething ? "Nothing was changed." : "Nothing would change.");
   // Running `init` is consent enough in a script. At a terminal, the person sees the changes first.
-  if ((before !== after || starter) && !(await confirm("Make these changes?", yes || !process.stdin.isTTY)))
+  if (changesSomething && !(await confirm("Make these changes?", options.yes || !process.stdin.isTTY)))
     throw new Failure("Nothing was changed.");
 
-  installRuntime(dirs, env);
-  if (starter) {
-    writeUserFile(configFile, undefined, starter);
-    writePin(dirs, project, { ...workspace.policy.pin?.files, "config.yaml": starter });
-    workspace = await here({ quiet: true });
-  }
-  const backup = register(await planRegistration(target, workspace), dirs);
-  print(`\nRegistered with ${hostNamed(host).title} in ${target.file}.`);
-  if (backup) print(`The old settings are in ${backup}.`);
+  const { backups, workspace } = await applySetup(setup, planned);
+  for (const backup of backups) print(`The old settings are in ${backup}.`);
   if (workspace.policy.inert) print("This project's config is not trusted yet. Review it with `tenterhook trust`.");
-  await showVerdicts(target, workspace);
+  if (pausedUntil(workspace.dirs)) print("Tenterhook is paused. `tenterhook resume` switches it on.");
+  let right = true;
+  for (const { target } of setup.changes) right = (await showVerdicts(target, workspace)) && right;
+  if (!right) throw new Failure("Not every verdict is right. Run `tenterhook doctor`.");
 }
 
 export default (command: Command): Command =>
   describe(
     command,
     "Set up",
-    "Register with the host, and write a config for this repository",
+    "Register with your hosts, and write a config for this repository",
     "tenterhook init",
-    "tenterhook init --project --dry-run",
+    "tenterhook init --project --host codex --dry-run",
   )
     .option("--project", "register in this project's settings, for the team to commit")
-    .option("--host <name>", "the host to register with", "claude")
+    .option(
+      "--host <name>",
+      `one of ${hosts.map(({ name }) => name).join(", ")}; may be repeated`,
+      (names, earlier: string[] = []) => [...earlier, ...names.split(",")],
+    )
+    .option("--direct", "send Claude Code's per-tool events by HTTP, with no process started")
+    .addOption(
+      new Option("--node", "start Node for each event instead of a shell (the default on Windows)").conflicts("direct"),
+    )
     .option("--dry-run", "show the changes and make none")
     .option(...yesOption)
     .action(init);

@@ -46,8 +46,14 @@ async function record(context: FeatureContext<EventName> & { outcome: Outcome; c
 /** Decisions go by count, not by age, so that a clock that jumps erases none. */
 async function prune(dirs: Dirs): Promise<void> {
   const db = await openTables(dirs, decisionTables);
-  const oldestKept = db.selectFrom("decisions").select("at").orderBy("at", "desc").limit(1).offset(keptDecisions);
-  await db.deleteFrom("decisions").where("at", "<", oldestKept).execute();
+  const oldestKept = db
+    .selectFrom("decisions")
+    .select("at")
+    .where("machine", "=", "")
+    .orderBy("at", "desc")
+    .limit(1)
+    .offset(keptDecisions);
+  await db.deleteFrom("decisions").where("machine", "=", "").where("at", "<", oldestKept).execute();
   const monthAgo = Date.now() - 30 * dayMs;
   await pruneState(dirs, monthAgo);
   const told = join(dirs.state, "told");

@@ -4,11 +4,10 @@ import { isEventName } from "../../contract/table.ts";
 import { type Call, shellCall } from "../../sdk/call.ts";
 import { dirsOf, type Env } from "../../system/dirs.ts";
 import { isRecord } from "../../text/text.ts";
-import type { Incoming } from "../host.ts";
+import type { Host, Incoming } from "../host.ts";
+import { textOr } from "../translate.ts";
 
-const textOr = <T>(value: unknown, fallback: T): string | T => (typeof value === "string" && value ? value : fallback);
-
-function toCall({ tool_name: tool, tool_input, tool_use_id: id }: ToolFields, cwd: string, env: Env): Call {
+export function claudeCall({ tool_name: tool, tool_input, tool_use_id: id }: ToolFields, cwd: string, env: Env): Call {
   if (typeof tool !== "string") throw new Error("the event names no tool");
   const input = isRecord(tool_input) ? tool_input : {};
   const base = { tool, id, input };
@@ -65,5 +64,13 @@ export function decode(payload: Record<string, unknown>, env: Env, hint?: string
     canAsk: true,
     pid: Number(env.CLAUDE_PID) || undefined,
   };
-  return { event, session, toCall: (tool) => toCall(tool, cwd, env) };
+  return { event, session, toCall: (tool) => claudeCall(tool, cwd, env) };
 }
+
+export const sample: Host["sample"] = (command, cwd, session_id) => ({
+  session_id,
+  cwd,
+  hook_event_name: "PreToolUse",
+  tool_name: "Bash",
+  tool_input: { command },
+});

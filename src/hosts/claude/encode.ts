@@ -1,12 +1,7 @@
 import type { EventName } from "../../contract/events.ts";
 import { answersOf, type Outcome, reasonOf, textFor } from "../../contract/outcome.ts";
-import { clip } from "../../text/text.ts";
 import type { Incoming } from "../host.ts";
-
-/** Over 10,000 characters, the host gives the model a short preview instead. */
-const fit = (text: string): string | undefined => clip(text, 9900) || undefined;
-
-const isEmpty = (fields: object): boolean => Object.values(fields).every((value) => value === undefined);
+import { fit, isEmpty } from "../translate.ts";
 
 function decisionFields(outcome: Outcome, event: EventName): object {
   const { verdict } = outcome;

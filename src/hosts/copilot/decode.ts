@@ -1,0 +1,121 @@
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
+import type { EventName, ToolFields } from "../../contract/events.ts";
+import type { Call } from "../../sdk/call.ts";
+import type { Env } from "../../system/dirs.ts";
+import { attempt } from "../../system/errors.ts";
+import { isRecord } from "../../text/text.ts";
+import { claudeCall } from "../claude/decode.ts";
+import type { Host, Payload } from "../host.ts";
+import { patchCall } from "../patch.ts";
+import { eventCalled, renameKeys, textOr } from "../translate.ts";
+
+// permissionRequest is left out: it fires for calls that nobody is asked about, too.
+export const events: Host["events"] = {
+  SessionStart: "sessionStart",
+  UserPromptSubmit: "userPromptSubmitted",
+  PreToolUse: "preToolUse",
+  PostToolUse: "postToolUse",
+  // A command that exits with an error arrives as a success.
+  PostToolBatch: "postToolUse",
+  PostToolUseFailure: "postToolUseFailure",
+  Notification: "notification",
+  Stop: "agentStop",
+  SessionEnd: "sessionEnd",
+};
+
+const tools = new Map(
+  Object.entries({
+    bash: "Bash",
+    powershell: "PowerShell",
+    view: "Read",
+    create: "Write",
+    edit: "Edit",
+    apply_patch: "Edit",
+    grep: "Grep",
+    rg: "Grep",
+    glob: "Glob",
+    task: "Agent",
+    web_fetch: "WebFetch",
+    ask_user: "AskUserQuestion",
+  }),
+);
+
+const fileKeys = { path: "file_path", file_text: "content", old_str: "old_string", new_str: "new_string" };
+const isFileTool = (tool: unknown): boolean => ["Read", "Write", "Edit"].includes(String(tool));
+
+function inputOf(tool: unknown, given: unknown): Payload {
+  // Arguments come as an object, as its JSON, or as the text of a patch.
+  const input = typeof given === "string" ? (attempt(() => JSON.parse(given)) ?? { patch: given }) : given;
+  return renameKeys(input, isFileTool(tool) ? fileKeys : {});
+}
+
+/** A rewritten input, back in Copilot's own field names. */
+export const nativeInput = (tool: string, input: Payload): Payload =>
+  renameKeys(
+    input,
+    isFileTool(tool) ? Object.fromEntries(Object.entries(fileKeys).map(([own, ours]) => [ours, own])) : {},
+  );
+
+/** Serves both its own camelCase payloads and those that it sends to Claude Code's entries. */
+export function fieldsOf(payload: Payload): Payload {
+  const fields = renameKeys(payload, {
+    sessionId: "session_id",
+    transcriptPath: "transcript_path",
+    toolName: "tool_name",
+    toolArgs: "tool_input",
+    toolResult: "tool_result",
+  });
+  const tool = tools.get(String(fields.tool_name)) ?? fields.tool_name;
+  const result = isRecord(fields.tool_result)
+    ? textOr(fields.tool_result.textResultForLlm ?? fields.tool_result.text_result_for_llm, "")
+    : "";
+  return {
+    ...fields,
+    tool_name: tool,
+    tool_input: inputOf(tool, fields.tool_input),
+    tool_response: result,
+    error: fields.error ?? (/ with exit code [1-9]\d*>\s*$/.test(result.slice(-100)) ? result : undefined),
+    source: fields.source === "new" ? "startup" : fields.source,
+  };
+}
+
+/** Its own payloads do not name their event. Where the entry does not either, a field gives it away. */
+const tellTale = {
+  toolResult: "postToolUse",
+  error: "postToolUseFailure",
+  toolName: "preToolUse",
+  prompt: "userPromptSubmitted",
+  stopReason: "agentStop",
+  source: "sessionStart",
+  reason: "sessionEnd",
+};
+
+export function eventOf(payload: Payload, fields: Payload, hint: string | undefined): EventName | undefined {
+  const given =
+    payload.hook_event_name ??
+    payload.hookName ??
+    hint ??
+    Object.entries(tellTale).find(([field]) => field in payload)?.[1];
+  const name = eventCalled(events, given) ?? (Object.hasOwn(events, String(given)) ? (given as EventName) : undefined);
+  return name === "PostToolUse" && fields.error ? "PostToolUseFailure" : name;
+}
+
+export function toCall(fields: ToolFields, cwd: string, env: Env): Call {
+  const { tool_name: tool, tool_input: input } = fields;
+  if (tool === "Edit" && !("file_path" in input)) return patchCall({ tool, input }, input.patch ?? input.input, cwd);
+  const call = claudeCall(fields, cwd, env);
+  if (call.kind === "read" && input.paths)
+    return { ...call, paths: [input.paths].flat().map((path) => resolve(cwd, String(path))) };
+  // An MCP tool is named `<server>-<tool>`; none of its own has a hyphen.
+  const [, server, name] = tool.match(/^(.+)-([^-]+)$/) ?? [];
+  return server && name ? { tool: `mcp__${server}__${name}`, input, kind: "mcp", server, name } : call;
+}
+
+/** Only Linux shows another process's arguments this cheaply. Elsewhere a run counts as unattended. */
+export function isAttended(pid: number | undefined): boolean {
+  const [program = "", ...args] = attempt(() => readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0")) ?? [];
+  return (
+    program.includes("copilot") && !args.some((arg) => /^(-p|--prompt(=.*)?|--acp|--headless|--server)$/s.test(arg))
+  );
+}

@@ -1,0 +1,77 @@
+import { join, resolve } from "node:path";
+import { findProject } from "../../config/project.ts";
+import { dirsOf } from "../../system/dirs.ts";
+import { statOf } from "../../system/files.ts";
+import type { Host } from "../host.ts";
+import { entriesBy, incomingFrom, jsonOrNothing, saidIn, textOr } from "../translate.ts";
+import { eventOf, events, fieldsOf, isAttended, nativeInput, toCall } from "./decode.ts";
+
+export const copilot: Host = {
+  name: "copilot",
+  title: "Copilot CLI",
+  program: "copilot",
+  events,
+  canAsk: true,
+  mergesDuplicates: false,
+  emptySettings: '{\n  "version": 1\n}\n',
+
+  // The variable alone proves nothing: a Claude Code started from Copilot's shell inherits it.
+  claims: (payload, env) => "sessionId" in payload || (Boolean(env.COPILOT_CLI) && "timestamp" in payload),
+
+  hasOwnEntries(payload, env) {
+    const { root } = findProject(textOr(payload.cwd, "/"));
+    return (
+      "hook_event_name" in payload &&
+      (["user", "project"] as const).some((scope) => statOf(copilot.settingsFile(scope, env, root)))
+    );
+  },
+
+  sample: (command, cwd, sessionId) => ({ sessionId, cwd, toolName: "bash", toolArgs: { command } }),
+
+  decode(payload, env, hint) {
+    const fields = fieldsOf(payload);
+    const name = eventOf(payload, fields, hint);
+    const incoming = name && incomingFrom(copilot, name, fields, env);
+    if (!incoming) return undefined;
+    const { event, session } = incoming;
+    return {
+      event,
+      session: { ...session, attended: isAttended(session.pid) },
+      toCall: (tool) => toCall(tool, event.cwd, env),
+    };
+  },
+
+  encode(outcome, incoming) {
+    const { event } = incoming;
+    const { refusal, question, allowed, context, message, input } = saidIn(outcome, incoming);
+    const told = { additionalContext: context, systemMessage: message };
+    if (event.hook_event_name !== "PreToolUse")
+      return jsonOrNothing({ ...(refusal && { decision: "block", reason: refusal }), ...told });
+    const permissionDecision = refusal ? "deny" : question ? "ask" : allowed ? "allow" : undefined;
+    const decision = { permissionDecision, permissionDecisionReason: refusal ?? question };
+    const modifiedArgs = input && nativeInput(event.tool_name, input);
+    // Its own entries obey the flat fields, and those that it borrows from Claude Code the nested ones.
+    const nested = (permissionDecision || modifiedArgs) && {
+      hookEventName: "PreToolUse",
+      ...decision,
+      updatedInput: modifiedArgs,
+    };
+    return jsonOrNothing({ ...decision, modifiedArgs, ...told, hookSpecificOutput: nested });
+  },
+
+  settingsFile: (scope, env, root) =>
+    join(
+      scope === "user" ? resolve(env.COPILOT_HOME || join(dirsOf(env).home, ".copilot")) : join(root, ".github"),
+      "hooks/tenterhook.json",
+    ),
+
+  entries: (subscriptions, handlerFor) =>
+    entriesBy(events, subscriptions, (name, timeoutSec) => ({ ...handlerFor(name), timeoutSec })),
+
+  timeoutMs: ({ timeout = 30, timeoutSec = timeout }) => Number(timeoutSec) * 1000,
+
+  approval: (scope) =>
+    scope === "project"
+      ? "Copilot runs a project's hooks only in a trusted folder. A headless run needs --trust-folder."
+      : undefined,
+};

@@ -1,0 +1,79 @@
+import { resolve } from "node:path";
+import type { ToolFields } from "../../contract/events.ts";
+import type { Call } from "../../sdk/call.ts";
+import type { Env } from "../../system/dirs.ts";
+import { isRecord } from "../../text/text.ts";
+import { claudeCall } from "../claude/decode.ts";
+import type { Host, Payload } from "../host.ts";
+import { renameKeys, textOr } from "../translate.ts";
+
+// PreCompress is left out: it fires before every model turn, whether or not anything is compressed.
+export const events: Host["events"] = {
+  SessionStart: "SessionStart",
+  UserPromptSubmit: "BeforeAgent",
+  PreToolUse: "BeforeTool",
+  PostToolUse: "AfterTool",
+  PostToolUseFailure: "AfterTool",
+  Notification: "Notification",
+  Stop: "AfterAgent",
+  SessionEnd: "SessionEnd",
+};
+
+const tools = new Map(
+  Object.entries({
+    run_shell_command: "Bash",
+    read_file: "Read",
+    write_file: "Write",
+    replace: "Edit",
+    grep_search: "Grep",
+    search_file_content: "Grep",
+    glob: "Glob",
+    list_directory: "Glob",
+    web_fetch: "WebFetch",
+    google_web_search: "WebSearch",
+    invoke_agent: "Agent",
+    ask_user: "AskUserQuestion",
+  }),
+);
+
+function toolName({ tool_name, mcp_context }: Payload): unknown {
+  if (isRecord(mcp_context)) return `mcp__${mcp_context.server_name}__${mcp_context.tool_name}`;
+  return tools.get(String(tool_name)) ?? tool_name;
+}
+
+/** A failure arrives as an ordinary result. */
+export function failureIn({ tool_name, tool_response: response }: Payload): string | undefined {
+  if (!isRecord(response)) return undefined;
+  if (isRecord(response.error)) return textOr(response.error.message, "The tool failed.");
+  const text = textOr(response.llmContent, "");
+  return tool_name === "run_shell_command" && /^Exit Code: [1-9]/m.test(text.slice(-300)) ? text : undefined;
+}
+
+export const fieldsOf = (payload: Payload): Payload => ({
+  ...payload,
+  tool_name: toolName(payload),
+  error: failureIn(payload),
+  last_assistant_message: payload.prompt_response,
+  notification_type: payload.notification_type === "ToolPermission" ? "permission_prompt" : payload.notification_type,
+});
+
+export function toCall(fields: ToolFields, cwd: string, env: Env): Call {
+  const { tool_name: tool, tool_input: input } = fields;
+  if (tool === "Bash") return claudeCall(fields, resolve(cwd, textOr(input.dir_path, ".")), env);
+  if (tool === "read_many_files") {
+    const patterns = [input.include ?? []].flat().map(String);
+    return {
+      tool: "Grep",
+      input,
+      kind: "read",
+      paths: [cwd],
+      search: { pattern: "", glob: `{${patterns.join(",")},}`, content: true },
+    };
+  }
+  if (tool !== "Grep" && tool !== "Glob") return claudeCall(fields, cwd, env);
+  return claudeCall(
+    { ...fields, tool_input: renameKeys(input, { dir_path: "path", include_pattern: "glob" }) },
+    cwd,
+    env,
+  );
+}

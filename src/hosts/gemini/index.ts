@@ -1,0 +1,91 @@
+import { join, sep } from "node:path";
+import { dirsOf, type Env } from "../../system/dirs.ts";
+import { readJson } from "../../system/files.ts";
+import { memo } from "../../system/memo.ts";
+import type { Host } from "../host.ts";
+import { entriesBy, eventCalled, fit, incomingFrom, isEmpty, jsonOrNothing, saidIn } from "../translate.ts";
+import { events, failureIn, fieldsOf, toCall } from "./decode.ts";
+
+const userDir = (env: Env): string => join(env.GEMINI_CLI_HOME || dirsOf(env).home, ".gemini");
+
+/** Gemini drops context given before a tool, so it is kept for the answer after it. */
+const keptContext = memo<string[]>();
+
+function contextFor(session: string, event: string, context: string | undefined): string | undefined {
+  if (!event.includes("ToolUse")) return context;
+  const kept = keptContext(session, "", () => []);
+  if (context) kept.push(context);
+  return event === "PreToolUse" ? undefined : fit(kept.splice(0).join("\n"));
+}
+
+export const gemini: Host = {
+  name: "gemini",
+  title: "Gemini CLI",
+  program: "gemini",
+  events,
+  // Its own "ask" hangs a headless run, and a hook is not told whether the run is one.
+  canAsk: false,
+  mergesDuplicates: true,
+  comments: true,
+
+  claims: ({ hook_event_name: name }) => /^(Before|After)(Tool|Agent)$/.test(String(name)),
+
+  sample: (command, cwd, session_id) => ({
+    session_id,
+    cwd,
+    hook_event_name: "BeforeTool",
+    tool_name: "run_shell_command",
+    tool_input: { command },
+  }),
+
+  decode(payload, env, hint) {
+    const known = eventCalled(events, payload.hook_event_name ?? hint);
+    const name = known === "PostToolUse" && failureIn(payload) ? "PostToolUseFailure" : known;
+    const incoming = name && incomingFrom(gemini, name, fieldsOf(payload), env);
+    return incoming && { ...incoming, toCall: (fields) => toCall(fields, incoming.event.cwd, env) };
+  },
+
+  encode(outcome, incoming) {
+    const event = incoming.event.hook_event_name;
+    const { refusal, context, message, ending, input } = saidIn(outcome, incoming);
+    const specific = { additionalContext: contextFor(incoming.session.id, event, context), tool_input: input };
+    return jsonOrNothing({
+      ...(refusal && { decision: "deny", reason: refusal }),
+      ...(ending && { continue: false, stopReason: ending }),
+      systemMessage: message,
+      hookSpecificOutput: isEmpty(specific) ? undefined : { hookEventName: events[event], ...specific },
+    });
+  },
+
+  settingsFile: (scope, env, root) => join(scope === "user" ? userDir(env) : join(root, ".gemini"), "settings.json"),
+
+  entries: (subscriptions, handlerFor) =>
+    entriesBy(events, subscriptions, (name, seconds) => ({
+      hooks: [{ name: "tenterhook", ...handlerFor(name), timeout: Math.min(seconds * 1000, 2 ** 31 - 1) }],
+    })),
+
+  timeoutMs: ({ timeout = 60_000 }) => Number(timeout),
+
+  approval: (scope) =>
+    scope === "project"
+      ? "Gemini runs a project's hooks only in a trusted folder, and only when it is started at the project's top."
+      : undefined,
+
+  async checkApproval(scope, env, root) {
+    if (scope === "user") return undefined;
+    const folders = Object.entries(readJson<Record<string, string>>(join(userDir(env), "trustedFolders.json")) ?? {});
+    const [, level] =
+      folders
+        .map(([folder, trust]) => [trust === "TRUST_PARENT" ? join(folder, "..") : folder, trust] as const)
+        .filter(([folder]) => `${root}${sep}`.startsWith(join(folder, sep)))
+        .sort(([a], [b]) => b.length - a.length)[0] ?? [];
+    if (env.GEMINI_CLI_TRUST_WORKSPACE === "true" || level?.startsWith("TRUST"))
+      return { name: "approved", status: "ok", message: "Gemini trusts this folder." };
+    return {
+      name: "approved",
+      status: "warning",
+      message: "Gemini does not trust this folder, so it runs none of its hooks.",
+      fix: "Start Gemini here and trust the folder.",
+    };
+  },
+};

@@ -1,0 +1,24 @@
+import { join } from "node:path";
+import { parse } from "jsonc-parser";
+import type { EventName } from "../contract/events.ts";
+import type { Workspace } from "../sdk/feature.ts";
+import { attempt } from "../system/errors.ts";
+import { readText } from "../system/files.ts";
+import type { Host, Payload } from "./host.ts";
+
+/** The shortest timeout of the entries that run Tenterhook for an event, those written by hand included. */
+export function registeredTimeoutMs(host: Host, event: EventName, { env, project }: Workspace): number {
+  const roots = new Set([project.root, env.CLAUDE_PROJECT_DIR ?? project.root]);
+  const shared = [...roots].map((root) => host.settingsFile("project", env, root));
+  const files = [
+    host.settingsFile("user", env, project.root),
+    ...shared,
+    ...shared.map((file) => join(file, "../settings.local.json")),
+  ];
+  const handlersIn = (file: string): Payload[] =>
+    parse(readText(file) ?? "").hooks[host.events[event] ?? event].flatMap((entry: Payload) => entry.hooks ?? entry);
+  const ours = files
+    .flatMap((file) => attempt(() => handlersIn(file)) ?? [])
+    .filter((handler) => /tenterhook/i.test(JSON.stringify(handler)));
+  return Math.min(...ours.map(host.timeoutMs));
+}

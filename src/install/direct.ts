@@ -1,0 +1,31 @@
+import { once } from "node:events";
+import { createServer } from "node:net";
+import { daemonStatus } from "../daemon/client.ts";
+import { type DirectAddress, readDirectAddress } from "../daemon/direct-address.ts";
+import type { Dirs } from "../system/dirs.ts";
+import { Failure } from "../system/errors.ts";
+import { randomHex } from "../system/hash.ts";
+import { buildId } from "../system/self.ts";
+
+async function isFree(port: number): Promise<boolean> {
+  const server = createServer().listen(port, "127.0.0.1");
+  const listening = await once(server, "listening").then(
+    () => true,
+    () => false,
+  );
+  await new Promise((closed) => server.close(closed));
+  return listening;
+}
+
+/** The address in use if it still serves, and otherwise a new one, below the ports that systems hand out to clients. */
+export async function chooseDirectAddress(dirs: Dirs): Promise<DirectAddress> {
+  const build = buildId();
+  const known = readDirectAddress(dirs);
+  if (known && ((await daemonStatus(dirs, known.build))?.direct || (await isFree(known.port))))
+    return { ...known, build };
+  for (let tries = 0; tries < 20; tries++) {
+    const port = 20_000 + Math.floor(Math.random() * 10_000);
+    if (await isFree(port)) return { port, token: randomHex(24), build };
+  }
+  throw new Failure("No loopback port could be opened for the direct hooks. Run `tenterhook init` without --direct.");
+}

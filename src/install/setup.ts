@@ -1,0 +1,81 @@
+import { rmSync } from "node:fs";
+import { projectFile } from "../config/project.ts";
+import { writePin } from "../config/trust.ts";
+import { ensureDaemon, stopDaemons } from "../daemon/client.ts";
+import { type DirectAddress, directFile, readDirectAddress } from "../daemon/direct-address.ts";
+import type { Host, SettingsScope } from "../hosts/host.ts";
+import { openWorkspace } from "../runtime/workspace.ts";
+import type { Workspace } from "../sdk/feature.ts";
+import { UsageError } from "../system/errors.ts";
+import { statOf, writeAtomic } from "../system/files.ts";
+import { writeUserFile } from "../system/user-file.ts";
+import { chooseDirectAddress } from "./direct.ts";
+import { type Change, planRegistration, register, targetOf } from "./registration.ts";
+import type { Way } from "./routes.ts";
+import { installRuntime } from "./runtime.ts";
+import { starterConfig } from "./starter.ts";
+
+/** All that `init` would change. */
+export interface Setup {
+  changes: Change[];
+  /** The config for a repository that has none. */
+  starter?: { file: string; text: string };
+  address?: DirectAddress;
+}
+
+export async function planSetup(
+  hosts: readonly Host[],
+  scope: SettingsScope,
+  way: Way,
+  workspace: Workspace,
+): Promise<Setup> {
+  const { project, dirs } = workspace;
+  if (way !== "relay" && scope === "project") {
+    throw new UsageError(
+      `--${way} writes this machine's ${way === "direct" ? "token" : "paths"}, so it cannot go into a project's settings.`,
+    );
+  }
+  if (way === "direct" && !hosts.some(({ name }) => name === "claude"))
+    throw new UsageError("--direct works with Claude Code only.");
+  const address = way === "direct" ? await chooseDirectAddress(dirs) : undefined;
+  const changes: Change[] = [];
+  for (const host of hosts) {
+    const own = way === "direct" && host.name !== "claude" ? "relay" : way;
+    changes.push(await planRegistration({ ...targetOf(host, scope, workspace), way: own }, workspace, address));
+  }
+  const file = projectFile(project, "config.yaml");
+  return {
+    changes,
+    address,
+    starter: project.repo && !statOf(file) ? { file, text: starterConfig(project.root) } : undefined,
+  };
+}
+
+/** The runtime comes first and the settings last, so a setup that is cut short leaves no entry without its program. */
+export async function applySetup(
+  { changes, starter, address }: Setup,
+  planned: Workspace,
+): Promise<{ backups: string[]; workspace: Workspace }> {
+  const { dirs, env, project, policy, cwd } = planned;
+  const previous = readDirectAddress(dirs);
+  installRuntime(dirs, env);
+  if (starter) {
+    writeUserFile(starter.file, undefined, starter.text);
+    writePin(dirs, project, { ...policy.pin?.files, "config.yaml": starter.text });
+  }
+  const workspace = await openWorkspace(cwd, env);
+  const leavesDirect = !address && changes.some(({ target }) => target.host === "claude" && target.scope === "user");
+  const kept = address ?? (previous && !leavesDirect ? await chooseDirectAddress(dirs) : undefined);
+  if (kept) writeAtomic(directFile(dirs), JSON.stringify(kept));
+  if (kept && JSON.stringify(kept) !== JSON.stringify(previous)) await stopDaemons(dirs);
+  await ensureDaemon(env);
+
+  const backups: string[] = [];
+  for (const { target } of changes) {
+    // The new config can need more than was planned.
+    const backup = register(await planRegistration(target, workspace), dirs);
+    if (backup) backups.push(backup);
+  }
+  if (!kept) rmSync(directFile(dirs), { force: true });
+  return { backups, workspace };
+}
