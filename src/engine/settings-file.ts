@@ -1,5 +1,6 @@
+import { readFileSync } from "node:fs";
 import { messageOf } from "../system/errors.ts";
-import { readText, statOf } from "../system/files.ts";
+import { statOf } from "../system/files.ts";
 import { isRecord } from "../text/text.ts";
 import type { Source } from "./types.ts";
 import { type CheckedSettings, checkSettings } from "./validate.ts";
@@ -39,7 +40,9 @@ export function readSettings(source: Source): SettingsFile | undefined {
     return unreadable(source, "", "It is not a regular file.");
   if (stats.size > maxFileBytes) return unreadable(source, "", "The file is over the limit of 4 MiB.");
   try {
-    return parseSettings(source, readText(source.file) ?? "");
+    const bytes = readFileSync(source.file);
+    // The host also reads the UTF-16 that Windows PowerShell writes.
+    return parseSettings(source, bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf16le" : "utf8"));
   } catch (error) {
     return unreadable(source, "", `The file cannot be read: ${messageOf(error)}`);
   }

@@ -98,3 +98,8 @@ export interface HandlerResult {
   stderr: string;
   timedOut?: boolean;
 }
+
+/** An entry of `mcpServers`, as in `.mcp.json`. */
+export type McpServer =
+  | { command: string; args?: string[]; env?: Record<string, string> }
+  | { type: "http" | "sse"; url: string; headers?: Record<string, string> };

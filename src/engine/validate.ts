@@ -1,7 +1,7 @@
 import type { EventName } from "../contract/events.ts";
 import { events, type HandlerKind, isEventName } from "../contract/table.ts";
 import { isRecord } from "../text/text.ts";
-import { flag, list, misfits, object, oneOf, required, type Shape, text, texts } from "./shape.ts";
+import { anything, flag, list, misfits, object, oneOf, required, type Shape, text, texts } from "./shape.ts";
 import type { Handler, HookEntry, JsonPath, SettingsProblem } from "./types.ts";
 
 const seconds: Shape = {
@@ -29,7 +29,7 @@ export const handlerFields: Record<HandlerKind, Record<string, Shape>> = {
   },
   http: { ...common, url: required(url), headers: textMap, allowedEnvVars: texts, onFailure },
   // Here the host reads any other `onFailure` as "block".
-  mcp_tool: { ...common, server: required(text), tool: required(text), input: object, onFailure: text },
+  mcp_tool: { ...common, server: required(text), tool: required(text), input: object, onFailure: anything },
   prompt: { ...common, prompt: required(text), model: text, continueOnBlock: flag },
   agent: { ...common, prompt: required(text), model: text },
 };
@@ -105,17 +105,14 @@ function checkEvent(event: EventName, groups: unknown): { hooks: HookEntry[]; fa
 }
 
 /** The host will not run without a guard that someone clearly meant to have, even one in the wrong place. */
-function misplaced(holder: unknown, path: JsonPath): SettingsProblem[] {
-  if (!isRecord(holder)) return [];
-  return Object.keys(holder)
-    .filter(isEventName)
-    .filter((event) => Array.isArray(holder[event]) && holder[event].length > 0)
-    .map((event) => ({
-      kind: "misplaced",
-      path: [...path, event],
-      message: `"${event}" belongs directly under the top-level "hooks".`,
-      voidsFile: events[event].voidsFile === true,
-    }));
+function misplaced(holder: unknown, path: JsonPath, depth: number): SettingsProblem[] {
+  if (typeof holder !== "object" || !holder || !depth) return [];
+  return Object.entries(holder).flatMap(([key, value]): SettingsProblem[] => {
+    const at = [...path, Array.isArray(holder) ? Number(key) : key];
+    if (!isEventName(key) || !Array.isArray(value) || !value.length) return misplaced(value, at, depth - 1);
+    const message = `"${key}" belongs directly under the top-level "hooks".`;
+    return [{ kind: "misplaced", path: at, message, voidsFile: events[key].voidsFile === true }];
+  });
 }
 
 /** Checks parsed settings, or a plugin's `hooks.json`, as the host does. */
@@ -132,7 +129,7 @@ export function checkSettings(settings: unknown): CheckedSettings {
   report(fieldFaults(settings, settingsFields, []), true);
   if (isRecord(settings.permissions))
     report(fieldFaults(settings.permissions, permissionFields, ["permissions"]), true);
-  problems.push(...misplaced(settings, []));
+  problems.push(...misplaced(settings, [], 1));
 
   const byEvent = settings.hooks ?? {};
   if (!isRecord(byEvent)) {
@@ -140,15 +137,15 @@ export function checkSettings(settings: unknown): CheckedSettings {
     report([shapeFault(["hooks"], '"hooks" must be an object with a list for each event.')], holdsHandlers);
   }
   for (const [name, groups] of isRecord(byEvent) ? Object.entries(byEvent) : []) {
+    const nested = misplaced(groups, ["hooks", name], 2);
+    problems.push(...nested);
     if (isEventName(name)) {
       const checked = checkEvent(name, groups);
       for (const hook of checked.hooks) hooks.push(hook);
       report(checked.faults, events[name].voidsFile === true);
-      continue;
+    } else if (!nested.length) {
+      report([{ kind: "unknown-event", path: ["hooks", name], message: `There is no event "${name}".` }], false);
     }
-    const nested = misplaced(groups, ["hooks", name]);
-    if (nested.length) problems.push(...nested);
-    else report([{ kind: "unknown-event", path: ["hooks", name], message: `There is no event "${name}".` }], false);
   }
   return { hooks, problems, void: problems.some(({ voidsFile }) => voidsFile) };
 }

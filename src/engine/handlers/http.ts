@@ -1,0 +1,33 @@
+import { readStdout } from "../output.ts";
+import { wildcardMatches } from "../rules.ts";
+import type { HandlerResult, HttpHandler } from "../types.ts";
+import { type Job, printed } from "./job.ts";
+
+function headersOf({ headers = {}, allowedEnvVars = [] }: HttpHandler, { env, settings }: Job): Headers {
+  const allowed = allowedEnvVars.filter((name) => settings.httpHookAllowedEnvVars?.includes(name) ?? true);
+  const filled = new Headers({ "content-type": "application/json" });
+  for (const [name, value] of Object.entries(headers)) {
+    if (/^(content-length|transfer-encoding)$/i.test(name)) continue;
+    const text = value.replace(/\$(?:\{([A-Z_][A-Z\d_]*)\}|([A-Z_][A-Z\d_]*))/g, (_, braced, bare) =>
+      allowed.includes(braced ?? bare) ? (env[braced ?? bare] ?? "") : "",
+    );
+    filled.set(name, text.replace(/[\r\n\0]/g, ""));
+  }
+  return filled;
+}
+
+export async function runHttp(handler: HttpHandler, job: Job): Promise<HandlerResult> {
+  const { event, settings, signal } = job;
+  const { url } = handler;
+  if (settings.allowedHttpHookUrls?.every((pattern) => !wildcardMatches(pattern, url)))
+    throw new Error(`${url} is not among the allowedHttpHookUrls.`);
+  const request = { method: "POST", headers: headersOf(handler, job), body: JSON.stringify(event), signal };
+  const response = await fetch(url, { ...request, redirect: "manual" }).catch((error: Error) => {
+    throw error.cause ?? error;
+  });
+  const body = await response.text();
+  if (!response.ok) throw new Error(`HTTP ${response.status} from ${url}`);
+  if (body.trim() && readStdout(event.hook_event_name, body).kind === "text")
+    throw new Error(`An HTTP hook must answer with JSON or with nothing, but got: ${body.trim().slice(0, 200)}`);
+  return printed(body);
+}

@@ -1,0 +1,16 @@
+import { join } from "node:path";
+import { dirsOf, type Env } from "../system/dirs.ts";
+import { readJson } from "../system/files.ts";
+import type { McpServer } from "./types.ts";
+
+interface Scoped {
+  mcpServers?: Record<string, McpServer>;
+  hasTrustDialogAccepted?: boolean;
+}
+
+/** What the host's own `.claude.json` says of this user and this project. */
+export function hostState(env: Env, projectDir: string): { user: Scoped; project: Scoped } {
+  const file = join(env.CLAUDE_CONFIG_DIR || dirsOf(env).home, ".claude.json");
+  const user = readJson<Scoped & { projects?: Record<string, Scoped> }>(file) ?? {};
+  return { user, project: user.projects?.[projectDir] ?? {} };
+}

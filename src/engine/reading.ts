@@ -1,0 +1,153 @@
+import {
+  type Answer,
+  allow,
+  block,
+  deny,
+  display,
+  endTurn,
+  replaceOutput,
+  respond,
+  rewrite,
+  tellModel,
+  tellUser,
+  watchPaths,
+  worktree,
+} from "../contract/answers.ts";
+import type { EventName, HookEvent } from "../contract/events.ts";
+import { canGive, events } from "../contract/table.ts";
+import { attempt } from "../system/errors.ts";
+import { isRecord } from "../text/text.ts";
+import { labelOf } from "./label.ts";
+import { type HookOutput, readStdout, type Stdout, topFields } from "./output.ts";
+import type { ConfiguredHook, Handler, HandlerResult } from "./types.ts";
+
+/** What the host understands a handler to have said. Some of it may have no effect on this event. */
+export interface Reading {
+  answers: Answer[];
+  /** Plain text on stdout. */
+  text?: string;
+  /** Why the handler counts as failed. */
+  failure?: string;
+}
+
+const refusal = (event: EventName, reason: string): Answer => (canGive(event, "deny") ? deny(reason) : block(reason));
+const refuses = (answers: Answer[]): boolean => answers.some(({ kind }) => kind === "deny" || kind === "block");
+
+function permissionAnswers(decision: NonNullable<HookOutput["hookSpecificOutput"]>["decision"]): Answer[] {
+  if (!decision) return [];
+  if (decision.behavior === "allow")
+    return [allow(""), ...(decision.updatedInput ? [rewrite(decision.updatedInput)] : [])];
+  const message = decision.message || "Permission denied by hook";
+  return [deny(message), ...(decision.interrupt ? [endTurn(message)] : [])];
+}
+
+function verdictOf(event: EventName, { decision, reason, hookSpecificOutput: own }: HookOutput): Answer | undefined {
+  const decides = canGive(event, "deny") || event === "PreModelSwitch";
+  const given = decides ? own?.permissionDecision : undefined;
+  if (given === "deny") return refusal(event, own?.permissionDecisionReason || reason || "Blocked by hook");
+  if (decision === "block") return refusal(event, reason || "Blocked by hook");
+  if (given) return { kind: given, reason: own?.permissionDecisionReason ?? "" };
+  return decision === "approve" ? allow(reason ?? "") : undefined;
+}
+
+function answersIn(event: HookEvent, output: HookOutput): Answer[] {
+  const name = event.hook_event_name;
+  const own = output.hookSpecificOutput;
+  if (name === "PermissionRequest") return permissionAnswers(own?.decision);
+  const isMcp = "tool_name" in event && event.tool_name.startsWith("mcp__");
+  const replacement = own?.updatedToolOutput ?? (isMcp ? own?.updatedMCPToolOutput : undefined);
+  const takes = (kind: Answer["kind"]) => (canGive(name, kind) ? own : undefined);
+  const answers = [
+    verdictOf(name, output),
+    output.continue === false && endTurn(output.stopReason ?? ""),
+    output.systemMessage && tellUser(output.systemMessage),
+    typeof own?.additionalContext === "string" && own.additionalContext && tellModel(own.additionalContext),
+    name === "SessionStart" && own?.initialUserMessage && tellModel(own.initialUserMessage),
+    own?.updatedInput && takes("rewrite") && rewrite(own.updatedInput),
+    replacement !== undefined && replaceOutput(replacement),
+    own?.action && takes("respond") && respond(own.action, own.content),
+    own?.displayContent !== undefined && takes("display") && display(own.displayContent),
+    own?.watchPaths && takes("watchPaths") && watchPaths(own.watchPaths),
+    own?.worktreePath && takes("worktree") && worktree(own.worktreePath),
+  ];
+  return answers.filter((answer): answer is Answer => Boolean(answer));
+}
+
+function blocksOnFailure(event: EventName, handler: Handler): boolean {
+  const { onFailure = "continue" } = handler as { onFailure?: unknown };
+  return handler.type !== "prompt" && handler.type !== "agent" && onFailure !== "continue" && !events[event].sendsBack;
+}
+
+/** So that a deleted script cannot keep an agent working for ever. A test log that names a missing file trips it too. */
+function looksLikeMissingScript({ event, source }: ConfiguredHook, { stdout, stderr }: HandlerResult): boolean {
+  const forgiving = events[event].sendsBack || (event === "UserPromptSubmit" && source.plugin);
+  return Boolean(forgiving) && !stdout.trim() && /no such file|can't open/i.test(stderr);
+}
+
+function faultIn(stdout: Stdout): string | undefined {
+  if (!("fault" in stdout)) return undefined;
+  const quoted = stdout.written ? ` The hook's output was: ${JSON.stringify(stdout.written)}` : "";
+  return `Hook JSON output validation failed: ${stdout.fault}${quoted}`;
+}
+
+/** Under `onFailure: "block"`, an MCP tool must answer with hook JSON or with nothing. */
+function isNoAnswer(event: EventName, stdout: Stdout): boolean {
+  if (stdout.kind === "text")
+    return stdout.text !== "" && !["summaryPrompt", "path"].includes(events[event].stdout ?? "");
+  const keys = stdout.kind === "json" ? Object.keys(stdout.output) : [];
+  return keys.length > 0 && !keys.some((key) => key !== "reason" && key in topFields);
+}
+
+/** Reads a finished handler's exit code and output as the host does. */
+export function readResult(hook: ConfiguredHook, event: HookEvent, result: HandlerResult): Reading {
+  const { handler, event: name } = hook;
+  const label = labelOf(handler);
+  const strict = blocksOnFailure(name, handler);
+  const failed = (how: string, detail = ""): Reading => {
+    const reason = `[${label}]: ${how}; blocking because onFailure is "block"${detail && `\n${detail}`}`;
+    return { answers: strict ? [refusal(name, reason)] : [], failure: detail || how };
+  };
+  if (result.timedOut) return failed("timed out");
+
+  const stdout = readStdout(name, result.stdout);
+  const answers = stdout.kind === "json" ? answersIn(event, stdout.output) : [];
+  if (result.code === 2) {
+    if (looksLikeMissingScript(hook, result))
+      return { answers, failure: `Exit 2 is taken for a missing script, and blocks nothing: ${result.stderr.trim()}` };
+    if (refuses(answers) || name === "PermissionRequest") return { answers };
+    const cause = stdout.kind === "wrong-event" ? "blocked (exit 2); its output could not be processed" : result.stderr;
+    const others = answers.filter(({ kind }) => !["allow", "ask", "defer"].includes(kind));
+    return { answers: [refusal(name, `[${label}]: ${cause || "No stderr output"}`), ...others] };
+  }
+
+  const fault = faultIn(stdout);
+  if (fault) return failed("failed", fault);
+  if (result.code !== 0 && (stdout.kind === "text" || (strict && !refuses(answers))))
+    return failed("failed", result.stderr.trim() || "No stderr output");
+  if (strict && handler.type === "mcp_tool" && isNoAnswer(name, stdout))
+    return failed("failed", "The tool's answer is not a hook's JSON output.");
+  // These events take all of stdout as text, JSON too.
+  const verbatim = ["summaryPrompt", "echo"].includes(events[name].stdout ?? "");
+  return { answers, text: (verbatim || stdout.kind === "text" ? result.stdout.trim() : "") || undefined };
+}
+
+const announcesAsync = (value: unknown): boolean => isRecord(value) && value.async === true;
+
+/** A command can send itself to the background with its first line. */
+export const isAsyncAnnouncement = (line: string): boolean =>
+  line.includes('"async"') && announcesAsync(attempt(() => JSON.parse(line)));
+
+/** What the model is told of a hook that ran in the background. Here the host also finds JSON among other lines. */
+export function readLateResult(event: EventName, title: string, { code, stdout, stderr }: HandlerResult): string[] {
+  const output: HookOutput | undefined = [stdout, ...stdout.split("\n")]
+    .map((line): unknown => line.trimStart().startsWith("{") && attempt(() => JSON.parse(line)))
+    .find((value): value is Record<string, unknown> => isRecord(value) && !announcesAsync(value));
+  const complaint =
+    code === 2 &&
+    (event === "PreToolUse" || event === "PostToolUse") &&
+    stderr.trim() &&
+    `${title} hook ran in the background and exited with code 2, so it didn't block anything. Its stderr: ${stderr.trim()}`;
+  return [complaint, output?.systemMessage, output?.hookSpecificOutput?.additionalContext].filter(
+    (said): said is string => typeof said === "string" && said !== "",
+  );
+}

@@ -1,0 +1,105 @@
+import { isAbsolute, relative, resolve } from "node:path";
+import picomatch from "picomatch";
+import type { ToolFields } from "../contract/events.ts";
+import { attempt } from "../system/errors.ts";
+import { memo } from "../system/memo.ts";
+import { namesOfTool, parseRule } from "./matcher.ts";
+import { type RuleView, ruleViewOf } from "./shell-rule.ts";
+
+/** The folders that a rule's paths start from. */
+export interface Places {
+  cwd: string;
+  projectDir: string;
+  home: string;
+}
+
+/** `maybe`: the host cannot tell. It then runs a hook, but applies no deny rule. */
+export type Fit = "yes" | "no" | "maybe";
+
+const fit = (fits: boolean): Fit => (fits ? "yes" : "no");
+
+/** `*` stands for any text. No regular expression, so that many stars cannot take long. */
+export function wildcardMatches(pattern: string, text: string): boolean {
+  const [first = "", ...rest] = pattern.split(/(?<!\\)\*/).map((piece) => piece.replaceAll("\\*", "*"));
+  const last = rest.pop();
+  if (last === undefined) return text === first;
+  let at = first.length;
+  for (const piece of rest) {
+    const found = text.indexOf(piece, at);
+    if (found < 0) return false;
+    at = found + piece.length;
+  }
+  return text.startsWith(first) && text.endsWith(last) && at <= text.length - last.length;
+}
+
+function commandMatches(written: string, command: string): boolean {
+  const pattern = written.trim().replace(/:\*$/, " *");
+  return wildcardMatches(pattern, command) || (/^[^*]* \*$/.test(pattern) && command === pattern.slice(0, -2));
+}
+
+const views = memo<RuleView>(1);
+
+const viewOf = (line: string, home: string): RuleView =>
+  views(line, home, () => attempt(() => ruleViewOf(line, home)) ?? { commands: [], dynamic: true, opaque: true });
+
+function shellFit(pattern: string, line: string, home: string): Fit {
+  const { commands, dynamic, opaque } = viewOf(line, home);
+  if (commands.flat().some((command) => commandMatches(pattern, command))) return "yes";
+  return opaque || (dynamic && !/^[^\s*]+[ :]\*$/.test(pattern)) ? "maybe" : "no";
+}
+
+/** As in a `.gitignore`, without regard to case. `//` starts at the root, `~/` at home and `/` at the project. */
+function pathMatches(pattern: string, path: string, { cwd, projectDir, home }: Places): boolean {
+  const [, anchor = "", rest = ""] = pattern.match(/^(\/\/|~\/|\/|\.\/)?(.*?)\/?$/s) ?? [];
+  const base = { "//": "/", "~/": home, "/": projectDir }[anchor] ?? cwd;
+  const floats = !rest.includes("/") && (anchor === "" || anchor === "./");
+  const within = relative(base, resolve(cwd, path)).replaceAll("\\", "/");
+  const outside = within.startsWith("../") || isAbsolute(within);
+  if (!rest || (outside && !floats)) return false;
+  const glob = floats ? `**/${rest}` : rest;
+  const options = { dot: true, nocase: true, nobrace: true, noextglob: true, nonegate: true };
+  return picomatch.isMatch(within.replace(/^(\.\.\/)+/, ""), [glob, `${glob}/**`], options);
+}
+
+function toolMatches(named: string, tool: string): boolean {
+  if (namesOfTool(tool).includes(named)) return true;
+  const server = named.match(/^(mcp__(?:(?!__).)+)(__\*)?$/)?.[1];
+  return server !== undefined && tool.startsWith(`${server}__`);
+}
+
+/** The input field that a pattern is compared with, for tools that are neither a shell nor about a file. */
+const subjects: Record<string, string> = { Agent: "subagent_type", Skill: "skill", Glob: "pattern", Grep: "pattern" };
+
+/** Whether a permission rule, as in `if`, covers a call. */
+export function ruleFit(rule: string, { tool_name: name, tool_input: input }: ToolFields, places: Places): Fit {
+  const { tool, pattern } = parseRule(rule);
+  if (!toolMatches(tool, name)) return "no";
+  if (pattern === undefined) return "yes";
+  const { command, url, file_path: path = input.notebook_path } = input;
+  if (name.startsWith("mcp__")) return "no";
+  if (typeof command === "string") return shellFit(pattern, command, places.home);
+  if (typeof path === "string") return fit(pathMatches(pattern, path, places));
+  if (typeof url === "string") return fit(wildcardMatches(pattern, `domain:${attempt(() => new URL(url).hostname)}`));
+  const subject = input[subjects[name] ?? ""];
+  return fit(typeof subject === "string" && wildcardMatches(pattern, subject));
+}
+
+/** In `permissions`, but not in `if`, a rule for Edit covers every tool that changes a file. */
+function permissionCovers(rule: string, call: ToolFields, places: Places): boolean {
+  const edits = ["Write", "NotebookEdit"].includes(call.tool_name) && parseRule(rule).tool === "Edit";
+  return ruleFit(rule, edits ? { ...call, tool_name: "Edit" } : call, places) === "yes";
+}
+
+/** The first deny or ask rule that covers any part of the call. */
+export const firstCovering = (rules: readonly string[], call: ToolFields, places: Places): string | undefined =>
+  rules.find((rule) => permissionCovers(rule, call, places));
+
+/** Allow rules must cover every command of a line. */
+export function allCovered(rules: readonly string[], call: ToolFields, places: Places): boolean {
+  const { command } = call.tool_input;
+  if (call.tool_name !== "Bash" || typeof command !== "string") return firstCovering(rules, call, places) !== undefined;
+  const patterns = rules.map(parseRule).flatMap(({ tool, pattern }) => (tool === "Bash" ? (pattern ?? "*") : []));
+  const { commands, dynamic, opaque } = viewOf(command, places.home);
+  const covered = ([text = ""]: string[]): boolean => patterns.some((pattern) => commandMatches(pattern, text));
+  return patterns.includes("*") || (!dynamic && !opaque && commands.length > 0 && commands.every(covered));
+}
