@@ -1,0 +1,21 @@
+import picomatch from "picomatch";
+
+function anyOf(globs: readonly string[]): (path: string) => boolean {
+  const patterns = globs.flatMap((glob) => {
+    const plain = glob.replace(/^\.?\//, "").replace(/\/$/, "") || "**";
+    const pattern = glob.replace(/\/$/, "").includes("/") ? plain : `**/${plain}`;
+    return [pattern, `${pattern}/**`];
+  });
+  return picomatch(patterns, { dot: true });
+}
+
+/**
+ * Tests paths from a project's top as a `.gitignore` would: a glob with no slash matches at any depth, and a folder
+ * stands for all that it holds. `!` in front leaves files out. With no other glob, everything else matches.
+ */
+export function matcherOfGlobs(globs: readonly string[]): (path: string) => boolean {
+  const wanted = globs.filter((glob) => !glob.startsWith("!"));
+  const isWanted = anyOf(wanted);
+  const isLeftOut = anyOf(globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1)));
+  return (path) => (!wanted.length || isWanted(path)) && !isLeftOut(path);
+}
