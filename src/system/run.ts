@@ -11,6 +11,7 @@ export interface RunOptions {
   signal?: AbortSignal;
   /** How many bytes of each stream to keep, from its start. One mebibyte by default. */
   maxBytes?: number;
+  onStart?: (pid: number) => void;
   /** Sees all output as it comes, also past `maxBytes`. */
   onOutput?: (chunk: Uint8Array, stream: "stdout" | "stderr") => void;
 }
@@ -67,6 +68,7 @@ export function run(command: string | readonly string[], options: RunOptions): P
     const { pid } = child;
     if (pid === undefined) return;
     running.add(pid);
+    options.onStart?.(pid);
 
     for (const name of ["stdout", "stderr"] as const) {
       const kept = output[name];
