@@ -220,6 +220,38 @@ const table = {
 
 export const events: Record<EventName, EventSpec> = table;
 
+/** The eight stages of a session in order, each with the events that fire around it. */
+export const stages: readonly { event: EventName; when: string; others: readonly EventName[] }[] = [
+  {
+    event: "SessionStart",
+    when: "A session begins or resumes",
+    others: ["Setup", "InstructionsLoaded", "ConfigChange", "DirectoryAdded", "WorktreeCreate"],
+  },
+  {
+    event: "UserPromptSubmit",
+    when: "A prompt arrives",
+    others: ["UserPromptExpansion", "PreSkillShellCommand", "PreModelSwitch", "PostModelSwitch"],
+  },
+  { event: "PreToolUse", when: "The model calls a tool", others: ["SubagentStart", "TaskCreated"] },
+  {
+    event: "PermissionRequest",
+    when: "The call needs approval",
+    others: ["PermissionDenied", "Notification", "Elicitation", "ElicitationResult"],
+  },
+  {
+    event: "PostToolUse",
+    when: "The tool has run",
+    others: ["PostToolUseFailure", "CwdChanged", "FileChanged", "TaskCompleted"],
+  },
+  { event: "PostToolBatch", when: "Every call of a reply is over", others: ["PreCompact", "PostCompact"] },
+  {
+    event: "Stop",
+    when: "The model wants to end its turn",
+    others: ["MessageDisplay", "SubagentStop", "TeammateIdle", "StopFailure", "Interrupt"],
+  },
+  { event: "SessionEnd", when: "The session closes", others: ["WorktreeRemove"] },
+];
+
 export const eventNames = Object.keys(table) as EventName[];
 
 export type AnswerKindOf<E extends EventName> = keyof (typeof table)[E]["can"];
