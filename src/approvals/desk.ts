@@ -1,4 +1,13 @@
+import type { Config } from "../config/types.ts";
 import type { HeldCall, HeldFilter, NewHeldCall, Ruling } from "../store/approvals.ts";
+import type { Dirs, Env } from "../system/dirs.ts";
+
+/** The part of a workspace that decides where calls are held, and who hears of them. */
+export interface Place {
+  dirs: Dirs;
+  env: Env;
+  config: Config;
+}
 
 /** Where held calls are kept and decided: this machine's database, or a hub. */
 export interface Desk {
@@ -7,7 +16,7 @@ export interface Desk {
   /** Resolves once the call is no longer pending, at its expiry at the latest. On an abort, to the call as it was. */
   wait(held: HeldCall, signal: AbortSignal): Promise<HeldCall>;
   /** Takes the answer. True only for the one caller who may now run the call. */
-  use(id: string): Promise<boolean>;
+  use(id: string, signal: AbortSignal): Promise<boolean>;
   withdraw(id: string): Promise<void>;
   list(filter: HeldFilter): Promise<HeldCall[]>;
   /** Undefined if there is no such call. */

@@ -1,4 +1,5 @@
 import type { Feature } from "../sdk/feature.ts";
+import approvals from "./approvals/index.ts";
 import guard from "./guard/index.ts";
 import log from "./log/index.ts";
 import notices from "./notices/index.ts";
@@ -6,4 +7,4 @@ import notify from "./notify/index.ts";
 import status from "./status/index.ts";
 
 /** In the order in which they run. */
-export const features: readonly Feature[] = [notices, guard, status, notify, log];
+export const features: readonly Feature[] = [notices, guard, approvals, status, notify, log];

@@ -2,7 +2,7 @@ import { type Kysely, sql } from "kysely";
 import type { HeldState } from "./approvals.ts";
 import type { Tables } from "./tables.ts";
 
-/** `unchecked`: the agent finished, and there is no gate to check its work. */
+/** `unchecked`: the agent finished, and no gate applies to its work. */
 export type RunStatus = "verified" | "not verified" | "unchecked" | "failed" | "timed out" | "over budget" | "stopped";
 
 /** What is known of a run, whatever the agent says. */
@@ -10,7 +10,10 @@ export interface RunFacts {
   status: RunStatus;
   /** Why, where the status alone does not say. */
   detail: string;
+  /** The last result of each gate that ran. */
   gates: { name: string; status: string }[];
+  /** What weakened the checks, such as a skipped test. */
+  concerns: string[];
   /** The first 200 of `filesChanged`. */
   files: string[];
   filesChanged: number;

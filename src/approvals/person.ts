@@ -1,0 +1,59 @@
+import { hostname, userInfo } from "node:os";
+import type { HeldCall } from "../store/approvals.ts";
+import type { Env } from "../system/dirs.ts";
+import { attempt, Failure, UsageError } from "../system/errors.ts";
+import { run } from "../system/run.ts";
+import type { Place } from "./desk.ts";
+import { desksForPerson } from "./open.ts";
+import { describeState } from "./state.ts";
+
+/** What hosts, and `run`, put into the environment of an agent's commands. */
+const agentVariables = ["TENTERHOOK_RUN", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_CLI"];
+
+/** An editor sets CLAUDECODE in the person's own terminal too. */
+const inAgentEnv = (env: Env): boolean =>
+  agentVariables.some((name) => env[name]) || (Boolean(env.CLAUDECODE) && !process.stdin.isTTY);
+
+/** A script can clear its environment, but it still descends from the host. */
+async function descendsFromHost({ pid, host, machine }: HeldCall, env: Env): Promise<boolean> {
+  if (!pid || machine) return false;
+  const options = { cwd: "/", env: { PATH: `/bin:/usr/bin:${env.PATH}` }, timeoutMs: 5000 };
+  const { stdout } = await run(["ps", "-A", "-o", "pid=", "-o", "ppid="], options);
+  const parents = new Map(
+    [...stdout.matchAll(/(\d+) +(\d+)/g)].map(([, child, parent]) => [Number(child), Number(parent)]),
+  );
+  const line = new Set([process.pid]);
+  for (const member of line) line.add(parents.get(member) ?? 0);
+  // The host may be gone, and its pid another program's.
+  return (
+    line.has(pid) &&
+    (await run(["ps", "-o", "args=", "-p", String(pid)], options)).stdout.split(" ", 2).join().includes(host)
+  );
+}
+
+/** A person's answer from the command line. `id` may be the start of an id. */
+export async function answerHeld(
+  place: Place,
+  id: string,
+  answer: { approve: boolean; note?: string },
+): Promise<HeldCall> {
+  const byAgent = new Failure(
+    "A held call is for a person to answer, and this command runs inside an agent's session. Use a terminal of your own.",
+  );
+  if (inAgentEnv(place.env)) throw byAgent;
+  const start = id.trim().toLowerCase();
+  if (start.length < 4)
+    throw new UsageError("Give at least 4 characters of the id. `tenterhook approvals` lists them.");
+
+  for (const desk of await desksForPerson(place)) {
+    const [held, other] = await desk.list({ all: true, id: start, limit: 2 });
+    if (!held) continue;
+    if (other) throw new Failure(`More than one held call starts with ${start}. Give more of the id.`);
+    if (await descendsFromHost(held, place.env)) throw byAgent;
+    const by = `${attempt(() => userInfo().username) ?? "someone"}@${hostname()}`;
+    const ruled = await desk.decide(held.id, { ...answer, by });
+    if (ruled?.won) return ruled.held;
+    throw new Failure(`${held.id} no longer waits: it is ${describeState(ruled?.held ?? held)}. Nothing was changed.`);
+  }
+  throw new Failure(`There is no held call ${id}. \`tenterhook approvals\` lists them.`);
+}

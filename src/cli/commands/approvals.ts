@@ -1,0 +1,44 @@
+import type { Command } from "commander";
+import { desksForPerson } from "../../approvals/open.ts";
+import { describeState } from "../../approvals/state.ts";
+import type { HeldCall } from "../../store/approvals.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { countArgument, describe, jsonOption } from "../command.ts";
+import { here } from "../here.ts";
+import { paint, print, printJson } from "../output.ts";
+
+interface Options {
+  json?: boolean;
+  all?: boolean;
+  limit: number;
+}
+
+const indented = (text: string): string => text.replace(/^/gm, "    ");
+
+function show(held: HeldCall): void {
+  const { id, state, at, decidedAt, expiresAt, machine, cwd, summary, reason, note } = held;
+  const waits = state === "pending";
+  const when = waits
+    ? `${formatDuration(expiresAt - Date.now())} left`
+    : new Date(decidedAt ?? at).toLocaleString("sv");
+  const style = waits ? "yellow" : state === "approved" ? "green" : "red";
+  print(id, "  ", paint(style, describeState(held)), `  ${when}  `, paint("dim", machine ? `${machine}:${cwd}` : cwd));
+  print(paint("bold", indented(summary)));
+  print(indented(note ? `${reason}\nThe answer: ${note}` : reason));
+}
+
+export default (command: Command): Command =>
+  describe(command, "Unattended runs", "List the calls that wait for your answer", "tenterhook approvals")
+    .option("-a, --all", "also those that were answered or expired")
+    .option("-n, --limit <count>", "how many to show", countArgument, 1000)
+    .option(...jsonOption)
+    .action(async ({ json, all, limit }: Options) => {
+      const desks = await desksForPerson(await here({ quiet: true }));
+      const lists = await Promise.all(desks.map((desk) => desk.list({ all, limit })));
+      const unique = new Map(lists.flat().map((held) => [held.id, held]));
+      const calls = [...unique.values()].sort((a, b) => b.at - a.at).slice(0, limit);
+      if (json) return printJson(calls);
+      calls.forEach(show);
+      if (!calls.length) print(all ? "No call has been held." : "No call waits for you.");
+      else if (!all) print(paint("dim", "\nAnswer with `tenterhook approve ID` or `tenterhook deny ID`."));
+    });

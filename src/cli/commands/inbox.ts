@@ -1,0 +1,30 @@
+import type { Command } from "commander";
+import { isAbandoned, unfinishedRuns } from "../../runs/record.ts";
+import { inboxTables, listInbox } from "../../store/inbox.ts";
+import { openTables } from "../../store/tables.ts";
+import { dirsOf } from "../../system/dirs.ts";
+import { Failure } from "../../system/errors.ts";
+import { countArgument, describe, jsonOption } from "../command.ts";
+import { print, printJson, progress } from "../output.ts";
+import { printResult } from "../result.ts";
+
+export default (command: Command): Command =>
+  describe(command, "Unattended runs", "Show the results of runs, newest first", "tenterhook inbox")
+    .argument("[id]", "show this run in full")
+    .option("-n, --limit <count>", "how many to show", countArgument, 50)
+    .option(...jsonOption)
+    .action(async (id: string | undefined, { json, limit }: { json?: boolean; limit: number }) => {
+      const dirs = dirsOf(process.env);
+      const items = await listInbox(await openTables(dirs, inboxTables), { limit, id: id?.toLowerCase() });
+      for (const run of unfinishedRuns(dirs).filter((record) => isAbandoned(dirs, record.id)))
+        progress(
+          `Run ${run.id} in ${run.cwd} lost its process. Pick it up with \`tenterhook run --resume ${run.id}\`.`,
+        );
+      if (id && !items.length) throw new Failure(`There is no result of a run ${id}.`);
+      if (json) return printJson(items);
+      if (!items.length) print('No results yet. Start a run with `tenterhook run "<prompt>"`.');
+      for (const [index, item] of items.entries()) {
+        if (index) print("");
+        printResult(item, { whole: Boolean(id) });
+      }
+    });

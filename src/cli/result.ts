@@ -1,0 +1,16 @@
+import { factLines, titleOf } from "../approvals/report.ts";
+import type { InboxItem } from "../store/inbox.ts";
+import { clip } from "../text/text.ts";
+import { paint, print } from "./output.ts";
+
+const indented = (text: string): string => text.replace(/^(?=.)/gm, "    ");
+
+/** A run's result: the facts first, since the agent's words may say otherwise. */
+export function printResult(item: InboxItem, { whole }: { whole: boolean }): void {
+  const { id, at, status, machine, result } = item;
+  const style = status === "verified" ? "green" : status === "unchecked" ? "yellow" : "red";
+  const where = machine ? `${titleOf(item)} on ${machine}` : titleOf(item);
+  print(id, "  ", paint(style, status), `  ${where}  `, paint("dim", new Date(at).toLocaleString("sv")));
+  for (const line of factLines(item, whole ? 200 : 3)) print(paint("dim", indented(line)));
+  if (result) print(whole ? `\n${result}` : indented(clip(result, 400)));
+}

@@ -1,0 +1,84 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Desk } from "../../approvals/desk.ts";
+import { waitMsOf } from "../../approvals/limits.ts";
+import { openDesk } from "../../approvals/open.ts";
+import { isRunsSession, markHeld, parkable } from "../../approvals/parking.ts";
+import { HubFailure } from "../../connection/request.ts";
+import type { Outcome } from "../../contract/outcome.ts";
+import type { HeldCall, NewHeldCall } from "../../store/approvals.ts";
+import { type CallContext, identify } from "./identify.ts";
+
+type Context = CallContext & { outcome: Outcome };
+
+/** `approved` means that the approval was spent on this call. */
+export interface Ending {
+  how: "approved" | "denied" | "expired" | "withdrawn" | "parked";
+  held: HeldCall;
+}
+
+/** A run registers a timeout above the longest wait there can be. */
+const isRunsOwn = ({ session, env }: Context): boolean => isRunsSession(env, session.id);
+
+/** The wait that the config asks for, or as much of it as leaves time to answer before the host gives up. */
+async function patienceMs(context: Context): Promise<number> {
+  const wanted = waitMsOf(context.config);
+  if (isRunsOwn(context)) return wanted;
+  const timeout = await context.hostTimeoutMs();
+  const spent = context.outcome.trace.reduce((sum, { ms }) => sum + ms, 0);
+  return Math.max(0, Math.min(wanted, timeout - spent - Math.min(20_000, timeout / 2)));
+}
+
+/** While a hub is out of reach the call stays held, here. */
+async function place(desk: Desk, call: Omit<NewHeldCall, "waitMs">, until: number, signal: AbortSignal) {
+  for (;;) {
+    try {
+      return await desk.hold({ ...call, waitMs: Math.max(1, until - Date.now()) });
+    } catch (error) {
+      const status = error instanceof HubFailure ? (error.status ?? 503) : 0;
+      if ((status < 500 && status !== 429) || Date.now() + 1000 > until) throw error;
+      await sleep(1000, undefined, { signal });
+    }
+  }
+}
+
+function mayPark(context: Context, held: HeldCall): boolean {
+  if (!isRunsOwn(context) || context.session.agent || context.event.hook_event_name !== "PreToolUse") return false;
+  const mark = parkable(context.dirs, held.run);
+  return mark !== undefined && mark.call === context.call.id && mark.cwd === held.cwd;
+}
+
+async function waitFor(desk: Desk, held: HeldCall, until: number, context: Context): Promise<HeldCall> {
+  const enough = new AbortController();
+  const stop = (): void => enough.abort();
+  // The call's own expiry ends the wait, unless an earlier hook held it for longer than this one can stay.
+  const deadline = setTimeout(stop, until - Date.now() + 200);
+  const parking = held.run ? setInterval(() => mayPark(context, held) && stop(), 50) : undefined;
+  try {
+    return await desk.wait(held, AbortSignal.any([enough.signal, context.signal]));
+  } finally {
+    clearTimeout(deadline);
+    clearInterval(parking);
+  }
+}
+
+/** Holds the call, or finds it held already, and waits for how that ends. */
+export async function hold(context: Context, reason: string, id = context.call.id): Promise<Ending> {
+  const until = Date.now() + (await patienceMs(context));
+  const desk = await openDesk(context);
+  const call = { ...(await identify(context, reason)), call: id ?? "" };
+  for (;;) {
+    let held = await place(desk, call, until, context.signal);
+    if (isRunsOwn(context)) markHeld(context.dirs, { ...held, call: call.call });
+    if (held.state === "pending") held = await waitFor(desk, held, until, context);
+    // The same event may be on its way to another process, which must find the answer unspent.
+    context.signal.throwIfAborted();
+    if (held.state === "pending" && mayPark(context, held)) return { how: "parked", held };
+    if (held.state === "pending") {
+      await desk.withdraw(held.id);
+      return { how: "expired", held };
+    }
+    if (await desk.use(held.id, context.signal)) return { how: "approved", held };
+    // An identical call took the approval, so this one needs its own.
+    if (held.state !== "approved") return { how: held.state, held };
+  }
+}

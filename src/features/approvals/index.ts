@@ -1,0 +1,59 @@
+import { maxWaitMs, waitMsOf } from "../../approvals/limits.ts";
+import { lastHeld, runOf } from "../../approvals/parking.ts";
+import { defineFeature, type Workspace } from "../../sdk/feature.ts";
+import { lazy } from "../../system/memo.ts";
+import { keepFromButtons } from "./buttons.ts";
+import { whyHeld } from "./why.ts";
+
+const settling = lazy(() => import("./settle.ts"));
+const tidying = lazy(() => import("./tidy.ts"));
+
+/** Their prompt is the question itself, and an `allow` would answer it with nothing. */
+const questions = ["AskUserQuestion", "ExitPlanMode"];
+
+/** For taking the answer after the wait. */
+const marginMs = 30_000;
+
+const inUse = ({ config, env }: Workspace): boolean => Boolean(config.approvals || runOf(env));
+
+/** Holds a call until a person answers it. */
+export default defineFeature({
+  name: "approvals",
+  onFailure: "ask",
+  deadlineMs: maxWaitMs + marginMs,
+  needs({ config }) {
+    if (!config.approvals) return [];
+    const deadlineMs = waitMsOf(config) + marginMs;
+    return [
+      { event: "PreToolUse", deadlineMs },
+      { event: "PermissionRequest", deadlineMs },
+      { event: "PostToolBatch", onRequest: true },
+      { event: "Interrupt" },
+      { event: "SessionEnd" },
+    ];
+  },
+  settle: {
+    PreToolUse(context) {
+      const { call, config, dirs, env, outcome } = context;
+      if (!inUse(context) || questions.includes(call.tool)) return;
+      const refusal = keepFromButtons(context);
+      if (refusal) return refusal;
+      const run = runOf(env);
+      // What made a parked call wait may be gone when the run resumes. Its answer still stands.
+      const parked = run ? lastHeld(dirs, run) : undefined;
+      const reason =
+        whyHeld(call, config, Boolean(run)) ?? (parked && parked.call === call.id ? parked.reason : undefined);
+      if (reason || outcome.verdict === "ask") return settling().then(({ beforeCall }) => beforeCall(context, reason));
+    },
+    PermissionRequest(context) {
+      if (!inUse(context) || questions.includes(context.call.tool)) return;
+      return settling().then(({ atPrompt }) => atPrompt(context));
+    },
+  },
+  watch: {
+    PostToolBatch: async (context) => context.config.approvals && (await tidying()).afterBatch(context),
+    Interrupt: async (context) => context.config.approvals && (await tidying()).withdrawAll(context),
+    SessionEnd: async (context) => context.config.approvals && (await tidying()).withdrawAll(context),
+  },
+  chores: [{ name: "prune approvals", everyMs: 6 * 3_600_000, run: async (dirs) => (await tidying()).prune(dirs) }],
+});

@@ -1,0 +1,30 @@
+import { openDesk } from "../../approvals/open.ts";
+import { runOf } from "../../approvals/parking.ts";
+import type { FeatureContext } from "../../sdk/feature.ts";
+import { approvalTables, type HeldCall, pruneHeld } from "../../store/approvals.ts";
+import { openTables } from "../../store/tables.ts";
+import type { Dirs } from "../../system/dirs.ts";
+
+type Context = FeatureContext<"PostToolBatch" | "Interrupt" | "SessionEnd">;
+
+async function withdraw(context: Context, isOver: (held: HeldCall) => boolean): Promise<void> {
+  const desk = await openDesk(context);
+  const calls = await desk.list({ all: true, session: context.session.id });
+  for (const held of calls) if (held.usedAt === null && isOver(held)) await desk.withdraw(held.id);
+}
+
+/** The host does not say that the person answered its prompt. The end of the call's batch shows it. */
+export async function afterBatch(context: FeatureContext<"PostToolBatch">): Promise<void> {
+  if (!(await context.state.get("prompted"))) return;
+  await context.state.set("prompted", undefined);
+  await withdraw(context, (held) => context.calls.some(({ id }) => id === held.call));
+}
+
+/** A run's session also ends each time that it parks, so the run withdraws its own calls. */
+export async function withdrawAll(context: Context): Promise<void> {
+  if (!runOf(context.env)) await withdraw(context, () => true);
+}
+
+export async function prune(dirs: Dirs): Promise<void> {
+  await pruneHeld(await openTables(dirs, approvalTables), Date.now() - 90 * 86_400_000);
+}

@@ -1,0 +1,33 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { resultNotice } from "../approvals/notices.ts";
+import { hubOf } from "../connection/connection.ts";
+import { startDaemon } from "../daemon/client.ts";
+import { destinationsOf } from "../notify/channel.ts";
+import { flush, notify } from "../notify/local.ts";
+import type { Workspace } from "../sdk/feature.ts";
+import { addToInbox, type InboxItem, inboxTables } from "../store/inbox.ts";
+import { openTables } from "../store/tables.ts";
+import type { Dirs } from "../system/dirs.ts";
+
+/** Safe to repeat: a result lands once in the inbox, and once with each notifier. */
+export async function deliver(item: InboxItem, workspace: Workspace, say: (line: string) => void): Promise<void> {
+  const { dirs, env, config } = workspace;
+  await addToInbox(await openTables(dirs, inboxTables), item);
+  if (hubOf(dirs, env)) return;
+  destinationsOf(config.notify, env).problems.forEach(say);
+  await notify(workspace, resultNotice(item, config.approvals?.url));
+  if (!(await drained(dirs))) {
+    startDaemon(env);
+    say("A notification has not gone out yet. It stays queued, and the daemon keeps trying.");
+  }
+}
+
+/** A CI job ends with this process, so a short outage, or a send that the daemon has begun, is waited for. */
+async function drained(dirs: Dirs): Promise<boolean> {
+  const until = Date.now() + 5000;
+  while (await flush(dirs)) {
+    if (Date.now() > until) return false;
+    await sleep(100);
+  }
+  return true;
+}

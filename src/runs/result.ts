@@ -1,0 +1,117 @@
+import { openDesk } from "../approvals/open.ts";
+import { changedFiles, readTree } from "../git/tree.ts";
+import { claude } from "../hosts/claude/index.ts";
+import { summarise } from "../sdk/call.ts";
+import type { Workspace } from "../sdk/feature.ts";
+import { maskSecrets } from "../secrets/mask.ts";
+import type { InboxItem, RunFacts, RunStatus } from "../store/inbox.ts";
+import { gateStateOf, listReceipts, receiptTables } from "../store/receipts.ts";
+import { openTables } from "../store/tables.ts";
+import type { Env } from "../system/dirs.ts";
+import { attempt } from "../system/errors.ts";
+import { clip } from "../text/text.ts";
+import type { Stint } from "./host.ts";
+import type { RunRecord } from "./record.ts";
+import type { Heard } from "./stream.ts";
+
+/** How the host's part ended. Without a status the agent finished, and the gates have the word. */
+export interface End {
+  status?: RunStatus;
+  detail?: string;
+  words: string;
+}
+
+const listed = 200;
+
+const maskResult = async (text: string, limit: number): Promise<string> =>
+  clip(await maskSecrets(text.slice(0, limit * 2)), limit).replaceAll("\0", "");
+
+export function endOf({ heard: { result }, exit }: Stint, earlierWords: string): End {
+  const words = result?.result || earlierWords;
+  if (result?.subtype === "error_max_budget_usd")
+    return { status: "over budget", words, detail: "The spending limit was reached." };
+  if (result?.deferred_tool_use)
+    return { status: "failed", words, detail: "Another hook deferred a call, and nothing will answer it." };
+  if (result && !result.is_error && exit.code === 0) return { words };
+  const cause = exit.error || result?.errors?.join(" ") || (result?.is_error && result.result) || exit.stderr.trim();
+  return { status: "failed", words, detail: `Claude Code failed: ${cause || "it ended without a result."}` };
+}
+
+export function refusalsOf({ refusals }: Heard, cwd: string, env: Env): Promise<RunFacts["refused"]> {
+  const incoming = claude.decode({ hook_event_name: "PreToolUse", cwd }, env);
+  return Promise.all(
+    refusals.slice(0, listed).map(async ({ tool, reason }) => {
+      const call = attempt(() => incoming?.toCall(tool));
+      return {
+        summary: await maskResult(call ? summarise(call) : tool.tool_name, 500),
+        reason: await maskResult(reason.replace(/^\w+:\w+ hook error: /, ""), 500),
+      };
+    }),
+  );
+}
+
+/** Nothing of a run that has ended may be approved later. */
+async function closeHeld({ id: run }: RunRecord, workspace: Workspace): Promise<RunFacts["held"]> {
+  const desk = await openDesk(workspace);
+  for (const { id, usedAt } of await desk.list({ all: true, run })) if (usedAt === null) await desk.withdraw(id);
+  const calls = await desk.list({ all: true, run, limit: listed });
+  return calls
+    .reverse()
+    .map(({ id, summary, state, decidedBy }) => ({ id, summary: clip(summary, 500), state, decidedBy }));
+}
+
+async function filesOf({ tree }: RunRecord, { project, env }: Workspace): Promise<string[] | undefined> {
+  const options = { cwd: project.root, env };
+  return tree && changedFiles(tree, await readTree(options, tree), options);
+}
+
+async function judged({ session }: RunRecord, changed: boolean, { dirs, config, policy }: Workspace) {
+  const db = await openTables(dirs, receiptTables);
+  const state = await gateStateOf(db, session);
+  const receipts = (await listReceipts(db, { session, limit: 1000 })).reverse();
+  const latest = new Map([...receipts, ...(state?.failing ?? [])].map(({ gate, status }) => [gate, status]));
+  const facts = {
+    gates: [...latest].map(([name, status]) => ({ name, status })),
+    concerns: state?.concerns ?? [],
+    files: state?.files ?? [],
+  };
+  const as = (status: RunStatus, detail = "") => ({ ...facts, status, detail });
+  if (policy.problems.length && !config.gates?.length)
+    return as("not verified", "The config has errors, so no gate ran.");
+  if (state?.status === "verified") return as("verified");
+  if (state && state.status !== "unchecked")
+    return as(
+      "not verified",
+      state.failing.map(({ gate, summary }) => `${gate}: ${summary}`).join("\n") || "The gates did not finish.",
+    );
+  if (policy.inert)
+    return as("not verified", "The project's config is not trusted, so no gate of it ran. Run `tenterhook trust`.");
+  if (!config.gates?.length) return as("unchecked", "No gate is configured.");
+  if (!changed) return as("unchecked", "No file changed, so no gate ran.");
+  return state
+    ? as("unchecked", "No gate applies to the files that changed.")
+    : as("not verified", "The gates did not run.");
+}
+
+/** The agent's last words, and the facts beside them. */
+export async function resultOf(record: RunRecord, end: End, workspace: Workspace): Promise<InboxItem> {
+  const { id, session, name, costUsd, refused, startedAt } = record;
+  const seen = await filesOf(record, workspace).catch(() => undefined);
+  const gates = await judged(record, Boolean(seen?.length), workspace);
+  const files = [...new Set([...(seen ?? []), ...gates.files])].sort();
+  const status = end.status ?? gates.status;
+  const at = Date.now();
+  return {
+    ...{ id, at, machine: "", session, name, project: workspace.project.root, status, costUsd },
+    result: await maskResult(end.words, 50_000),
+    verified: status === "verified",
+    detail: await maskResult(end.detail ?? gates.detail, 2000),
+    gates: gates.gates,
+    concerns: gates.concerns,
+    files: files.slice(0, listed),
+    filesChanged: files.length,
+    held: await closeHeld(record, workspace).catch(() => []),
+    refused: refused.slice(0, listed),
+    durationMs: at - startedAt,
+  };
+}

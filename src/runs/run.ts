@@ -1,0 +1,162 @@
+import { randomUUID } from "node:crypto";
+import { realpathSync } from "node:fs";
+import { uptime } from "node:os";
+import { openDesk } from "../approvals/open.ts";
+import { lastHeld, runIdFor } from "../approvals/parking.ts";
+import { hubOf } from "../connection/connection.ts";
+import { readTree } from "../git/tree.ts";
+import { openWorkspace } from "../runtime/workspace.ts";
+import type { HeldCall } from "../store/approvals.ts";
+import type { InboxItem } from "../store/inbox.ts";
+import { dirsOf, type Env } from "../system/dirs.ts";
+import { attempt, Failure, messageOf } from "../system/errors.ts";
+import { formatDuration } from "../text/duration.ts";
+import { clip, oneLine } from "../text/text.ts";
+import { deliver } from "./deliver.ts";
+import { readHostFlags } from "./flags.ts";
+import { findHost, runHost } from "./host.ts";
+import { claim, type RunRecord, readRecord, removeRecord, saveRecord } from "./record.ts";
+import { type End, endOf, refusalsOf, resultOf } from "./result.ts";
+
+export interface Driver {
+  env: Env;
+  /** Stops a run that is at work, and leaves one that is parked to be picked up. */
+  signal: AbortSignal;
+  say(line: string): void;
+}
+
+export interface RunRequest {
+  prompt: string;
+  cwd: string;
+  hostFlags: string[];
+  name?: string;
+  timeoutMs?: number;
+  budgetUsd?: number;
+  scheduled?: boolean;
+}
+
+const afterCrash = "This session was cut off. Check what was done already, then go on from there.";
+
+/** Undefined if the run was left parked. `prompt` is given for its start only. */
+async function work(record: RunRecord, { env, signal: stop, say }: Driver, prompt?: string): Promise<End | undefined> {
+  const dirs = dirsOf(env);
+  const leftMs = Math.min(Math.max(0, (record.endsAt ?? Number.POSITIVE_INFINITY) - Date.now()), 2 ** 31 - 1);
+  const late = leftMs ? AbortSignal.timeout(Math.ceil(leftMs)) : AbortSignal.abort();
+  const signal = AbortSignal.any([stop, late]);
+  const announced = new Set<string>();
+  const onHeld = ({ id, summary, state, expiresAt }: HeldCall): void => {
+    if (state !== "pending" || announced.has(id) || expiresAt < Date.now()) return;
+    announced.add(id);
+    say(`Held for up to ${formatDuration(expiresAt - Date.now())}: ${clip(oneLine(summary), 200)}`);
+    say(`Answer with \`tenterhook approve ${id}\` or \`tenterhook deny ${id}\`.`);
+  };
+
+  let words = "";
+  const cutShort = (): End | undefined => {
+    if (late.aborted) return { status: "timed out", words, detail: "The time limit was reached." };
+    return record.parkedOn ? undefined : { status: "stopped", words, detail: "The run was told to stop." };
+  };
+  for (let first = prompt !== undefined; ; first = false) {
+    const parked = record.parkedOn ? lastHeld(dirs, record.id) : undefined;
+    if (parked) {
+      onHeld(parked);
+      const desk = await openDesk(await openWorkspace(record.cwd, env));
+      const { state } = await desk.wait(parked, signal);
+      if (!signal.aborted) say(`The call is ${state}. Resuming.`);
+    }
+    if (signal.aborted) return cutShort();
+
+    const text = first ? (prompt ?? "") : parked ? "" : afterCrash;
+    const stint = await runHost(record, await openWorkspace(record.cwd, env), {
+      prompt: text,
+      first,
+      signal,
+      onHeld,
+    }).catch((error: unknown) => (signal.aborted ? undefined : Promise.reject(error)));
+    if (!stint) return cutShort();
+    const { result } = stint.heard;
+    words = stint.heard.words || words;
+    const deferred = result?.deferred_tool_use?.id;
+    record.host = undefined;
+    record.parkedOn = deferred === lastHeld(dirs, record.id)?.call ? deferred : undefined;
+    record.costUsd = Math.max(record.costUsd, result?.total_cost_usd ?? 0);
+    record.refused.push(...(await refusalsOf(stint.heard, record.cwd, env)));
+    saveRecord(dirs, record);
+    if (!record.parkedOn) return signal.aborted ? cutShort() : endOf(stint, words);
+  }
+}
+
+async function drive(record: RunRecord, driver: Driver, prompt?: string): Promise<InboxItem | undefined> {
+  const dirs = dirsOf(driver.env);
+  if (!record.result) {
+    const end = await work(record, driver, prompt).catch((error: unknown): End => {
+      // The cause may be mended, and the work so far is not to be lost for it.
+      if (record.parkedOn)
+        throw new Failure(`${messageOf(error)}\nThe run stays parked: \`tenterhook run --resume ${record.id}\`.`);
+      return { status: "failed", words: "", detail: messageOf(error) };
+    });
+    if (!end) return undefined;
+    record.result = await resultOf(record, end, await openWorkspace(record.cwd, driver.env));
+    saveRecord(dirs, record);
+  }
+  await deliver(record.result, await openWorkspace(record.cwd, driver.env), driver.say);
+  removeRecord(dirs, record.id);
+  return record.result;
+}
+
+/** Runs Claude Code under the policy until it is done. Undefined if the run was left parked. */
+export async function startRun(request: RunRequest, driver: Driver): Promise<InboxItem | undefined> {
+  const { prompt, hostFlags, name = "", timeoutMs, budgetUsd, scheduled } = request;
+  const { env, say } = driver;
+  // Nobody reads a schedule's stderr, so its faults are left to become a result.
+  if (!scheduled) {
+    findHost(env);
+    readHostFlags(hostFlags, request.cwd);
+  }
+  const cwd = attempt(() => realpathSync.native(request.cwd)) ?? request.cwd;
+  const { dirs, project } = await openWorkspace(cwd, env);
+  const session = randomUUID();
+  const id = runIdFor(session);
+  const release = claim(dirs, id);
+  try {
+    const startedAt = Date.now();
+    const record: RunRecord = {
+      ...{ id, session, name, cwd, hostFlags, startedAt, budgetUsd, scheduled, costUsd: 0, refused: [] },
+      endsAt: timeoutMs && startedAt + timeoutMs,
+      hub: hubOf(dirs, env)?.url,
+      tree: await readTree({ cwd: project.root, env }).catch(() => undefined),
+    };
+    saveRecord(dirs, record);
+    say(`Run ${id} started in ${cwd}.`);
+    return await drive(record, driver, prompt);
+  } finally {
+    release?.();
+  }
+}
+
+/** A pid from before the machine's start is another program's. */
+const isAlive = ({ pid, at }: { pid: number; at: number }): boolean =>
+  at > Date.now() - uptime() * 1000 && attempt(() => process.kill(pid, 0)) === true;
+
+/** Picks up a run whose process is gone. */
+export async function resumeRun(id: string, driver: Driver): Promise<InboxItem | undefined> {
+  const dirs = dirsOf(driver.env);
+  const release = claim(dirs, id);
+  if (!release) throw new Failure(`Run ${id} is still being run by another process.`);
+  try {
+    const record = readRecord(dirs, id);
+    if (!record) throw new Failure(`Run ${id} has ended. \`tenterhook inbox ${id}\` shows its result.`);
+    if (record.host && isAlive(record.host))
+      throw new Failure(
+        `The host of run ${id} is still at work, as process ${record.host.pid}. Let it end, or end it.`,
+      );
+    if (record.hub !== hubOf(dirs, driver.env)?.url)
+      throw new Failure(
+        `Run ${id} holds its calls on ${record.hub ?? "this machine"}. Pick it up with the same connection.`,
+      );
+    driver.say(`Run ${id} picked up in ${record.cwd}.`);
+    return await drive(record, driver);
+  } finally {
+    release();
+  }
+}

@@ -1,0 +1,41 @@
+import { maxWaitMs } from "../approvals/limits.ts";
+import { relayCommand } from "../daemon/relay.ts";
+import { claude } from "../hosts/claude/index.ts";
+import type { Subscription } from "../hosts/host.ts";
+import { subscriptionsOf, targetOf } from "../install/registration.ts";
+import type { Workspace } from "../sdk/feature.ts";
+import { isRecord } from "../text/text.ts";
+
+export type Settings = Record<string, unknown> & { hooks: Record<string, unknown> };
+
+/** The usual entry lets a call pass where Tenterhook is not installed, as a teammate's machine needs. A run must not. */
+const failClosed = `[ -r "\${XDG_DATA_HOME:-$HOME/.local/share}/tenterhook/relay.sh" ] || { echo 'Tenterhook was removed during this run.' >&2; exit 2; }; `;
+
+const entryFor = (event: string): Record<string, unknown> => ({
+  type: "command",
+  command: `${event === "PreToolUse" ? failClosed : ""}export TENTERHOOK_RUN_ENTRY=1; ${relayCommand(claude.name, event)}`,
+});
+
+/** The timeout covers the longest wait that a config can ask for, since the config may change during the run. */
+function withHolding(subscriptions: readonly Subscription[]): Subscription[] {
+  const holding = (["PreToolUse", "PermissionRequest"] as const).map((event) => {
+    const usual = subscriptions.find((other) => other.event === event)?.timeoutSeconds ?? 60;
+    return { event, timeoutSeconds: usual + maxWaitMs / 1000 };
+  });
+  return [...subscriptions.filter(({ event }) => !holding.some((own) => own.event === event)), ...holding];
+}
+
+const recordOr = (value: unknown): Record<string, unknown> => (isRecord(value) ? value : {});
+
+/** The person's `--settings` with our entries added. These outrank the user's and the project's files. */
+export async function settingsFor(
+  run: string,
+  workspace: Workspace,
+  given: Record<string, unknown>,
+): Promise<Settings> {
+  const subscriptions = await subscriptionsOf(targetOf(claude, "project", workspace), workspace);
+  const ours = claude.entries(withHolding(subscriptions), entryFor);
+  const hooks = { ...recordOr(given.hooks) };
+  for (const [event, entries] of Object.entries(ours)) hooks[event] = [hooks[event] ?? [], entries].flat();
+  return { ...given, disableAllHooks: false, env: { ...recordOr(given.env), TENTERHOOK_RUN: run }, hooks };
+}

@@ -1,0 +1,89 @@
+import type { ToolFields } from "../contract/events.ts";
+import { attempt } from "../system/errors.ts";
+
+interface Block {
+  type: string;
+  id?: string;
+  text?: string;
+  tool_use_id?: string;
+  is_error?: boolean;
+  content?: unknown;
+}
+
+/** The end of a turn. Its cost is the whole session's, earlier processes included. */
+export interface TurnResult {
+  subtype: string;
+  is_error?: boolean;
+  result?: string;
+  errors?: string[];
+  total_cost_usd?: number;
+  deferred_tool_use?: { id: string };
+  permission_denials?: ToolFields[];
+}
+
+/** The parts that we read of a line of Claude Code's `stream-json`. */
+interface Line extends TurnResult {
+  type: string;
+  parent_tool_use_id?: string | null;
+  event?: { type: string };
+  message?: { content?: Block[] | string };
+  tasks?: unknown[];
+}
+
+export interface Heard {
+  result?: TurnResult;
+  /** The main agent's latest text. */
+  words: string;
+  refusals: { tool: ToolFields; reason: string }[];
+}
+
+/** Follows one host process. `onAlone` gets each call that the host can safely be parked on. */
+export function followStream(onAlone: (call: string) => void): { heard: Heard; feed(chunk: Uint8Array): void } {
+  const heard: Heard = { words: "", refusals: [] };
+  const errors = new Map<string | undefined, string>();
+  let batch: string[] = [];
+  let complete = false;
+  let background = 0;
+
+  // The host starts a call before the model has finished its message, and more calls may follow in it.
+  const offer = (): void => {
+    const [call, other] = batch;
+    if (complete && call && !other && !background) onAlone(call);
+  };
+
+  const hear = (line: Line): void => {
+    const blocks = Array.isArray(line.message?.content) ? line.message.content : [];
+    for (const { is_error, tool_use_id, content } of blocks)
+      if (is_error && typeof content === "string") errors.set(tool_use_id, content.slice(0, 4000));
+    if (line.parent_tool_use_id) return;
+    if (line.type === "assistant") {
+      batch.push(...blocks.flatMap(({ type, id }) => (type === "tool_use" && id) || []));
+      heard.words = blocks.findLast(({ text }) => text)?.text ?? heard.words;
+    } else if (line.event?.type === "message_start") {
+      batch = [];
+      complete = false;
+    } else if (line.event?.type === "message_stop") {
+      complete = true;
+      offer();
+    } else if (line.subtype === "background_tasks_changed") {
+      // With background work the host outlives a defer, and its next turn would drop the deferred call.
+      background = line.tasks?.length ?? 0;
+    } else if (line.type === "result") {
+      heard.result = line;
+      for (const tool of line.permission_denials ?? []) {
+        const known = heard.refusals.some((other) => other.tool.tool_use_id === tool.tool_use_id);
+        if (!known) heard.refusals.push({ tool, reason: errors.get(tool.tool_use_id) ?? "" });
+      }
+    }
+  };
+
+  const decoder = new TextDecoder();
+  let partial = "";
+  const feed = (chunk: Uint8Array): void => {
+    const lines = decoder.decode(chunk, { stream: true }).split("\n");
+    lines[0] = partial + lines[0];
+    partial = lines.pop() ?? "";
+    for (const line of lines) attempt(() => hear(JSON.parse(line)));
+  };
+  return { heard, feed };
+}
