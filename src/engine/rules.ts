@@ -3,7 +3,7 @@ import picomatch from "picomatch";
 import type { ToolFields } from "../contract/events.ts";
 import { attempt } from "../system/errors.ts";
 import { memo } from "../system/memo.ts";
-import { namesOfTool, parseRule } from "./matcher.ts";
+import { namesOfTool, parseRule } from "../text/matcher.ts";
 import { type RuleView, ruleViewOf } from "./shell-rule.ts";
 
 /** The folders that a rule's paths start from. */

@@ -1,8 +1,8 @@
 import type { HookEvent } from "../contract/events.ts";
 import { events } from "../contract/table.ts";
 import { lazy } from "../system/memo.ts";
+import { matchedValue, matcherMatches, parseMatcher, takesCondition } from "../text/matcher.ts";
 import { labelOf } from "./label.ts";
-import { matchedValue, matcherMatches, parseMatcher, takesCondition } from "./matcher.ts";
 import type { Places } from "./rules.ts";
 import type { LoadedHook } from "./settings.ts";
 import { formatPath } from "./validate.ts";
