@@ -80,7 +80,8 @@ export async function daemonStatus(dirs: Dirs, build?: string): Promise<DaemonSt
 export const daemonBuilds = (dirs: Dirs): string[] => attempt(() => readdirSync(join(dirs.state, "run"))) ?? [];
 
 async function waitWhile(condition: () => unknown): Promise<void> {
-  for (let waited = 0; condition() && waited < 5000; waited += 10) await new Promise((tick) => setTimeout(tick, 10));
+  for (let waited = 0; (await condition()) && waited < 5000; waited += 10)
+    await new Promise((tick) => setTimeout(tick, 10));
 }
 
 const whileStarting = (dirs: Dirs): Promise<void> => waitWhile(() => statOf(startLock(dirs)));
@@ -102,7 +103,7 @@ export async function stopDaemons(dirs: Dirs): Promise<number[]> {
   for (const build of daemonBuilds(dirs)) {
     const endpoint = readEndpoint(dirs, build);
     if (!endpoint || (await control(endpoint, "stop")) === undefined) continue;
-    await waitWhile(() => readEndpoint(dirs, build)?.pid === endpoint.pid);
+    await waitWhile(() => control(endpoint, "status"));
     stopped.push(endpoint.pid);
   }
   return stopped;

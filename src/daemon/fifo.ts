@@ -2,11 +2,11 @@ import { execFileSync } from "node:child_process";
 import { closeSync, constants, openSync, readSync, rmSync, writeSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
-import { maxEventSize } from "../runtime/request.ts";
 import { attempt, codeOf } from "../system/errors.ts";
 import { statOf } from "../system/files.ts";
 import { heartbeatMs, type Serve } from "./endpoint.ts";
 import { parseExported } from "./exported.ts";
+import { isComplete } from "./stdin.ts";
 
 /** The relay tries this many. */
 const slotCount = 24;
@@ -107,7 +107,8 @@ export function listenOnFifos(folder: string, serve: Serve): void {
       say(slot, `${pid} ${line}`);
     };
     try {
-      if (rest !== "") throw new Error("Two relays wrote to one slot.");
+      // The relay reads once. The rest of a large event is for Node to fetch.
+      if (rest !== "" || !isComplete(body)) return finish("retry");
       const reply = (text: string): void =>
         finish(`answer ${text && `${text}\n`.replaceAll("\\", "\\\\").replaceAll("\n", "\\n")}`);
       await serve({ route, name, body, env: parseExported(exported) }, working.signal, reply);
@@ -123,7 +124,7 @@ export function listenOnFifos(folder: string, serve: Serve): void {
       if (!slot.received.length && chunk.length < 20 && /^\d+ ping\n$/.test(chunk.toString())) return say(slot, "");
       slot.received.push(chunk);
       for (let at = chunk.indexOf(0); at >= 0; at = chunk.indexOf(0, at + 1)) slot.separators++;
-      if (slot.separators >= 3 || slot.received.length * 4096 > 8 * maxEventSize) void respond(slot);
+      if (slot.separators >= 3) void respond(slot);
     });
   }
 

@@ -9,10 +9,12 @@ export const relayFile = (dirs: Dirs): string => join(dirs.data, "relay.sh");
 
 /** The relay, with this machine's paths in it: the hook's PATH may lack them. */
 export function relayScript(dirs: Dirs, env: Env): string {
+  const tool = (name: string): string => findProgram(name, { PATH: `/bin:/usr/bin:${env.PATH}` }) ?? name;
   const values: Record<string, string> = {
     NODE: process.execPath,
     CLI: join(installedDir(dirs), "dist/cli.js"),
-    SLEEP: findProgram("sleep", { PATH: `/bin:/usr/bin:${env.PATH}` }) ?? "sleep",
+    DD: tool("dd"),
+    SLEEP: tool("sleep"),
     BUILD: buildId(),
   };
   return template.replace(/@([A-Z]+)@/g, (_, name: string) => shellQuote(values[name] ?? ""));

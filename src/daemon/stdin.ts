@@ -5,7 +5,7 @@ import { attempt } from "../system/errors.ts";
 /** How long an unfinished event may stall. */
 const stallMs = 2000;
 
-const isComplete = (text: string): boolean =>
+export const isComplete = (text: string): boolean =>
   text.trimEnd().endsWith("}") && attempt(() => JSON.parse(text.trimStart())) !== undefined;
 
 /**

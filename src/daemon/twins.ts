@@ -5,12 +5,16 @@ import { memo } from "../system/memo.ts";
 
 interface Unpaired {
   route: string;
-  answered: Promise<Answered>;
+  /** Undefined if no feature saw the event. */
+  text: Promise<string | undefined>;
 }
 
+/** Where silence is itself an answer, and the wrong one. */
+const mustRepeat = /^(pre|before)(Tool|Skill)|^Permission|^Worktree/i;
+
 /**
- * Some hosts fire an event once for each settings file that registers it. The same event by another route is its twin:
- * no feature sees it again, and it repeats the first answer only before a tool, where silence could let a call through.
+ * Some hosts fire an event once for each settings file that registers it. The same event by another route is its twin,
+ * which no feature sees again.
  */
 export function oncePerEvent(): (request: Request, answer: () => Promise<Answered>) => Promise<Answered> {
   const recent = memo<{ first?: Unpaired }>(100);
@@ -20,16 +24,15 @@ export function oncePerEvent(): (request: Request, answer: () => Promise<Answere
     const { first } = slot;
     if (first && first.route !== route) {
       slot.first = undefined;
-      const { text } = await first.answered;
-      return { text: /^(pre|before)(Tool|Skill)|Permission|Worktree/i.test(name) ? text : "" };
+      const text = await first.text;
+      return text === undefined ? answer() : { text: mustRepeat.test(name) ? text : "" };
     }
     const answered = answer();
-    // Only the text is kept: the rest holds the whole event.
     slot.first = {
       route,
-      answered: answered.then(
-        ({ text }) => ({ text }),
-        () => ({ text: "" }),
+      text: answered.then(
+        ({ text, seen }) => seen && text,
+        () => undefined,
       ),
     };
     return answered;

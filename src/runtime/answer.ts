@@ -1,3 +1,4 @@
+import { isDuplicateInRun } from "../approvals/parking.ts";
 import { pausedUntil } from "../config/pause.ts";
 import { tellUser } from "../contract/answers.ts";
 import { type Outcome, strictest } from "../contract/outcome.ts";
@@ -77,7 +78,7 @@ async function answerEvent(
   if (borrower?.hasOwnEntries?.(payload, request.env) && request.name) return { text: "" };
   const host = borrower ?? registered;
   const incoming = host.decode(payload, request.env, request.name);
-  if (!incoming) return { text: "" };
+  if (!incoming || isDuplicateInRun(request.env, incoming.session.id)) return { text: "" };
   const { event, session, toCall } = incoming;
   const until = pauseFor(request.env);
   // While a worktree hook is registered, the host leaves that work to us.

@@ -3,11 +3,14 @@ export function clip(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
 }
 
-/** Shows control and direction characters as escapes, so that untrusted text cannot drive a terminal or hide its meaning. */
+// Control, format and blank characters, less tab, newline and what emoji and some scripts need: joiners and U+FE0F.
+const hidden = /(?![\t\n]|\u200c|\u200d|\ufe0f)[\p{Cc}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\ufff9-\ufffb]/gu;
+
+const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
+/** Shows such characters as JSON's escapes, so that untrusted text cannot drive a terminal or hide its meaning. */
 export const visible = (text: string): string =>
-  text.replace(/[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff]/g, (character) => {
-    return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  });
+  text.replace(hidden, (character) => character.split("").map(escaped).join(""));
 
 export const oneLine = (text: string): string => text.trim().replace(/\s+/g, " ");
 
