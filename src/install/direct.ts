@@ -7,7 +7,7 @@ import { Failure } from "../system/errors.ts";
 import { randomHex } from "../system/hash.ts";
 import { buildId } from "../system/self.ts";
 
-async function isFree(port: number): Promise<boolean> {
+export async function isFree(port: number): Promise<boolean> {
   const server = createServer().listen(port, "127.0.0.1");
   const listening = await once(server, "listening").then(
     () => true,

@@ -14,6 +14,7 @@ import type { Dirs } from "../system/dirs.ts";
 import { attempt } from "../system/errors.ts";
 import { sha256, shortHash } from "../system/hash.ts";
 import { backUp, readUserFile, writeUserFile } from "../system/user-file.ts";
+import { knownToClaude } from "./claude-accepts.ts";
 import { registeredIn, type SettingsText, withEntries } from "./entries.ts";
 import { allRecords, readRecord, removeRecord, type Target, writeRecord } from "./records.ts";
 import { handlersFor, wayOf } from "./routes.ts";
@@ -54,7 +55,8 @@ export async function subscriptionsOf({ scope, root }: Target, { dirs }: Workspa
 
 export async function planRegistration(target: Target, workspace: Workspace, address?: DirectAddress): Promise<Change> {
   const host = hostNamed(target.host);
-  const subscriptions = await subscriptionsOf(target, workspace);
+  const needed = await subscriptionsOf(target, workspace);
+  const subscriptions = host.name === "claude" ? await knownToClaude(needed, workspace.env) : needed;
   const before = readUserFile(target.file);
   const settings = settingsText(target, before);
   const way = target.way ?? wayOf(registeredIn(settings)[0]?.handler) ?? "relay";

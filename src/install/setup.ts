@@ -9,6 +9,7 @@ import type { Workspace } from "../sdk/feature.ts";
 import { UsageError } from "../system/errors.ts";
 import { statOf, writeAtomic } from "../system/files.ts";
 import { writeUserFile } from "../system/user-file.ts";
+import { requireDirectSupport, requireUsable } from "./claude-accepts.ts";
 import { chooseDirectAddress } from "./direct.ts";
 import { type Change, planRegistration, register, targetOf } from "./registration.ts";
 import type { Way } from "./routes.ts";
@@ -37,11 +38,16 @@ export async function planSetup(
   }
   if (way === "direct" && !hosts.some(({ name }) => name === "claude"))
     throw new UsageError("--direct works with Claude Code only.");
+  if (way === "direct") await requireDirectSupport(workspace.env);
   const address = way === "direct" ? await chooseDirectAddress(dirs) : undefined;
   const changes: Change[] = [];
   for (const host of hosts) {
     const own = way === "direct" && host.name !== "claude" ? "relay" : way;
-    changes.push(await planRegistration({ ...targetOf(host, scope, workspace), way: own }, workspace, address));
+    const change = await planRegistration({ ...targetOf(host, scope, workspace), way: own }, workspace, address);
+    // Checked before too, so that a fault of the user's is named by its place in the file as it stands.
+    if (host.name === "claude")
+      for (const text of [change.before, change.after]) requireUsable(change.target, text ?? "");
+    changes.push(change);
   }
   const file = projectFile(project, "config.yaml");
   return {

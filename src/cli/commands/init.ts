@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { pausedUntil } from "../../config/pause.ts";
+import { fieldSince } from "../../contract/versions.ts";
 import { claude } from "../../hosts/claude/index.ts";
 import type { Host } from "../../hosts/host.ts";
 import { hostNamed, hosts } from "../../hosts/index.ts";
@@ -74,6 +75,14 @@ async function init(options: Options): Promise<void> {
 
   const { backups, workspace } = await applySetup(setup, planned);
   for (const backup of backups) print(`The old settings are in ${backup}.`);
+  if (options.direct && !findProgram("claude", workspace.env)) {
+    print(
+      paint(
+        "yellow",
+        `Claude Code is not on the PATH, so its version was not checked. --direct is safe from ${fieldSince.onFailure} on.`,
+      ),
+    );
+  }
   if (workspace.policy.inert) print("This project's config is not trusted yet. Review it with `tenterhook trust`.");
   if (pausedUntil(workspace.dirs)) print("Tenterhook is paused. `tenterhook resume` switches it on.");
   let right = true;

@@ -1,0 +1,41 @@
+import { findNodeAtLocation } from "jsonc-parser";
+import { eventSince, fieldSince, isOlder, unknownEventsIgnoredSince } from "../contract/versions.ts";
+import { parseSettings } from "../engine/settings-file.ts";
+import { formatPath } from "../engine/validate.ts";
+import { claudeVersion } from "../hosts/claude/version.ts";
+import type { Subscription } from "../hosts/host.ts";
+import type { Env } from "../system/dirs.ts";
+import { Failure } from "../system/errors.ts";
+import { treeOf } from "../text/json-edit.ts";
+import { positionAt } from "../text/text.ts";
+import type { Target } from "./records.ts";
+
+/** An old Claude Code drops a whole settings file, permissions and all, for one event that it does not know. */
+export async function knownToClaude(subscriptions: Subscription[], env: Env): Promise<Subscription[]> {
+  const version = await claudeVersion(env);
+  if (!version || !isOlder(version, unknownEventsIgnoredSince)) return subscriptions;
+  return subscriptions.filter(({ event }) => !isOlder(version, eventSince[event]));
+}
+
+/** Throws if Claude Code would ignore these settings, and with them our entries. */
+export function requireUsable({ file, scope }: Target, text: string): void {
+  const problem = parseSettings({ file, scope }, text).problems.find(({ voidsFile }) => voidsFile);
+  if (!problem) return;
+  const tree = treeOf(text, file);
+  const node =
+    findNodeAtLocation(tree, [...problem.path]) ?? findNodeAtLocation(tree, problem.path.slice(0, -1)) ?? tree;
+  const { line, column } = positionAt(text, node.offset);
+  throw new Failure(
+    `${file}:${line}:${column}  ${formatPath(problem.path)}: ${problem.message}\nClaude Code ignores the whole file for this, so no hook in it runs. Mend it, or try \`tenterhook doctor --fix\`. Nothing was changed.`,
+  );
+}
+
+/** On an older host, an `http` hook with nobody behind it lets the call through. */
+export async function requireDirectSupport(env: Env): Promise<void> {
+  const version = await claudeVersion(env);
+  if (version && isOlder(version, fieldSince.onFailure)) {
+    throw new Failure(
+      `--direct needs Claude Code ${fieldSince.onFailure} or later, and this is ${version}. Update it, or run \`tenterhook init\` without --direct.`,
+    );
+  }
+}
