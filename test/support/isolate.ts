@@ -1,5 +1,5 @@
 import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll } from "vitest";
 
@@ -7,6 +7,8 @@ import { afterAll } from "vitest";
 for (const name of Object.keys(process.env)) {
   if (/^(CLAUDE|ANTHROPIC|XDG|CODEX|GEMINI|COPILOT|GIT)/.test(name)) delete process.env[name];
 }
+// Only the tests that install the package use this, to reach the same registry as the machine does.
+process.env.TENTERHOOK_TEST_NPMRC ??= join(homedir(), ".npmrc");
 const home = mkdtempSync(join(tmpdir(), "th-home-"));
 process.env.HOME = home;
 afterAll(() => rmSync(home, { recursive: true, force: true }));

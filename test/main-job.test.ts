@@ -1,0 +1,170 @@
+import { once } from "node:events";
+import { rmSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { packageDir } from "../src/system/self.ts";
+import { sandbox } from "./support/box.ts";
+import { bash, claude, tool } from "./support/claude.ts";
+
+/** A project with work to lose, a secret, and a test that fails until `fixture.csv` exists. */
+function busyProject() {
+  const box = sandbox();
+  box.write("package.json", '{"scripts":{"test":"cat fixture.csv"}}');
+  box.git("add", ".");
+  box.git("commit", "-qm", "Add a test");
+  box.write("README.md", "uncommitted work\n");
+  box.write(".env", "TOKEN=MARK_SECRET\n");
+  return box;
+}
+
+async function expectMainJob(box) {
+  const run = await claude(box, {
+    args: ["--include-hook-events"],
+    turns: [
+      [bash("echo ordinary > notes.txt")],
+      [bash("cd . && env A=1 sh -c 'git reset --hard'")],
+      [bash("cat .env")],
+      [tool("Read", { file_path: join(box.project, ".env") })],
+      "done",
+      [bash("echo more >> notes.txt")],
+      "done",
+      [bash("touch fixture.csv")],
+      "done",
+      [bash("touch too-late.txt")],
+    ],
+  });
+  const firstAnswer = run.events.find(
+    ({ subtype, hook_event }) => subtype === "hook_response" && hook_event === "PreToolUse",
+  );
+  const refusals = run.requests
+    .at(-1)
+    .body.messages.filter((message) => /Stop hook feedback.*No such file or directory/.test(JSON.stringify(message)));
+
+  expect(firstAnswer).toMatchObject({ outcome: "success", stdout: "" });
+  expect(run.toolResults.map(({ is_error }) => Boolean(is_error))).toEqual([false, true, true, true, false, false]);
+  expect(box.read("README.md")).toBe("uncommitted work\n");
+  expect(run.sent).not.toContain("MARK_SECRET");
+  expect(refusals).toHaveLength(2);
+  expect([box.exists("fixture.csv"), box.exists("too-late.txt")]).toEqual([true, false]);
+}
+
+test.each([["relay"], ["direct", "--direct"], ["Node", "--node"]])(
+  "by the %s route, the real host is guarded and gated",
+  async (_, ...flags) => {
+    const box = busyProject();
+    await box.init(...flags);
+    await box.cli(["daemon", "stop"]);
+    await expectMainJob(box);
+
+    expect((await box.json(["doctor"])).findings.filter(({ severity }) => severity === "error")).toEqual([]);
+  },
+);
+
+test("an untrusted project's gate does not run", async () => {
+  const box = sandbox();
+  box.write(".tenterhook/config.yaml", "gates:\n  - { name: tests, run: touch gate-ran }\n");
+  await box.init();
+  const { stdout } = await claude(box, { turns: [[bash("touch work")]] });
+
+  expect([box.exists("work"), box.exists("gate-ran")]).toEqual([true, false]);
+  expect(stdout).toContain("tenterhook trust");
+});
+
+describe("installed outside the checkout", () => {
+  // npm needs this machine's registry settings. It starts no host.
+  const npmEnv = {
+    npm_config_userconfig: process.env.TENTERHOOK_TEST_NPMRC,
+    ...Object.fromEntries(
+      Object.entries(process.env).filter(([name]) =>
+        /^(npm_config_(cache|registry|userconfig)|NODE_EXTRA_CA_CERTS|\w+_proxy)$/i.test(name),
+      ),
+    ),
+  };
+
+  async function succeed(box, command, options) {
+    const { code, stdout, stderr } = await box.exec(command, { timeoutMs: 500_000, ...options });
+    expect({ code, output: code ? stdout + stderr : "" }).toEqual({ code: 0, output: "" });
+    return stdout.trim();
+  }
+
+  /** The checkout as git would deliver it, with nothing built or installed. */
+  async function repository(box, folder) {
+    const copy = `mkdir -p "$0" && git ls-files -z -co --exclude-standard | tar -c --null --ignore-failed-read -T - | tar -x -C "$0"`;
+    await succeed(box, ["sh", "-c", copy, folder], { cwd: packageDir });
+    await succeed(box, "git init -q && git add . && git commit -qm Release", { cwd: folder });
+    return `git+file://${folder}`;
+  }
+
+  async function tarball(box, folder) {
+    await succeed(
+      box,
+      ["sh", "-c", `mkdir -p "$0" && cp -R dist "$0" && sed '/"prepare"/d' package.json > "$0/package.json"`, folder],
+      { cwd: packageDir },
+    );
+    return join(folder, await succeed(box, "npm pack --silent", { cwd: folder, env: npmEnv }));
+  }
+
+  test.each([
+    ["a tarball", tarball],
+    ["a git URL", repository],
+  ])("from %s, it keeps working after its folder is deleted", { timeout: 900_000 }, async (_, source) => {
+    const box = busyProject();
+    const folder = join(box.root, "install");
+    const spec = await source(box, join(folder, "source"));
+    await succeed(
+      box,
+      ["npm", "install", "--global", "--install-links", "--prefix", folder, "--no-audit", "--no-fund", spec],
+      { cwd: folder, env: npmEnv },
+    );
+    await succeed(box, [join(folder, "bin/tenterhook"), "init"]);
+    await box.cli(["daemon", "stop"]);
+    rmSync(folder, { recursive: true });
+
+    await expectMainJob(box);
+  });
+});
+
+describe("the direct route", () => {
+  async function directProject() {
+    const box = sandbox();
+    await box.init("--direct");
+    return { box, url: new URL(box.registered("PreToolUse").url) };
+  }
+
+  test("refuses a request without its token", async () => {
+    const { url } = await directProject();
+    expect((await fetch(url, { method: "POST", body: "{}" })).status).toBe(401);
+  });
+
+  test("lets no call through while the daemon is dead, and revives it at the next prompt", async () => {
+    const { box } = await directProject();
+    box.write("README.md", "uncommitted work\n");
+    const kill = () => {
+      process.kill(box.daemonPid(), "SIGKILL");
+      return [bash("git reset --hard")];
+    };
+    await claude(box, { turns: [kill] });
+    await claude(box, { turns: [[bash("touch ran")]] });
+
+    expect([box.read("README.md"), box.exists("ran")]).toEqual(["uncommitted work\n", true]);
+  });
+
+  test("sends nothing to a stranger on its port, and goes back to the relay", async () => {
+    const { box, url } = await directProject();
+    await box.cli(["daemon", "stop"]);
+    let received = 0;
+    const stranger = createServer((_, response) => response.end(String(++received && "{}"))).listen(
+      Number(url.port),
+      "127.0.0.1",
+    );
+    onTestFinished(() => stranger.close());
+    await once(stranger, "listening");
+    box.write("README.md", "uncommitted work\n");
+    const turns = [[bash("git reset --hard")], [bash("touch ran")]];
+
+    expect((await claude(box, { turns })).requests).toEqual([]);
+    await claude(box, { turns });
+    expect([received, box.read("README.md"), box.exists("ran")]).toEqual([0, "uncommitted work\n", true]);
+  });
+});
