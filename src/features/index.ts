@@ -1,10 +1,25 @@
 import type { Feature } from "../sdk/feature.ts";
 import approvals from "./approvals/index.ts";
+import batch from "./batch/index.ts";
+import gates from "./gates/index.ts";
 import guard from "./guard/index.ts";
 import log from "./log/index.ts";
 import notices from "./notices/index.ts";
 import notify from "./notify/index.ts";
+import posts from "./posts/index.ts";
 import status from "./status/index.ts";
+import teammates from "./teammates/index.ts";
 
 /** In the order in which they run. */
-export const features: readonly Feature[] = [notices, guard, approvals, status, notify, log];
+export const features: readonly Feature[] = [
+  notices,
+  guard,
+  batch,
+  teammates,
+  gates,
+  approvals,
+  status,
+  notify,
+  posts,
+  log,
+];

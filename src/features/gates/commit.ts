@@ -1,0 +1,74 @@
+import { join, posix } from "node:path";
+import { branchOf } from "../../git/repo.ts";
+import { findSecrets } from "../../secrets/mask.ts";
+import { attempt } from "../../system/errors.ts";
+import { readText, statOf } from "../../system/files.ts";
+import { run } from "../../system/run.ts";
+import { clip, oneLine, plural, visible } from "../../text/text.ts";
+import { masked } from "./excerpt.ts";
+import type { Work } from "./judge.ts";
+import { stateFor } from "./ledger.ts";
+
+const underWay = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
+const secretName = /^(\.env(?!.*\.(example|sample|template|dist)$)(\..*)?|id_(rsa|dsa|ecdsa|ed25519)|.*\.(p12|pfx))$/i;
+
+function some(paths: string[]): string {
+  const more = paths.length - 2;
+  return more > 0 ? `${paths.slice(0, 2).join(", ")} and ${plural(more, "more file")}` : paths.join(" and ");
+}
+
+async function holdsSecret(file: string): Promise<boolean> {
+  const size = statOf(file)?.size;
+  if (size === undefined) return false;
+  if (secretName.test(posix.basename(file))) return true;
+  return size < 2 ** 18 && (await findSecrets(attempt(() => readText(file)) ?? "")).length > 0;
+}
+
+async function obstacle({ actor: { project }, ledger }: Work, files: string[]): Promise<string | undefined> {
+  const { repo, root } = project;
+  if (!repo) return "this folder is not in a git repository";
+  if (underWay.some((name) => statOf(join(repo.gitDir, name)))) return "a merge or a rebase is under way";
+  if (!branchOf(repo)) return "no branch is checked out";
+  if (ledger.start.assumed) return "it is not known which changes were there before this session";
+  const mixed = new Set(ledger.shared);
+  const shared = files.filter((path) => mixed.has(path));
+  if (shared.length) return `uncommitted changes that are not the agent's are also in ${some(shared)}`;
+  for (const path of files) if (await holdsSecret(join(root, path))) return `${path} seems to hold a secret`;
+  return undefined;
+}
+
+/** Commits the session's own files as the person would, their hooks and signing included. Returns what to tell them. */
+export async function commitWork(work: Work, weakened: boolean): Promise<string[]> {
+  const { actor, ledger } = work;
+  const { project, env, signal, config } = actor;
+  const own = new Set(ledger.files);
+  const dirty = ledger.tree?.dirty.filter(([path]) => own.has(path)) ?? [];
+  const files = dirty.map(([path]) => path);
+  const state = stateFor(actor);
+  if (!files.length || (await state.get(`committed ${project.root}`)) === ledger.revision) return [];
+  await state.set(`committed ${project.root}`, ledger.revision);
+  const notCommitted = (why: string): string[] => [
+    visible(`Tenterhook: the gates pass, but nothing was committed: ${why}.`),
+  ];
+  const why = weakened ? "the checks were weakened" : await obstacle(work, files);
+  if (why) return notCommitted(why);
+
+  const onPaths = (args: string[], paths: string[]) =>
+    run(["git", ...args, "--pathspec-from-file=-", "--pathspec-file-nul"], {
+      cwd: project.root,
+      env,
+      signal,
+      timeoutMs: 120_000,
+      stdin: paths.map((path) => `:(literal)${path}`).join("\0"),
+    });
+  const subject =
+    typeof config.done?.commit === "string" ? config.done.commit : clip(oneLine(`Update ${some(files)}`), 72);
+  const present = dirty.filter(([, entry]) => entry).map(([path]) => path);
+  // `--only` leaves what the person has staged where it is, and needs new files to be known.
+  const added = present.length ? await onPaths(["add", "--intent-to-add"], present) : undefined;
+  const result = added?.code ? added : await onPaths(["commit", "--quiet", "--only", "--message", subject], files);
+  if (result.code === 0)
+    return [visible(`Tenterhook: the gates pass. Committed ${plural(files.length, "file")}: ${subject}`)];
+  const said = clip(await masked(`${result.stderr}${result.stdout}`.trim().slice(0, 4000)), 500);
+  return notCommitted(`git failed (${result.error ?? (said || "it gave no reason")})`);
+}

@@ -1,0 +1,94 @@
+import { StringDecoder } from "node:string_decoder";
+import { stripVTControlCharacters } from "node:util";
+import { failure, hint, noise, tally } from "./patterns.ts";
+
+/** A line that matched, with what stood around it. */
+export interface Passage {
+  before: string[];
+  line: string;
+  after: string[];
+}
+
+/** What is kept of a check's output, however long that was. No colour codes. */
+export interface Output {
+  /** All of it, or its start and its end with a line between that says how much is missing. */
+  text: string;
+  failures: Passage[];
+  hints: Passage[];
+}
+
+export const maxFailures = 2000;
+const maxHints = 20;
+const keptAtStart = 4 * 2 ** 20;
+const keptAtEnd = 2 ** 20;
+const maxLine = 2 ** 16;
+const linesAfter = 25;
+
+const plain = (text: string): string =>
+  (text.includes("\x1b") ? stripVTControlCharacters(text) : text).replace(/\r+\n?/g, "\n");
+
+/** A slice keeps the whole string that it was cut from alive. */
+const detached = (line: string): string => Buffer.from(line.slice(0, 1000).trimEnd()).toString();
+
+function passageFinder(): Pick<Output, "failures" | "hints"> & { scan(text: string): void } {
+  const failures: Passage[] = [];
+  const hints: Passage[] = [];
+  let before: string[] = [];
+  let open: Passage | undefined;
+  const take = (line: string): void => {
+    if (!line.trim() || noise.test(line)) return;
+    const failed = failure.test(line) && !tally.test(line) && failures.length < maxFailures;
+    if (failed || (!open && hints.length < maxHints && hint.test(line))) {
+      open = { before: before.map(detached), line: detached(line), after: [] };
+      (failed ? failures : hints).push(open);
+      before = [];
+    } else if (open) {
+      // Only the first failures can be shown in detail.
+      if (open.after.push(detached(line)) >= (failures.length > 100 ? 1 : linesAfter)) open = undefined;
+    } else before = [...before.slice(-1), line];
+  };
+  const scan = (text: string): void => {
+    if (failures.length >= maxFailures) return;
+    const worthIt = open || failure.test(text) || (hints.length < maxHints && hint.test(text));
+    if (worthIt) text.split("\n").forEach(take);
+    else before = text.slice(-2000).trimEnd().split("\n").slice(-2);
+  };
+  return { failures, hints, scan };
+}
+
+/** Reads a check's two streams as they come, in bounded memory. */
+export function outputReader(): { add(chunk: Uint8Array, stream: string): void; end(): Output } {
+  const { failures, hints, scan } = passageFinder();
+  const streams = new Map<string, { decoder: StringDecoder; rest: string }>();
+  const start = { parts: [] as string[], size: 0 };
+  const end = { parts: [] as string[], size: 0 };
+  let dropped = 0;
+
+  const keep = (lines: string): void => {
+    const text = plain(lines);
+    scan(text);
+    const kept = start.size < keptAtStart ? start : end;
+    kept.parts.push(text);
+    kept.size += text.length;
+    while (end.size > keptAtEnd) {
+      const size = end.parts.shift()?.length ?? 0;
+      end.size -= size;
+      dropped += size;
+    }
+  };
+  return {
+    add(chunk, name) {
+      const stream = streams.get(name) ?? { decoder: new StringDecoder(), rest: "" };
+      streams.set(name, stream);
+      const text = stream.rest + stream.decoder.write(chunk);
+      const whole = text.lastIndexOf("\n") + 1 || (text.length > maxLine ? text.length : 0);
+      stream.rest = text.slice(whole);
+      if (whole) keep(text.slice(0, whole));
+    },
+    end() {
+      for (const { rest } of streams.values()) if (rest) keep(`${rest}\n`);
+      const gap = dropped ? [`\n[${dropped} characters left out]\n`] : [];
+      return { text: [...start.parts, ...gap, ...end.parts].join(""), failures, hints };
+    },
+  };
+}
