@@ -11,7 +11,7 @@ import { describeState } from "./state.ts";
 const agentVariables = ["TENTERHOOK_RUN", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_CLI"];
 
 /** An editor sets CLAUDECODE in the person's own terminal too. */
-const inAgentEnv = (env: Env): boolean =>
+export const inAgentEnv = (env: Env): boolean =>
   agentVariables.some((name) => env[name]) || (Boolean(env.CLAUDECODE) && !process.stdin.isTTY);
 
 /** A script can clear its environment, but it still descends from the host. */

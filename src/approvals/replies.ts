@@ -4,7 +4,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Kysely } from "kysely";
 import type { Destination } from "../notify/channel.ts";
-import type { ApprovalSchema } from "../store/approvals.ts";
+import type { ApprovalSchema, HeldCall } from "../store/approvals.ts";
 import { redeemLink } from "./links.ts";
 
 type Db = Kysely<ApprovalSchema>;
@@ -20,7 +20,11 @@ export function replyTopic(topicUrl: string): URL {
   return url;
 }
 
-async function listen(db: Db, { ntfy, token }: Ntfy, signal: AbortSignal): Promise<void> {
+async function listen(
+  { ntfy, token }: Ntfy,
+  redeem: (link: string) => Promise<void>,
+  signal: AbortSignal,
+): Promise<void> {
   const url = replyTopic(ntfy);
   url.pathname += "/json";
   // All that the server has kept, for a tap that came while nobody listened. An old one decides nothing again.
@@ -33,7 +37,7 @@ async function listen(db: Db, { ntfy, token }: Ntfy, signal: AbortSignal): Promi
     const [response] = (await once(request, "response")) as [IncomingMessage];
     for await (const line of createInterface(response)) {
       const { message } = JSON.parse(line);
-      if (typeof message === "string") await redeemLink(db, message, "ntfy button");
+      if (typeof message === "string") await redeem(message);
     }
   } finally {
     request.destroy();
@@ -44,11 +48,20 @@ async function listen(db: Db, { ntfy, token }: Ntfy, signal: AbortSignal): Promi
  * Gives the decisions that buttons post to the reply topics of these destinations, until the signal aborts.
  * Anyone may write there: only a token that we signed counts. Never rejects.
  */
-export async function followReplies(db: Db, destinations: readonly Destination[], signal: AbortSignal): Promise<void> {
+export async function followReplies(
+  db: Db,
+  destinations: readonly Destination[],
+  signal: AbortSignal,
+  onRuling?: (held: HeldCall) => void,
+): Promise<void> {
+  const redeem = async (link: string): Promise<void> => {
+    const ruled = await redeemLink(db, link, "ntfy button");
+    if (ruled?.won) onRuling?.(ruled.held);
+  };
   const follow = async (channel: Ntfy): Promise<void> => {
     for (let pauseMs = 0; !signal.aborted; ) {
       const started = Date.now();
-      await listen(db, channel, signal).catch(() => {});
+      await listen(channel, redeem, signal).catch(() => {});
       pauseMs = Date.now() - started > 60_000 ? 500 : Math.min(30_000, pauseMs * 2 || 500);
       await sleep(pauseMs, undefined, { signal }).catch(() => {});
     }

@@ -78,21 +78,47 @@ export async function recordDecision(dirs: Dirs, decision: NewDecision): Promise
     .execute();
 }
 
+/** A place in a list that is ordered by time and id. */
+export interface Place {
+  at: number;
+  id: string;
+}
+
 export interface DecisionFilter {
   limit: number;
+  machine?: string;
   session?: string;
   project?: string;
+  verdict?: string;
   since?: number;
+  /** Only those that come after this one in the list. */
+  before?: Place;
+  /** Text in the call, the reason, the rule, the project or the machine, in any letter case. */
+  search?: string;
 }
 
 /** Newest first. */
 export function listDecisions(
   db: Kysely<DecisionSchema>,
-  { limit, session, project, since }: DecisionFilter,
+  { limit, since, before, search, ...equal }: DecisionFilter,
 ): Promise<Decision[]> {
   let query = db.selectFrom("decisions").selectAll().orderBy("at", "desc").orderBy("id", "desc").limit(limit);
-  if (session) query = query.where("session", "=", session);
-  if (project) query = query.where("project", "=", project);
+  for (const column of ["machine", "session", "project", "verdict"] as const) {
+    const value = equal[column];
+    if (value !== undefined) query = query.where(column, "=", value);
+  }
   if (since) query = query.where("at", ">=", since);
+  if (before) query = query.where((row) => row(row.refTuple("at", "id"), "<", row.tuple(before.at, before.id)));
+  if (search) {
+    // The two engines share no plain test for a substring, but a text that `replace` changes holds it.
+    query = query.where(({ or, eb, fn, val }) =>
+      or(
+        (["summary", "reason", "rule", "project", "machine"] as const).map((column) => {
+          const lower = fn<string>("lower", [column]);
+          return eb(fn("replace", [lower, fn("lower", [val(search)]), val("")]), "!=", lower);
+        }),
+      ),
+    );
+  }
   return query.execute();
 }

@@ -69,13 +69,19 @@ export interface LoadPoint {
 export async function dayChart(db: Kysely<LoadSchema>, now = Date.now(), machine?: string): Promise<LoadPoint[]> {
   const stepMs = 30 * minute;
   const start = (Math.floor(now / stepMs) - 47) * stepMs;
+  // A hub has many scores a second, so the database gives each minute's highest.
   const scores = await db
     .selectFrom("scores")
-    .select(["at", "load"])
+    .select(({ eb, fn, lit }) => [
+      eb("at", "/", lit(minute)).as("minute"),
+      fn.max("at").as("at"),
+      fn.max("load").as("load"),
+    ])
     .where("at", ">=", start - restedMs)
     .where("at", "<=", now)
     .$if(machine !== undefined, (query) => query.where("machine", "=", machine ?? ""))
-    .orderBy("at")
+    .groupBy("minute")
+    .orderBy("minute")
     .execute();
   return Array.from({ length: 48 }, (_, step) => {
     const at = start + step * stepMs;

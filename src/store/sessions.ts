@@ -44,6 +44,7 @@ const columns = {
   integer: ["subagents", "load"],
   bigint: ["since", "startedAt", "seenAt", "endedAt", "changedAt"],
 } as const;
+const changing = Object.values(columns).flat().slice(key.length);
 
 export const sessionTables: Tables<SessionSchema> = {
   owner: "sessions",
@@ -63,13 +64,20 @@ export const sessionTables: Tables<SessionSchema> = {
 
 /** Adds or replaces rows. One that is older than the stored one is dropped, so a report may arrive late or twice. */
 export async function upsertSessions(db: Kysely<SessionSchema>, rows: readonly SessionRow[]): Promise<void> {
-  for (const row of rows) {
-    await db
-      .insertInto("sessions")
-      .values(row)
-      .onConflict((conflict) => conflict.columns(key).doUpdateSet(row).where("sessions.changedAt", "<=", row.changedAt))
-      .execute();
-  }
+  // PostgreSQL lets one statement change a row once, and two that take rows in different orders can deadlock.
+  const oldestFirst = rows.toSorted((a, b) => a.changedAt - b.changedAt);
+  const newest = new Map(oldestFirst.map((row) => [JSON.stringify(key.map((name) => row[name])), row]));
+  if (!newest.size) return;
+  await db
+    .insertInto("sessions")
+    .values([...newest].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, row]) => row))
+    .onConflict((conflict) =>
+      conflict
+        .columns(key)
+        .doUpdateSet(({ ref }) => Object.fromEntries(changing.map((name) => [name, ref(`excluded.${name}`)])))
+        .whereRef("sessions.changedAt", "<=", "excluded.changedAt"),
+    )
+    .execute();
 }
 
 /** Those that wait come first, the longest wait on top. The others follow, the latest change on top. */
@@ -110,7 +118,25 @@ export const sessionsIn = (db: Kysely<SessionSchema>, project: string, limit: nu
     .limit(limit)
     .execute();
 
-/** Forgets the sessions whose row last changed before `time`. */
+/** Forgets this machine's sessions whose row last changed before `time`. */
 export async function pruneSessions(db: Kysely<SessionSchema>, time: number): Promise<void> {
-  await db.deleteFrom("sessions").where("changedAt", "<", time).execute();
+  await db.deleteFrom("sessions").where("machine", "=", "").where("changedAt", "<", time).execute();
+}
+
+/** Ends the reported sessions that were last heard of before `time`. A later report brings one back. */
+export async function endSilentSessions(db: Kysely<SessionSchema>, time: number): Promise<void> {
+  await db
+    .updateTable("sessions")
+    .set(({ ref }) => ({ state: "idle", endedAt: ref("changedAt"), subagents: 0, detail: "its machine went silent" }))
+    .where("machine", "!=", "")
+    .where("endedAt", "=", 0)
+    .where("changedAt", "<", time)
+    .execute();
+}
+
+/** One row for each session, this machine's own if there is one: a connected machine finds them on its hub too. */
+export function withoutEchoes(rows: readonly SessionRow[]): SessionRow[] {
+  const own = new Set(rows.flatMap(({ machine, host, session }) => (machine ? [] : `${host} ${session}`)));
+  const unique = new Map(rows.map((row) => [`${row.machine} ${row.host} ${row.session}`, row]));
+  return [...unique.values()].filter(({ machine, host, session }) => !machine || !own.has(`${host} ${session}`));
 }

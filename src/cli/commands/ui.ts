@@ -1,0 +1,35 @@
+import { userInfo } from "node:os";
+import type { Command } from "commander";
+import { dirsOf } from "../../system/dirs.ts";
+import { attempt } from "../../system/errors.ts";
+import { describe, jsonOption } from "../command.ts";
+import { here } from "../here.ts";
+import { print, progress } from "../output.ts";
+import { type ListenOptions, refuseAgent, untilStopped, warnIfExposed, withListenOptions } from "../server.ts";
+
+export default (command: Command): Command =>
+  withListenOptions(describe(command, "Unattended runs", "Serve this machine's dashboard", "tenterhook ui"), 7420)
+    .option("--new-token", "sign every browser out")
+    .option(...jsonOption)
+    .action(async (options: ListenOptions & { newToken?: boolean }) => {
+      await refuseAgent();
+      const { env } = process;
+      const [{ startServer }, { uiToken }] = await Promise.all([
+        import("../../server/start.ts"),
+        import("../../server/ui-token.ts"),
+      ]);
+      const stopped = untilStopped();
+      const url = options.url ?? (await here()).config.approvals?.url;
+      const token = uiToken(dirsOf(env), options.newToken);
+      const name = `${attempt(() => userInfo().username) ?? "someone"} (page)`;
+      const own = { name, role: "approver", token } as const;
+      const { address, close } = await startServer({ ...options, url, env, own, cwd: process.cwd(), log: progress });
+      // A browser never sends what follows the #, so the token reaches no proxy's log.
+      const link = (base: string): string => `${base.replace(/\/$/, "")}/#token=${token}`;
+      print(options.json ? JSON.stringify({ url: link(address), address, token }) : link(address));
+      if (url && !options.json) print(link(url));
+      warnIfExposed({ ...options, url });
+      progress("Whoever has this address can approve held calls. Ctrl-C stops the page.");
+      await stopped;
+      await close();
+    });

@@ -1,0 +1,51 @@
+import { isIP } from "node:net";
+import type { MiddlewareHandler } from "hono";
+import { isLoopback } from "../connection/request.ts";
+import { callerOf } from "../store/tokens.ts";
+import { attempt } from "../system/errors.ts";
+import { sha256 } from "../system/hash.ts";
+import type { Hub, ServerEnv } from "./hub.ts";
+import { rateLimit } from "./rate.ts";
+import { refuse } from "./route.ts";
+
+/** Another site can point its own name at this address, or send a request from its own page. Neither gets through. */
+export function checkSite({ url }: Hub): MiddlewareHandler<ServerEnv> {
+  const known = url ? new URL(url) : undefined;
+  return (context, next) => {
+    const host = context.req.header("host") ?? "";
+    const name = attempt(() => new URL(`http://${host}`).hostname) ?? "";
+    if (!isLoopback(name) && !isIP(name.replace(/^\[|\]$/g, "")) && name !== known?.hostname)
+      refuse(403, "This server does not answer to that host name. Start it with --url set to its public address.");
+    const origin = context.req.header("origin");
+    if (origin !== undefined && origin !== known?.origin && attempt(() => new URL(origin).host) !== host)
+      refuse(403, "Requests from other sites are refused.");
+    return next();
+  };
+}
+
+export function limitStrangers({ rate }: Hub): (env: ServerEnv["Bindings"]) => void {
+  const allowed = rateLimit(rate);
+  return ({ incoming }) => allowed(incoming.socket.remoteAddress ?? "") || tooMany();
+}
+
+const tooMany = (): never => refuse(429, "Too many requests. Try again in a second.");
+
+/** A token counts only in the Authorization header, which a browser never adds by itself. */
+export function authenticate(hub: Hub): MiddlewareHandler<ServerEnv> {
+  const allowed = rateLimit(hub.rate);
+  const countStranger = limitStrangers(hub);
+  return async (context, next) => {
+    const token = context.req.header("authorization")?.match(/^bearer +(\S+)$/i)?.[1];
+    const identify = async () => (token ? (hub.ownCallers.get(sha256(token)) ?? callerOf(hub.db, token)) : undefined);
+    const caller = await identify();
+    // Strangers have their own allowance: behind a proxy, they share an address with everyone.
+    if (!caller) {
+      countStranger(context.env);
+      return refuse(401, token ? "This token is unknown or was revoked." : "Send a token as `Authorization: Bearer`.");
+    }
+    if (!allowed(caller.name)) tooMany();
+    context.set("caller", caller);
+    context.set("stillValid", async () => Boolean(await identify()));
+    await next();
+  };
+}

@@ -1,0 +1,87 @@
+import { Hono, type MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { HTTPException } from "hono/http-exception";
+import { routePath } from "hono/route";
+import { sql } from "kysely";
+import { z } from "zod";
+import { roles } from "../store/tokens.ts";
+import { authenticate, checkSite } from "./access.ts";
+import type { Hub, ServerEnv } from "./hub.ts";
+import { serveLinks } from "./links.ts";
+import { describeApi } from "./openapi.ts";
+import { servePage } from "./pages.ts";
+import { mount, type Route, refuse, route } from "./route.ts";
+import { approvalRoutes } from "./routes/approvals.ts";
+import { eventRoutes } from "./routes/events.ts";
+import { mapRoute } from "./routes/map.ts";
+import { operationRoutes } from "./routes/operations.ts";
+import { readRoutes } from "./routes/reads.ts";
+
+const routes: Route[] = [
+  ...approvalRoutes,
+  ...eventRoutes,
+  ...readRoutes,
+  ...operationRoutes,
+  mapRoute,
+  route({
+    method: "get",
+    path: "/api/openapi.json",
+    summary: "This description",
+    roles,
+    output: z.looseObject({}),
+    handle: () => describeApi(routes),
+  }),
+];
+
+const maxSize = 4 * 2 ** 20;
+
+const headers = Object.entries({
+  "content-security-policy":
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "no-referrer",
+  "cache-control": "no-store",
+});
+
+function everyRequest({ metrics, closing }: Hub): MiddlewareHandler<ServerEnv> {
+  return async (context, next) => {
+    const started = performance.now();
+    const { outgoing } = context.env;
+    for (const [name, value] of headers) outgoing.setHeader(name, value);
+    await next();
+    if (closing.aborted) outgoing.setHeader("connection", "close");
+    const route = routePath(context, -1);
+    metrics.add("tenterhook_http_requests_total", { route, status: context.res.status });
+    metrics.observe("tenterhook_http_request_seconds", { route }, (performance.now() - started) / 1000);
+  };
+}
+
+/** The API and the page, for `ui` and `serve` alike. */
+export function createApp(hub: Hub): Hono<ServerEnv> {
+  const app = new Hono<ServerEnv>();
+  app.use(everyRequest(hub));
+  app.get("/healthz", async (context) => {
+    await sql`select 1`.execute(hub.db);
+    return context.json({ ok: true });
+  });
+  serveLinks(app, hub);
+  app.use(checkSite(hub));
+  servePage(app);
+  const withToken = authenticate(hub);
+  app.use("/metrics", withToken).use("/api/*", withToken);
+  app.post("/api/*", bodyLimit({ maxSize, onError: () => refuse(413, "The body is over the limit of 4 MiB.") }));
+  for (const described of routes) mount(app, hub, described);
+
+  app.notFound((context) => context.json({ error: "There is nothing at this address." }, 404));
+  app.onError((error, context) => {
+    if (!(error instanceof HTTPException)) {
+      hub.complain(`${context.req.method} ${routePath(context, -1)}`, error);
+      return context.json({ error: "The server cannot do this just now. Its log says why." }, 503);
+    }
+    if (error.status === 401) context.header("www-authenticate", "Bearer");
+    if (error.status === 429) context.header("retry-after", "1");
+    return context.json({ error: error.message }, error.status);
+  });
+  return app;
+}

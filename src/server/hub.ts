@@ -1,0 +1,41 @@
+import type { HttpBindings } from "@hono/node-server";
+import type { Destination } from "../notify/channel.ts";
+import type { HubDb } from "../store/hub.ts";
+import type { Caller } from "../store/tokens.ts";
+import type { Dirs, Env } from "../system/dirs.ts";
+import type { Changes } from "./changes.ts";
+import type { Metrics } from "./metrics.ts";
+
+/** One running server: a replica of a hub, or this machine's `ui`. */
+export interface Hub {
+  db: HubDb;
+  dirs: Dirs;
+  env: Env;
+  /** The store is this user's own, so it also holds this machine's sessions. */
+  local: boolean;
+  /** The address that people and machines reach it at, when that is not where it listens. */
+  url?: string;
+  /** Requests a second for each token. */
+  rate: number;
+  /** Callers whose tokens are not in the database, by the token's hash. */
+  ownCallers: ReadonlyMap<string, Caller>;
+  /** The folder whose hooks the map shows. */
+  cwd?: string;
+  /** Where the notices of machines' calls and results go, by the config as it is now. */
+  destinations(): Promise<Destination[]>;
+  changes: Changes;
+  metrics: Metrics;
+  /** Aborts when the server starts to shut down. */
+  closing: AbortSignal;
+  /** Tells the operator of a failure. */
+  complain(what: string, error: unknown): void;
+}
+
+export interface ServerEnv {
+  Bindings: HttpBindings;
+  Variables: {
+    caller: Caller;
+    /** For an answer that lasts: the token can be revoked meanwhile. */
+    stillValid(): Promise<boolean>;
+  };
+}

@@ -1,0 +1,45 @@
+import type { Hono } from "hono";
+import { html } from "hono/html";
+import { readLink, redeemLink } from "../approvals/links.ts";
+import type { HeldCall } from "../store/approvals.ts";
+import { visible } from "../text/text.ts";
+import { limitStrangers } from "./access.ts";
+import type { Hub, ServerEnv } from "./hub.ts";
+import { documentOf, type Html } from "./pages.ts";
+import { announceRuling } from "./routes/approvals.ts";
+
+const about = ({ summary, reason, cwd, machine }: HeldCall): Html =>
+  html`<pre class="code">${visible(summary)}</pre>
+<p class="prose">${visible(reason)}</p>
+<p class="facts">${visible(machine ? `${cwd} on ${machine}` : cwd)}</p>`;
+
+const card = (title: string, rest: Html): Html =>
+  documentOf("../", html`<main class="alone"><article class="card"><h1>${title}</h1>${rest}</article></main>`);
+
+const invalid = card("This link is not valid", html`<p>It was altered, or its call is no longer kept.</p>`);
+const over = (held: HeldCall): Html => card(`This call is already ${held.state}`, about(held));
+
+/** A link's signature is its whole authority, so it works from any site, such as ntfy's web app. */
+export function serveLinks(app: Hono<ServerEnv>, hub: Hub): void {
+  const countStranger = limitStrangers(hub);
+  app.use("/link/*", (context, next) => {
+    countStranger(context.env);
+    context.header("access-control-allow-origin", "*");
+    return next();
+  });
+  app.get("/link/:token", async (context) => {
+    const link = await readLink(hub.db, context.req.param("token"));
+    if (!link) return context.html(invalid, 404);
+    if (link.held.state !== "pending") return context.html(over(link.held), 410);
+    const [verb, style] = link.approve ? ["Approve", "primary"] : ["Deny", "danger"];
+    const form = html`<form method="post" class="actions"><button class="${style}">${verb}</button></form>`;
+    return context.html(card(`${verb} this call?`, html`${about(link.held)}${form}`));
+  });
+  app.post("/link/:token", async (context) => {
+    const ruled = await redeemLink(hub.db, context.req.param("token"), "a notification's link");
+    if (!ruled) return context.html(invalid, 404);
+    if (!ruled.won) return context.html(over(ruled.held), 410);
+    announceRuling(hub, ruled.held);
+    return context.html(card(ruled.held.state === "approved" ? "Approved" : "Denied", about(ruled.held)));
+  });
+}

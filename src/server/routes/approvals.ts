@@ -1,0 +1,137 @@
+import { z } from "zod";
+import { heldTopic } from "../../approvals/notices.ts";
+import {
+  decideHeld,
+  getHeld,
+  type HeldCall,
+  holdCall,
+  listHeld,
+  useHeld,
+  withdrawHeld,
+} from "../../store/approvals.ts";
+import { inTransaction } from "../../store/hub.ts";
+import { withdraw } from "../../store/outbox.ts";
+import { roles } from "../../store/tokens.ts";
+import { nextChange } from "../changes.ts";
+import type { Hub } from "../hub.ts";
+import { queueHeld } from "../notices.ts";
+import { type Route, refuse, route, text, time } from "../route.ts";
+import { askedCall, heldCall, limit, number } from "../shapes.ts";
+
+const longestWaitMs = 366 * 86_400_000;
+/** A waiter looks again this often, in case the hint of a decision was lost with its replica. */
+const lookAgainMs = 2000;
+
+const unknown = { 404: "There is no such call, or it is another machine's" };
+
+async function find({ hub, id, machine }: { hub: Hub; id: string; machine: string | undefined }): Promise<HeldCall> {
+  const held = await getHeld(hub.db, id);
+  return held && held.machine === (machine ?? held.machine) ? held : refuse(404, "There is no such held call.");
+}
+
+/** Wakes whoever waits for a call that was just decided or withdrawn, and drops its notice if that is unsent. */
+export function announceRuling({ db, changes, metrics }: Hub, { id, state }: HeldCall): void {
+  changes.announce(`held ${id}`);
+  metrics.add("tenterhook_approvals_closed_total", { state });
+  withdraw(db, heldTopic(id)).catch(() => {});
+}
+
+const ruling = (verb: "approve" | "deny", summary: string): Route =>
+  route({
+    method: "post",
+    path: `/api/approvals/:id/${verb}`,
+    summary,
+    roles: ["approver"],
+    input: z.object({ note: text(4000).optional().describe("With a denial, the reason that the model is given") }),
+    output: heldCall,
+    refusals: { ...unknown, 409: "The call was decided already, expired or was withdrawn" },
+    async handle({ hub, id, caller, input: { note } }) {
+      const ruled = await decideHeld(hub.db, id, { approve: verb === "approve", by: caller.name, note });
+      const { held, won } = ruled ?? refuse(404, "There is no such held call.");
+      if (!won) refuse(409, `This call is already ${held.state}${held.decidedBy && ` by ${held.decidedBy}`}.`);
+      announceRuling(hub, held);
+      return held;
+    },
+  });
+
+export const approvalRoutes = [
+  route({
+    method: "get",
+    path: "/api/approvals",
+    summary: "List held calls, newest first",
+    roles,
+    input: z.object({
+      all: z.stringbool().optional().describe("Also those that no longer wait"),
+      id: text(100).optional().describe("An id, or its start"),
+      session: text(200).optional(),
+      run: text(200).optional(),
+      limit: limit(1000),
+    }),
+    output: z.array(heldCall),
+    handle: ({ hub, machine, input }) => listHeld(hub.db, { ...input, machine }),
+  }),
+  route({
+    method: "post",
+    path: "/api/approvals",
+    summary: "Hold a call, or find it again",
+    roles: ["machine"],
+    input: askedCall.extend({ waitMs: z.number().nonnegative().max(longestWaitMs) }),
+    output: heldCall.extend({ now: time.describe("The hub's clock") }),
+    async handle({ hub, caller, input }) {
+      const held = await inTransaction(hub.db, async (db) => {
+        const { held, created } = await holdCall(db, input, caller.name);
+        if (created) await queueHeld(hub, db, held);
+        return held;
+      });
+      hub.changes.announce(`held ${held.id}`);
+      return { ...held, now: Date.now() };
+    },
+  }),
+  route({
+    method: "get",
+    path: "/api/approvals/:id",
+    summary: "Read a held call, or wait for its answer",
+    roles,
+    input: z.object({ wait: number.max(50).default(0).describe("Seconds to wait for while it is pending") }),
+    output: heldCall,
+    refusals: unknown,
+    async handle(asked) {
+      const { hub, id, input, context } = asked;
+      const until = Date.now() + input.wait * 1000;
+      const signals = [hub.closing, context.req.raw.signal];
+      for (;;) {
+        const changed = nextChange(hub.changes, `held ${id}`, Math.min(lookAgainMs, until - Date.now()), signals);
+        const held = await find(asked);
+        if (held.state !== "pending" || Date.now() >= until || signals.some(({ aborted }) => aborted)) return held;
+        await changed;
+      }
+    },
+  }),
+  ruling("approve", "Approve a held call"),
+  ruling("deny", "Deny a held call"),
+  route({
+    method: "post",
+    path: "/api/approvals/:id/use",
+    summary: "Take the answer. An approval is granted to one nonce only",
+    roles: ["machine"],
+    input: z.object({ nonce: text(100).describe("The same on each retry, as an answer can be lost") }),
+    output: z.object({ granted: z.boolean() }),
+    refusals: unknown,
+    handle: async (asked) => ({ granted: await useHeld(asked.hub.db, (await find(asked)).id, asked.input.nonce) }),
+  }),
+  route({
+    method: "post",
+    path: "/api/approvals/:id/withdraw",
+    summary: "Close a call that its session no longer waits for",
+    roles: ["machine"],
+    output: heldCall,
+    refusals: unknown,
+    async handle(asked) {
+      const before = await find(asked);
+      await withdrawHeld(asked.hub.db, before.id);
+      const held = await find(asked);
+      if (before.state === "pending" && held.state === "withdrawn") announceRuling(asked.hub, held);
+      return held;
+    },
+  }),
+];

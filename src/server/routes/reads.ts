@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { currentSessions } from "../../features/status/fleet.ts";
+import { listDecisions } from "../../store/decisions.ts";
+import { listInbox } from "../../store/inbox.ts";
+import { dayChart } from "../../store/load.ts";
+import { listReceipts } from "../../store/receipts.ts";
+import { listSessions, type SessionFilter, type SessionRow, withoutEchoes } from "../../store/sessions.ts";
+import { roles } from "../../store/tokens.ts";
+import type { Hub } from "../hub.ts";
+import { route, text, time } from "../route.ts";
+import { decision, limit, number, receipt, result, session } from "../shapes.ts";
+
+export const sessionsOf = async ({ db, dirs, local }: Hub, filter?: SessionFilter): Promise<SessionRow[]> =>
+  local ? withoutEchoes(await currentSessions(dirs, filter)) : listSessions(db, filter);
+
+const optional = text(1000).optional();
+
+export const readRoutes = [
+  route({
+    method: "get",
+    path: "/api/sessions",
+    summary: "List live sessions, those that wait first",
+    roles,
+    input: z.object({ endedSince: number.optional().describe("Also those ended since"), limit: limit(5000, 5000) }),
+    output: z.array(session),
+    handle: ({ hub, machine, input }) => sessionsOf(hub, { ...input, machine }),
+  }),
+  route({
+    method: "get",
+    path: "/api/decisions",
+    summary: "List decisions, newest first",
+    roles,
+    input: z.object({
+      session: optional,
+      project: optional,
+      verdict: optional,
+      search: optional,
+      since: number.optional(),
+      beforeAt: number.optional().describe("With beforeId, the last row of the page before"),
+      beforeId: text(200).default(""),
+      limit: limit(50),
+    }),
+    output: z.array(decision),
+    handle: ({ hub, machine, input: { beforeAt: at, beforeId: id, ...filter } }) =>
+      listDecisions(hub.db, { ...filter, machine, before: at === undefined ? undefined : { at, id } }),
+  }),
+  route({
+    method: "get",
+    path: "/api/inbox",
+    summary: "List the results of runs, newest first",
+    roles,
+    input: z.object({ id: text(100).optional().describe("An id, or its start"), limit: limit(50) }),
+    output: z.array(result),
+    handle: ({ hub, machine, input }) => listInbox(hub.db, { ...input, machine }),
+  }),
+  route({
+    method: "get",
+    path: "/api/receipts",
+    summary: "List the runs of gates, newest first",
+    roles,
+    input: z.object({ session: optional, project: optional, limit: limit(50) }),
+    output: z.array(receipt),
+    handle: ({ hub, machine, input }) => listReceipts(hub.db, { ...input, machine }),
+  }),
+  route({
+    method: "get",
+    path: "/api/load",
+    summary: "The highest load of any session, for each half hour of the last day",
+    roles,
+    output: z.array(z.object({ at: time, load: z.int() })),
+    handle: ({ hub, machine }) => dayChart(hub.db, Date.now(), machine),
+  }),
+];

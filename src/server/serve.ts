@@ -1,0 +1,108 @@
+import { hostname } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import { followReplies } from "../approvals/replies.ts";
+import { describeProblem } from "../config/types.ts";
+import { hubOf } from "../connection/connection.ts";
+import { destinationsOf } from "../notify/channel.ts";
+import { deliver } from "../notify/deliver.ts";
+import { startSchedules } from "../runs/schedules.ts";
+import { openWorkspace } from "../runtime/workspace.ts";
+import { listHeld } from "../store/approvals.ts";
+import { forgetReported } from "../store/audit.ts";
+import { sweepOutbox } from "../store/outbox.ts";
+import { endSilentSessions } from "../store/sessions.ts";
+import { newToken } from "../store/tokens.ts";
+import type { Env } from "../system/dirs.ts";
+import type { Hub } from "./hub.ts";
+import { announceRuling } from "./routes/approvals.ts";
+import { type Server, type ServerOptions, startServer } from "./start.ts";
+
+export interface HubOptions extends ServerOptions {
+  /** In milliseconds. */
+  retain?: number;
+  schedules: boolean;
+}
+
+const minute = 60_000;
+
+/** Every replica does this work. The store sees to it that doing it twice at once does no harm. */
+async function repeat(hub: Hub, what: string, everyMs: number, work: () => Promise<unknown>): Promise<void> {
+  while (!hub.closing.aborted) {
+    await work().catch((error: unknown) => hub.complain(what, error));
+    await sleep(everyMs, undefined, { signal: hub.closing }).catch(() => {});
+  }
+}
+
+/** With no public address, ntfy's buttons post to a topic. It is read while calls wait, and anew for a changed config. */
+async function readTaps(hub: Hub): Promise<void> {
+  const anyHeld = async (): Promise<boolean> => (await listHeld(hub.db, { limit: 1 })).length > 0;
+  const destinations = await hub.destinations();
+  if (!destinations.some(({ channel }) => "ntfy" in channel) || !(await anyHeld())) return;
+  const done = new AbortController();
+  const following = followReplies(hub.db, destinations, done.signal, (held) => announceRuling(hub, held));
+  try {
+    do await sleep(2000, undefined, { signal: hub.closing }).catch(() => {});
+    while (!hub.closing.aborted && isDeepStrictEqual(destinations, await hub.destinations()) && (await anyHeld()));
+  } finally {
+    done.abort();
+    await following;
+  }
+}
+
+async function tidy({ db, closing }: Hub, retainMs: number): Promise<void> {
+  // A machine reports each live session at least every five minutes.
+  await endSilentSessions(db, Date.now() - 15 * minute);
+  await sweepOutbox(db);
+  await forgetReported(db, Date.now() - retainMs, closing);
+}
+
+/** A scheduled agent must not get the hub's database, where it could approve its own calls. It reports as a machine. */
+function envForRuns({ env, dirs, local }: Hub, url: string, token: string): Env {
+  if (local) return env;
+  const kept = Object.fromEntries(
+    Object.entries(env).filter(([name]) => !/^(TENTERHOOK_DATABASE|PG[A-Z]+)$/.test(name)),
+  );
+  return hubOf(dirs, env) ? kept : { ...kept, TENTERHOOK_HUB_URL: url, TENTERHOOK_HUB_TOKEN: token };
+}
+
+/** The server, and what a hub does beside it: notifications, retention and schedules. */
+export async function startHub(options: HubOptions): Promise<Pick<Server, "address"> & { close(): Promise<void> }> {
+  const { env, retain = 90 * 24 * 60 * minute } = options;
+  // At the root there is no project, so only the user's own config counts.
+  const userPolicy = async () => (await openWorkspace("/", env)).policy;
+  const channels = async () => destinationsOf((await userPolicy()).config.notify, env);
+  const { config, problems } = await userPolicy();
+  for (const problem of [...problems.map(describeProblem), ...(await channels()).problems]) options.log(problem);
+
+  const own = { name: `hub:${hostname()}`, role: "machine", token: newToken() } as const;
+  const { hub, address, close } = await startServer({
+    ...options,
+    url: options.url ?? config.approvals?.url,
+    own,
+    destinations: async () => (await channels()).destinations,
+  });
+  const background = Promise.all([
+    repeat(hub, "Notifications", 250, async () => deliver(hub.db, await hub.destinations())),
+    repeat(hub, "Buttons", 500, async () => hub.url || readTaps(hub)),
+    repeat(hub, "Retention", minute, () => tidy(hub, retain)),
+  ]);
+  const stopRuns = new AbortController();
+  const runs =
+    options.schedules &&
+    startSchedules({
+      env: envForRuns(hub, address, own.token),
+      dirs: hub.dirs,
+      signal: stopRuns.signal,
+      say: options.log,
+    });
+  return {
+    address,
+    async close() {
+      // A run that is stopped still delivers its result here.
+      stopRuns.abort();
+      await runs;
+      await close(background);
+    },
+  };
+}
