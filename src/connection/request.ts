@@ -7,9 +7,12 @@ import type { Connection } from "./connection.ts";
 /** `status` is absent when the hub gave no answer. */
 export class HubFailure extends Failure {
   readonly status: number | undefined;
+  /** The hub was out of reach or busy, so the same request may succeed later. */
+  readonly passing: boolean;
   constructor(message: string, status?: number) {
     super(message);
     this.status = status;
+    this.passing = status === undefined || status >= 500 || status === 429;
   }
 }
 
@@ -59,4 +62,10 @@ export async function askHub<T>({ url, token }: Connection, path: string, option
   if (status < 300 && answer !== undefined) return answer;
   if (typeof answer?.error === "string") throw new HubFailure(`${url}: ${clip(answer.error, 500)}`, status);
   throw new HubFailure(`${url} answered with status ${status}, and not as a Tenterhook hub does.`);
+}
+
+/** A path with the values that are set as its query. */
+export function withQuery(path: string, values: object): string {
+  const given = Object.entries(values).filter(([, value]) => value !== undefined);
+  return `${path}?${new URLSearchParams(given)}`;
 }

@@ -3,6 +3,7 @@ import approvals from "./approvals/index.ts";
 import batch from "./batch/index.ts";
 import gates from "./gates/index.ts";
 import guard from "./guard/index.ts";
+import hub from "./hub/index.ts";
 import log from "./log/index.ts";
 import notices from "./notices/index.ts";
 import notify from "./notify/index.ts";
@@ -20,6 +21,7 @@ export const features: readonly Feature[] = [
   approvals,
   status,
   notify,
+  hub,
   posts,
   log,
 ];

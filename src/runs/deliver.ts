@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { resultNotice } from "../approvals/notices.ts";
 import { hubOf } from "../connection/connection.ts";
 import { startDaemon } from "../daemon/client.ts";
+import { flushToHub } from "../hub/flush.ts";
 import { destinationsOf } from "../notify/channel.ts";
 import { flush, notify } from "../notify/local.ts";
 import type { Workspace } from "../sdk/feature.ts";
@@ -13,7 +14,12 @@ import type { Dirs } from "../system/dirs.ts";
 export async function deliver(item: InboxItem, workspace: Workspace, say: (line: string) => void): Promise<void> {
   const { dirs, env, config } = workspace;
   await addToInbox(await openTables(dirs, inboxTables), item);
-  if (hubOf(dirs, env)) return;
+  if (hubOf(dirs, env)) {
+    const problem = await flushToHub(dirs, env, { session: item.session });
+    if (!problem) return;
+    startDaemon(env);
+    return say(`${problem} The result stays queued, and \`tenterhook connect\` sends what waits.`);
+  }
   destinationsOf(config.notify, env).problems.forEach(say);
   await notify(workspace, resultNotice(item, config.approvals?.url));
   if (!(await drained(dirs))) {

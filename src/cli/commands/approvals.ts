@@ -4,6 +4,7 @@ import { describeState } from "../../approvals/state.ts";
 import type { HeldCall } from "../../store/approvals.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { countArgument, describe, jsonOption } from "../command.ts";
+import { orNone } from "../from-hub.ts";
 import { here } from "../here.ts";
 import { paint, print, printJson } from "../output.ts";
 
@@ -34,7 +35,7 @@ export default (command: Command): Command =>
     .option(...jsonOption)
     .action(async ({ json, all, limit }: Options) => {
       const desks = await desksForPerson(await here({ quiet: true }));
-      const lists = await Promise.all(desks.map((desk) => desk.list({ all, limit })));
+      const lists = await Promise.all(desks.map((desk) => orNone(desk.list({ all, limit }))));
       const unique = new Map(lists.flat().map((held) => [held.id, held]));
       const calls = [...unique.values()].sort((a, b) => b.at - a.at).slice(0, limit);
       if (json) return printJson(calls);

@@ -1,10 +1,11 @@
 import type { Command } from "commander";
 import { isAbandoned, unfinishedRuns } from "../../runs/record.ts";
-import { inboxTables, listInbox } from "../../store/inbox.ts";
+import { type InboxItem, inboxTables, listInbox } from "../../store/inbox.ts";
 import { openTables } from "../../store/tables.ts";
 import { dirsOf } from "../../system/dirs.ts";
 import { Failure } from "../../system/errors.ts";
 import { countArgument, describe, jsonOption } from "../command.ts";
+import { fromHub } from "../from-hub.ts";
 import { print, printJson, progress } from "../output.ts";
 import { printResult } from "../result.ts";
 
@@ -15,7 +16,12 @@ export default (command: Command): Command =>
     .option(...jsonOption)
     .action(async (id: string | undefined, { json, limit }: { json?: boolean; limit: number }) => {
       const dirs = dirsOf(process.env);
-      const items = await listInbox(await openTables(dirs, inboxTables), { limit, id: id?.toLowerCase() });
+      const filter = { limit, id: id?.toLowerCase() };
+      const own = await listInbox(await openTables(dirs, inboxTables), filter);
+      const all = [...(await fromHub<InboxItem>(dirs, "inbox", filter)), ...own];
+      const items = [...new Map(all.map((item) => [item.id, item])).values()]
+        .sort((a, b) => b.at - a.at)
+        .slice(0, limit);
       for (const run of unfinishedRuns(dirs).filter((record) => isAbandoned(dirs, record.id)))
         progress(
           `Run ${run.id} in ${run.cwd} lost its process. Pick it up with \`tenterhook run --resume ${run.id}\`.`,

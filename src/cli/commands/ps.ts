@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import { currentSessions } from "../../features/status/fleet.ts";
-import type { SessionRow } from "../../store/sessions.ts";
+import { byUrgency, type SessionRow, withoutEchoes } from "../../store/sessions.ts";
 import { dirsOf } from "../../system/dirs.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { clip, oneLine, visible } from "../../text/text.ts";
 import { describe, jsonOption } from "../command.ts";
+import { fromHub } from "../from-hub.ts";
 import { paint, print, printJson, printTable, type Text } from "../output.ts";
 
 interface Options {
@@ -18,11 +19,11 @@ const styles = { waiting: "yellow", working: "green", idle: "dim" } as const;
 const headings = ["SESSION", "HOST", "PROJECT", "BRANCH", "STATE", "FOR", "AGENTS", "GATES", "LOAD", "DETAIL"];
 
 function cellsOf(row: SessionRow, home: string): Text[] {
-  const { session, host, project, branch, state, since, subagents, gates, load, detail, endedAt } = row;
+  const { machine, session, host, project, branch, state, since, subagents, gates, load, detail, endedAt } = row;
   return [
     /^[\da-f]{8}-/.test(session) ? session.slice(0, 8) : clip(session, 24),
     host,
-    project.startsWith(`${home}/`) ? `~${project.slice(home.length)}` : project,
+    machine ? `${machine}:${project}` : project.startsWith(`${home}/`) ? `~${project.slice(home.length)}` : project,
     clip(branch, 30) || "-",
     paint(styles[state], endedAt ? "ended" : state),
     formatDuration(Math.max(1000, Date.now() - since)),
@@ -61,8 +62,15 @@ export default (command: Command): Command =>
     .option(...jsonOption)
     .action(async ({ json, watch, all }: Options) => {
       const dirs = dirsOf(process.env);
-      const read = (): Promise<SessionRow[]> =>
-        currentSessions(dirs, { endedSince: all ? Date.now() - 86_400_000 : undefined });
+      const read = async (): Promise<SessionRow[]> => {
+        const endedSince = all ? Date.now() - 86_400_000 : undefined;
+        const reported = await fromHub<SessionRow>(dirs, "sessions", { endedSince });
+        // The hub may not have heard yet that one of this machine's sessions has ended.
+        const own = await currentSessions(dirs, { endedSince: reported.length ? Date.now() - 86_400_000 : endedSince });
+        return withoutEchoes([...own, ...reported.map((row) => ({ ...row, machine: row.machine || "hub" }))])
+          .filter(({ endedAt }) => all || !endedAt)
+          .sort(byUrgency);
+      };
       if (watch) return follow(read, dirs.home, json);
       if (json) printJson(await read());
       else show(await read(), dirs.home);

@@ -1,0 +1,58 @@
+import { text } from "node:stream/consumers";
+import type { Command } from "commander";
+import { hubAddress } from "../../connection/request.ts";
+import { checkHub } from "../../features/hub/check.ts";
+import { flushToHub } from "../../hub/flush.ts";
+import { joinHub, leaveHub } from "../../hub/join.ts";
+import { type Dirs, dirsOf } from "../../system/dirs.ts";
+import { UsageError } from "../../system/errors.ts";
+import { describe, jsonOption } from "../command.ts";
+import { print, printChecks, printJson } from "../output.ts";
+import { refuseAgent } from "../server.ts";
+
+const meanings = {
+  machine: "Its sessions, decisions and results go there, and so do held calls, which only an approver can release.",
+  approver: "`ps`, `approvals`, `approve`, `deny` and `inbox` now cover the hub.",
+  observer: "`ps`, `approvals` and `inbox` now cover the hub.",
+};
+
+async function readToken(): Promise<string> {
+  if (!process.stdin.isTTY) return text(process.stdin);
+  const typed = await (await import("@clack/prompts")).password({ message: "The token", output: process.stderr });
+  return typeof typed === "string" ? typed : "";
+}
+
+async function showState(dirs: Dirs, json = false): Promise<void> {
+  await flushToHub(dirs, process.env, { patienceMs: 0 });
+  const checks = await checkHub(dirs, process.env);
+  if (json) printJson({ checks });
+  else if (checks.length) printChecks(checks);
+  else print("This machine is connected to no hub. Join one with `tenterhook connect URL`.");
+  if (!checks.length || checks.some(({ status }) => status === "error")) process.exitCode = 1;
+}
+
+export default (command: Command): Command =>
+  describe(
+    command,
+    "Unattended runs",
+    "Join a hub, with the token on stdin",
+    "tenterhook connect https://hub.example.com < token.txt",
+    "tenterhook connect    # send what waits, and check the connection",
+  )
+    .argument("[url]", "the hub's address")
+    .option("--leave", "forget the hub and its tokens")
+    .option(...jsonOption)
+    .action(async (url: string | undefined, { leave, json }: { leave?: boolean; json?: boolean }) => {
+      const dirs = dirsOf(process.env);
+      if (leave && url) throw new UsageError("Give an address to join or --leave, not both.");
+      if (leave || url) await refuseAgent();
+      if (leave) {
+        const left = await leaveHub(dirs);
+        if (json) return printJson({ left: left ?? null });
+        return print(left ? `Left ${left}. Calls are held on this machine again.` : "There was no hub to leave.");
+      }
+      if (!url) return showState(dirs, json);
+      const joined = await joinHub(dirs, hubAddress(url).href, (await readToken()).trim());
+      if (json) printJson(joined);
+      else print(`Connected to ${joined.url} as ${joined.name} (${joined.role}).\n${meanings[joined.role]}`);
+    });

@@ -1,0 +1,36 @@
+import { type Connection, connectionInEnv, savedConnection } from "../../connection/connection.ts";
+import { countWaiting, openOutbox } from "../../connection/outbox.ts";
+import { routeOf } from "../../connection/report.ts";
+import { askHub } from "../../connection/request.ts";
+import type { Check } from "../../sdk/feature.ts";
+import type { Caller } from "../../store/tokens.ts";
+import type { Dirs, Env } from "../../system/dirs.ts";
+import { messageOf } from "../../system/errors.ts";
+import { plural } from "../../text/text.ts";
+
+const name = "hub";
+
+async function checkToken(dirs: Dirs, hub: Connection, route: string): Promise<Check> {
+  const count = await countWaiting(await openOutbox(dirs), route);
+  const waiting = count ? ` ${plural(count, "event")} not sent yet.` : "";
+  try {
+    const caller = await askHub<Caller>(hub, "me", { timeoutMs: 5000 });
+    return { name, status: "ok", message: `Connected to ${hub.url} as ${caller.name} (${caller.role}).${waiting}` };
+  } catch (error) {
+    const fix = "Check the address and the token. `tenterhook connect --leave` holds calls on this machine again.";
+    return { name, status: "error", message: `${messageOf(error)}${waiting}`, fix };
+  }
+}
+
+/** One check for each token in force. None on a machine that has no hub. */
+export async function checkHub(dirs: Dirs, env: Env): Promise<Check[]> {
+  const inEnv = connectionInEnv(env);
+  if (inEnv) return [await checkToken(dirs, inEnv, routeOf(inEnv))];
+  const { url = "", tokens = {} } = savedConnection(dirs) ?? {};
+  const checks = await Promise.all(
+    Object.entries(tokens).map(([role, token]) => checkToken(dirs, { url, token }, role === "machine" ? url : "")),
+  );
+  if (!env.TENTERHOOK_HUB_URL && !env.TENTERHOOK_HUB_TOKEN) return checks;
+  const message = "Only one of TENTERHOOK_HUB_URL and TENTERHOOK_HUB_TOKEN is set, so neither is used.";
+  return [...checks, { name, status: "error", message, fix: "Set both, or neither." }];
+}

@@ -1,0 +1,38 @@
+import { connectionInEnv, savedConnection } from "../../connection/connection.ts";
+import type { EventName } from "../../contract/events.ts";
+import type { Outcome } from "../../contract/outcome.ts";
+import { eventNames } from "../../contract/table.ts";
+import { defineFeature, type FeatureContext } from "../../sdk/feature.ts";
+import { lazy } from "../../system/memo.ts";
+import { startDetached } from "../../system/self.ts";
+
+const reporting = lazy(() => import("../../connection/report.ts"));
+
+let toldOfHub = false;
+
+/** A machine that ran `connect` needs nothing here. One that has the hub in its environment must tell the daemon. */
+async function learnHub(context: FeatureContext<EventName> & { outcome: Outcome }): Promise<void> {
+  const { env, dirs, session, resident, event, outcome } = context;
+  const hub = connectionInEnv(env);
+  if (!hub) return;
+  if (!resident && event.hook_event_name === "PreToolUse" && !outcome.verdict) return;
+  toldOfHub = true;
+  await (await reporting()).reportSession(dirs, session.id, hub);
+  // This may be the session's last event, and the host waits for this process.
+  if (!resident) startDetached("report.js", [], { env });
+}
+
+/** Reports this machine's sessions, decisions and results to its hub, after the host has had its answer. */
+export default defineFeature({
+  name: "hub",
+  needs: () => [],
+  watch: Object.fromEntries(eventNames.map((event) => [event, learnHub])),
+  chores: [
+    {
+      name: "report to the hub",
+      everyMs: 500,
+      run: async (dirs) => (toldOfHub || savedConnection(dirs)) && (await reporting()).reportAll(dirs),
+    },
+  ],
+  health: async ({ dirs, env }) => (await import("./check.ts")).checkHub(dirs, env),
+});
