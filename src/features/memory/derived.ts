@@ -1,0 +1,8 @@
+/** Computes a value once for an object, and keeps it for as long as that object lives. */
+export function derived<Key extends object, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const known = new WeakMap<Key, Value>();
+  return (key) => {
+    if (!known.has(key)) known.set(key, compute(key));
+    return known.get(key) as Value;
+  };
+}

@@ -1,0 +1,31 @@
+import type { Workspace } from "../../sdk/feature.ts";
+import { describeGateState, listGateStates, receiptTables } from "../../store/receipts.ts";
+import { sessionsIn, sessionTables } from "../../store/sessions.ts";
+import { openTables } from "../../store/tables.ts";
+import { formatDuration } from "../../text/duration.ts";
+import { clip, oneLine, visible } from "../../text/text.ts";
+
+const recentMs = 14 * 86_400_000;
+const filesNamed = 5;
+
+export interface Handover {
+  line: string;
+  files: string[];
+}
+
+/** What the last session that changed this worktree left behind. `current` is the session that asks. */
+export async function handover({ dirs, project }: Workspace, current?: string): Promise<Handover | undefined> {
+  const filter = { project: project.root, machine: "", since: Date.now() - recentMs, limit: 1 };
+  const [last] = await listGateStates(await openTables(dirs, receiptTables), filter);
+  if (!last) return undefined;
+  const { session, host, files, at, status } = last;
+  const sessions = await sessionsIn(await openTables(dirs, sessionTables), project.root, 50);
+  const branch = sessions.find((row) => row.session === session && row.host === host)?.branch;
+
+  const when = [`${formatDuration(Math.max(1000, Date.now() - at))} ago`, branch && `on branch ${clip(branch, 60)}`];
+  const who = `${session === current ? "This session" : "The last session here"} (${when.filter(Boolean).join(", ")})`;
+  const more = files.length > filesNamed ? ` and ${files.length - filesNamed} more` : "";
+  const named = files.slice(0, filesNamed).map((file) => clip(file, 80));
+  const gates = status === "unchecked" ? "" : ` Gates: ${clip(describeGateState(last), 100)}.`;
+  return { line: visible(oneLine(`${who} changed ${named.join(", ") || "no files"}${more}.${gates}`)), files };
+}

@@ -1,0 +1,45 @@
+import type { Call } from "../../sdk/call.ts";
+import { defineFeature, type Need, type Workspace } from "../../sdk/feature.ts";
+import { lazy } from "../../system/memo.ts";
+import { hasVault } from "./places.ts";
+
+const recall = lazy(() => import("./recall.ts"));
+const upkeep = lazy(() => import("./upkeep.ts"));
+const search = lazy(() => import("./search.ts"));
+
+const injects = (workspace: Workspace): boolean => workspace.config.memory?.inject !== false && hasVault(workspace);
+
+function touchedBy(call: Call): string[] {
+  if (call.kind !== "shell") return "paths" in call ? call.paths : [];
+  return call.analysis.effects.flatMap((effect) =>
+    effect.kind === "read" || effect.kind === "write" || effect.kind === "delete" ? effect.path : [],
+  );
+}
+
+// The first event after the daemon starts reads the whole vault.
+const needs: Need[] = [
+  { event: "SessionStart", deadlineMs: 15_000 },
+  { event: "UserPromptSubmit", deadlineMs: 15_000 },
+  { event: "PreToolUse" },
+];
+
+/** Gives each session the notes that matter to it. */
+export default defineFeature({
+  name: "memory",
+  needs: () => needs,
+  on: { SessionStart: async (context) => (await recall()).atStart(context) },
+  // A note that went out with a refused prompt or call would count as given, and might never be read.
+  settle: {
+    UserPromptSubmit: (context) => (injects(context) ? recall().then(({ onPrompt }) => onPrompt(context)) : undefined),
+    PreToolUse(context) {
+      const paths = context.outcome.verdict === "ask" ? [] : touchedBy(context.call);
+      return paths.length && injects(context) ? recall().then(({ onTouch }) => onTouch(context, paths)) : undefined;
+    },
+  },
+  queries: {
+    memorySearch: async (input, workspace) =>
+      JSON.stringify(await (await search()).search(JSON.parse(input), workspace)),
+  },
+  chores: [{ name: "vaults", everyMs: 60_000, run: async () => (await upkeep()).releaseIdle() }],
+  health: async (workspace) => (await upkeep()).health(workspace),
+});

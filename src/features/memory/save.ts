@@ -1,0 +1,99 @@
+import { realpathSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { branchOf } from "../../git/repo.ts";
+import type { Workspace } from "../../sdk/feature.ts";
+import { findSecrets } from "../../secrets/mask.ts";
+import { Failure, UsageError } from "../../system/errors.ts";
+import { readText, writeAtomic } from "../../system/files.ts";
+import { randomHex, shortHash } from "../../system/hash.ts";
+import { didYouMean } from "../../text/suggest.ts";
+import { positionAt } from "../../text/text.ts";
+import { projectPath } from "./by-path.ts";
+import { type Facts, formatNote, maxNoteBytes, type Note, parseNote, plainText } from "./note.ts";
+import { markOwn, notesIn } from "./notes.ts";
+import { folderOf, type Scope } from "./places.ts";
+
+/** The note with this id or this file. A part of an id is only a hint, because forgetting cannot be undone. */
+function noteNamed(name: string, notes: Note[]): Note {
+  const id = name.replace(/\.md$/i, "");
+  const exact = notes.filter((note) => note.id === id || note.file === resolve(name));
+  const [found, other] = exact;
+  if (found && other) throw new Failure(`Both the project and the user have a note "${id}". Give its file's path.`);
+  if (found) return found;
+  const ids = notes.map((note) => note.id);
+  const longer = ids.filter((known) => id && known.includes(id));
+  const hint = longer.length === 1 ? ` Did you mean "${longer[0]}"?` : didYouMean(id, ids);
+  throw new Failure(`There is no note "${id}".${hint || " `tenterhook memory list` shows the ids."}`);
+}
+
+/** Paths are given from the current folder, and kept from the top of the project. */
+function fromRoot(path: string, { cwd, project }: Workspace): string {
+  return projectPath(project.root, resolve(realpathSync.native(cwd), path)) || "**";
+}
+
+async function refuseSecrets(text: string, facts: Facts): Promise<void> {
+  const [secret] = await findSecrets([text, ...facts.tags, ...facts.paths].join("\n"));
+  if (!secret) return;
+  const where = secret.start < text.length ? `on line ${positionAt(text, secret.start).line}` : "in a tag or a path";
+  throw new Failure(
+    `The note holds a secret (${secret.kind}) ${where}, so it was not saved. Say where the secret is kept instead.`,
+  );
+}
+
+const slugOf = (text: string): string =>
+  (
+    text
+      .slice(0, 200)
+      .normalize("NFKD")
+      .toLowerCase()
+      .replace(/\p{M}|'/gu, "")
+      .match(/[a-z\d]+/g) ?? ["note"]
+  )
+    .slice(0, 4)
+    .join("-")
+    .slice(0, 32);
+
+const union = (a: string[], b: string[] = []): string[] => [...new Set([...a, ...b])];
+
+export type Saved = Pick<Note, "id" | "scope" | "file" | "text">;
+
+/** Saving the same text again adds to the first note, and makes no second one. */
+export async function addNote(source: string, scope: Scope, given: Facts, workspace: Workspace): Promise<Saved> {
+  const text = plainText(source);
+  if (!text) throw new UsageError("The note is empty. Give its text as an argument or on stdin.");
+  if (text.includes("\0")) throw new Failure("The note is not UTF-8 text, so it was not saved.");
+  await refuseSecrets(text, given);
+  const known = given.replaces.length ? (await notesIn(workspace)).all : [];
+  const replaces = given.replaces.map((name) => noteNamed(name, known).id);
+
+  const fileOf = (id: string): string => join(folderOf(scope, workspace), `${id}.md`);
+  let id = `${slugOf(text)}-${shortHash(text).slice(0, 6)}`;
+  const taken = readText(fileOf(id)) !== undefined;
+  const same = taken
+    ? (await notesIn(workspace)).current.find((note) => note.file === fileOf(id) && note.text === text)
+    : undefined;
+  if (taken && !same) id = `${slugOf(text)}-${randomHex(4)}`;
+
+  const { repo } = workspace.project;
+  const paths = given.paths.map((path) => fromRoot(path, workspace));
+  const facts: Facts = {
+    tags: union(given.tags, same?.tags),
+    paths: union(paths, same?.paths),
+    pinned: given.pinned || Boolean(same?.pinned),
+    replaces: union(replaces, same?.replaces).filter((other) => other !== id),
+    branch: scope === "project" && repo ? branchOf(repo) : undefined,
+  };
+  const content = formatNote(text, facts, Date.now());
+  if (Buffer.byteLength(content) > maxNoteBytes) throw new Failure("The note is over the limit of 4 MiB.");
+  if (scope === "project") markOwn(workspace, await parseNote(content));
+  writeAtomic(fileOf(id), content, { durable: true });
+  return { id, scope, file: fileOf(id), text };
+}
+
+/** Deletes these notes, or none if a name is unknown. */
+export async function forgetNotes(names: string[], workspace: Workspace): Promise<Note[]> {
+  const { all } = await notesIn(workspace);
+  const notes = names.map((name) => noteNamed(name, all));
+  for (const { file } of notes) rmSync(file, { force: true });
+  return notes;
+}

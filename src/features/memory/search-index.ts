@@ -1,0 +1,72 @@
+import { distance } from "fastest-levenshtein";
+import type { Note } from "./note.ts";
+import { termsOf, wordsOf } from "./words.ts";
+
+/**
+ * Each note as a row of term numbers. A search scans them all, which takes about a millisecond for each million words,
+ * and in return a changed note costs only its own row and every word's place is at hand.
+ */
+export interface SearchIndex {
+  numbers: Map<string, number>;
+  /** Stemming is the slow part, and words repeat. */
+  byWord: Map<string, number[]>;
+  /** The terms, by their first letters. */
+  byStart: Map<string, string[]>;
+  rows: WeakMap<Note, Uint32Array>;
+}
+
+export const createIndex = (): SearchIndex => ({
+  numbers: new Map(),
+  byWord: new Map(),
+  byStart: new Map(),
+  rows: new WeakMap(),
+});
+
+const startOf = (term: string): string => term.slice(0, 3);
+
+function numberOf({ numbers, byStart }: SearchIndex, term: string): number {
+  const known = numbers.get(term);
+  if (known !== undefined) return known;
+  numbers.set(term, numbers.size);
+  if (/^\p{L}{4,}$/u.test(term)) {
+    if (!byStart.has(startOf(term))) byStart.set(startOf(term), []);
+    byStart.get(startOf(term))?.push(term);
+  }
+  return numbers.size - 1;
+}
+
+function numbersIn(index: SearchIndex, text: string): number[] {
+  const row: number[] = [];
+  for (const word of wordsOf(text)) {
+    let numbers = index.byWord.get(word);
+    if (!numbers) {
+      numbers = termsOf(word).map((term) => numberOf(index, term));
+      index.byWord.set(word, numbers);
+    }
+    for (const number of numbers) row.push(number);
+  }
+  return row;
+}
+
+export function rowOf(index: SearchIndex, note: Note): Uint32Array {
+  let row = index.rows.get(note);
+  if (!row) {
+    const body = numbersIn(index, `${note.tags.join(" ")} ${note.paths.join(" ")} ${note.text}`);
+    // A file's name is often a title. The words that `memory add` took from the text must not count twice.
+    const title = numbersIn(index, note.id.match(/(?<![\p{L}\d])\p{L}{3,}(?![\p{L}\d])/gu)?.join(" ") ?? "");
+    row = Uint32Array.from(title.filter((number) => !body.includes(number)).concat(body));
+    index.rows.set(note, row);
+  }
+  return row;
+}
+
+/** Indexed terms that may mean the same: `auth` and `authent`, or for a term that is nowhere, its likely spelling. */
+export function relativesOf({ numbers, byStart }: SearchIndex, term: string): string[] {
+  if (term.length < 4) return [];
+  const slips = numbers.has(term) || term.length < 5 ? 0 : term.length < 8 ? 1 : 2;
+  return (byStart.get(startOf(term)) ?? []).filter(
+    (other) =>
+      other !== term &&
+      (other.startsWith(term) || term.startsWith(other) || (slips > 0 && distance(term, other) <= slips)),
+  );
+}

@@ -1,0 +1,132 @@
+import { type FSWatcher, readdirSync, realpathSync, watch } from "node:fs";
+import { dirname, sep } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { attempt, messageOf } from "../../system/errors.ts";
+import { readText, stampOf, statOf } from "../../system/files.ts";
+import { maxNoteBytes, type Note, parseNote } from "./note.ts";
+import { paced } from "./paced.ts";
+import type { Scope } from "./places.ts";
+
+/** The same object is returned until a file in the folder changes. */
+export interface Vault {
+  notes: Note[];
+  problems: string[];
+}
+
+interface Entry {
+  stamp: string;
+  note?: Note;
+  problem?: string;
+}
+
+interface Open {
+  vault: Vault;
+  entries: Map<string, Entry>;
+  watchers: FSWatcher[];
+  /** The folder's stamp when it was last swept. Unset once a watcher reports a change. */
+  quietSince?: string;
+  sweptAt: number;
+  usedAt: number;
+  /** The sweep before this one. */
+  turn: Promise<unknown>;
+}
+
+const open = new Map<string, Open>();
+
+/** Below this many files, looking at each is quicker than anyone would notice. */
+const sweptAlways = 500;
+/** Watchers miss what another machine writes to a shared disk. */
+const watcherTrustMs = 60_000;
+
+async function readEntry(folder: string, file: string, scope: Scope): Promise<Omit<Entry, "stamp">> {
+  const stats = statOf(file);
+  if (!stats?.isFile()) return { problem: "it is not a regular file" };
+  if (stats.size > maxNoteBytes) return { problem: "it is over the limit of 4 MiB for a note" };
+  const source = readText(file) ?? "";
+  if (source.includes("\0")) return { problem: "it is not UTF-8 text" };
+  const { date, problem, ...parsed } = await parseNote(source);
+  const id = file.slice(folder.length + 1, -".md".length).replaceAll(sep, "/");
+  return { note: parsed.text ? { ...parsed, id, scope, file, at: date ?? stats.mtimeMs } : undefined, problem };
+}
+
+/** A clone can make a note a link to any file of the user's. */
+function leavesProject(file: string, folder: string): boolean {
+  return !attempt(() => realpathSync.native(file))?.startsWith(dirname(dirname(folder)) + sep);
+}
+
+async function sweep(state: Open, folder: string, scope: Scope): Promise<void> {
+  for (const watcher of state.watchers.splice(0)) watcher.close();
+  const changed = (): void => {
+    state.quietSince = undefined;
+  };
+  state.quietSince = stampOf(folder);
+  state.sweptAt = performance.now();
+
+  const entries = new Map<string, Entry>();
+  let differs = false;
+  const read = async (file: string, stamp: string, isLink: boolean): Promise<void> => {
+    const entry =
+      isLink && scope === "project" && leavesProject(file, folder)
+        ? { problem: "it is a link that leads out of the project" }
+        : await readEntry(folder, file, scope).catch((error: unknown) => ({ problem: messageOf(error) }));
+    entries.set(file, { ...entry, stamp });
+    differs = true;
+  };
+  const folders = state.quietSince ? [folder] : [];
+  for (const parent of folders) {
+    const watcher = attempt(() => watch(parent, { persistent: false }, changed).on("error", changed));
+    if (watcher) state.watchers.push(watcher);
+    else changed();
+    await paced(attempt(() => readdirSync(parent, { withFileTypes: true })) ?? [], (item) => {
+      const file = parent + sep + item.name;
+      if (item.name.startsWith(".")) return;
+      if (item.isDirectory()) return folders.push(file);
+      if (!/\.md$/i.test(item.name)) return;
+      const stamp = stampOf(file);
+      const known = state.entries.get(file);
+      return known?.stamp === stamp ? entries.set(file, known) : read(file, stamp, item.isSymbolicLink());
+    });
+  }
+  if (!differs && entries.size === state.entries.size) return;
+  state.entries = entries;
+  state.vault = {
+    notes: [...entries.values()].flatMap(({ note }) => note ?? []),
+    problems: [...entries].flatMap(([file, { problem }]) => (problem ? `${file}: ${problem}.` : [])),
+  };
+}
+
+async function refresh(state: Open, folder: string, scope: Scope, hurried: boolean): Promise<Vault> {
+  // Only Linux reports a change before the writer goes on, and that report may still stand behind this request.
+  const exact = process.platform === "linux" && state.entries.size > sweptAlways;
+  if (exact && !hurried) await setImmediate().then(() => setImmediate());
+  const unchanged = state.quietSince === stampOf(folder) && performance.now() - state.sweptAt < watcherTrustMs;
+  if (!unchanged || !(exact || hurried)) await sweep(state, folder, scope);
+  return state.vault;
+}
+
+/** The notes in a folder, as its files are now. `hurried` is for a tool call, which cannot wait for a look at each. */
+export function readVault(folder: string, scope: Scope, hurried = false): Promise<Vault> {
+  const state = open.get(folder) ?? {
+    vault: { notes: [], problems: [] },
+    entries: new Map(),
+    watchers: [],
+    sweptAt: 0,
+    usedAt: 0,
+    turn: Promise.resolve(),
+  };
+  open.set(folder, state);
+  state.usedAt = performance.now();
+  const fresh = state.turn.then(() => refresh(state, folder, scope, hurried));
+  state.turn = fresh.catch(() => {});
+  return fresh;
+}
+
+/** Lets go of the vaults that nobody has read for `ms`, and says whether none is left. */
+export function closeIdleVaults(ms: number): boolean {
+  for (const [folder, { usedAt, watchers }] of open) {
+    if (performance.now() - usedAt < ms) continue;
+    for (const watcher of watchers) watcher.close();
+    open.delete(folder);
+  }
+  return open.size === 0;
+}
