@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Kysely } from "kysely";
-import { drain, pruneJournal } from "../../store/journal.ts";
+import { drain } from "../../store/journal.ts";
 import { latestScore, loadAt, loadTables } from "../../store/load.ts";
 import {
   listSessions,
@@ -12,8 +12,10 @@ import {
 } from "../../store/sessions.ts";
 import { openTables, type Tables } from "../../store/tables.ts";
 import type { Dirs } from "../../system/dirs.ts";
-import { type Activity, advance, stateOf } from "./activity.ts";
-import { isRunning } from "./process.ts";
+import { type Activity, advance } from "./activity.ts";
+import { standingOf } from "./standing.ts";
+import { approvalTables, type HeldCall, listHeld } from "../../store/approvals.ts";
+import { describeGateState, gateStateOf, receiptTables } from "../../store/receipts.ts";
 import type { Signal } from "./signal.ts";
 
 interface Schema {
@@ -37,9 +39,6 @@ const tables: Tables<Schema> = {
   ],
 };
 
-const minute = 60_000;
-const day = 24 * 60 * minute;
-
 const keyOf = ({ host, session }: Pick<Signal, "host" | "session">): string => JSON.stringify([host, session]);
 
 async function takeSignals(db: Kysely<Schema>, signals: Signal[]): Promise<void> {
@@ -62,27 +61,27 @@ async function takeSignals(db: Kysely<Schema>, signals: Signal[]): Promise<void>
   }
 }
 
-type Standing = Pick<SessionRow, "state" | "since" | "detail" | "subagents" | "endedAt">;
-
-/** A host that is killed says nothing, so its process and its silence count too. */
-function standingOf(activity: Activity, now: number): Standing {
-  const { pid, birth, seenAt, since, endedAt, waits, agents, note, reported } = activity;
-  const over = { state: "idle", since: seenAt, subagents: 0, endedAt: seenAt } as const;
-  if (endedAt) return { ...over, detail: note };
-  if (pid && !isRunning(pid, birth)) return { ...over, detail: "its process is gone" };
-  if (!pid && now - seenAt > day) return { ...over, detail: "no sign of life" };
-  const state = stateOf(activity);
-  const patienceMs = reported ? Number.POSITIVE_INFINITY : (pid ? 120 : 15) * minute;
-  if (state === "working" && now - seenAt > patienceMs) return { ...over, endedAt: 0, detail: "no sign of life" };
-  const detail = state === "waiting" ? (waits[0]?.detail ?? "") : note;
-  return { state, since, detail, subagents: agents.length, endedAt: 0 };
-}
-
-async function rowOf(dirs: Dirs, activity: Activity, now: number): Promise<SessionRow> {
+async function rowOf(dirs: Dirs, activity: Activity, held: HeldCall | undefined, now: number): Promise<SessionRow> {
   const { host, session, project, branch = "", startedAt, seenAt } = activity;
   const load = loadAt(await latestScore(await openTables(dirs, loadTables), host, session), now);
+  const gateState = await gateStateOf(await openTables(dirs, receiptTables), session);
+  const gates = gateState && gateState.status !== "unchecked" ? describeGateState(gateState) : "";
   const known = { machine: "", host, session, project, branch, startedAt, seenAt, changedAt: now };
-  return { ...known, ...standingOf(activity, now), gates: "", load };
+  return { ...known, ...standingOf(activity, held, now), gates, load };
+}
+
+const openRows = (db: Kysely<Schema>) => db.selectFrom("activity").selectAll().where("open", "=", 1).execute();
+
+/** A call is held before any watcher hears of it, so its session may be unknown, or may have been closed. */
+async function followed(db: Kysely<Schema>, held: HeldCall[]): Promise<Schema["activity"][]> {
+  const rows = await openRows(db);
+  const missing = held.filter((call) => !rows.some(({ key }) => key === keyOf(call)));
+  if (!missing.length) return rows;
+  const signals = missing.map(
+    ({ at, host, session, project, pid }): Signal => ({ is: "seen", at, host, session, project, pid: pid || undefined }),
+  );
+  await db.transaction().execute((change) => takeSignals(change, signals));
+  return openRows(db);
 }
 
 /** This machine's sessions as they are now, by urgency. It brings the `sessions` table up to date on the way. */
@@ -91,9 +90,10 @@ export async function currentSessions(dirs: Dirs, filter?: SessionFilter): Promi
   const sessions = await openTables(dirs, sessionTables);
   await drain(dirs, "status", db, takeSignals);
   const now = Date.now();
-  const stored = new Map((await listSessions(sessions)).map((row) => [keyOf(row), row]));
-  for (const { key, json } of await db.selectFrom("activity").selectAll().where("open", "=", 1).execute()) {
-    const row = await rowOf(dirs, JSON.parse(json), now);
+  const held = await listHeld(await openTables(dirs, approvalTables), { machine: "" });
+  const stored = new Map((await listSessions(sessions, { machine: "" })).map((row) => [keyOf(row), row]));
+  for (const { key, json } of await followed(db, held)) {
+    const row = await rowOf(dirs, JSON.parse(json), held.findLast((call) => keyOf(call) === key), now);
     const before = stored.get(key);
     if (isDeepStrictEqual({ ...before, changedAt: now }, row)) continue;
     // A clock that was set back must not make the new row look like the older one.
@@ -105,13 +105,7 @@ export async function currentSessions(dirs: Dirs, filter?: SessionFilter): Promi
 }
 
 /** Forgets the sessions that were last heard of before `time`. */
-async function forgetSessions(dirs: Dirs, time: number): Promise<void> {
+export async function forgetSessions(dirs: Dirs, time: number): Promise<void> {
   await (await openTables(dirs, tables)).deleteFrom("activity").where("seenAt", "<", time).execute();
   await pruneSessions(await openTables(dirs, sessionTables), time);
-}
-
-export async function tidy(dirs: Dirs): Promise<void> {
-  await currentSessions(dirs);
-  await pruneJournal(dirs, "status");
-  await forgetSessions(dirs, Date.now() - 30 * day);
 }

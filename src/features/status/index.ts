@@ -1,3 +1,5 @@
+import { hubOf } from "../../connection/connection.ts";
+import type { Dirs } from "../../system/dirs.ts";
 import type { EventName } from "../../contract/events.ts";
 import { branchOf } from "../../git/repo.ts";
 import { defineFeature, type FeatureExtras, type Need } from "../../sdk/feature.ts";
@@ -7,6 +9,8 @@ import { birthOf } from "./process.ts";
 import { asksPerson, type Change, meanings, type Seen, type Signal } from "./signal.ts";
 
 const fleet = lazy(() => import("./fleet.ts"));
+const line = lazy(() => import("./line.ts"));
+const upkeep = lazy(() => import("./upkeep.ts"));
 
 const needs: Need[] = [
   ...(
@@ -29,6 +33,20 @@ const needs: Need[] = [
   { event: "PostToolBatch", onRequest: true },
 ];
 
+const refresh = async (dirs: Dirs): Promise<unknown> => (await fleet()).currentSessions(dirs);
+
+let refreshDue = false;
+
+/** A hub hears of a change once it is in the table. */
+function refreshSoon(dirs: Dirs): void {
+  if (refreshDue) return;
+  refreshDue = true;
+  setTimeout(() => {
+    refreshDue = false;
+    refresh(dirs).catch(() => {});
+  }, 200);
+}
+
 /** Appends before it awaits anything, so that the journal has the events in their order. */
 function observe(context: Seen & FeatureExtras): Promise<unknown> | undefined {
   const { event, session, project, dirs } = context;
@@ -42,8 +60,9 @@ function observe(context: Seen & FeatureExtras): Promise<unknown> | undefined {
     signal.birth = pid ? birthOf(pid) : undefined;
   }
   append(dirs, "status", signal);
+  if (context.resident && hubOf(dirs, context.env)) refreshSoon(dirs);
   // Every reader of the fleet takes in the journal first. The next session's hand-over reads only the table.
-  if (["stop", "halt", "end"].includes(change.is)) return fleet().then(({ currentSessions }) => currentSessions(dirs));
+  if (["stop", "halt", "end"].includes(change.is)) return refresh(dirs);
 }
 
 /** Follows each session through working, waiting and idle. */
@@ -54,5 +73,7 @@ export default defineFeature({
   on: { PermissionRequest: ({ requestBatch }) => requestBatch() },
   settle: { PreToolUse: (context) => (asksPerson(context) ? context.requestBatch() : undefined) },
   watch: Object.fromEntries((Object.keys(meanings) as EventName[]).map((event) => [event, observe])),
-  chores: [{ name: "sessions", everyMs: 60_000, run: async (dirs) => (await fleet()).tidy(dirs) }],
+  chores: [{ name: "sessions", everyMs: 60_000, run: async (dirs) => (await upkeep()).tidy(dirs) }],
+  queries: { statusline: async (input, workspace) => (await line()).statusLine(input, workspace) },
+  health: async (workspace) => (await upkeep()).health(workspace),
 });

@@ -1,0 +1,30 @@
+import type { Project } from "../../config/project.ts";
+import { branchOf } from "../../git/repo.ts";
+import { maskSecrets } from "../../secrets/mask.ts";
+import { append } from "../../store/journal.ts";
+import type { SessionState } from "../../store/sessions.ts";
+import type { Dirs } from "../../system/dirs.ts";
+import { clip, oneLine } from "../../text/text.ts";
+import { currentSessions } from "./fleet.ts";
+import { birthOf } from "./process.ts";
+import type { Signal } from "./signal.ts";
+
+export interface Report extends Pick<Signal, "host" | "session" | "pid"> {
+  state: SessionState | "ended";
+  detail: string;
+}
+
+/** Takes another tool's word for a session's state. */
+export async function report(dirs: Dirs, project: Project, { state, ...given }: Report): Promise<void> {
+  const signal: Signal = {
+    ...given,
+    ...(state === "ended" ? { is: "end" } : { is: "report", state }),
+    detail: clip(oneLine(await maskSecrets(given.detail.slice(0, 10_000))), 200),
+    at: Date.now(),
+    project: project.root,
+    branch: (project.repo && branchOf(project.repo)) ?? "",
+    birth: given.pid ? birthOf(given.pid) : undefined,
+  };
+  append(dirs, "status", signal);
+  await currentSessions(dirs);
+}

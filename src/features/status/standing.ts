@@ -1,0 +1,31 @@
+import type { HeldCall } from "../../store/approvals.ts";
+import type { SessionRow } from "../../store/sessions.ts";
+import { clip, oneLine } from "../../text/text.ts";
+import { type Activity, stateOf } from "./activity.ts";
+import { isRunning } from "./process.ts";
+
+type Standing = Pick<SessionRow, "state" | "since" | "detail" | "subagents" | "endedAt">;
+
+const minute = 60_000;
+
+/** A host that is killed says nothing, so its process and its silence count too. */
+function byActivity(activity: Activity, now: number): Standing {
+  const { pid, birth, seenAt, since, endedAt, waits, agents, note, reported } = activity;
+  const over = { state: "idle", since: seenAt, subagents: 0, endedAt: seenAt } as const;
+  if (endedAt) return { ...over, detail: note };
+  if (pid && !isRunning(pid, birth)) return { ...over, detail: "its process is gone" };
+  if (!pid && now - seenAt > 24 * 60 * minute) return { ...over, detail: "no sign of life" };
+  const state = stateOf(activity);
+  const patienceMs = reported ? Number.POSITIVE_INFINITY : (pid ? 120 : 15) * minute;
+  if (state === "working" && now - seenAt > patienceMs) return { ...over, endedAt: 0, detail: "no sign of life" };
+  const detail = state === "waiting" ? (waits[0]?.detail ?? "") : note;
+  return { state, since, detail, subagents: agents.length, endedAt: 0 };
+}
+
+/** A parked run waits for its held call with no process at all. */
+export function standingOf(activity: Activity, held: HeldCall | undefined, now: number): Standing {
+  const standing = byActivity(activity, now);
+  if (!held || (standing.endedAt && !held.run)) return standing;
+  const detail = `approval ${held.id}: ${clip(oneLine(held.summary), 200)}`;
+  return { ...standing, state: "waiting", since: held.at, detail, endedAt: 0 };
+}

@@ -1,0 +1,34 @@
+import { type Check, probeSession, type Workspace } from "../../sdk/feature.ts";
+import { append, drain, observedDir, pruneJournal } from "../../store/journal.ts";
+import { sessionTables } from "../../store/sessions.ts";
+import { openTables } from "../../store/tables.ts";
+import type { Dirs } from "../../system/dirs.ts";
+import { messageOf } from "../../system/errors.ts";
+import { plural } from "../../text/text.ts";
+import { currentSessions, forgetSessions } from "./fleet.ts";
+
+export async function tidy(dirs: Dirs, now = Date.now()): Promise<void> {
+  await currentSessions(dirs);
+  await pruneJournal(dirs, "status");
+  await forgetSessions(dirs, now - 30 * 86_400_000);
+}
+
+export async function eraseSessions(dirs: Dirs): Promise<void> {
+  await pruneJournal(dirs, "status", Number.POSITIVE_INFINITY);
+  await forgetSessions(dirs, Number.MAX_SAFE_INTEGER);
+}
+
+/** Sends a line the way that every observation goes: into a journal, and from there into the database. */
+export async function health({ dirs }: Workspace): Promise<Check[]> {
+  const name = "writing";
+  try {
+    append(dirs, probeSession, { at: Date.now() });
+    await drain(dirs, probeSession, await openTables(dirs, sessionTables), async () => {});
+    await pruneJournal(dirs, probeSession, Number.POSITIVE_INFINITY);
+    const running = plural((await currentSessions(dirs)).length, "session");
+    return [{ name, status: "ok", message: `Observations are written, and show ${running} running.` }];
+  } catch (error) {
+    const fix = `Make sure that ${observedDir(dirs)} is a folder of yours, on a disk with room.`;
+    return [{ name, status: "error", message: `Observations cannot be written: ${messageOf(error)}`, fix }];
+  }
+}
