@@ -46,7 +46,9 @@ export function withStatusLine(settings: SettingsText, inherited?: SettingsText)
   if (node && command !== undefined) return replace(text, node, beside(command));
   if (entry || root.type !== "object") {
     const { line, column } = positionAt(text, (entry ?? root).offset);
-    throw new Failure(`${settings.file}:${line}:${column}  "statusLine" has no command to run beside. Nothing was changed.`);
+    throw new Failure(
+      `${settings.file}:${line}:${column}  "statusLine" has no command to run beside. Nothing was changed.`,
+    );
   }
   if (inherited && statusLineIn(inherited) === "own")
     throw new Failure(

@@ -9,8 +9,11 @@ import { receiptTables } from "./receipts.ts";
 import { pruneState } from "./state.ts";
 import { openTables } from "./tables.ts";
 
-/** Deletes this machine's record of what sessions did, and rewrites the database so that no deleted row lingers in it. */
-export async function eraseRecords(dirs: Dirs): Promise<void> {
+/**
+ * Deletes this machine's record of what sessions did, and rewrites the database so that no deleted row lingers in it.
+ * Hooks keep the values that they stored since `keptFrom`.
+ */
+export async function eraseRecords(dirs: Dirs, keptFrom: number): Promise<void> {
   const receipts = await openTables(dirs, receiptTables);
   const logs = await receipts.deleteFrom("receipts").where("machine", "=", "").returning("log").execute();
   await receipts.deleteFrom("gate_states").where("machine", "=", "").execute();
@@ -20,11 +23,12 @@ export async function eraseRecords(dirs: Dirs): Promise<void> {
     .where("machine", "=", "")
     .where("usedAt", "is not", null)
     .execute();
-  await pruneState(dirs, Number.MAX_SAFE_INTEGER);
+  await pruneState(dirs, keptFrom);
 
   const corrupt = readdirSync(dirs.state).filter((name) => name.includes(".corrupt-"));
   const files = [...logs.map(({ log }) => log), ...corrupt.map((name) => join(dirs.state, name)), observedDir(dirs)];
-  for (const file of files.filter((path) => path.startsWith(dirs.state))) rmSync(file, { recursive: true, force: true });
+  for (const file of files.filter((path) => path.startsWith(dirs.state)))
+    rmSync(file, { recursive: true, force: true });
   await sql`vacuum`.execute(receipts);
   await sql`pragma wal_checkpoint(truncate)`.execute(receipts);
 }

@@ -15,6 +15,7 @@ export default (command: Command): Command =>
     .action(async ({ yes }: { yes?: boolean }) => {
       if (!(await confirm(`Delete all ${observed}?`, yes))) throw new Failure("Nothing was deleted.");
       const dirs = dirsOf(process.env);
-      for (const erase of [eraseSessions, eraseLoad, eraseRecords]) await erase(dirs);
+      await eraseLoad(dirs);
+      await eraseRecords(dirs, await eraseSessions(dirs));
       print(`Deleted all ${observed}. Notes, snapshots, waiting calls and the inbox stay.`);
     });

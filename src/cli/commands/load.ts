@@ -12,7 +12,15 @@ function printDay(day: LoadPoint[]): void {
   const clock = (at: number): string => new Date(at).toTimeString().slice(0, 5).padEnd(12);
   print(`The last 24 hours, with a peak of ${Math.max(...day.map(({ load }) => load))}:`);
   print(paint("cyan", day.map(({ load }) => bars[Math.ceil((load / 100) * (bars.length - 1))]).join("")));
-  print(paint("dim", `${day.map(({ at }, step) => (step % 12 ? "" : clock(at))).join("").slice(0, 45)}now`));
+  print(
+    paint(
+      "dim",
+      `${day
+        .map(({ at }, step) => (step % 12 ? "" : clock(at)))
+        .join("")
+        .slice(0, 45)}now`,
+    ),
+  );
 }
 
 export default (command: Command): Command =>
@@ -24,7 +32,8 @@ export default (command: Command): Command =>
       if (options.json) return printJson(report);
       const { index, session, scoredAt, left, signals, day } = report;
       print(paint("bold", `Load ${index} of 100`));
-      if (scoredAt === null) print(`${options.session ? "That session was not" : "No session was"} scored in the last two hours.`);
+      if (scoredAt === null)
+        print(`${options.session ? "That session was not" : "No session was"} scored in the last two hours.`);
       else {
         const rested = left < 1 ? ` Rest has left ${Math.round(left * 100)}% of these points.` : "";
         print(`Session ${session}, scored ${formatDuration(Math.max(1000, Date.now() - scoredAt))} ago.${rested}\n`);

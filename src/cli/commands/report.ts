@@ -26,5 +26,11 @@ export default (command: Command): Command =>
     .option("--pid <pid>", "the session ends when this process does", countArgument)
     .action((state: Report["state"], detail: string, { host, session, pid }: Options) => {
       const project = findProject(process.cwd());
-      return report(dirsOf(process.env), project, { state, detail, host, pid, session: session || basename(project.root) });
+      return report(dirsOf(process.env), project, {
+        state,
+        detail,
+        host,
+        pid,
+        session: session || basename(project.root),
+      });
     });

@@ -16,7 +16,14 @@ function observe(seen: Seen<EventName>): Promise<void> | undefined {
   if (session.agent?.type === "") return;
   const name = event.hook_event_name;
   for (const { kind, size, hash = "" } of (shapesOf[name] as (seen: unknown) => Observed[])(seen)) {
-    const shape: Shape = { at: Date.now(), host: session.host, session: session.id, kind, size: Number(size) || 0, hash };
+    const shape: Shape = {
+      at: Date.now(),
+      host: session.host,
+      session: session.id,
+      kind,
+      size: Number(size) || 0,
+      hash,
+    };
     append(dirs, "load", shape);
   }
   if (scoredAt.includes(name)) return scoring().then(({ score }) => score(dirs, session));

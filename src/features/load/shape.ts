@@ -55,7 +55,9 @@ export const shapesOf: { [E in EventName]?: (seen: Seen<E>) => Observed[] } = {
     call.kind === "shell" ? [{ kind: "ran", size: event.duration_ms }] : edits("edited", call, dirs),
   PostToolUseFailure({ call, event, dirs }) {
     if (event.is_interrupt) return [];
-    return [{ kind: "failure", size: event.duration_ms, hash: call.kind === "shell" ? salted(dirs, call.command) : "" }];
+    return [
+      { kind: "failure", size: event.duration_ms, hash: call.kind === "shell" ? salted(dirs, call.command) : "" },
+    ];
   },
   Interrupt: () => [{ kind: "interrupt" }],
   Stop: ({ outcome }) => (outcome.verdict === "block" ? refusal : [{ kind: "stop" }]),

@@ -23,10 +23,10 @@ const sum = (terms: Term[], worth: (term: Term) => number): number =>
 const unseenNotes = 50;
 
 /** The best match is not always a match: it must share more with the prompt than chance would give. */
-function clearlyConcerns({ note, shared }: Match, terms: Term[], vaultSize: number): boolean {
+function clearlyConcerns({ note, shared, inPhrase }: Match, terms: Term[], vaultSize: number): boolean {
   const telling = shared.filter(({ stem }) => !isCommon(stem));
   const named = telling.some(({ stem }) => namesOf(note).has(stem));
-  const evidence = sum(shared, evidenceOf) + (named ? 1 : 0);
+  const evidence = sum(shared, evidenceOf) + (named ? 1 : 0) + (inPhrase && telling.length ? 0.75 : 0);
   const whole = sum(terms, evidenceOf);
   // The longer a prompt, the more words it shares with any note.
   const needed = 2 + Math.max(0, Math.log2(whole / 8));

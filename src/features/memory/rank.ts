@@ -46,6 +46,8 @@ export interface Match {
   score: number;
   /** The query's terms that stand in the note's best passage. */
   shared: Term[];
+  /** Two of them stand together, as they do in the query. */
+  inPhrase: boolean;
 }
 
 const framing = new Set(framingWords.flatMap(termsIn));
@@ -195,7 +197,7 @@ export async function rank(
     const { from, to } = bestPassage(candidate, forms);
     const inPassage = candidate.places.slice(from, to + 1).map((place) => formAt(candidate, forms, place));
     const exact = inPassage.flatMap(({ term, share }) => (share === 1 ? term : []));
-    return { note: candidate.note, score, shared: [...new Set(exact)] };
+    return { note: candidate.note, score, shared: [...new Set(exact)], inPhrase: phraseScore(candidate, forms) > 0 };
   });
   return { terms, matches };
 }

@@ -23,7 +23,7 @@ const isAmong = (note: Note, { scope, tag }: { scope?: Scope; tag?: string }): b
 function literally(notes: Note[], { query, limit }: SearchRequest): Match[] {
   const wanted = query.trim().toLowerCase();
   const holding = notes.filter(({ text }) => wanted && text.toLowerCase().includes(wanted));
-  return holding.slice(0, limit).map((note) => ({ note, score: 1, shared: [] }));
+  return holding.slice(0, limit).map((note) => ({ note, score: 1, shared: [], inPhrase: false }));
 }
 
 export async function search(request: SearchRequest, workspace: Workspace): Promise<Found[]> {

@@ -50,7 +50,7 @@ async function byImportance(notes: Note[], workspace: Workspace, handedOver: str
   const now = Date.now();
   const importance = (note: Note): number =>
     Number(note.pinned) * 100 +
-    Number(onChanged.has(note)) * 4 +
+    Number(onChanged.has(note)) * 5 +
     Number(branch !== undefined && note.branch === branch) * 2 +
     Number(onFolder.has(note)) * 2 +
     Number(onTopic.has(note)) * 1.5 +

@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Kysely } from "kysely";
+import { approvalTables, type HeldCall, listHeld } from "../../store/approvals.ts";
 import { drain } from "../../store/journal.ts";
 import { latestScore, loadAt, loadTables } from "../../store/load.ts";
+import { describeGateState, gateStateOf, receiptTables } from "../../store/receipts.ts";
 import {
   listSessions,
   pruneSessions,
@@ -13,10 +15,8 @@ import {
 import { openTables, type Tables } from "../../store/tables.ts";
 import type { Dirs } from "../../system/dirs.ts";
 import { type Activity, advance } from "./activity.ts";
-import { standingOf } from "./standing.ts";
-import { approvalTables, type HeldCall, listHeld } from "../../store/approvals.ts";
-import { describeGateState, gateStateOf, receiptTables } from "../../store/receipts.ts";
 import type { Signal } from "./signal.ts";
+import { standingOf } from "./standing.ts";
 
 interface Schema {
   /** `open` is 1 until the session's row in `sessions` shows its end. */
@@ -78,7 +78,14 @@ async function followed(db: Kysely<Schema>, held: HeldCall[]): Promise<Schema["a
   const missing = held.filter((call) => !rows.some(({ key }) => key === keyOf(call)));
   if (!missing.length) return rows;
   const signals = missing.map(
-    ({ at, host, session, project, pid }): Signal => ({ is: "seen", at, host, session, project, pid: pid || undefined }),
+    ({ at, host, session, project, pid }): Signal => ({
+      is: "seen",
+      at,
+      host,
+      session,
+      project,
+      pid: pid || undefined,
+    }),
   );
   await db.transaction().execute((change) => takeSignals(change, signals));
   return openRows(db);
@@ -93,7 +100,12 @@ export async function currentSessions(dirs: Dirs, filter?: SessionFilter): Promi
   const held = await listHeld(await openTables(dirs, approvalTables), { machine: "" });
   const stored = new Map((await listSessions(sessions, { machine: "" })).map((row) => [keyOf(row), row]));
   for (const { key, json } of await followed(db, held)) {
-    const row = await rowOf(dirs, JSON.parse(json), held.findLast((call) => keyOf(call) === key), now);
+    const row = await rowOf(
+      dirs,
+      JSON.parse(json),
+      held.findLast((call) => keyOf(call) === key),
+      now,
+    );
     const before = stored.get(key);
     if (isDeepStrictEqual({ ...before, changedAt: now }, row)) continue;
     // A clock that was set back must not make the new row look like the older one.

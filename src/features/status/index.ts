@@ -1,9 +1,9 @@
 import { hubOf } from "../../connection/connection.ts";
-import type { Dirs } from "../../system/dirs.ts";
 import type { EventName } from "../../contract/events.ts";
 import { branchOf } from "../../git/repo.ts";
 import { defineFeature, type FeatureExtras, type Need } from "../../sdk/feature.ts";
 import { append } from "../../store/journal.ts";
+import type { Dirs } from "../../system/dirs.ts";
 import { lazy } from "../../system/memo.ts";
 import { birthOf } from "./process.ts";
 import { asksPerson, type Change, meanings, type Seen, type Signal } from "./signal.ts";

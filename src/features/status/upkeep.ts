@@ -13,9 +13,12 @@ export async function tidy(dirs: Dirs, now = Date.now()): Promise<void> {
   await forgetSessions(dirs, now - 30 * 86_400_000);
 }
 
-export async function eraseSessions(dirs: Dirs): Promise<void> {
+/** Resolves to a time before any running session began: a gate needs what it stored since then to judge the turn. */
+export async function eraseSessions(dirs: Dirs): Promise<number> {
+  const starts = (await currentSessions(dirs, { machine: "" })).map(({ startedAt }) => startedAt - 60_000);
   await pruneJournal(dirs, "status", Number.POSITIVE_INFINITY);
   await forgetSessions(dirs, Number.MAX_SAFE_INTEGER);
+  return Math.min(Number.MAX_SAFE_INTEGER, ...starts);
 }
 
 /** Sends a line the way that every observation goes: into a journal, and from there into the database. */

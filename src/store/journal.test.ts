@@ -1,0 +1,21 @@
+import { appendFileSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { sandbox } from "../../test/support/box.ts";
+import { append, drain, observedDir } from "./journal.ts";
+import { sessionTables } from "./sessions.ts";
+import { openTables } from "./tables.ts";
+
+test("each line is taken once, past a line that was cut short and a reader that failed", async () => {
+  const { dirs } = sandbox();
+  const db = await openTables(dirs, sessionTables);
+  const taken = [];
+  const take = () => drain(dirs, "test", db, async (_, entries) => void taken.push(...entries.map(({ at }) => at)));
+  append(dirs, "test", { at: 1 });
+  appendFileSync(join(observedDir(dirs), readdirSync(observedDir(dirs))[0]), '{"at":');
+  await Promise.all([take(), take()]);
+  append(dirs, "test", { at: 2 });
+  await expect(drain(dirs, "test", db, () => Promise.reject(new Error("full")))).rejects.toThrow("full");
+  await Promise.all([take(), take()]);
+  expect(taken).toEqual([1, 2]);
+});
