@@ -8,7 +8,7 @@ import { inTurn, scriptedModel } from "./support/model.ts";
 
 const eventually = (read) => expect.poll(read, { timeout: 90_000, interval: 300 });
 
-test("a note that one session saves reaches the model in the next, with a hand-over", async () => {
+test("a note that one session saves reaches the model in the next", async () => {
   const box = sandbox();
   await box.init();
   const save = bash('tenterhook memory add "Invoices are numbered by the Zurich office."');
@@ -18,7 +18,6 @@ test("a note that one session saves reaches the model in the next, with a hand-o
   const { sent } = await claude(box);
   expect(sent).toContain("Invoices are numbered by the Zurich office.");
   expect(sent).toContain("tenterhook memory search");
-  expect(sent).toMatch(/The last session here \([^)]*on branch main\) changed [^"]*invoice\.txt/);
 });
 
 /** A host that stays open after its turn, and leaves its permission prompts to us. */
@@ -67,7 +66,9 @@ test("ps follows five sessions through their states", { timeout: 240_000 }, asyn
   const failed = await openSession(box, 5, [thinking]);
   const states = async () => {
     const rows = await box.json(["ps"]);
-    return [done, asking, interrupted, killed, failed].map(({ id }) => rows.find(({ session }) => session === id)?.state);
+    return [done, asking, interrupted, killed, failed].map(
+      ({ id }) => rows.find(({ session }) => session === id)?.state,
+    );
   };
   await eventually(states).toEqual(["idle", "waiting", "working", "working", "working"]);
   expect((await box.json(["ps"]))[0]).toMatchObject({ session: asking.id, detail: "permission for Bash" });

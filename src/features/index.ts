@@ -4,7 +4,9 @@ import batch from "./batch/index.ts";
 import gates from "./gates/index.ts";
 import guard from "./guard/index.ts";
 import hub from "./hub/index.ts";
+import load from "./load/index.ts";
 import log from "./log/index.ts";
+import memory from "./memory/index.ts";
 import notices from "./notices/index.ts";
 import notify from "./notify/index.ts";
 import posts from "./posts/index.ts";
@@ -15,11 +17,13 @@ import teammates from "./teammates/index.ts";
 export const features: readonly Feature[] = [
   notices,
   guard,
+  memory,
   batch,
   teammates,
   gates,
   approvals,
   status,
+  load,
   notify,
   hub,
   posts,

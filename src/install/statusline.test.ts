@@ -8,13 +8,16 @@ const withOwn = `${JSON.stringify({ statusLine: { type: "command", command: own,
 const stdin = '{"session_id":"s1","context_window":{"used_percentage":7}}';
 const commandIn = (text) => JSON.parse(withStatusLine(settings(text))).statusLine.command;
 
-test.each(["{}\n", '\ufeff{\r\n  "model": "x"\r\n}\r\n', withOwn])("it is added once and undone exactly: %j", (text) => {
-  const added = withStatusLine(settings(text));
-  expect(statusLineIn(settings(added))).toBe("ours");
-  expect(withStatusLine(settings(added))).toBe(added);
-  expect(withoutStatusLine(settings(added))).toBe(text);
-  expect(withoutStatusLine(settings(text))).toBe(text);
-});
+test.each(["{}\n", '\ufeff{\r\n  "model": "x"\r\n}\r\n', withOwn])(
+  "it is added once and undone exactly: %j",
+  (text) => {
+    const added = withStatusLine(settings(text));
+    expect(statusLineIn(settings(added))).toBe("ours");
+    expect(withStatusLine(settings(added))).toBe(added);
+    expect(withoutStatusLine(settings(added))).toBe(text);
+    expect(withoutStatusLine(settings(text))).toBe(text);
+  },
+);
 
 test("the user's own line keeps its input and its place, with Tenterhook or without", async () => {
   const box = sandbox();

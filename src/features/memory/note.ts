@@ -1,5 +1,4 @@
 import { messageOf } from "../../system/errors.ts";
-import { isRecord } from "../../text/text.ts";
 import type { Scope } from "./places.ts";
 
 export const maxNoteBytes = 4 * 2 ** 20;
@@ -35,13 +34,11 @@ export interface Parsed extends Facts {
 const frontMatter = /^\s*---[ \t]*\n(\s*(?:#[^\n]*\n\s*)*[\w-]+[ \t]*:[\s\S]*?\n|\s*)---[ \t]*(?:\n|$)/;
 const plainLine = /^(\w+):[ \t]+(?:\[([^[\]{}"'#]*)\]|([^[\]{}"'#|>&!]*))[ \t]*$/;
 
-/** Plain `key: value` lines skip the YAML parser: it is the slow part of a large vault, and takes `*.sql` for an alias. */
+/** Plain `key: value` lines skip the YAML parser: it would be the slow part of reading a large vault. */
 async function fieldsOf(source: string): Promise<[string, unknown][]> {
   const lines = source.split("\n").flatMap((line) => (line.trim() ? [line.match(plainLine)] : []));
   if (lines.every((line) => line !== null)) return lines.map(([, key = "", list, value]) => [key, list ?? value]);
-  const { parse } = await import("yaml");
-  const fields: unknown = parse(source.replace(/^\t+/gm, "  "), { schema: "failsafe", logLevel: "error" });
-  return isRecord(fields) ? Object.entries(fields) : [];
+  return (await import("./yaml-fields.ts")).yamlFields(source);
 }
 
 /** A list, or items separated by commas. A comma within braces belongs to a glob. */

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { sandbox, shellEvent } from "../../../test/support/box.ts";
 import { cliPath } from "../../../test/support/sandbox.ts";
 import { block } from "../../contract/answers.ts";
 import { answer } from "../../runtime/answer.ts";
@@ -12,7 +13,6 @@ import { openTables } from "../../store/tables.ts";
 import { currentSessions } from "./fleet.ts";
 import status from "./index.ts";
 import { tidy } from "./upkeep.ts";
-import { sandbox, shellEvent } from "../../../test/support/box.ts";
 
 const prompt = { hook_event_name: "UserPromptSubmit", prompt: "go" };
 const permission = { ...shellEvent("touch x"), hook_event_name: "PermissionRequest" };
