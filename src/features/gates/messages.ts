@@ -52,8 +52,7 @@ export async function refusalOf(
   opening: string,
 ): Promise<string> {
   const room = Math.min(4000, roomForExcerpts / failed.length);
-  const advice =
-    "Fix the cause, not the check. If you cannot, say plainly what still fails: the user will be told that the work is not verified.";
+  const advice = "Fix the cause, not the check. If you cannot, say so plainly: the user will be told what still fails.";
   return [
     `${signature} ${opening} (${spent.used} of at most ${spent.max})`,
     ...(await Promise.all(failed.map((one) => describeFailure(one, root, room)))),
