@@ -26,16 +26,20 @@ export const valueAt = (object: Node | undefined, key: string): Node | undefined
     ? object.children?.findLast(({ children }) => children?.[0]?.value === key)?.children?.[1]
     : undefined;
 
-const endOf = (node: Node): number => node.offset + node.length;
+export const endOf = (node: Node): number => node.offset + node.length;
 
 function indentAt(text: string, offset: number): string {
   return text.slice(text.lastIndexOf("\n", offset) + 1, offset).match(/^[\t ]*/)?.[0] ?? "";
 }
 
+const layoutOf = (text: string): { newline: string; unit: string } => ({
+  newline: text.includes("\r\n") ? "\r\n" : "\n",
+  unit: text.match(/^[\t ]+(?=")/m)?.[0] ?? "  ",
+});
+
 /** Adds a last item to an array, or with `key` a last property to an object, in the file's own layout. */
 export function append(text: string, container: Node, value: unknown, key?: string): string {
-  const newline = text.includes("\r\n") ? "\r\n" : "\n";
-  const unit = text.match(/^[\t ]+(?=")/m)?.[0] ?? "  ";
+  const { newline, unit } = layoutOf(text);
   const last = container.children?.at(-1);
   const outer = indentAt(text, container.offset);
   const inner =
@@ -73,3 +77,27 @@ export function remove(text: string, node: Node): string {
 
 export const replace = (text: string, node: Node, value: unknown): string =>
   text.slice(0, node.offset) + JSON.stringify(value) + text.slice(endOf(node));
+
+/** The offset in `text` of the character at `index` of a string's value. */
+export function offsetInString(text: string, node: Node, index: number): number {
+  let offset = node.offset + 1;
+  for (let passed = 0; passed < index; passed++) offset += text[offset] !== "\\" ? 1 : text[offset + 1] === "u" ? 6 : 2;
+  return offset;
+}
+
+/** The node's own text between `before` and `after`, which are one or more lines of JSON each, indented to fit. */
+export function wrapped(text: string, node: Node, before: string[], after: string[]): string {
+  const own = text.slice(node.offset, endOf(node));
+  if (!own.includes("\n")) return [...before, own, ...after].join(" ");
+  const { newline, unit } = layoutOf(text);
+  const indent = indentAt(text, node.offset);
+  const depths = [...before.keys()].map((index) => before.slice(0, index).filter(opens).length);
+  const depth = before.filter(opens).length;
+  return [
+    ...before.map((line, index) => unit.repeat(depths[index] ?? 0) + line),
+    unit.repeat(depth) + own.replaceAll("\n", `\n${unit.repeat(depth)}`),
+    ...after.map((line, index) => unit.repeat(depth - index - 1) + line),
+  ].join(newline + indent);
+}
+
+const opens = (line: string): boolean => /[[{]$/.test(line);

@@ -1,0 +1,129 @@
+import type { EventName } from "../contract/events.ts";
+import { events } from "../contract/table.ts";
+import { clip, isRecord, oneLine } from "../text/text.ts";
+import type { Invocation, Print } from "./code/facts.ts";
+import { shown, withoutHoles } from "./code/holes.ts";
+import type { Hook, Place, Script, Source } from "./model.ts";
+
+// What several rules ask about a hook.
+
+/** A piece of someone's code or file, for a message. */
+export const quote = (text: string): string => `\`${clip(oneLine(shown(text)), 70)}\``;
+
+export const isPerTool = ({ event }: Hook): boolean =>
+  event === "PreToolUse" || event === "PostToolUse" || event === "PostToolBatch";
+
+/** Whether exit 2 or a `block` does anything on this event. */
+export const takesBlock = (event: EventName): boolean =>
+  event !== "PermissionRequest" && ("block" in events[event].can || "deny" in events[event].can);
+
+export const isAsync = ({ handler }: Hook): boolean => handler.async === true || handler.asyncRewake === true;
+
+/** A script that serves several events may do anything for any one of them. */
+function dispatches({ script, text, launch }: Source, hook: Hook): boolean {
+  if (!script) return false;
+  const servesOthers = (hook.file.eventsServed.get(script.path)?.size ?? 0) > 1;
+  return (
+    /hook_event_name/.test(text) ||
+    (Boolean(launch?.arguments.length) && /argv|argparse|\$\{?1/.test(text)) ||
+    servesOthers
+  );
+}
+
+/** The code that certainly is meant for this hook's event. */
+export function ownSources(hook: Hook): Source[] {
+  hook.own ??= hook.sources.filter((source) => source.launch?.by.program !== "import" && !dispatches(source, hook));
+  return hook.own;
+}
+
+export interface Said extends Print {
+  source: Source;
+  place: Place;
+}
+
+/** What the hook prints where the host reads it. */
+export const printsOf = (hook: Hook): Said[] =>
+  ownSources(hook).flatMap((source) =>
+    source.prints
+      .filter(({ stream }) =>
+        stream === "stdout" ? source.heard : (source.launch?.by.stderr ?? "stderr") === "stderr",
+      )
+      .map((print) => ({
+        ...print,
+        source,
+        get place() {
+          return source.place(print.at);
+        },
+      })),
+  );
+
+export type Answered = Said & { answer: Record<string, unknown>; specific: Record<string, unknown> };
+
+/** The JSON answers that it gives. With exit 2 the host blocks whatever they hold. */
+export const answersOf = (hook: Hook): Answered[] =>
+  printsOf(hook).flatMap((said) => {
+    const { answer, stream, exitAfter } = said;
+    if (!answer || stream !== "stdout" || exitAfter === 2) return [];
+    return [{ ...said, answer, specific: isRecord(answer.hookSpecificOutput) ? answer.hookSpecificOutput : {} }];
+  });
+
+export const refusesIn = ({ answer, specific }: Answered): boolean =>
+  answer.decision === "block" ||
+  specific.permissionDecision === "deny" ||
+  (isRecord(specific.decision) && specific.decision.behavior === "deny");
+
+export function exitOf(hook: Hook, code: number): Place | undefined {
+  for (const source of ownSources(hook).filter(({ decides }) => decides)) {
+    const exit = source.exits.find((candidate) => candidate.code === code && !candidate.onError);
+    if (exit) return source.place(exit.at);
+  }
+  return undefined;
+}
+
+/** Where the hook refuses, by exit 2 or in JSON. */
+export const refusalOf = (hook: Hook): Place | undefined => exitOf(hook, 2) ?? answersOf(hook).find(refusesIn)?.place;
+
+/** Whether anything in the hook may reach a reader or refuse. Code that was not read may. */
+export const mayAnswer = (hook: Hook): boolean =>
+  hook.scripts.some(({ text, word }) => text === undefined && !/\/\.?bin\//.test(word.text)) ||
+  hook.sources.some(
+    ({ language, exits, text }) =>
+      language === "other" ||
+      exits.some(({ code }) => code === undefined || code === 2) ||
+      /decision|systemMessage|additionalContext|stopReason/i.test(text),
+  );
+
+/** Words for a reader, rather than data, a bell or a piece of JSON. */
+export const isProse = ({ text, answer, malformed }: Print): boolean =>
+  !answer &&
+  !malformed &&
+  !/^["{}[\]]\s*["{\w]*("|$)|^\{|^(\\0?33|\\e|\x1b)\]/.test(text) &&
+  /\p{L}{2}/u.test(withoutHoles(text));
+
+export interface Run extends Invocation {
+  source: Source;
+}
+
+const runsIn = (sources: Source[]): Run[] =>
+  sources.flatMap((source) => source.invocations.map((invocation) => ({ ...invocation, source })));
+
+export const runsOf = (hook: Hook): Run[] => runsIn(ownSources(hook));
+
+/** The commands that are written in the handler itself. */
+export const inlineRuns = (hook: Hook): Run[] => runsIn(hook.sources.filter(({ script }) => !script));
+
+export const placeOf = ({ source, at }: Run): Place => source.place(at);
+
+export const lineOf = ({ words }: Invocation): string => words.map(({ text }) => text).join(" ");
+
+/** The scripts that the handler itself names. */
+export const namedScripts = (hook: Hook): Script[] => hook.scripts.filter(({ from }) => !from.script);
+
+export const placeOfScript = ({ from, word }: Script): Place => from.place(word.at);
+
+/** What becomes of the event when a script is not found. */
+export function whenNotFound({ event, handler }: Hook, { interpreter = "", by }: Script): string {
+  const exits2 = /^(python[\d.]*|uv|sh|dash)$/.test(interpreter) && by.status === "passed";
+  const blocks = event && takesBlock(event) && (exits2 || handler.onFailure === "block");
+  return blocks ? `the hook fails in a way that blocks every ${event} that it gets` : "the hook does nothing";
+}
