@@ -115,6 +115,8 @@ export function readResult(hook: ConfiguredHook, event: HookEvent, result: Handl
     if (looksLikeMissingScript(hook, result))
       return { answers, failure: `Exit 2 is taken for a missing script, and blocks nothing: ${result.stderr.trim()}` };
     if (refuses(answers) || name === "PermissionRequest") return { answers };
+    if (stdout.kind === "wrong-event" && stdout.written?.decision === "block" && stdout.written.reason)
+      return { answers: [refusal(name, String(stdout.written.reason))] };
     const cause = stdout.kind === "wrong-event" ? "blocked (exit 2); its output could not be processed" : result.stderr;
     const others = answers.filter(({ kind }) => !["allow", "ask", "defer"].includes(kind));
     return { answers: [refusal(name, `[${label}]: ${cause || "No stderr output"}`), ...others] };

@@ -27,7 +27,10 @@ export async function runHttp(handler: HttpHandler, job: Job): Promise<HandlerRe
   });
   const body = await response.text();
   if (!response.ok) throw new Error(`HTTP ${response.status} from ${url}`);
-  if (body.trim() && readStdout(event.hook_event_name, body).kind === "text")
-    throw new Error(`An HTTP hook must answer with JSON or with nothing, but got: ${body.trim().slice(0, 200)}`);
+  const trimmed = body.trim();
+  if (trimmed && readStdout(event.hook_event_name, body).kind === "text") {
+    const got = trimmed.startsWith("{") ? "malformed JSON" : trimmed.slice(0, 200);
+    throw new Error(`An HTTP hook must answer with JSON or with nothing, but got: ${got}`);
+  }
   return printed(body);
 }
