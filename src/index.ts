@@ -19,4 +19,6 @@ export {
 export type { EventName, HookEvent } from "./contract/events.ts";
 export type { Outcome, Verdict } from "./contract/outcome.ts";
 export type { Call } from "./sdk/call.ts";
-export { type Context, defineHook, type Example, type Hook, type Session } from "./sdk/hook.ts";
+export { type Context, defineHook, type Example, type HookDefinition, type Session } from "./sdk/hook.ts";
+export type { CallOf } from "./sdk/tools.ts";
+export type { SimpleCommand } from "./shell/types.ts";

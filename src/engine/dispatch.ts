@@ -8,7 +8,7 @@ import type { Said } from "./merge.ts";
 import { type Reading, readLateResult, readResult } from "./reading.ts";
 import type { LateMessage, Step } from "./result.ts";
 import type { Selected } from "./select.ts";
-import type { HandlerResult } from "./types.ts";
+import type { ConfiguredHook, HandlerResult } from "./types.ts";
 import { formatPath } from "./validate.ts";
 
 /** What outlasts one event. */
@@ -20,7 +20,7 @@ export interface EngineSession {
   onLate(message: LateMessage): void;
 }
 
-export const stepFor = ({ hook: { event, handler, source, path }, skipped }: Selected): Step => ({
+export const stepFor = ({ event, handler, source, path }: ConfiguredHook, skipped?: string): Step => ({
   event,
   type: handler.type,
   handler: labelOf(handler),
@@ -56,10 +56,10 @@ export async function dispatch(
   const said: Said[] = [];
   const runOne = async (entry: Selected): Promise<Step> => {
     const { hook, event, skipped } = entry;
-    if (skipped) return stepFor(entry);
+    if (skipped) return stepFor(hook, skipped);
     const started = performance.now();
     const launched = launch(hook, { ...shared, event, source: hook.source }, session);
-    const step = stepFor(entry);
+    const step = stepFor(hook);
     const afterwards = async (result: HandlerResult): Promise<void> => {
       const { code, stdout, stderr } = result;
       Object.assign(step, { ms: performance.now() - started, code, stdout, stderr });

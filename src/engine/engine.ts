@@ -7,7 +7,7 @@ import { readText, statOf } from "../system/files.ts";
 import { dispatch, type EngineSession } from "./dispatch.ts";
 import type { Message, ModelOptions } from "./handlers/job.ts";
 import type { McpPool } from "./handlers/mcp.ts";
-import { mergeAnswers, outputSeen, type Said } from "./merge.ts";
+import { mergeAnswers, type Said } from "./merge.ts";
 import { type Gate, settleCall, settleRequest } from "./permission.ts";
 import type { LateMessage, Result } from "./result.ts";
 import { scratchFiles } from "./scratch.ts";
@@ -159,7 +159,6 @@ export function createEngine(options: EngineOptions = {}): Engine {
     if (event.hook_event_name === "PermissionRequest") await settleRequest(event, result, gate);
     settleWorktree(event, said, result);
     stops.note({ ...event, agent_id: partial.agent_id } as HookEvent, result);
-    result.toModel.unshift(...outputSeen(event, result));
     // With no further model call in this turn, what was meant for the model waits. A dropped prompt takes it along.
     if (result.endsTurn) {
       const unread = result.toModel.splice(0);

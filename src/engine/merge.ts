@@ -6,7 +6,7 @@ import { matchedValue } from "../text/matcher.ts";
 import { titleOf } from "./label.ts";
 import type { Reading } from "./reading.ts";
 import type { Result } from "./result.ts";
-import { outputFits, outputText } from "./tools.ts";
+import { outputFits } from "./tools.ts";
 
 export interface Said extends Reading {
   label: string;
@@ -165,11 +165,4 @@ export function mergeAnswers(event: HookEvent, said: Said[], result: Result, cap
   mergeValues(merge);
   mergeTexts(merge);
   for (const { reason } of endings) apply(merge, can.endTurn, reason);
-}
-
-/** The tool's output as the model gets it, where a hook tried to change or object to it. */
-export function outputSeen(event: HookEvent, { trace, updatedOutput }: Result): string[] {
-  const touched = trace.some(({ answers }) => answers.some(({ kind }) => kind === "block" || kind === "replaceOutput"));
-  if (event.hook_event_name !== "PostToolUse" || !touched) return [];
-  return [outputText(updatedOutput ?? event.tool_response)].filter(Boolean);
 }

@@ -7,6 +7,7 @@ import { didYouMean } from "../text/suggest.ts";
 import { isRecord } from "../text/text.ts";
 import { createEngine, type EngineOptions } from "./engine.ts";
 import type { Result } from "./result.ts";
+import { outputText } from "./tools.ts";
 
 /** Checks an event that a person wrote. Only its name is required, and a tool's name implies PreToolUse. */
 export function checkEvent(value: unknown): PartialEvent {
@@ -45,11 +46,19 @@ function modelIsCalledNext(name: HookEvent["hook_event_name"], { blocked, endsTu
   return !events[name].sendsBack || name === "TaskCompleted" || blocked;
 }
 
+/** The tool's output as the model gets it, where a hook tried to change or object to it. */
+function outputSeen(event: PartialEvent, { trace, updatedOutput }: Result): string[] {
+  const touched = trace.some(({ answers }) => answers.some(({ kind }) => kind === "block" || kind === "replaceOutput"));
+  if (event.hook_event_name !== "PostToolUse" || !touched) return [];
+  return [outputText(updatedOutput ?? event.tool_response)].filter(Boolean);
+}
+
 /** One event in a session of its own. Background hooks get `waitMs` to finish, and are then ended. */
 export async function simulate(event: PartialEvent, options: EngineOptions & { waitMs?: number }): Promise<Result> {
   const engine = createEngine(options);
   try {
     const result = await engine.fire(event);
+    (result.endsTurn ? result.toModelLater : result.toModel).unshift(...outputSeen(event, result));
     const waited = new Promise((late) => setTimeout(late, options.waitMs ?? 10_000).unref());
     await Promise.race([engine.settled(), waited]);
     const late = engine.takeLate();

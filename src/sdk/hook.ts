@@ -4,7 +4,8 @@ import type { Outcome } from "../contract/outcome.ts";
 import type { State } from "../store/state.ts";
 import type { Env } from "../system/dirs.ts";
 import type { RunOptions, RunResult } from "../system/run.ts";
-import type { Call } from "./call.ts";
+import type { Call, McpCall } from "./call.ts";
+import type { CallOf, Tools } from "./tools.ts";
 
 export interface Session {
   /** Such as `claude`. For keys and for people to read: decide nothing by it. */
@@ -59,7 +60,12 @@ export type Watchers<Extra = unknown> = {
 };
 
 /** A call or an event, and the verdict that it must get. `tenterhook test` runs these. */
-export type Example = ({ shell: string } | { read: string } | { write: string } | { event: Partial<HookEvent> }) & {
+export type Example = (
+  | { shell: string }
+  | { read: string }
+  | { write: string; content?: string }
+  | { event: Partial<HookEvent> }
+) & {
   expect: "pass" | "allow" | "ask" | "deny" | "block";
 };
 
@@ -76,4 +82,19 @@ export interface Hook<Extra = unknown> {
   examples?: readonly Example[];
 }
 
-export const defineHook = (hook: Hook): Hook => hook;
+type ToolHandler<E extends ToolEventName, C> = (
+  context: BaseContext & { event: HookEvent<E>; call: C },
+) => Reply<E> | Promise<Reply<E>>;
+
+/** A handler for each tool, with that tool's input. The event is then registered for those tools alone. */
+export type ByTool<E extends ToolEventName> = { [Tool in keyof Tools]?: ToolHandler<E, CallOf<Tool>> } & {
+  [tool: `mcp__${string}__${string}`]: ToolHandler<E, McpCall>;
+};
+
+/** What a file in a `hooks` folder exports by default. */
+export interface HookDefinition extends Omit<Hook, "on"> {
+  /** The host waits for these. */
+  on?: { [E in EventName]?: Handlers[E] | (E extends ToolEventName ? ByTool<E> : never) };
+}
+
+export const defineHook = (hook: HookDefinition): HookDefinition => hook;

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import type { EventName } from "../../contract/events.ts";
 import {
   lifecycle,
   loops,
@@ -9,7 +10,9 @@ import {
 } from "../../engine/map/lifecycle.ts";
 import { lifecycleMermaid } from "../../engine/map/mermaid.ts";
 import { lifecycleSvg } from "../../engine/map/svg.ts";
+import { prepare } from "../../features/custom/custom.ts";
 import { describe, jsonOption } from "../command.ts";
+import { here } from "../here.ts";
 import { hostHooks, type SettingsOptions, withSettingsOptions } from "../host-hooks.ts";
 import { paint, print, printJson } from "../output.ts";
 
@@ -44,8 +47,17 @@ function printLifecycle(stages: readonly MapStage[]): void {
   }
 }
 
+/** The user's own hooks, and a trusted project's. */
+async function customHooks(): Promise<Placed[]> {
+  const { policy, dirs } = await here();
+  const hooks = (await prepare(policy, dirs)).flatMap((manifest) => manifest.hooks);
+  return hooks.flatMap(({ name, on, watch }) =>
+    Object.keys({ ...on, ...watch }).map((event) => ({ event: event as EventName, label: `tenterhook: ${name}` })),
+  );
+}
+
 async function map(options: Options): Promise<void> {
-  const placed: Placed[] = placedHooks(hostHooks(options).settings);
+  const placed = [...placedHooks(hostHooks(options).settings), ...(options.settings ? [] : await customHooks())];
   const stages = lifecycle(placed);
   if (options.json) printJson({ stages });
   else if (options.format === "text") printLifecycle(stages);

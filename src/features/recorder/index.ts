@@ -1,0 +1,29 @@
+import type { EventName } from "../../contract/events.ts";
+import { eventNames, events } from "../../contract/table.ts";
+import { defineFeature, type Need } from "../../sdk/feature.ts";
+import { lazy } from "../../system/memo.ts";
+import { activeRecording } from "./switch.ts";
+import type { Watched } from "./write.ts";
+
+const load = lazy(() => import("./write.ts"));
+
+/** A hook on these is noticed: `/compact` lists it, and the others wait for it. */
+const disturbed: EventName[] = ["PreCompact", "PostCompact", "PreModelSwitch", "MessageDisplay"];
+
+const harmless: Need[] = eventNames
+  .filter((event) => !events[event].replacesHost && !disturbed.includes(event))
+  .map((event) => ({ event }));
+
+function record(context: Watched): Promise<void> | undefined {
+  const recording = activeRecording(context.dirs);
+  return recording?.project === context.project.key
+    ? load().then(({ append }) => append(recording, context))
+    : undefined;
+}
+
+/** Writes one project's events to a file, between `tenterhook record` and its end. */
+export default defineFeature({
+  name: "recorder",
+  needs: (_, dirs) => (activeRecording(dirs) ? harmless : []),
+  watch: Object.fromEntries(eventNames.map((event) => [event, record])),
+});

@@ -1,0 +1,32 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Dirs } from "../../system/dirs.ts";
+import { readJson, stampOf, writeAtomic } from "../../system/files.ts";
+import { memo } from "../../system/memo.ts";
+
+export interface Recording {
+  file: string;
+  /** The key of the one project whose events it takes. */
+  project: string;
+  until: number;
+}
+
+const switchFile = (dirs: Dirs): string => join(dirs.state, "recording.json");
+const switches = memo<Recording | undefined>();
+
+/** The recording that was started last, unless it was stopped. */
+export function startedRecording(dirs: Dirs): Recording | undefined {
+  const file = switchFile(dirs);
+  const stamp = stampOf(file);
+  return stamp ? switches(file, stamp, () => readJson(file)) : undefined;
+}
+
+export function activeRecording(dirs: Dirs): Recording | undefined {
+  const recording = startedRecording(dirs);
+  return recording && recording.until > Date.now() ? recording : undefined;
+}
+
+export function setRecording(dirs: Dirs, recording: Recording | undefined): void {
+  if (recording) writeAtomic(switchFile(dirs), JSON.stringify(recording));
+  else rmSync(switchFile(dirs), { force: true });
+}
