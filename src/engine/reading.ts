@@ -18,7 +18,7 @@ import { canGive, events } from "../contract/table.ts";
 import { attempt } from "../system/errors.ts";
 import { isRecord } from "../text/text.ts";
 import { labelOf } from "./label.ts";
-import { type HookOutput, readStdout, type Stdout, topFields } from "./output.ts";
+import { checkOutput, type HookOutput, readStdout, type Stdout, specificFields, topFields } from "./output.ts";
 import type { ConfiguredHook, Handler, HandlerResult } from "./types.ts";
 
 /** What the host understands a handler to have said. Some of it may have no effect on this event. */
@@ -74,8 +74,9 @@ function answersIn(event: HookEvent, output: HookOutput): Answer[] {
 }
 
 function blocksOnFailure(event: EventName, handler: Handler): boolean {
-  const { onFailure = "continue" } = handler as { onFailure?: unknown };
-  return handler.type !== "prompt" && handler.type !== "agent" && onFailure !== "continue" && !events[event].sendsBack;
+  if (handler.type === "prompt" || handler.type === "agent" || events[event].sendsBack) return false;
+  if (handler.type === "command" && handler.asyncRewake) return false;
+  return "onFailure" in handler && (handler.onFailure ?? "continue") !== "continue";
 }
 
 /** So that a deleted script cannot keep an agent working for ever. A test log that names a missing file trips it too. */
@@ -110,20 +111,22 @@ export function readResult(hook: ConfiguredHook, event: HookEvent, result: Handl
   if (result.timedOut) return failed("timed out");
 
   const stdout = readStdout(name, result.stdout);
+  // An answer that names another event is dropped, all but a top-level block.
+  if (stdout.kind === "wrong-event" && stdout.written?.decision === "block" && name !== "PermissionRequest")
+    return { answers: [refusal(name, String(stdout.written.reason || "Blocked by hook"))], failure: stdout.fault };
   const answers = stdout.kind === "json" ? answersIn(event, stdout.output) : [];
   if (result.code === 2) {
     if (looksLikeMissingScript(hook, result))
       return { answers, failure: `Exit 2 is taken for a missing script, and blocks nothing: ${result.stderr.trim()}` };
     if (refuses(answers) || name === "PermissionRequest") return { answers };
-    if (stdout.kind === "wrong-event" && stdout.written?.decision === "block" && stdout.written.reason)
-      return { answers: [refusal(name, String(stdout.written.reason))] };
     const cause = stdout.kind === "wrong-event" ? "blocked (exit 2); its output could not be processed" : result.stderr;
     const others = answers.filter(({ kind }) => !["allow", "ask", "defer"].includes(kind));
     return { answers: [refusal(name, `[${label}]: ${cause || "No stderr output"}`), ...others] };
   }
 
   const fault = faultIn(stdout);
-  if (fault) return failed("failed", fault);
+  const showsStderr = stdout.kind === "invalid" && result.code !== 0;
+  if (fault) return failed("failed", showsStderr ? `${fault}\n${result.stderr}`.trim() : fault);
   if (result.code !== 0 && (stdout.kind === "text" || (strict && !refuses(answers))))
     return failed("failed", result.stderr.trim() || "No stderr output");
   if (strict && handler.type === "mcp_tool" && isNoAnswer(name, stdout))
@@ -149,7 +152,11 @@ export function readLateResult(event: EventName, title: string, { code, stdout, 
     (event === "PreToolUse" || event === "PostToolUse") &&
     stderr.trim() &&
     `${title} hook ran in the background and exited with code 2, so it didn't block anything. Its stderr: ${stderr.trim()}`;
-  return [complaint, output?.systemMessage, output?.hookSpecificOutput?.additionalContext].filter(
+  // From a valid answer the host takes only the fields of its event. From an invalid one it takes what it can.
+  const own = output?.hookSpecificOutput;
+  const isStripped =
+    own && checkOutput(event, { ...output }).kind !== "invalid" && !specificFields(own.hookEventName).additionalContext;
+  return [complaint, output?.systemMessage, !isStripped && own?.additionalContext].filter(
     (said): said is string => typeof said === "string" && said !== "",
   );
 }

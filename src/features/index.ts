@@ -1,6 +1,7 @@
 import type { Feature } from "../sdk/feature.ts";
 import approvals from "./approvals/index.ts";
 import batch from "./batch/index.ts";
+import custom from "./custom/index.ts";
 import gates from "./gates/index.ts";
 import guard from "./guard/index.ts";
 import hub from "./hub/index.ts";
@@ -10,6 +11,7 @@ import memory from "./memory/index.ts";
 import notices from "./notices/index.ts";
 import notify from "./notify/index.ts";
 import posts from "./posts/index.ts";
+import recorder from "./recorder/index.ts";
 import status from "./status/index.ts";
 import teammates from "./teammates/index.ts";
 
@@ -17,6 +19,7 @@ import teammates from "./teammates/index.ts";
 export const features: readonly Feature[] = [
   notices,
   guard,
+  custom,
   memory,
   batch,
   teammates,
@@ -25,6 +28,7 @@ export const features: readonly Feature[] = [
   status,
   load,
   notify,
+  recorder,
   hub,
   posts,
   log,

@@ -21,7 +21,17 @@ const stop = {
 };
 const subagent = { agent_id: "a0000000000000001", agent_type: "general-purpose" };
 const task = { task_id: "1", task_subject: "Write tests", task_description: "Cover the parser" };
-const modelSwitch = { from_model: model, to_model: "claude-haiku-5-5", requested_model: "haiku", source: "command" };
+const modelSwitch = {
+  from_model: model,
+  to_model: "claude-haiku-5-5",
+  requested_model: "haiku",
+  source: "command",
+  context_tokens: 2500,
+  prompt_cache_warm: false,
+  cache_ttl: "5m",
+  estimated_cache_write_usd: 0.0003,
+  pricing: "catalog",
+};
 
 /** What the host sends in an ordinary session. */
 const typical: { [E in EventName]: (cwd: string) => EventFields[E] } = {

@@ -36,7 +36,7 @@ function specificOutput(event) {
       updatedToolOutput: sometimes(anyOf(mark, { stdout: mark, stderr: "", interrupted: false }, { stdout: mark }), 2),
     },
   }[event];
-  const hookEventName = anyOf(...Array(10).fill(event), "Notification", undefined);
+  const hookEventName = anyOf(...Array(7).fill(event), "Notification", undefined);
   return fc.record({ hookEventName, additionalContext: sometimes(anyOf(mark), 2), ...own });
 }
 
