@@ -4,7 +4,7 @@ import type { Workspace } from "../sdk/feature.ts";
 import type { HeldCall } from "../store/approvals.ts";
 import type { Env } from "../system/dirs.ts";
 import { Failure } from "../system/errors.ts";
-import { writeAtomic } from "../system/files.ts";
+import { statOf, writeAtomic } from "../system/files.ts";
 import { findProgram } from "../system/programs.ts";
 import { type RunResult, run } from "../system/run.ts";
 import { readHostFlags } from "./flags.ts";
@@ -69,6 +69,7 @@ export async function runHost(record: RunRecord, workspace: Workspace, options: 
   const { id, session, cwd, costUsd } = record;
   const { dirs, env } = workspace;
   const given = readHostFlags(record.hostFlags, cwd);
+  if (!statOf(cwd)?.isDirectory()) throw new Failure(`There is no folder ${cwd}.`);
   installRuntime(dirs, env);
   const settings = await settingsFor(id, workspace, given.settings);
   await proveHooks(id, workspace, settings, signal);
