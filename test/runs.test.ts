@@ -1,8 +1,10 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { lastHeld } from "../src/approvals/parking.ts";
 import { relayFile } from "../src/daemon/relay.ts";
 import { unfinishedRuns } from "../src/runs/record.ts";
+import { attempt } from "../src/system/errors.ts";
 import { bash, tool } from "./support/claude.ts";
 import { modelFor, patiently, publishingBox, start } from "./support/held.ts";
 import { ntfyServer, ntfyTest, tap } from "./support/ntfy.ts";
@@ -165,6 +167,39 @@ test("a parked run is picked up after its process was killed, but not where hook
   const result = await resultOf(start(box, ["run", "--resume", "--json"], run.model.env));
   expect(result).toMatchObject({ code: 0, id, result: "Released." });
   expect(box.published()).toEqual(["publish"]);
+});
+
+test.each([
+  ["as it parks", [bash("npm publish")]],
+  ["in a batch", [bash("npm publish"), bash("true")]],
+])("a run that dies with its host %s is picked up, and the approval is used once", async (_, calls) => {
+  const box = publishingBox();
+  const run = await startRun(box, ({ messages, tools }) => {
+    if (!tools?.length || box.published().length) return "Released.";
+    return JSON.stringify(messages).includes("cut off") ? [bash("npm publish")] : calls;
+  });
+  const { id, hostPid } = await vi.waitUntil(() => unfinishedRuns(box.dirs).find(({ id }) => lastHeld(box.dirs, id)), {
+    ...patiently,
+    interval: 5,
+  });
+  await run.kill("SIGKILL");
+  if (hostPid) attempt(() => process.kill(hostPid, "SIGKILL"));
+  await box.cli(["daemon", "stop"]);
+
+  const again = start(box, ["run", "--resume", id, "--json"], run.model.env);
+  await box.cli(["approve", (await box.held()).id]);
+  expect(await resultOf(again)).toMatchObject({ result: "Released.", held: [{ state: "approved" }] });
+  expect(box.published()).toEqual(["publish"]);
+});
+
+test("a run that is told to stop reports what it did and what it cost", async () => {
+  const box = publishingBox();
+  const run = await startRun(box, [[bash("touch begun; sleep 100")]]);
+  await vi.waitUntil(() => box.exists("begun"), patiently);
+  await run.kill("SIGTERM");
+  const result = await run.result();
+  expect(result).toMatchObject({ code: 1, status: "stopped", files: ["begun"] });
+  expect(result.costUsd).toBeGreaterThan(0);
 });
 
 test("the agent cannot approve its own call, even from a script with a clean environment", async () => {

@@ -4,12 +4,12 @@ import type { Channel } from "../notify/channel.ts";
 import type { Notice } from "../notify/notice.ts";
 import type { ApprovalSchema, HeldCall } from "../store/approvals.ts";
 import type { InboxItem } from "../store/inbox.ts";
-import { formatDuration } from "../text/duration.ts";
 import { clip, visible } from "../text/text.ts";
 import { signLink } from "./links.ts";
 import { cutOpenly } from "./mask.ts";
 import { replyTopic } from "./replies.ts";
 import { factLines, titleOf } from "./report.ts";
+import { describeWait } from "./state.ts";
 
 /** The outbox topic of a call's notice, which is withdrawn with the answer. */
 export const heldTopic = (id: string): string => `held ${id}`;
@@ -33,7 +33,7 @@ export async function heldNotice(
   channel: Channel,
   base?: string,
 ): Promise<Notice> {
-  const { id, summary, reason, project, cwd, machine, session, at, expiresAt } = held;
+  const { id, summary, reason, project, cwd, machine, session, expiresAt } = held;
   const viaNtfy = "ntfy" in channel && replyTopic(channel.ntfy);
   // Built anew, without the credentials that the configured URL may hold.
   const start = base ? `${base.replace(/\/+$/, "")}/link/` : viaNtfy && `${viaNtfy.origin}${viaNtfy.pathname}?message=`;
@@ -49,7 +49,7 @@ export async function heldNotice(
       fitted(summary),
       "",
       clip(reason, 300),
-      `In ${clip(cwd, 150)}. Denied after ${formatDuration(expiresAt - at)} with no answer.`,
+      `In ${clip(cwd, 150)}. Denied after ${describeWait(held)} with no answer.`,
       `tenterhook approve ${id}`,
     ].join("\n"),
     link: base,

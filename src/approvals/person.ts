@@ -2,9 +2,9 @@ import { hostname, userInfo } from "node:os";
 import type { HeldCall } from "../store/approvals.ts";
 import type { Env } from "../system/dirs.ts";
 import { attempt, Failure, UsageError } from "../system/errors.ts";
-import { run } from "../system/run.ts";
 import type { Place } from "./desk.ts";
 import { desksForPerson } from "./open.ts";
+import { ancestry, commandLineOf } from "./processes.ts";
 import { describeState } from "./state.ts";
 
 /** What hosts, and `run`, put into the environment of an agent's commands. */
@@ -16,19 +16,8 @@ export const inAgentEnv = (env: Env): boolean =>
 
 /** A script can clear its environment, but it still descends from the host. */
 async function descendsFromHost({ pid, host, machine }: HeldCall, env: Env): Promise<boolean> {
-  if (!pid || machine) return false;
-  const options = { cwd: "/", env: { PATH: `/bin:/usr/bin:${env.PATH}` }, timeoutMs: 5000 };
-  const { stdout } = await run(["ps", "-A", "-o", "pid=", "-o", "ppid="], options);
-  const parents = new Map(
-    [...stdout.matchAll(/(\d+) +(\d+)/g)].map(([, child, parent]) => [Number(child), Number(parent)]),
-  );
-  const line = new Set([process.pid]);
-  for (const member of line) line.add(parents.get(member) ?? 0);
-  // The host may be gone, and its pid another program's.
-  return (
-    line.has(pid) &&
-    (await run(["ps", "-o", "args=", "-p", String(pid)], options)).stdout.split(" ", 2).join().includes(host)
-  );
+  if (!pid || machine || !(await ancestry(env)).has(pid)) return false;
+  return (await commandLineOf(pid, env)).split(" ", 2).join().includes(host);
 }
 
 /** A person's answer from the command line. `id` may be the start of an id. */

@@ -3,7 +3,7 @@ import { installRuntime } from "../install/runtime.ts";
 import type { Workspace } from "../sdk/feature.ts";
 import type { HeldCall } from "../store/approvals.ts";
 import type { Env } from "../system/dirs.ts";
-import { Failure } from "../system/errors.ts";
+import { attempt, Failure } from "../system/errors.ts";
 import { statOf, writeAtomic } from "../system/files.ts";
 import { findProgram } from "../system/programs.ts";
 import { type RunResult, run } from "../system/run.ts";
@@ -13,6 +13,8 @@ import { type Settings, settingsFor } from "./settings.ts";
 import { followStream, type Heard } from "./stream.ts";
 
 const headless = ["-p", "--output-format", "stream-json", "--verbose"];
+
+const interruptMs = 3000;
 
 export function findHost(env: Env): string {
   const program = findProgram("claude", env);
@@ -73,6 +75,7 @@ export async function runHost(record: RunRecord, workspace: Workspace, options: 
   installRuntime(dirs, env);
   const settings = await settingsFor(id, workspace, given.settings);
   await proveHooks(id, workspace, settings, signal);
+  signal.throwIfAborted();
 
   // The host counts a limit from the start of its process.
   const budgetUsd = record.budgetUsd ?? given.budgetUsd;
@@ -91,16 +94,27 @@ export async function runHost(record: RunRecord, workspace: Workspace, options: 
     const held = lastHeld(dirs, id);
     if (held) onHeld(held);
   }, 500);
+  // Only on an interrupt does the host say what it has spent.
+  const overdue = new AbortController();
+  let interrupt = (): void => {};
   const exit = await run(command, {
     cwd,
     env: { ...env, TENTERHOOK_RUN: id },
     stdin: prompt,
-    signal,
+    signal: overdue.signal,
     timeoutMs: Number.POSITIVE_INFINITY,
     maxBytes: 2 ** 16,
-    onStart: (pid) => saveRecord(dirs, { ...record, parkedOn: undefined, host: { pid, at: Date.now() } }),
+    onStart(hostPid) {
+      interrupt = () => {
+        attempt(() => process.kill(hostPid, "SIGINT"));
+        setTimeout(() => overdue.abort(), interruptMs).unref();
+      };
+      signal.addEventListener("abort", interrupt);
+      attempt(() => saveRecord(dirs, { ...record, parkedOn: undefined, hostPid }));
+    },
     onOutput: (chunk, stream) => stream === "stdout" && feed(chunk),
   });
+  signal.removeEventListener("abort", interrupt);
   clearInterval(looking);
   return { heard, exit };
 }

@@ -25,7 +25,7 @@ export interface RunRecord {
   /** The worktree at the start. */
   tree?: Tree;
   /** Set while a host is at work. */
-  host?: { pid: number; at: number };
+  hostPid?: number;
   /** The id of the call that it is parked on. */
   parkedOn?: string;
   costUsd: number;

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { realpathSync } from "node:fs";
-import { uptime } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import { openDesk } from "../approvals/open.ts";
 import { lastHeld, runIdFor } from "../approvals/parking.ts";
+import { commandLineOf } from "../approvals/processes.ts";
 import { hubOf } from "../connection/connection.ts";
 import { readTree } from "../git/tree.ts";
 import { openWorkspace } from "../runtime/workspace.ts";
@@ -37,11 +38,22 @@ export interface RunRequest {
 
 const afterCrash = "This session was cut off. Check what was done already, then go on from there.";
 
+/** By the clock, which unlike a timer goes on while a laptop sleeps. */
+function abortAt(time: number | undefined): AbortSignal {
+  const late = new AbortController();
+  const look = (): void => {
+    if (time === undefined) return;
+    if (Date.now() >= time) late.abort();
+    else setTimeout(look, Math.min(time - Date.now(), 10_000)).unref();
+  };
+  look();
+  return late.signal;
+}
+
 /** Undefined if the run was left parked. `prompt` is given for its start only. */
 async function work(record: RunRecord, { env, signal: stop, say }: Driver, prompt?: string): Promise<End | undefined> {
   const dirs = dirsOf(env);
-  const leftMs = Math.min(Math.max(0, (record.endsAt ?? Number.POSITIVE_INFINITY) - Date.now()), 2 ** 31 - 1);
-  const late = leftMs ? AbortSignal.timeout(Math.ceil(leftMs)) : AbortSignal.abort();
+  const late = abortAt(record.endsAt);
   const signal = AbortSignal.any([stop, late]);
   const announced = new Set<string>();
   const onHeld = ({ id, summary, state, expiresAt }: HeldCall): void => {
@@ -77,11 +89,13 @@ async function work(record: RunRecord, { env, signal: stop, say }: Driver, promp
     const { result } = stint.heard;
     words = stint.heard.words || words;
     const deferred = result?.deferred_tool_use?.id;
-    record.host = undefined;
+    record.hostPid = undefined;
     record.parkedOn = deferred === lastHeld(dirs, record.id)?.call ? deferred : undefined;
     record.costUsd = Math.max(record.costUsd, result?.total_cost_usd ?? 0);
     record.refused.push(...(await refusalsOf(stint.heard, record.cwd, env)));
     saveRecord(dirs, record);
+    // The host was cut off before it could park. The model has to make the call again.
+    if (parked && stint.exit.stderr.includes("No deferred tool marker")) continue;
     if (!record.parkedOn) return signal.aborted ? cutShort() : endOf(stint, words);
   }
 }
@@ -134,9 +148,13 @@ export async function startRun(request: RunRequest, driver: Driver): Promise<Inb
   }
 }
 
-/** A pid from before the machine's start is another program's. */
-const isAlive = ({ pid, at }: { pid: number; at: number }): boolean =>
-  at > Date.now() - uptime() * 1000 && attempt(() => process.kill(pid, 0)) === true;
+/** A host can outlive a `run` that was killed, and two must not work on one session. */
+async function outlastHost({ id, session, hostPid }: RunRecord, { env, signal, say }: Driver): Promise<void> {
+  for (let looks = 0; hostPid && !signal.aborted && (await commandLineOf(hostPid, env)).includes(session); looks++) {
+    if (looks === 4) say(`The host of run ${id} is still at work, as process ${hostPid}. Waiting for it to end.`);
+    await sleep(500);
+  }
+}
 
 /** Picks up a run whose process is gone. */
 export async function resumeRun(id: string, driver: Driver): Promise<InboxItem | undefined> {
@@ -146,15 +164,14 @@ export async function resumeRun(id: string, driver: Driver): Promise<InboxItem |
   try {
     const record = readRecord(dirs, id);
     if (!record) throw new Failure(`Run ${id} has ended. \`tenterhook inbox ${id}\` shows its result.`);
-    if (record.host && isAlive(record.host))
-      throw new Failure(
-        `The host of run ${id} is still at work, as process ${record.host.pid}. Let it end, or end it.`,
-      );
     if (record.hub !== hubOf(dirs, driver.env)?.url)
       throw new Failure(
         `Run ${id} holds its calls on ${record.hub ?? "this machine"}. Pick it up with the same connection.`,
       );
     driver.say(`Run ${id} picked up in ${record.cwd}.`);
+    await outlastHost(record, driver);
+    // The process may have died just as its host parked.
+    record.parkedOn ??= lastHeld(dirs, id)?.call;
     return await drive(record, driver);
   } finally {
     release();

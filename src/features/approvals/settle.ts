@@ -1,10 +1,11 @@
+import { waitMsOf } from "../../approvals/limits.ts";
 import { maskForApproval } from "../../approvals/mask.ts";
 import { runOf } from "../../approvals/parking.ts";
+import { describeWait } from "../../approvals/state.ts";
 import { type Answer, allow, ask, defer, deny, tellUser } from "../../contract/answers.ts";
 import { answersOf, type Outcome } from "../../contract/outcome.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { messageOf } from "../../system/errors.ts";
-import { formatDuration } from "../../text/duration.ts";
 import { type Ending, hold } from "./hold.ts";
 import { fingerprintOf } from "./identify.ts";
 import { whyHeld } from "./why.ts";
@@ -15,6 +16,10 @@ type Handover = { reason: string; call?: string } | { approvedBy: string; at: nu
 /** The host's prompt follows at once, or not at all. */
 const handoverMs = 30_000;
 
+const shortTimeout =
+  "Tenterhook could not wait as long as approvals.wait says, since its hook is registered with a shorter timeout. " +
+  "`tenterhook trust` brings that up to date.";
+
 function answerFor({ how, held }: Ending): Answer<"allow" | "deny"> {
   if (how === "approved") return allow(`Approved by ${held.decidedBy}.`, "approvals.approved");
   const noDetour = "Do not get the same done another way. Go on without it, and say so in your last message.";
@@ -22,8 +27,7 @@ function answerFor({ how, held }: Ending): Answer<"allow" | "deny"> {
     const said = held.note ? `They said: ${held.note}` : noDetour;
     return deny(`This call was held for approval, and the user denied it. It did not run. ${said}`, "approvals.denied");
   }
-  const cause =
-    how === "expired" ? `nobody answered within ${formatDuration(held.expiresAt - held.at)}` : "the hold was withdrawn";
+  const cause = how === "expired" ? `nobody answered within ${describeWait(held)}` : "the hold was withdrawn";
   return deny(
     `${held.reason}\nThis call was held for approval, and ${cause}. It did not run. ${noDetour}`,
     `approvals.${how}`,
@@ -53,7 +57,9 @@ export async function beforeCall(
     const ending = await hold(context, reason);
     if (ending.how === "parked") return [defer(reason, "approvals.parked")];
     if (ending.how === "approved") await handOver({ approvedBy: ending.held.decidedBy, at: Date.now() });
-    return [answerFor(ending)];
+    const { at, expiresAt } = ending.held;
+    const cutShort = ending.how === "expired" && waitMsOf(context.config) - (expiresAt - at) > 60_000;
+    return cutShort ? [answerFor(ending), tellUser(shortTimeout)] : [answerFor(ending)];
   } catch (error) {
     return [...asks, tellUser(`Tenterhook could not hold this call for approval: ${messageOf(error)}`)];
   }
