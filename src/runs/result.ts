@@ -100,6 +100,7 @@ export async function resultOf(record: RunRecord, end: End, workspace: Workspace
   const gates = await judged(record, Boolean(seen?.length), workspace);
   const files = [...new Set([...(seen ?? []), ...gates.files])].sort();
   const status = end.status ?? gates.status;
+  const held = await closeHeld(record, workspace).catch(() => undefined);
   const at = Date.now();
   return {
     ...{ id, at, machine: "", session, name, project: workspace.project.root, status, costUsd },
@@ -107,10 +108,10 @@ export async function resultOf(record: RunRecord, end: End, workspace: Workspace
     verified: status === "verified",
     detail: await maskResult(end.detail ?? gates.detail, 2000),
     gates: gates.gates,
-    concerns: gates.concerns,
+    concerns: held ? gates.concerns : [...gates.concerns, "The held calls could not be read, so they are not listed."],
     files: files.slice(0, listed),
     filesChanged: files.length,
-    held: await closeHeld(record, workspace).catch(() => []),
+    held: held ?? [],
     refused: refused.slice(0, listed),
     durationMs: at - startedAt,
   };

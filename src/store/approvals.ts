@@ -225,7 +225,7 @@ export async function listHeld(db: Db, { all, id, limit = 1000, ...equal }: Held
   return (await query.execute()).map(asOfNow);
 }
 
-/** Forgets calls that expired before `time`. */
+/** Forgets this machine's calls that expired before `time`. */
 export async function pruneHeld(db: Db, time: number): Promise<void> {
-  await db.deleteFrom("approvals").where("expiresAt", "<", time).execute();
+  await db.deleteFrom("approvals").where("machine", "=", "").where("expiresAt", "<", time).execute();
 }

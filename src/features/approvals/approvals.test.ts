@@ -36,6 +36,15 @@ test("in the real host a held call outlives the daemon, and then runs exactly on
   });
 });
 
+test("the call of a host that was killed no longer waits", async () => {
+  const box = publishingBox(holding);
+  await box.init();
+  const session = claude(box, { turns: [[bash("npm publish")]] });
+  process.kill((await box.held()).pid, "SIGKILL");
+  await session;
+  await expect.poll(() => box.json(["approvals", "--all"]), patiently).toMatchObject([{ state: "withdrawn" }]);
+});
+
 test("the denial comes before the timeout that is really registered, however long the config waits", async () => {
   const box = publishingBox("approvals: { hold: [npm publish], wait: 8h }");
   box.settings({ hooks: { PreToolUse: [{ hooks: [{ type: "command", command: "tenterhook hook", timeout: 16 }] }] } });

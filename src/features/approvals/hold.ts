@@ -6,6 +6,7 @@ import { isRunsSession, markHeld, parkable } from "../../approvals/parking.ts";
 import { HubFailure } from "../../connection/request.ts";
 import type { Outcome } from "../../contract/outcome.ts";
 import type { HeldCall, NewHeldCall } from "../../store/approvals.ts";
+import { isRunning } from "../../system/process.ts";
 import { type CallContext, identify } from "./identify.ts";
 
 type Context = CallContext & { outcome: Outcome };
@@ -47,31 +48,49 @@ function mayPark(context: Context, held: HeldCall): boolean {
   return mark !== undefined && mark.call === context.call.id && mark.cwd === held.cwd;
 }
 
-async function waitFor(desk: Desk, held: HeldCall, until: number, context: Context): Promise<HeldCall> {
+/** A host that is killed leaves its hooks running. A pid that was never alive here, as in a container, says nothing. */
+function watchHost(context: Context): () => boolean {
+  const { pid } = context.session;
+  return pid && (isRunsOwn(context) || isRunning(pid)) ? () => !isRunning(pid) : () => false;
+}
+
+async function waitFor(
+  desk: Desk,
+  held: HeldCall,
+  until: number,
+  context: Context,
+  hostGone: () => boolean,
+): Promise<HeldCall> {
   const enough = new AbortController();
   const stop = (): void => enough.abort();
   // The call's own expiry ends the wait, unless an earlier hook held it for longer than this one can stay.
   const deadline = setTimeout(stop, until - Date.now() + 200);
-  const parking = held.run ? setInterval(() => mayPark(context, held) && stop(), 50) : undefined;
+  const looking = setInterval(() => (mayPark(context, held) || hostGone()) && stop(), held.run ? 50 : 500);
   try {
     return await desk.wait(held, AbortSignal.any([enough.signal, context.signal]));
   } finally {
     clearTimeout(deadline);
-    clearInterval(parking);
+    clearInterval(looking);
   }
 }
 
 /** Holds the call, or finds it held already, and waits for how that ends. */
 export async function hold(context: Context, reason: string, id = context.call.id): Promise<Ending> {
   const until = Date.now() + (await patienceMs(context));
+  const hostGone = watchHost(context);
   const desk = await openDesk(context);
   const call = { ...(await identify(context, reason)), call: id ?? "" };
   for (;;) {
     let held = await place(desk, call, until, context.signal);
     if (isRunsOwn(context)) markHeld(context.dirs, { ...held, call: call.call });
-    if (held.state === "pending") held = await waitFor(desk, held, until, context);
+    if (held.state === "pending") held = await waitFor(desk, held, until, context, hostGone);
     // The same event may be on its way to another process, which must find the answer unspent.
     context.signal.throwIfAborted();
+    if (hostGone()) {
+      // A run can be picked up again, and its answer is kept for that.
+      if (!isRunsOwn(context)) await desk.withdraw(held.id);
+      return { how: "withdrawn", held };
+    }
     if (held.state === "pending" && mayPark(context, held)) return { how: "parked", held };
     if (held.state === "pending") {
       await desk.withdraw(held.id);

@@ -5,7 +5,7 @@ import { defineFeature, type FeatureExtras, type Need } from "../../sdk/feature.
 import { append } from "../../store/journal.ts";
 import type { Dirs } from "../../system/dirs.ts";
 import { lazy } from "../../system/memo.ts";
-import { birthOf } from "./process.ts";
+import { birthOf } from "../../system/process.ts";
 import { asksPerson, type Change, meanings, type Seen, type Signal } from "./signal.ts";
 
 const fleet = lazy(() => import("./fleet.ts"));

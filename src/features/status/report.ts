@@ -4,9 +4,9 @@ import { maskSecrets } from "../../secrets/mask.ts";
 import { append } from "../../store/journal.ts";
 import type { SessionState } from "../../store/sessions.ts";
 import type { Dirs } from "../../system/dirs.ts";
+import { birthOf } from "../../system/process.ts";
 import { clip, oneLine } from "../../text/text.ts";
 import { currentSessions } from "./fleet.ts";
-import { birthOf } from "./process.ts";
 import type { Signal } from "./signal.ts";
 
 export interface Report extends Pick<Signal, "host" | "session" | "pid"> {

@@ -1,8 +1,8 @@
 import type { HeldCall } from "../../store/approvals.ts";
 import type { SessionRow } from "../../store/sessions.ts";
+import { isRunning } from "../../system/process.ts";
 import { clip, oneLine } from "../../text/text.ts";
 import { type Activity, stateOf } from "./activity.ts";
-import { isRunning } from "./process.ts";
 
 type Standing = Pick<SessionRow, "state" | "since" | "detail" | "subagents" | "endedAt">;
 

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { attempt, codeOf } from "../../system/errors.ts";
+import { attempt, codeOf } from "./errors.ts";
 
 /** The fields of /proc/PID/stat from the third on. The second is the program's name, which may hold anything. */
 function statFields(pid: number): string[] | undefined {
