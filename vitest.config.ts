@@ -1,13 +1,6 @@
-import { readFileSync } from "node:fs";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
-  plugins: [
-    {
-      name: "text-assets",
-      load: (id) => (id.endsWith(".sh") ? `export default ${JSON.stringify(readFileSync(id, "utf8"))}` : undefined),
-    },
-  ],
   test: {
     include: ["{src,test}/**/*.test.ts"],
     exclude: ["**/node_modules/**", "test/fixtures/**"],

@@ -19,6 +19,7 @@ const setups: Record<string, (box: Box) => unknown> = {
   "/bin/true": hookedBy("/bin/true"),
   "cc-safety-net": hookedBy(peerCommand),
   Tenterhook: (box) => box.init(),
+  "Tenterhook --direct": (box) => box.init("--direct"),
 };
 
 /** The time from one model request to the next, with one Bash call between them. */
@@ -54,6 +55,7 @@ export default async function bench(): Promise<void> {
     report("cc-safety-net's added time over Tenterhook's", added("cc-safety-net") / added("Tenterhook"), "x", {
       atLeast: 10,
     });
+    report("and over that of --direct", added("cc-safety-net") / added("Tenterhook --direct"), "x", { atLeast: 20 });
     const status = await routes.find(({ name }) => name === "Tenterhook")?.box.json(["daemon", "status"]);
     report("the daemon's memory, idle afterwards", status.rssBytes / 2 ** 20, "MB", { atMost: 80 });
   } finally {

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 import { jsonSchemaOf } from "../src/config/schema.ts";
@@ -34,7 +34,6 @@ await build({
   mainFields: ["module", "main"],
   external: [...Object.keys(dependencies), "pg-native"],
   alias: { "@secretlint/profiler": "./src/secrets/no-profiler.ts" },
-  loader: { ".sh": "text" },
   define: { COMMAND_NAMES: JSON.stringify(commands) },
   minifyWhitespace: true,
   minifySyntax: true,
@@ -48,10 +47,11 @@ if (existsSync("src/web/main.tsx")) {
   await build({ entryPoints: ["src/web/main.tsx"], outdir: "dist/web", bundle: true, minify: true, format: "esm" });
 }
 chmodSync("dist/cli.js", 0o755);
+copyFileSync("src/daemon/relay.sh", "dist/relay.sh");
 writeFileSync("dist/config.schema.json", `${JSON.stringify(jsonSchemaOf(sections), null, 2)}\n`);
 
 // Chunk names hold a hash of their content, and the entries name their chunks.
-const hash = createHash("sha256");
+const hash = createHash("sha256").update(readFileSync("dist/relay.sh"));
 for (const [name] of entries) hash.update(readFileSync(`dist/${name}.js`));
 writeFileSync("dist/build-id", `${version}-${hash.digest("hex").slice(0, 8)}`);
 

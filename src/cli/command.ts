@@ -1,7 +1,16 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { parseDuration } from "../text/duration.ts";
 
-type Group = "Set up" | "Guard and gates" | "Sessions and memory" | "Unattended runs" | "Anyone's hooks" | "Plumbing";
+export const groups = [
+  "Set up",
+  "Guard and gates",
+  "Sessions and memory",
+  "Unattended runs",
+  "Anyone's hooks",
+  "Plumbing",
+] as const;
+
+type Group = (typeof groups)[number];
 
 /** Gives a command its line in the list, and its examples. */
 export function describe(command: Command, group: Group, summary: string, ...examples: [string, ...string[]]): Command {

@@ -2,21 +2,24 @@ import { Command, CommanderError } from "commander";
 import { Failure, messageOf, UsageError } from "../system/errors.ts";
 import { buildId } from "../system/self.ts";
 import { visible } from "../text/text.ts";
+import { groups } from "./command.ts";
 
 /** The files of `commands/`, listed by the build. */
 declare const COMMAND_NAMES: string[];
 
-/** With `only`, just that command is loaded. */
+/** Where `only` names a command, no other is loaded. */
 export async function loadProgram(only?: string): Promise<Command> {
   const program = new Command("tenterhook")
     .description("The hooks runtime for coding agents.")
     .version(buildId().replace(/-\w+$/, ""))
     .addHelpText("after", "\nExample:\n  tenterhook init")
     .exitOverride();
-  for (const name of only ? [only] : COMMAND_NAMES) {
+  for (const name of only && COMMAND_NAMES.includes(only) ? [only] : COMMAND_NAMES) {
     const { default: define } = await import(`./commands/${name}.ts`);
     define(program.command(name));
   }
+  const rank = (command: Command): number => groups.findIndex((group) => command.helpGroup() === `${group}:`);
+  (program.commands as Command[]).sort((a, b) => rank(a) - rank(b));
   return program;
 }
 
@@ -34,7 +37,7 @@ export async function runProgram(args: string[]): Promise<void> {
   // A reader such as `head` may stop early.
   process.stdout.on("error", () => process.exit());
   try {
-    const program = await loadProgram(COMMAND_NAMES.find((name) => name === args[0]));
+    const program = await loadProgram(args[0]);
     await program.parseAsync(args, { from: "user" });
   } catch (error) {
     process.exitCode = exitCodeFor(error);

@@ -1,9 +1,9 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Dirs, Env } from "../system/dirs.ts";
 import { findProgram } from "../system/programs.ts";
-import { buildId, installedDir } from "../system/self.ts";
+import { buildId, installedDir, packageDir } from "../system/self.ts";
 import { shellQuote } from "../text/text.ts";
-import template from "./relay.sh";
 
 export const relayFile = (dirs: Dirs): string => join(dirs.data, "relay.sh");
 
@@ -17,7 +17,9 @@ export function relayScript(dirs: Dirs, env: Env): string {
     SLEEP: tool("sleep"),
     BUILD: buildId(),
   };
-  return template.replace(/@([A-Z]+)@/g, (_, name: string) => shellQuote(values[name] ?? ""));
+  return readFileSync(join(packageDir, "dist/relay.sh"), "utf8").replace(/@([A-Z]+)@/g, (_, name: string) =>
+    shellQuote(values[name] ?? ""),
+  );
 }
 
 const missing = JSON.stringify({

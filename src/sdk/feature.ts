@@ -25,7 +25,7 @@ export interface FeatureExtras extends Workspace {
   resident: boolean;
   /** Have the PostToolBatch that ends the current batch delivered. See `Need.onRequest`. */
   requestBatch(): void;
-  /** How long the host will really wait for this event, going by its settings. Infinity if they do not say. */
+  /** How long the host will really wait for this event, going by its settings. */
   hostTimeoutMs(): Promise<number>;
   /** True the first time in a session that it is called with this key. Needs no database. */
   firstTime(key: string): boolean;

@@ -1,0 +1,61 @@
+import { Agent, request } from "node:http";
+import { text } from "node:stream/consumers";
+import { daemonStatus } from "../src/daemon/client.ts";
+import { createSandbox, shellEvent } from "../test/support/sandbox.ts";
+import { report } from "./measure.ts";
+
+const total = Number(process.env.EVENTS ?? 1_000_000);
+const sessions = 50;
+
+/** A turn of a hundred events: a prompt, calls that pass, one that fails, one that is refused, and a stop. */
+function eventAt(step: number): Record<string, unknown> {
+  const failure = { ...shellEvent(`make ${step}`), hook_event_name: "PostToolUseFailure", error: "Exit code 2" };
+  const special = {
+    0: { hook_event_name: "UserPromptSubmit", prompt: `Go on with part ${step}` },
+    40: failure,
+    70: shellEvent(`rm -rf ~/work-${step}`),
+    99: { hook_event_name: "Stop" },
+  };
+  return (
+    special[(step % 100) as keyof typeof special] ??
+    shellEvent(`grep -n "name ${step}" src/file-${step % 500}.ts | head`)
+  );
+}
+
+/** The daemon's memory over a million events from 50 sessions at once, sent by the direct route. */
+export default async function bench(): Promise<void> {
+  const box = createSandbox();
+  const agent = new Agent({ keepAlive: true });
+  try {
+    await box.init("--direct");
+    const { url, headers } = box.registered("PreToolUse");
+    const pid = box.daemonPid();
+    const post = (body: string): Promise<string> =>
+      new Promise((resolve, reject) =>
+        request(url, { method: "POST", headers, agent }, (response) => resolve(text(response)))
+          .on("error", reject)
+          .end(body),
+      );
+    const megabytes: number[] = [];
+    const started = performance.now();
+    const perPart = Math.ceil(total / sessions / 10);
+    for (let part = 0; part < 10; part++) {
+      const session = async (_: unknown, index: number): Promise<void> => {
+        for (let step = part * perPart; step < (part + 1) * perPart; step++) {
+          const answer = await post(box.eventText({ ...eventAt(step), session_id: `s${index}` }));
+          if (/"(deny|ask)"/.test(answer) !== (step % 100 === 70)) throw new Error(`Event ${step} got: ${answer}`);
+        }
+      };
+      await Promise.all(Array.from({ length: sessions }, session));
+      megabytes.push(((await daemonStatus(box.dirs))?.rssBytes ?? Number.NaN) / 2 ** 20);
+    }
+    if (box.daemonPid() !== pid) throw new Error("The daemon was replaced.");
+    report(`${total} events from ${sessions} sessions`, (1000 * total) / (performance.now() - started), "/s");
+    report("the daemon's memory after a fifth of them", megabytes[1] ?? 0, "MB");
+    report("and after all", megabytes.at(-1) ?? 0, "MB");
+    report("its highest reading", Math.max(...megabytes), "MB", { atMost: 150 });
+  } finally {
+    agent.destroy();
+    await box.remove();
+  }
+}
