@@ -15,10 +15,9 @@ import {
 } from "../contract/answers.ts";
 import type { EventName, HookEvent } from "../contract/events.ts";
 import { canGive, events } from "../contract/table.ts";
-import { attempt } from "../system/errors.ts";
-import { isRecord } from "../text/text.ts";
 import { labelOf } from "./label.ts";
-import { checkOutput, type HookOutput, readStdout, type Stdout, specificFields, topFields } from "./output.ts";
+import { announcesAsync } from "./late.ts";
+import { type HookOutput, readStdout, type Stdout, topFields } from "./output.ts";
 import type { ConfiguredHook, Handler, HandlerResult } from "./types.ts";
 
 /** What the host understands a handler to have said. Some of it may have no effect on this event. */
@@ -46,6 +45,10 @@ function verdictOf(event: EventName, { decision, reason, hookSpecificOutput: own
   const given = decides ? own?.permissionDecision : undefined;
   if (given === "deny") return refusal(event, own?.permissionDecisionReason || reason || "Blocked by hook");
   if (decision === "block") return refusal(event, reason || "Blocked by hook");
+  // Only before a tool call can the host wait for a person, or take another input.
+  const cannotWait = given === "ask" || given === "defer" || (event === "PreSkillShellCommand" && own?.updatedInput);
+  if (event !== "PreToolUse" && cannotWait)
+    return refusal(event, own?.permissionDecisionReason || "The hook asked for something that this event cannot do");
   if (given) return { kind: given, reason: own?.permissionDecisionReason ?? "" };
   return decision === "approve" ? allow(reason ?? "") : undefined;
 }
@@ -53,6 +56,7 @@ function verdictOf(event: EventName, { decision, reason, hookSpecificOutput: own
 function answersIn(event: HookEvent, output: HookOutput): Answer[] {
   const name = event.hook_event_name;
   const own = output.hookSpecificOutput;
+  if (announcesAsync(output)) return [];
   if (name === "PermissionRequest") return permissionAnswers(own?.decision);
   const isMcp = "tool_name" in event && event.tool_name.startsWith("mcp__");
   const replacement = own?.updatedToolOutput ?? (isMcp ? own?.updatedMCPToolOutput : undefined);
@@ -99,6 +103,12 @@ function isNoAnswer(event: EventName, stdout: Stdout): boolean {
   return keys.length > 0 && !keys.some((key) => key !== "reason" && key in topFields);
 }
 
+/** An answer that names another event is dropped, unless it blocks at the top level: then that level stands. */
+const salvaged = (stdout: Stdout): Stdout =>
+  stdout.kind === "wrong-event" && stdout.written?.decision === "block"
+    ? { kind: "json", output: { ...stdout.written, hookSpecificOutput: undefined } }
+    : stdout;
+
 /** Reads a finished handler's exit code and output as the host does. */
 export function readResult(hook: ConfiguredHook, event: HookEvent, result: HandlerResult): Reading {
   const { handler, event: name } = hook;
@@ -108,12 +118,11 @@ export function readResult(hook: ConfiguredHook, event: HookEvent, result: Handl
     const reason = `[${label}]: ${how}; blocking because onFailure is "block"${detail && `\n${detail}`}`;
     return { answers: strict ? [refusal(name, reason)] : [], failure: detail || how };
   };
+  if (result.timedOut && name === "PreModelSwitch")
+    return { answers: [block(`[${label}] did not respond before its timeout`)], failure: "timed out" };
   if (result.timedOut) return failed("timed out");
 
-  const stdout = readStdout(name, result.stdout);
-  // An answer that names another event is dropped, all but a top-level block.
-  if (stdout.kind === "wrong-event" && stdout.written?.decision === "block" && name !== "PermissionRequest")
-    return { answers: [refusal(name, String(stdout.written.reason || "Blocked by hook"))], failure: stdout.fault };
+  const stdout = salvaged(readStdout(name, result.stdout));
   const answers = stdout.kind === "json" ? answersIn(event, stdout.output) : [];
   if (result.code === 2) {
     if (looksLikeMissingScript(hook, result))
@@ -134,29 +143,4 @@ export function readResult(hook: ConfiguredHook, event: HookEvent, result: Handl
   // These events take all of stdout as text, JSON too.
   const verbatim = ["summaryPrompt", "echo"].includes(events[name].stdout ?? "");
   return { answers, text: (verbatim || stdout.kind === "text" ? result.stdout.trim() : "") || undefined };
-}
-
-const announcesAsync = (value: unknown): boolean => isRecord(value) && value.async === true;
-
-/** A command can send itself to the background with its first line. */
-export const isAsyncAnnouncement = (line: string): boolean =>
-  line.includes('"async"') && announcesAsync(attempt(() => JSON.parse(line)));
-
-/** What the model is told of a hook that ran in the background. Here the host also finds JSON among other lines. */
-export function readLateResult(event: EventName, title: string, { code, stdout, stderr }: HandlerResult): string[] {
-  const output: HookOutput | undefined = [stdout, ...stdout.split("\n")]
-    .map((line): unknown => line.trimStart().startsWith("{") && attempt(() => JSON.parse(line)))
-    .find((value): value is Record<string, unknown> => isRecord(value) && !announcesAsync(value));
-  const complaint =
-    code === 2 &&
-    (event === "PreToolUse" || event === "PostToolUse") &&
-    stderr.trim() &&
-    `${title} hook ran in the background and exited with code 2, so it didn't block anything. Its stderr: ${stderr.trim()}`;
-  // From a valid answer the host takes only the fields of its event. From an invalid one it takes what it can.
-  const own = output?.hookSpecificOutput;
-  const isStripped =
-    own && checkOutput(event, { ...output }).kind !== "invalid" && !specificFields(own.hookEventName).additionalContext;
-  return [complaint, output?.systemMessage, !isStripped && own?.additionalContext].filter(
-    (said): said is string => typeof said === "string" && said !== "",
-  );
 }

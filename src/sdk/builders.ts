@@ -9,7 +9,8 @@ export type PartialEvent<E extends EventName = EventName> = {
 
 const model = "claude-opus-5-6";
 const turn = { prompt_id: "00000000-0000-4000-8000-000000000001", permission_mode: "default" };
-const inLoop = { ...turn, effort: { level: "medium" }, model, context_window: { context_window_size: 1_000_000 } };
+const modelFields = { effort: { level: "medium" }, model, context_window: { context_window_size: 1_000_000 } };
+const inLoop = { ...turn, ...modelFields };
 const request = { ...inLoop, tool_name: "Bash", tool_input: { command: "git status" } };
 const call = { ...request, tool_use_id: "toolu_1" };
 const stop = {
@@ -91,7 +92,7 @@ const typical: { [E in EventName]: (cwd: string) => EventFields[E] } = {
     team_name: "session-1",
   }),
   Stop: () => stop,
-  StopFailure: () => ({ ...inLoop, error: "rate_limit", last_assistant_message: "Rate limit reached" }),
+  StopFailure: () => ({ ...modelFields, error: "rate_limit", last_assistant_message: "Rate limit reached" }),
   Interrupt: () => ({ ...inLoop, source: "user", reason: "stop", via: "client" }),
   PreCompact: () => ({ trigger: "manual", custom_instructions: null }),
   PostCompact: () => ({ trigger: "manual", compact_summary: "<summary>The tests pass.</summary>" }),

@@ -1,6 +1,6 @@
 import { statOf } from "../../system/files.ts";
 import { run } from "../../system/run.ts";
-import { isAsyncAnnouncement } from "../reading.ts";
+import { isAsyncAnnouncement } from "../late.ts";
 import type { CommandHandler, HandlerResult } from "../types.ts";
 import type { Job } from "./job.ts";
 

@@ -5,26 +5,38 @@ import { canGive } from "../../contract/table.ts";
 import type { Call, ShellCall } from "../../sdk/call.ts";
 import { type Phase, toolOf } from "../../sdk/definition.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
+import { attempt } from "../../system/errors.ts";
 import { clip, visible } from "../../text/text.ts";
 import type { BrokenFile, KnownHook, Library } from "./library.ts";
 import type { Parcel, Report } from "./protocol.ts";
 
 export type AnyContext = FeatureContext<EventName> & { call?: Call; calls?: Call[]; outcome?: Outcome };
 
-function plain(call: Call): Call {
+function plain(call: Call, analysed: boolean): Call {
   if (call.kind !== "shell") return call;
   const { kind, tool, id, input, dialect, command, cwd } = call;
-  return { kind, tool, id, input, dialect, command, cwd } as ShellCall;
+  return {
+    kind,
+    tool,
+    id,
+    input,
+    dialect,
+    command,
+    cwd,
+    commands: analysed ? attempt(() => call.commands) : undefined,
+  } as ShellCall;
 }
 
 function parcelOf(phase: Phase, { event, session, call, calls, outcome, cwd, root, env, dirs }: AnyContext): Parcel {
+  // The guard has parsed a call that is about to run, and sending that is quicker than parsing it again.
+  const analysed = event.hook_event_name === "PreToolUse";
   const seen = phase === "watch" ? outcome : undefined;
   return {
     phase,
     event,
     session,
-    call: call && plain(call),
-    calls: calls?.map(plain),
+    call: call && plain(call, analysed),
+    calls: calls?.map((one) => plain(one, false)),
     outcome: seen,
     cwd,
     root,

@@ -18,7 +18,7 @@ function revived(call: Call, env: Parcel["env"]): Call {
   const analysis = lazy(() => frozen(whole.analysis));
   const getters = {
     analysis: { get: analysis, enumerable: true },
-    commands: { get: () => analysis().commands, enumerable: true },
+    commands: { get: () => call.commands ?? analysis().commands, enumerable: true },
   };
   return Object.freeze(Object.defineProperties({ ...call }, getters));
 }
