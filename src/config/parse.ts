@@ -60,10 +60,11 @@ function tidy(node: unknown, shapes: Shape[]): void {
 function specific(issue: Issue, base: Path = []): Issue[] {
   const path = [...base, ...issue.path];
   if (issue.code !== "invalid_union") return [{ ...issue, path }];
-  const wrongType = (faults: Issue[]): boolean =>
-    faults.some((fault) => fault.code === "invalid_type" && fault.path.length === path.length);
+  const weights: Record<string, number> = { invalid_type: 2, invalid_value: 1 };
+  const misfit = (faults: Issue[]): number =>
+    Math.max(0, ...faults.filter((fault) => fault.path.length === path.length).map(({ code }) => weights[code] ?? 0));
   const candidates = issue.errors.map((faults) => faults.flatMap((fault) => specific(fault, path)));
-  const [meant] = candidates.sort((a, b) => Number(wrongType(a)) - Number(wrongType(b)) || a.length - b.length);
+  const [meant] = candidates.sort((a, b) => misfit(a) - misfit(b) || a.length - b.length);
   return meant ?? [{ ...issue, path }];
 }
 

@@ -19,6 +19,16 @@ export interface Pin {
   project: string;
   at: number;
   files: PolicyFiles;
+  /** Only `init` pinned it, for the config that it wrote. The person has accepted nothing else in the project. */
+  byInit?: { foundNotes: boolean };
+}
+
+/** Notes that came with a clone wait for `trust`, even where `init` has pinned its own config. */
+export const trustsNotes = (pin: Pin | undefined): boolean => pin !== undefined && !pin.byInit?.foundNotes;
+
+export function countNotes(project: Project): number {
+  const names = attempt(() => readdirSync(projectFile(project, "memory"), { recursive: true, encoding: "utf8" })) ?? [];
+  return names.filter((name) => /\.(md|markdown)$/i.test(name)).length;
 }
 
 const pinNames = memo<string>();
@@ -28,8 +38,8 @@ export const pinFile = (dirs: Dirs, { key }: Pick<Project, "key">): string =>
 
 export const readPin = (dirs: Dirs, project: Project): Pin | undefined => readJson(pinFile(dirs, project));
 
-export function writePin(dirs: Dirs, project: Project, files: PolicyFiles): void {
-  const pin: Pin = { project: project.key, at: Date.now(), files };
+export function writePin(dirs: Dirs, project: Project, files: PolicyFiles, byInit?: Pin["byInit"]): void {
+  const pin: Pin = { project: project.key, at: Date.now(), files, byInit };
   writeAtomic(pinFile(dirs, project), JSON.stringify(pin), { durable: true });
 }
 

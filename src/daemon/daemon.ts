@@ -1,6 +1,7 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { features } from "../features/index.ts";
+import { followUserConfig } from "../install/follow.ts";
 import { answer } from "../runtime/answer.ts";
 import type { Chore } from "../sdk/feature.ts";
 import { type Dirs, dirsOf, type Env } from "../system/dirs.ts";
@@ -110,6 +111,8 @@ export async function runDaemon(env: Env): Promise<void> {
       reply(text);
       await new Promise(setImmediate);
       await watch?.();
+      const name = seen?.incoming.event.hook_event_name;
+      if (name === "SessionStart" || name === "UserPromptSubmit") await followUserConfig(request.env);
     } finally {
       active--;
       lastActive = performance.now();

@@ -146,6 +146,28 @@ test("trust brings the registration up to date, and passive worktree hooks are n
   expect(events()).toContain("PostToolUse");
 });
 
+test("an edit of the user's own config is registered by the next prompt", async () => {
+  const box = sandbox();
+  await box.init();
+  box.write(join(box.dirs.config, "config.yaml"), "format: auto\n");
+  await box.relay({ hook_event_name: "UserPromptSubmit", prompt: "go" });
+  await expect.poll(() => box.registered("PostToolUse"), { timeout: 20_000 }).toBeDefined();
+});
+
+test("the status line is added only on request, beside the user's own, and uninstall takes it out", async () => {
+  const box = sandbox();
+  const own = '{ "statusLine": { "type": "command", "command": "echo mine" } }';
+  const command = () => JSON.parse(box.read(box.userSettings)).statusLine.command;
+  box.write(box.userSettings, own);
+  await box.init();
+  expect(command()).toBe("echo mine");
+  await box.init("--statusline");
+  expect(command()).toMatch(/echo mine.*relay\.sh/);
+  box.write(box.userSettings, `${box.read(box.userSettings)}\n`);
+  await box.cli(["uninstall"]);
+  expect(box.read(box.userSettings)).toBe(`${own}\n`);
+});
+
 test("paths with spaces, quotes and accents work, with no Node on the PATH", async () => {
   const box = sandbox({ homeName: `Zoë's "home" $x`, name: "side project" });
   await box.init();

@@ -16,6 +16,8 @@ export interface Target {
   root: string;
   /** By default, the way that the file has already. */
   way?: Way;
+  /** Add the status line, where the host has one. */
+  statusLine?: boolean;
 }
 
 /** What `uninstall` needs to undo a registration exactly. */

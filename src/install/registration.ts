@@ -18,6 +18,7 @@ import { knownToClaude } from "./claude-accepts.ts";
 import { registeredIn, type SettingsText, withEntries } from "./entries.ts";
 import { allRecords, readRecord, removeRecord, type Target, writeRecord } from "./records.ts";
 import { handlersFor, wayOf } from "./routes.ts";
+import { withoutStatusLine, withStatusLine } from "./statusline.ts";
 
 /** A settings file as it is and as it should be. Undefined text stands for no file. */
 export interface Change {
@@ -61,7 +62,10 @@ export async function planRegistration(target: Target, workspace: Workspace, add
   const settings = settingsText(target, before);
   const way = target.way ?? wayOf(registeredIn(settings)[0]?.handler) ?? "relay";
   const entries = host.entries(subscriptions, handlersFor(host, target.scope, way, workspace.dirs, address));
-  return { target, before, after: withEntries(settings, entries) };
+  const text = withEntries(settings, entries);
+  if (!target.statusLine || host.name !== "claude") return { target, before, after: text };
+  const inherited = target.scope === "project" ? settingsText(targetOf(host, "user", workspace)) : undefined;
+  return { target, before, after: withStatusLine({ ...settings, text }, inherited) };
 }
 
 /** The bytes from before `init` if nothing else has changed the file since, and otherwise the file less our entries. */
@@ -69,7 +73,11 @@ function withoutUs(target: Target, current: string | undefined, dirs: Dirs): str
   if (current === undefined) return undefined;
   const record = readRecord(dirs, target.file);
   if (record?.writtenHash === sha256(current)) return record.original;
-  const rest = withEntries({ ...settingsText(target, current), text: current }, {});
+  const settings = { ...settingsText(target, current), text: current };
+  const rest = withEntries(
+    target.host === "claude" ? { ...settings, text: withoutStatusLine(settings) } : settings,
+    {},
+  );
   return rest !== current && rest === hostNamed(target.host).emptySettings ? undefined : rest;
 }
 
@@ -88,12 +96,8 @@ function backUpSettings({ target: { scope, file }, before, after }: Change, dirs
 export function register(change: Change, dirs: Dirs): string | undefined {
   const { target, before, after = "" } = change;
   const backup = backUpSettings(change, dirs);
-  writeRecord(dirs, {
-    ...target,
-    way: undefined,
-    original: withoutUs(target, before, dirs),
-    writtenHash: sha256(after),
-  });
+  const { host, scope, file, root } = target;
+  writeRecord(dirs, { host, scope, file, root, original: withoutUs(target, before, dirs), writtenHash: sha256(after) });
   if (before !== after) writeUserFile(target.file, before, after);
   return backup;
 }
@@ -107,10 +111,10 @@ export function unregister({ target: { file }, before, after }: Change, dirs: Di
 }
 
 /** Brings the registrations that serve this workspace up to date, and resolves to the files that changed. */
-export async function refreshRegistrations(workspace: Workspace): Promise<string[]> {
+export async function refreshRegistrations(workspace: Workspace, only?: SettingsScope): Promise<string[]> {
   const changed: string[] = [];
   for (const target of registeredTargets(workspace)) {
-    if (target.scope === "project" && target.root !== workspace.project.root) continue;
+    if (target.scope === "project" && (only === "user" || target.root !== workspace.project.root)) continue;
     const change = await planRegistration(target, workspace);
     if (change.before === change.after) continue;
     register(change, workspace.dirs);

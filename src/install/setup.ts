@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { projectFile } from "../config/project.ts";
-import { writePin } from "../config/trust.ts";
+import { countNotes, writePin } from "../config/trust.ts";
 import { ensureDaemon, stopDaemons } from "../daemon/client.ts";
 import { type DirectAddress, directFile, readDirectAddress } from "../daemon/direct-address.ts";
 import type { Host, SettingsScope } from "../hosts/host.ts";
@@ -28,6 +28,7 @@ export async function planSetup(
   hosts: readonly Host[],
   scope: SettingsScope,
   way: Way,
+  statusLine: boolean,
   workspace: Workspace,
 ): Promise<Setup> {
   const { project, dirs } = workspace;
@@ -43,7 +44,11 @@ export async function planSetup(
   const changes: Change[] = [];
   for (const host of hosts) {
     const own = way === "direct" && host.name !== "claude" ? "relay" : way;
-    const change = await planRegistration({ ...targetOf(host, scope, workspace), way: own }, workspace, address);
+    const change = await planRegistration(
+      { ...targetOf(host, scope, workspace), way: own, statusLine },
+      workspace,
+      address,
+    );
     // Checked before too, so that a fault of the user's is named by its place in the file as it stands.
     if (host.name === "claude")
       for (const text of [change.before, change.after]) requireUsable(change.target, text ?? "");
@@ -67,7 +72,8 @@ export async function applySetup(
   installRuntime(dirs, env);
   if (starter) {
     writeUserFile(starter.file, undefined, starter.text);
-    writePin(dirs, project, { ...policy.pin?.files, "config.yaml": starter.text });
+    const byInit = policy.pin ? policy.pin.byInit : { foundNotes: countNotes(project) > 0 };
+    writePin(dirs, project, { ...policy.pin?.files, "config.yaml": starter.text }, byInit);
   }
   const workspace = await openWorkspace(cwd, env);
   const leavesDirect = !address && changes.some(({ target }) => target.host === "claude" && target.scope === "user");

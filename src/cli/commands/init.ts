@@ -6,7 +6,9 @@ import type { Host } from "../../hosts/host.ts";
 import { hostNamed, hosts } from "../../hosts/index.ts";
 import { probe } from "../../install/probe.ts";
 import type { Target } from "../../install/records.ts";
+import { settingsText, targetOf } from "../../install/registration.ts";
 import { applySetup, planSetup } from "../../install/setup.ts";
+import { statusLineIn } from "../../install/statusline.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { Failure } from "../../system/errors.ts";
 import { findProgram } from "../../system/programs.ts";
@@ -20,6 +22,7 @@ interface Options {
   host?: string[];
   direct?: boolean;
   node?: boolean;
+  statusline?: boolean;
   dryRun?: boolean;
   yes?: boolean;
 }
@@ -37,6 +40,16 @@ async function chooseHosts({ host: named, yes }: Options, { env }: Workspace): P
     else print(`${question} To register with it: tenterhook init --host ${host.name}`);
   }
   return chosen;
+}
+
+/** It changes what the person sees all day, so `--yes` does not take it up. */
+async function offerStatusLine({ project, yes }: Options, workspace: Workspace): Promise<boolean> {
+  if (project || statusLineIn(settingsText(targetOf(claude, "user", workspace))) === "ours") return false;
+  const offer =
+    "Claude Code's status line can show gates, held calls and waiting sessions, beside any line of your own.";
+  if (process.stdin.isTTY && !yes) return confirm(`${offer} Add it?`, false);
+  print(`${offer} To add it: tenterhook init --statusline`);
+  return false;
 }
 
 /** Resolves to whether every verdict was right. */
@@ -58,12 +71,9 @@ async function init(options: Options): Promise<void> {
   const planned = await here();
   const needsNode = options.node || (process.platform === "win32" && !options.project);
   const way = options.direct ? "direct" : needsNode ? "node" : "relay";
-  const setup = await planSetup(
-    await chooseHosts(options, planned),
-    options.project ? "project" : "user",
-    way,
-    planned,
-  );
+  const chosen = await chooseHosts(options, planned);
+  const statusLine = chosen.includes(claude) && (options.statusline ?? (await offerStatusLine(options, planned)));
+  const setup = await planSetup(chosen, options.project ? "project" : "user", way, statusLine, planned);
   const changed = setup.changes.filter(({ before, after }) => before !== after);
   for (const { target, before, after } of changed) printDiff(target.file, before, after);
   if (setup.starter) printDiff(setup.starter.file, undefined, setup.starter.text);
@@ -108,6 +118,7 @@ export default (command: Command): Command =>
     .addOption(
       new Option("--node", "start Node for each event instead of a shell (the default on Windows)").conflicts("direct"),
     )
+    .option("--statusline", "add the status line to Claude Code, beside any of your own")
     .option("--dry-run", "show the changes and make none")
     .option(...yesOption)
     .action(init);

@@ -1,8 +1,9 @@
 import type { Command } from "commander";
-import { changedSince, policyFilesOf, removePin, writePin } from "../../config/trust.ts";
+import { changedSince, countNotes, policyFilesOf, removePin, trustsNotes, writePin } from "../../config/trust.ts";
 import { describeProblem } from "../../config/types.ts";
 import { refreshRegistrations } from "../../install/registration.ts";
 import { Failure } from "../../system/errors.ts";
+import { plural } from "../../text/text.ts";
 import { describe, yesOption } from "../command.ts";
 import { printDiff } from "../diff.ts";
 import { here } from "../here.ts";
@@ -19,7 +20,12 @@ async function trust({ yes, revoke }: { yes?: boolean; revoke?: boolean }): Prom
     const files = policyFilesOf(project);
     const changed = changedSince(policy.pin, files);
     for (const name of changed) printDiff(`.tenterhook/${name}`, policy.pin?.files[name], files[name]);
-    if (changed.length || !policy.pin) {
+    if (changed.length || !policy.pin || policy.pin.byInit) {
+      const notes = countNotes(project);
+      if (notes && !trustsNotes(policy.pin))
+        print(
+          `.tenterhook/memory holds ${plural(notes, "note")} for the agent. \`tenterhook memory list\` shows them.`,
+        );
       if (!(await confirm("Let this project run its commands and hooks, and give its notes to the agent?", yes)))
         throw new Failure("Nothing was trusted.");
       writePin(dirs, project, files);

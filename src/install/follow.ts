@@ -1,0 +1,19 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { configNames } from "../config/trust.ts";
+import { openWorkspace } from "../runtime/workspace.ts";
+import { dirsOf, type Env } from "../system/dirs.ts";
+import { attempt } from "../system/errors.ts";
+import { readText, stampOf, writeAtomic } from "../system/files.ts";
+
+/** The user's own config and hooks need no `trust`, so no command would register the events that an edit starts to use. */
+export async function followUserConfig(env: Env): Promise<void> {
+  const dirs = dirsOf(env);
+  const hooks = (attempt(() => readdirSync(join(dirs.config, "hooks"))) ?? []).map((name) => join("hooks", name));
+  const stamp = [...configNames, ...hooks].map((name) => stampOf(join(dirs.config, name))).join("");
+  const seen = join(dirs.state, "user-config.stamp");
+  if (stamp === (readText(seen) ?? "")) return;
+  writeAtomic(seen, stamp);
+  const { refreshRegistrations } = await import("./registration.ts");
+  await refreshRegistrations(await openWorkspace(dirs.home, env), "user");
+}
