@@ -10,15 +10,15 @@ function describeAnswer({ kind, ...fields }: Answer): string {
   return said ? `${kind}: ${said}` : kind;
 }
 
-function detailsOf({ status, reason, answers, ignored, failure, stdout, code, ms }: Step): string[] {
+function detailsOf({ type, status, reason, answers, ignored, failure, stdout, code, ms }: Step): string[] {
   if (status === "skipped") return [`because ${reason}`];
   const idle = (kind: string): string => (ignored.includes(kind) ? "(no effect on this event) " : "");
   const said = [
     ...(failure ? [`failed: ${failure}`] : []),
     ...answers.map((answer) => idle(answer.kind) + describeAnswer(answer)),
-    ...(!answers.length && stdout?.trim() ? [`${idle("stdout")}stdout: ${stdout}`] : []),
+    ...(!answers.length && !failure && stdout?.trim() ? [`${idle("stdout")}stdout: ${stdout}`] : []),
   ];
-  const ending = `${code === null ? "ended" : `exit ${code}`} after ${formatDuration(ms ?? 0)}`;
+  const ending = `${code === null || type !== "command" ? "ended" : `exit ${code}`} after ${formatDuration(ms ?? 0)}`;
   return said.length ? [ending, ...said] : [`${ending}, with nothing to say`];
 }
 

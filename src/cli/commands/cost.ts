@@ -6,7 +6,6 @@ import { type Cost, costOf, type HandlerCost, typicalSession } from "../../engin
 import { withoutLiveSession } from "../../engine/simulate.ts";
 import { readRecording, recordingFile, relocated } from "../../features/recorder/recording.ts";
 import { dirsOf } from "../../system/dirs.ts";
-import { formatDuration } from "../../text/duration.ts";
 import { clip, oneLine, plural } from "../../text/text.ts";
 import { describe, durationArgument, jsonOption, yesOption } from "../command.ts";
 import { askToRun, hostHooks, type SettingsOptions, withSettingsOptions } from "../host-hooks.ts";
@@ -24,9 +23,11 @@ async function* recordedSession(named: string | undefined): AsyncGenerator<HookE
     yield relocated(event, project);
 }
 
+const seconds = (ms: number): string => `${(ms / 1000).toFixed(1)} s`;
+
 function rowOf({ event, matcher, type, handler, runs, ms, timedOut, background }: HandlerCost): string[] {
   const each = ms === undefined ? "not run" : `${timedOut ? "over " : ""}${ms.toFixed(1)}`;
-  const sum = background ? "background" : ms === undefined ? "" : formatDuration(ms * runs);
+  const sum = background ? "background" : ms === undefined ? "" : seconds(ms * runs);
   return [event, matcher ?? "", type, each, String(runs), sum, clip(oneLine(handler), 60)];
 }
 
@@ -39,9 +40,7 @@ function printCost({ session, handlers, addedMs, modelCalls, warnings }: Cost): 
   const calls = modelCalls
     ? `at least ${plural(modelCalls, "model call")}, whose time is not counted`
     : "no model call";
-  print(
-    `\nTo a session of ${plural(session.toolCalls, "tool call")}, hooks add ${formatDuration(addedMs)} and ${calls}.`,
-  );
+  print(`\nTo a session of ${plural(session.toolCalls, "tool call")}, hooks add ${seconds(addedMs)} and ${calls}.`);
   for (const warning of warnings) print(paint("yellow", warning));
 }
 

@@ -6,7 +6,7 @@ import type { HookDefinition } from "../../sdk/hook.ts";
 import { messageOf } from "../../system/errors.ts";
 import { readText } from "../../system/files.ts";
 import { lazy } from "../../system/memo.ts";
-import { isRecord } from "../../text/text.ts";
+import { isRecord, oneLine } from "../../text/text.ts";
 import type { Notice, Order, Parcel, Report } from "./protocol.ts";
 import { contextsFor } from "./runner-context.ts";
 import { endWithParent, followJobs, type Job, runAs } from "./runner-thread.ts";
@@ -32,11 +32,11 @@ const loaded = new Map<number, Loaded>();
 const cancellers = new Map<string, () => void>();
 
 /** In the person's terms: their folder and not our copy, and no list of requiring modules. */
-const explained = (error: unknown): string =>
-  messageOf(error)
-    .replace(/\nRequire stack:[\s\S]*/, "")
-    .replaceAll(folder, shownAs)
-    .trim();
+function explained(error: unknown): string {
+  const message = oneLine(messageOf(error).replace(/\nRequire stack:[\s\S]*/, "")).replaceAll(folder, shownAs);
+  const leavesCopy = scope === "project" && message.startsWith("Cannot find module '../");
+  return leavesCopy ? `${message}. A project's hook can import only packages and files within ${shownAs}.` : message;
+}
 
 /** A file that exports no hook is a helper module. */
 async function importHook(file: number): Promise<Loaded> {

@@ -29,10 +29,11 @@ export interface Library {
   pool: Pool;
   manifest?: Manifest;
   loading?: Promise<Manifest>;
+  loads: number;
 }
 
 /** A file may be broken only until `npm install` has run. */
-const retryBrokenMs = 30_000;
+const retryBrokenMs = 10_000;
 
 const libraries = new Map<string, Library>();
 const manifestFile = ({ home }: HookSet): string => join(home, "manifest.json");
@@ -46,6 +47,7 @@ export function libraryOf(set: HookSet): Library {
   const library = {
     set,
     pool: createPool(set),
+    loads: 0,
     manifest: set.scope === "file" ? undefined : readJson<Manifest>(manifestFile(set)),
   };
   libraries.set(key, library);
@@ -54,7 +56,7 @@ export function libraryOf(set: HookSet): Library {
 
 export const pathOf = ({ shownAs, files }: HookSet, file: number): string => join(shownAs, files[file] ?? "");
 
-async function describe({ set, pool }: Library, options: RunnerOptions): Promise<Manifest> {
+async function describe(set: HookSet, pool: Pool, options: RunnerOptions): Promise<Manifest> {
   const reports = await pool.run(
     set.files.map((_, file) => ({ file, deadlineMs: 0 })),
     undefined,
@@ -77,19 +79,24 @@ async function describe({ set, pool }: Library, options: RunnerOptions): Promise
   return manifest;
 }
 
-/** Loads a set's files, in new processes if they were loaded before. */
+/** Loads a set's files in a pool of their own, which takes over if that went better. Events are served meanwhile. */
 export function reload(library: Library, options: RunnerOptions): Promise<Manifest> {
-  if (!library.loading) library.pool.retire();
-  library.loading ??= describe(library, options).then((manifest) => {
-    Object.assign(library, { manifest, loading: undefined });
+  const load = async (): Promise<Manifest> => {
+    const pool = createPool(library.set);
+    const manifest = await describe(library.set, pool, options);
+    const improved = manifest.broken.length < (library.manifest?.broken.length ?? Number.POSITIVE_INFINITY);
+    (improved ? library.pool : pool).retire();
+    Object.assign(library, { manifest, loading: undefined, loads: library.loads + 1 }, improved && { pool });
     return manifest;
-  });
+  };
+  library.loading ??= load();
   return library.loading;
 }
 
-/** With `resident`, a broken file is tried again now and then, behind the events' backs. */
+/** With `resident`, a broken file is tried again in the background, at ever longer intervals. */
 export function manifestOf(library: Library, options: RunnerOptions, resident: boolean): Manifest | Promise<Manifest> {
-  const { manifest } = library;
-  if (resident && manifest?.broken.length && Date.now() - manifest.at > retryBrokenMs) void reload(library, options);
+  const { manifest, loads } = library;
+  const isDue = manifest?.broken.length && Date.now() - manifest.at > retryBrokenMs * 2 ** loads;
+  if (resident && isDue) void reload(library, options);
   return manifest ?? reload(library, options);
 }
