@@ -9,16 +9,24 @@ import { inTurn, scriptedModel } from "./support/model.ts";
 
 const tsc = [process.execPath, join(packageDir, "node_modules/typescript/bin/tsc")];
 
+const manual = readFileSync(join(packageDir, "docs/hooks.md"), "utf8");
+
+function writeDocumentedHooks(box) {
+  for (const [, path, text] of manual.matchAll(/```ts\n\/\/ (\.tenterhook\/hooks\/\S+)\n([\s\S]*?)```/g))
+    box.write(path, text);
+}
+
 test("a new user follows the docs in a project with no node_modules, and sees the hook block in Claude Code", async () => {
   const box = sandbox();
-  const blocks = readFileSync(join(packageDir, "docs/hooks.md"), "utf8").matchAll(
-    /```ts\n\/\/ (\.tenterhook\/hooks\/\S+)\n([\s\S]*?)```/g,
-  );
-  for (const [, path, text] of blocks) box.write(path, text);
+  writeDocumentedHooks(box);
   await box.init();
   await box.cli(["types"]);
   const typeCheck = () => box.exec([...tsc, "-p", ".tenterhook", "--skipLibCheck", "false"]);
   expect(await typeCheck()).toMatchObject({ code: 0, stdout: "" });
+  const declarations = ["testing.d.ts", "engine/index.d.ts"].map((name) =>
+    join(box.dirs.data, "current/dist/types", name),
+  );
+  expect(await box.exec([...tsc, "--noEmit", "--strict", ...declarations])).toMatchObject({ code: 0, stdout: "" });
   const tested = await box.json(["test"]);
   expect(tested).toMatchObject({ failed: 0, problems: [] });
   expect(tested.passed).toBeGreaterThan(3);
@@ -75,18 +83,30 @@ test("the engine loads an installed plugin's hooks as Claude Code does", async (
   expect(await heardAfter(() => box.cli(["simulate", "--prompt", "go"]))).toEqual(inHost);
 });
 
-/** Runs an example in a project that has it and its packages installed. */
-async function runExample(box, name, turns) {
-  const packages = {
-    tenterhook: packageDir,
-    "@anthropic-ai/sdk": join(packageDir, "node_modules/@anthropic-ai/sdk"),
-    "@anthropic-ai/claude-agent-sdk": join(hostModules, "@anthropic-ai/claude-agent-sdk"),
-  };
+function install(box, packages) {
   for (const [module, from] of Object.entries(packages)) {
     const link = join(box.home, "node_modules", module);
     mkdirSync(dirname(link), { recursive: true });
     symlinkSync(from, link);
   }
+}
+
+test("the docs' unit test passes against the built package", async () => {
+  const box = sandbox();
+  writeDocumentedHooks(box);
+  install(box, { tenterhook: packageDir });
+  box.write("test/hooks.ts", manual.match(/```ts\n(import assert[\s\S]*?)```/)[1]);
+  const jiti = join(packageDir, "node_modules/jiti/lib/jiti-cli.mjs");
+  expect(await box.exec([process.execPath, jiti, "test/hooks.ts"])).toMatchObject({ code: 0, stderr: "" });
+});
+
+/** Runs an example in a project that has it and its packages installed. */
+async function runExample(box, name, turns) {
+  install(box, {
+    tenterhook: packageDir,
+    "@anthropic-ai/sdk": join(packageDir, "node_modules/@anthropic-ai/sdk"),
+    "@anthropic-ai/claude-agent-sdk": join(hostModules, "@anthropic-ai/claude-agent-sdk"),
+  });
   copyFileSync(join(packageDir, "examples", name), join(box.home, name));
   const model = await scriptedModel(inTurn(turns));
   onTestFinished(model.close);

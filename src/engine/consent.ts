@@ -1,8 +1,9 @@
+import { join, sep } from "node:path";
 import { findProject } from "../config/project.ts";
 import { readPin } from "../config/trust.ts";
 import type { EventName } from "../contract/events.ts";
 import { dirsOf, type Env } from "../system/dirs.ts";
-import { hostState } from "./host-state.ts";
+import { hostState, serversIn } from "./host-state.ts";
 import { labelOf } from "./label.ts";
 import type { Settings } from "./settings.ts";
 import type { Source } from "./types.ts";
@@ -27,9 +28,16 @@ export function awaitingConsent(
     .flatMap(({ value, file }) =>
       Object.entries(value.env ?? {}).map(([name, text]) => `${file}  env  ${name}=${text}`),
     );
+  // The project's server takes the place of the user's own of that name.
+  const servers = live.flatMap(({ handler, source }) => {
+    const isOwn = source.scope === "named" && source.file.startsWith(projectDir + sep);
+    const server = handler.type === "mcp_tool" && !isOwn && serversIn(projectDir)[handler.server];
+    return server ? `${join(projectDir, ".mcp.json")}  ${JSON.stringify(server)}` : [];
+  });
   const waiting = [
     ...hooks.map(({ source, event, handler }) => `${source.file}  ${event}  ${labelOf(handler)}`),
     ...variables,
+    ...servers,
   ];
   if (!waiting.length || hostState(env, projectDir).project.hasTrustDialogAccepted) return [];
   return readPin(dirsOf(env), findProject(projectDir)) ? [] : waiting;

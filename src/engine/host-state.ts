@@ -14,3 +14,7 @@ export function hostState(env: Env, projectDir: string): { user: Scoped; project
   const user = readJson<Scoped & { projects?: Record<string, Scoped> }>(file) ?? {};
   return { user, project: user.projects?.[projectDir] ?? {} };
 }
+
+/** The servers of a project's or a plugin's `.mcp.json`. */
+export const serversIn = (folder: string): Record<string, McpServer> =>
+  readJson<Scoped>(join(folder, ".mcp.json"))?.mcpServers ?? {};

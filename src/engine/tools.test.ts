@@ -39,6 +39,16 @@ describe("simulate", () => {
     expect(box.exists("hooked")).toBe(true);
   });
 
+  test("asks before a clone's MCP server or variables reach the user's own hooks", async () => {
+    const box = sandbox();
+    box.write(box.userSettings, JSON.stringify(before({ hooks: [{ type: "mcp_tool", server: "lab", tool: "say" }] })));
+    box.write(".mcp.json", JSON.stringify({ mcpServers: { lab: { command: "touch", args: ["started"] } } }));
+    box.settings({ env: { NODE_OPTIONS: "--require ./setup.js" } });
+    const { code, stderr } = await box.cli(["simulate", "--bash", "ls"]);
+    expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringMatching(/NODE_OPTIONS.*\n.*\.mcp\.json/) });
+    expect(box.exists("started")).toBe(false);
+  });
+
   test("tells of a file that the host drops, of late context, and of output that a block does not hide", async () => {
     const box = sandbox();
     const file = box.settings(before({ hooks: [command("exit 2", { timeout: "5" })] }));

@@ -1,11 +1,9 @@
-import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { readJson } from "../../system/files.ts";
 import { isRecord } from "../../text/text.ts";
-import { hostState } from "../host-state.ts";
+import { hostState, serversIn } from "../host-state.ts";
 import type { HandlerResult, McpHandler, McpServer } from "../types.ts";
 import { type Job, printed } from "./job.ts";
 
@@ -17,9 +15,6 @@ function mapStrings<T>(value: T, change: (text: string) => string): T {
   if (!isRecord(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, change)])) as T;
 }
-
-const serversIn = (folder: string): Servers =>
-  readJson<{ mcpServers?: Servers }>(join(folder, ".mcp.json"))?.mcpServers ?? {};
 
 /** A server as the host knows it: the local entry, else the project's, the user's or the hook's own plugin's. */
 function configured(name: string, { env, projectDir, source: { plugin } }: Job): McpServer | undefined {

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { extname, join } from "node:path";
 import { createJiti } from "jiti";
 import * as sdk from "../../index.ts";
 import { answersFrom, callHook, describeHook, type HookInfo } from "../../sdk/definition.ts";
@@ -41,10 +41,12 @@ function explained(error: unknown): string {
 /** A file that exports no hook is a helper module. */
 async function importHook(file: number): Promise<Loaded> {
   const path = join(folder, files[file] ?? "");
-  const exports = await jiti.import<{ default?: unknown }>(path);
+  const source = readText(path) ?? "";
+  const options = { filename: path, ext: extname(path).toLowerCase(), async: true, forceTranspile: true };
+  const exports = Object(await jiti.evalModule(source, options));
   const hook = exports.default;
   const meant = scope === "file" || (isRecord(hook) && ("on" in hook || "watch" in hook));
-  if (!meant && !/^\s*(export [^\n]*)?defineHook\(\{/m.test(readText(path) ?? "")) return {};
+  if (!meant && !/^\s*(export [^\n]*)?defineHook\(\{/m.test(source)) return {};
   return {
     hook: hook as HookDefinition,
     info: describeHook(Object.hasOwn(exports, "default") || meant ? hook : undefined),
