@@ -114,11 +114,12 @@ export function checkOutput(event: EventName, written: Input): Stdout {
   return { kind: "wrong-event", fault: `"hookEventName" must be "${event}", not "${named}".`, written };
 }
 
-/** JSON lines that hold no answer are a log, and the host takes them as text. */
+/** JSON lines that hold no valid answer are a log, and the host takes them as text. */
 const isJsonLog = (stdout: string): boolean =>
   stdout.split(/\s*\n\s*/).every((line) => {
     const value: unknown = attempt(() => JSON.parse(line));
-    return value !== undefined && !(isRecord(value) && Object.keys(value).some((key) => key in topFields));
+    const isAnswer = isRecord(value) && !schemaFault(value) && Object.keys(value).some((key) => key in topFields);
+    return value !== undefined && !isAnswer;
   });
 
 /** How the host reads what a hook printed. */

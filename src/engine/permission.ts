@@ -21,15 +21,19 @@ export interface Gate {
 const needNoApproval = ["Read", "Glob", "Grep", "Agent", "TodoWrite"];
 const editors = ["Edit", "Write", "NotebookEdit"];
 
+function block(result: Result, effect: string, toModel: string): void {
+  result.blocked = true;
+  result.effects.push(effect);
+  result.toModel.push(toModel);
+}
+
+/** When it is the permission flow that refuses a call, the host forgets a hook's `continue: false`. */
 function refuse(result: Result, effect: string, toModel: string): void {
-  // Only a hook's own refusal, or a call that ran, lets `continue: false` end the turn.
   if (result.event === "PreToolUse" && result.endsTurn) {
     result.effects = result.effects.filter((does) => does !== events.PreToolUse.can.endTurn?.does);
     Object.assign(result, { endsTurn: false, toModelLater: [] });
   }
-  result.blocked = true;
-  result.effects.push(effect);
-  result.toModel.push(toModel);
+  block(result, effect, toModel);
 }
 
 async function ruleFor(
@@ -46,7 +50,7 @@ async function refusedOutright(event: HookEvent & ToolFields, result: Result, ga
   const fault = result.updatedInput && inputFault(tool, result.updatedInput);
   if (fault) {
     const told = `${result.event} hook for ${tool} returned updatedInput that failed schema validation: ${fault}`;
-    refuse(result, "The new input is invalid, so the call is refused", told);
+    block(result, "The new input is invalid, so the call is refused", told);
     return true;
   }
   const rule = await ruleFor("deny", { ...event, tool_input: result.updatedInput ?? event.tool_input }, gate);

@@ -124,7 +124,8 @@ export function readResult(hook: ConfiguredHook, event: HookEvent, result: Handl
 
   const stdout = salvaged(readStdout(name, result.stdout));
   const answers = stdout.kind === "json" ? answersIn(event, stdout.output) : [];
-  if (result.code === 2) {
+  // A wrong event name cancels even exit 2, except before a call.
+  if (result.code === 2 && (stdout.kind !== "wrong-event" || canGive(name, "deny"))) {
     if (looksLikeMissingScript(hook, result))
       return { answers, failure: `Exit 2 is taken for a missing script, and blocks nothing: ${result.stderr.trim()}` };
     if (refuses(answers) || name === "PermissionRequest") return { answers };

@@ -57,7 +57,7 @@ function pathMatches(pattern: string, path: string, { cwd, projectDir, home }: P
   const outside = within.startsWith("../") || isAbsolute(within);
   if (!rest || (outside && !floats)) return false;
   const glob = floats ? `**/${rest}` : rest;
-  const options = { dot: true, nocase: true, nobrace: true, noextglob: true, nonegate: true };
+  const options = { dot: true, nocase: !outside, nobrace: true, noextglob: true, nonegate: true };
   return picomatch.isMatch(within.replace(/^(\.\.\/)+/, ""), [glob, `${glob}/**`], options);
 }
 
@@ -67,26 +67,30 @@ function toolMatches(named: string, tool: string): boolean {
   return server !== undefined && tool.startsWith(`${server}__`);
 }
 
-/** The input field that a pattern is compared with, for tools that are neither a shell nor about a file. */
-const subjects: Record<string, string> = { Agent: "subagent_type", Skill: "skill", Glob: "pattern", Grep: "pattern" };
-
 /** Whether a permission rule, as in `if`, covers a call. */
 export function ruleFit(rule: string, { tool_name: name, tool_input: input }: ToolFields, places: Places): Fit {
   const { tool, pattern } = parseRule(rule);
   if (!toolMatches(tool, name)) return "no";
   if (pattern === undefined) return "yes";
-  const { command, url, file_path: path = input.notebook_path } = input;
+  const { command, pattern: search, file_path: path = input.notebook_path } = input;
   if (name.startsWith("mcp__")) return "no";
   if (typeof command === "string") return shellFit(pattern, command, places.home);
   if (typeof path === "string") return fit(pathMatches(pattern, path, places));
-  if (typeof url === "string") return fit(wildcardMatches(pattern, `domain:${attempt(() => new URL(url).hostname)}`));
-  const subject = input[subjects[name] ?? ""];
-  return fit(typeof subject === "string" && wildcardMatches(pattern, subject));
+  return fit(typeof search === "string" && wildcardMatches(pattern, search));
+}
+
+/** What the pattern of a rule in `permissions` is compared with, for tools whose patterns `if` never matches. */
+function subjectOf({ tool_name: name, tool_input: input }: ToolFields): unknown {
+  if (name === "WebFetch") return attempt(() => `domain:${new URL(String(input.url)).hostname}`);
+  return { Agent: input.subagent_type, Skill: input.skill }[name];
 }
 
 /** In `permissions`, but not in `if`, a rule for Edit covers every tool that changes a file. */
 function permissionCovers(rule: string, call: ToolFields, places: Places): boolean {
-  const edits = ["Write", "NotebookEdit"].includes(call.tool_name) && parseRule(rule).tool === "Edit";
+  const { tool, pattern = "*" } = parseRule(rule);
+  const subject = subjectOf(call);
+  if (typeof subject === "string") return toolMatches(tool, call.tool_name) && wildcardMatches(pattern, subject);
+  const edits = ["Write", "NotebookEdit"].includes(call.tool_name) && tool === "Edit";
   return ruleFit(rule, edits ? { ...call, tool_name: "Edit" } : call, places) === "yes";
 }
 
