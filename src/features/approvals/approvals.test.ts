@@ -2,8 +2,9 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { shellEvent } from "../../../test/support/box.ts";
 import { bash, claude } from "../../../test/support/claude.ts";
-import { patiently, publishingBox } from "../../../test/support/held.ts";
+import { patiently, publishingBox, start } from "../../../test/support/held.ts";
 import { ntfyServer, ntfyTest, tap } from "../../../test/support/ntfy.ts";
+import { freePort } from "../../../test/support/ports.ts";
 import { maskForApproval } from "../../approvals/mask.ts";
 import { shellCall } from "../../sdk/call.ts";
 import { toolSends, whyHeld } from "./why.ts";
@@ -194,6 +195,28 @@ ntfyTest("a tap counts after the ntfy server was away, and the agent is kept fro
   await tap(notice, "Approve");
   expect((await waiting).verdict).toBe("allow");
 });
+
+ntfyTest(
+  "with approvals.url the button leads to the page's server, and carries no token of the ntfy server",
+  async () => {
+    const [ntfy, port] = [await ntfyServer({ locked: true }), await freePort()];
+    const notify = [{ ntfy: ntfy.url, token: ntfy.token }];
+    const box = publishingBox(
+      JSON.stringify({ notify, approvals: { hold: "npm publish", url: `http://127.0.0.1:${port}` } }),
+    );
+    const ui = start(box, ["ui", "--port", String(port)]);
+    await vi.waitUntil(() => ui.output.stdout, patiently);
+    const waiting = box.hook(publish);
+    const notice = await ntfy.message(({ actions }) => actions);
+    expect(JSON.stringify(notice)).not.toContain(ntfy.token);
+
+    expect((await fetch(notice.actions[0].url)).status).toBe(200);
+    expect(await box.json(["approvals"])).toHaveLength(1);
+    expect((await tap(notice, "Approve")).status).toBe(200);
+    expect((await waiting).verdict).toBe("allow");
+    expect((await tap(notice, "Approve")).status).toBe(410);
+  },
+);
 
 test.each([
   ["cd web && npm publish", {}, true],
