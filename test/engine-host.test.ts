@@ -70,7 +70,7 @@ test("`if` rules and matchers pick the same calls in the engine and in Claude Co
       "$FOO a",
       "{ true; }",
       "echo {a,b}",
-      "true |",
+      'echo "a',
     ],
     ...[
       "cat <<E\nhi\nE",

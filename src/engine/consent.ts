@@ -40,5 +40,6 @@ export function awaitingConsent(
     ...servers,
   ];
   if (!waiting.length || hostState(env, projectDir).project.hasTrustDialogAccepted) return [];
-  return readPin(dirsOf(env), findProject(projectDir)) ? [] : waiting;
+  const pin = readPin(dirsOf(env), findProject(projectDir));
+  return pin && !pin.byInit ? [] : waiting;
 }

@@ -55,33 +55,42 @@ export async function dispatch(
   signal?: AbortSignal,
 ): Promise<{ trace: Step[]; said: Said[] }> {
   const said: Said[] = [];
+  const awaited = new Set<Launched>();
   const runOne = async (entry: Selected): Promise<Step> => {
     const { hook, event, skipped } = entry;
     if (skipped) return stepFor(hook, skipped);
     const started = performance.now();
-    const launched = launch(hook, { ...shared, event, source: hook.source }, session);
+    const launched = launch(entry, shared, session);
     const step = stepFor(hook);
-    const afterwards = async (result: HandlerResult): Promise<void> => {
-      const { code, stdout, stderr } = result;
-      Object.assign(step, { ms: performance.now() - started, code, stdout, stderr });
-      if (!(await launched.awaited)) lateMessages(entry, result).forEach(session.onLate);
+    const afterwards = (result: HandlerResult): void => {
+      Object.assign(step, {
+        ms: performance.now() - started,
+        code: result.code,
+        stdout: result.stdout,
+        stderr: result.stderr,
+      });
       session.running.delete(launched);
+      if (step.status === "background") lateMessages(entry, result).forEach(session.onLate);
     };
     session.running.set(launched, launched.done.then(afterwards));
-    signal?.addEventListener("abort", launched.cancel);
+    awaited.add(launched);
     const result = await launched.awaited;
-    signal?.removeEventListener("abort", launched.cancel);
+    awaited.delete(launched);
     if (!result) return Object.assign(step, { status: "background" });
-    const reading = readResult(hook, event, result);
-    said.push({ ...reading, label: step.handler });
-    return Object.assign(step, {
-      answers: reading.answers,
-      failure: reading.failure,
-      ignored: ignoredIn(event, reading),
-    });
+    const { answers, text, failure } = readResult(hook, event, result);
+    if (answers.length || text || failure) {
+      said.push({ answers, text, failure, label: step.handler });
+      Object.assign(step, { answers, failure, ignored: ignoredIn(event, { answers, text }) });
+    }
+    return step;
+  };
+  const cancel = (): void => {
+    for (const launched of awaited) launched.cancel();
   };
   signal?.throwIfAborted();
+  signal?.addEventListener("abort", cancel);
   const trace = await Promise.all(selected.map(runOne));
+  signal?.removeEventListener("abort", cancel);
   signal?.throwIfAborted();
   return { trace, said };
 }

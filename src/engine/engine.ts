@@ -4,6 +4,7 @@ import { events } from "../contract/table.ts";
 import { buildEvent, type PartialEvent } from "../sdk/builders.ts";
 import { dirsOf, type Env } from "../system/dirs.ts";
 import { readText, statOf } from "../system/files.ts";
+import { memo } from "../system/memo.ts";
 import { dispatch, type EngineSession } from "./dispatch.ts";
 import type { Message, ModelOptions } from "./handlers/job.ts";
 import type { McpPool } from "./handlers/mcp.ts";
@@ -69,7 +70,7 @@ const codeHooks = (hooks: EngineOptions["hooks"] = {}): LoadedHook[] =>
   );
 
 /** With a hook on a worktree event, the host leaves the work to it, and fails where the hook did not do it. */
-function settleWorktree(event: HookEvent, said: Said[], result: Result): void {
+function settleWorktree(event: HookEvent, result: Result): void {
   if (!events[event.hook_event_name].replacesHost || result.trace.every(({ status }) => status === "skipped")) return;
   if (event.hook_event_name === "WorktreeCreate") {
     result.worktreePath &&= resolve(event.cwd, result.worktreePath);
@@ -78,7 +79,7 @@ function settleWorktree(event: HookEvent, said: Said[], result: Result): void {
       result.blocked ? "Creation fails: no hook named a folder that exists" : "The hook's folder is used",
     ];
   } else {
-    result.blocked = said.every(({ failure, answers }) => failure || answers.some(({ kind }) => kind === "block"));
+    result.blocked = result.trace.every(({ status, code }) => status === "skipped" || code !== 0);
     result.effects = [result.blocked ? "The removal is reported as failed" : "The host removes nothing itself"];
   }
 }
@@ -100,6 +101,7 @@ export function createEngine(options: EngineOptions = {}): Engine {
     CLAUDE_CODE_ENTRYPOINT: attended ? "cli" : "sdk-cli",
     CLAUDE_CODE_SESSION_ATTENDED: attended ? "1" : "0",
   };
+  const envs = memo<Env>();
   const stops = countStops(sessionEnv);
   const scratch = scratchFiles(parentEnv);
   const late: LateMessage[] = [];
@@ -123,22 +125,31 @@ export function createEngine(options: EngineOptions = {}): Engine {
     }
     const envFile =
       takesEnvFile.includes(name) && selected.some(({ skipped }) => !skipped) ? scratch.save("") : undefined;
-    const env = {
+    const { session_id: id, effort } = event;
+    const env = envs(`${id} ${effort?.level}`, envFile ?? "", () => ({
       ...sessionEnv,
-      CLAUDE_CODE_SESSION_ID: event.session_id,
-      CLAUDE_EFFORT: event.effort?.level,
+      CLAUDE_CODE_SESSION_ID: id,
+      CLAUDE_EFFORT: effort?.level,
       CLAUDE_ENV_FILE: envFile,
-    };
+    }));
     const { trace, said } = await dispatch(
       selected,
       { projectDir, env, settings, model, conversation },
       session,
       signal,
     );
-    const lists = { effects: [], toModel: [], toModelLater: [], toUser: [], races: [] };
-    const result: Result = { event: name, blocked: false, endsTurn: false, ...lists, trace };
-    if (said.some(({ answers, text, failure }) => answers.length || text || failure))
-      mergeAnswers(event, said, result, scratch.cap);
+    const result: Result = {
+      event: name,
+      blocked: false,
+      endsTurn: false,
+      effects: [],
+      toModel: [],
+      toModelLater: [],
+      toUser: [],
+      races: [],
+      trace,
+    };
+    if (said.length) mergeAnswers(event, said, result, scratch.cap);
     if (envFile) result.envScript = readText(envFile) || undefined;
     return [result, said];
   }
@@ -157,8 +168,8 @@ export function createEngine(options: EngineOptions = {}): Engine {
     };
     if (event.hook_event_name === "PreToolUse") await settleCall(event, said, result, gate);
     if (event.hook_event_name === "PermissionRequest") await settleRequest(event, result, gate);
-    settleWorktree(event, said, result);
-    stops.note({ ...event, agent_id: partial.agent_id } as HookEvent, result);
+    settleWorktree(event, result);
+    stops.note(partial.agent_id, result);
     // With no further model call in this turn, what was meant for the model waits. A dropped prompt takes it along.
     if (result.endsTurn) {
       const unread = result.toModel.splice(0);

@@ -3,6 +3,7 @@ import { messageOf } from "../system/errors.ts";
 import { runCommand } from "./handlers/command.ts";
 import { type Job, printed } from "./handlers/job.ts";
 import type { McpPool } from "./handlers/mcp.ts";
+import type { Selected } from "./select.ts";
 import type { Handler, HandlerResult, HookEntry } from "./types.ts";
 
 const modelTimeouts: Partial<Record<Handler["type"], number>> = { prompt: 30, agent: 60 };
@@ -30,13 +31,13 @@ async function runOther(handler: Exclude<Handler, { type: "command" }>, job: Job
 
 /** Starts one handler under its timeout. */
 export function launch(
-  hook: HookEntry,
-  input: Omit<Job, "signal">,
+  { hook, event }: Selected,
+  { projectDir, env, settings, model, conversation }: Omit<Job, "signal" | "event" | "source">,
   session: { attended: boolean; mcp(): Promise<McpPool> },
 ): Launched {
   const { handler } = hook;
   const controller = new AbortController();
-  const job = { ...input, signal: controller.signal };
+  const job = { event, source: hook.source, projectDir, env, settings, model, conversation, signal: controller.signal };
   let release: (result?: HandlerResult) => void;
   let finish: (result: HandlerResult) => void;
   const awaited = new Promise<HandlerResult | undefined>((resolve) => {

@@ -96,7 +96,9 @@ export async function settleCall(
   gate: Gate,
 ): Promise<void> {
   const { can } = events.PreToolUse;
-  if (result.blocked) return;
+  const { deny, ask } = gate.permissions;
+  const isRoutine = gate.preApproved && !result.verdict && !result.updatedInput && !deny.length && !ask.length;
+  if (result.blocked || isRoutine) return;
   if (result.verdict === "defer" && !gate.attended) {
     Object.assign(result, { blocked: true, endsTurn: true, effects: [can.defer?.does] });
     return;

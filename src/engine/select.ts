@@ -48,6 +48,8 @@ export function identityOf({ handler, source }: LoadedHook): unknown {
   return JSON.stringify([source.plugin?.root, handler.type, what, input, handler.if ?? ""]);
 }
 
+const identities = new WeakMap<LoadedHook, unknown>();
+
 /** Every hook of the event, in order, with the reason for each that the host would not run. */
 export async function selectHooks(hooks: readonly LoadedHook[], given: HookEvent, places: Places): Promise<Selected[]> {
   const selected: Selected[] = [];
@@ -61,7 +63,8 @@ export async function selectHooks(hooks: readonly LoadedHook[], given: HookEvent
     if (!entry.skipped && rule && "tool_name" in event && (await loadRules()).ruleFit(rule, event, places) === "no")
       entry.skipped = `its "if" rule ${rule} does not cover this call`;
     if (entry.skipped) continue;
-    const identity = identityOf(hook);
+    const identity = identities.get(hook) ?? identityOf(hook);
+    identities.set(hook, identity);
     const earlier = kept.get(identity);
     if (earlier)
       earlier.skipped = `the same handler is at ${formatPath(hook.path)} in ${hook.source.file}, and runs once`;

@@ -1,4 +1,3 @@
-import type { HookEvent } from "../contract/events.ts";
 import type { Env } from "../system/dirs.ts";
 import type { Result } from "./result.ts";
 
@@ -8,7 +7,7 @@ export interface StopCount {
   /** The value of `stop_hook_active` for this agent's next stop. */
   isActive(agent: string | undefined): boolean;
   /** Counts a result, and overrides a refusal that is one too many. */
-  note(event: HookEvent, result: Result): void;
+  note(agent: string | undefined, result: Result): void;
 }
 
 /** The host honours only so many refusals to stop in a row. A tool call starts the count again. */
@@ -18,7 +17,8 @@ export function countStops(env: Env): StopCount {
   const refusals = new Map<string | undefined, number>();
   return {
     isActive: (agent) => refusals.has(agent),
-    note({ hook_event_name: name, agent_id: agent }, result) {
+    note(agent, result) {
+      const name = result.event;
       if (name === "PreToolUse" && refusals.has(agent)) refusals.set(agent, 0);
       if (name === "UserPromptSubmit") refusals.delete(agent);
       if (name !== "Stop" && name !== "SubagentStop") return;

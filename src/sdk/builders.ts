@@ -7,6 +7,8 @@ export type PartialEvent<E extends EventName = EventName> = {
   [Name in E]: Partial<HookEvent<Name>> & { hook_event_name: Name };
 }[E];
 
+const noTranscript = (cwd: string): string => `${cwd}/.claude/no-transcript.jsonl`;
+
 const model = "claude-opus-5-6";
 const turn = { prompt_id: "00000000-0000-4000-8000-000000000001", permission_mode: "default" };
 const modelFields = { effort: { level: "medium" }, model, context_window: { context_window_size: 1_000_000 } };
@@ -81,7 +83,7 @@ const typical: { [E in EventName]: (cwd: string) => EventFields[E] } = {
   MessageDisplay: () => ({ turn_id: turn.prompt_id, message_id: "msg_1", index: 0, final: true, delta: "Done." }),
   Notification: () => ({ message: "Claude needs your permission", notification_type: "permission_prompt" }),
   SubagentStart: () => subagent,
-  SubagentStop: (cwd) => ({ ...stop, ...subagent, agent_transcript_path: join(cwd, ".claude/no-transcript.jsonl") }),
+  SubagentStop: (cwd) => ({ ...stop, ...subagent, agent_transcript_path: noTranscript(cwd) }),
   TaskCreated: () => task,
   TaskCompleted: () => task,
   TeammateIdle: () => ({
@@ -110,8 +112,8 @@ const typical: { [E in EventName]: (cwd: string) => EventFields[E] } = {
 /** A whole event from the fields that matter. Its session is one that no watcher records. */
 export function buildEvent<E extends EventName>(fields: PartialEvent<E>): HookEvent<E> {
   const { hook_event_name, cwd = resolve(".") } = fields as PartialEvent;
-  const common = { session_id: probeSession, transcript_path: join(cwd, ".claude/no-transcript.jsonl") };
-  return { ...common, ...typical[hook_event_name](cwd), ...fields, cwd } as unknown as HookEvent<E>;
+  const common = { session_id: probeSession, transcript_path: noTranscript(cwd), cwd };
+  return Object.assign(common, typical[hook_event_name](cwd), fields, { cwd }) as unknown as HookEvent<E>;
 }
 
 type CallFields = Partial<HookEvent<"PreToolUse">>;

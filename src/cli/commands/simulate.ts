@@ -1,4 +1,3 @@
-import { text } from "node:stream/consumers";
 import type { Command } from "commander";
 import type { EventName } from "../../contract/events.ts";
 import { checkEvent, parseEvent, simulate, withoutLiveSession } from "../../engine/simulate.ts";
@@ -45,7 +44,10 @@ function callFrom(options: Options): PartialEvent | undefined {
 async function eventFrom(options: Options): Promise<PartialEvent> {
   const { event, mode } = options;
   const described =
-    callFrom(options) ?? (event ? {} : parseEvent(process.stdin.isTTY ? "" : await text(process.stdin)));
+    callFrom(options) ??
+    (event
+      ? {}
+      : parseEvent(process.stdin.isTTY ? "" : await (await import("node:stream/consumers")).text(process.stdin)));
   return checkEvent({ ...described, ...(event && { hook_event_name: event }), ...(mode && { permission_mode: mode }) });
 }
 
