@@ -15,7 +15,7 @@ import { receiver } from "./support/receiver.ts";
 import { decisionRow, newCall } from "./support/rows.ts";
 
 const holding = "approvals: { hold: [npm publish], wait: 10m }\n";
-const refusing = "guard: { rules: [{ id: no-yarn, match: yarn, verdict: deny, reason: Use npm. }] }\n";
+const refused = (words) => shellEvent(`rm -rf ~ ${words}`);
 const prompt = { hook_event_name: "UserPromptSubmit", prompt: "a private prompt" };
 const eventually = (check) => vi.waitFor(check, patiently);
 
@@ -47,17 +47,17 @@ async function connect(box, url, token) {
 test("a connected machine reports, and its held call is released only by an approver of the hub", async () => {
   const { tokens, replica } = await team();
   const hub = await replica();
-  const [machine, desk] = [publishingBox(holding + refusing), sandbox()];
+  const [machine, desk] = [publishingBox(holding), sandbox()];
   expect((await machine.cli(["connect", hub.url], { stdin: "thk_wrong" })).stderr).toContain("unknown or was revoked");
   await connect(machine, hub.url, tokens.ci);
   await connect(desk, hub.url, tokens.ana);
   expect(statSync(join(machine.dirs.state, "hub.json")).mode & 0o777).toBe(0o600);
 
   await machine.hook(prompt);
-  await machine.hook(shellEvent("yarn add x --token=hunter2hunter2"));
+  await machine.hook(refused("--token=hunter2hunter2"));
   await eventually(async () => {
     expect(await desk.json(["ps"])).toMatchObject([{ machine: "ci", session: "s1", state: "working" }]);
-    expect(await hub.list("decisions")).toMatchObject([{ machine: "ci", summary: "yarn add x --token=***" }]);
+    expect(await hub.list("decisions")).toMatchObject([{ machine: "ci", summary: "rm -rf ~ --token=***" }]);
   });
   expect(await machine.json(["ps"])).toMatchObject([{ machine: "", session: "s1" }]);
 
@@ -78,11 +78,11 @@ test("a connected machine reports, and its held call is released only by an appr
 test("with the hub away, verdicts come, a held call stays held, and all arrives once when it is back", async () => {
   const { tokens, replica } = await team();
   const first = await replica(await freePort());
-  const machine = publishingBox(holding + refusing);
+  const machine = publishingBox(holding);
   await connect(machine, first.url, tokens.ci);
   await first.stop();
 
-  for (const name of ["a", "b"]) expect((await machine.hook(shellEvent(`yarn add ${name}`))).verdict).toBe("deny");
+  for (const name of ["a", "b"]) expect((await machine.hook(refused(name))).verdict).toBe("deny");
   await eventually(async () => expect((await machine.cli(["connect"])).stdout).toMatch(/reached.*events not sent/));
   expect(await machine.cli(["ps"])).toMatchObject({ code: 1, stderr: expect.stringContaining("not complete") });
   await machine.cli(["daemon", "stop"]);
@@ -97,9 +97,9 @@ test("with the hub away, verdicts come, a held call stays held, and all arrives 
 
 test("a hub that hangs delays no verdict, and the held call is not let through", async () => {
   const silent = await receiver(() => new Promise(() => {}));
-  const machine = publishingBox(`approvals: { hold: [npm publish], wait: 1s }\n${refusing}`);
+  const machine = publishingBox("approvals: { hold: [npm publish], wait: 1s }");
   const env = { TENTERHOOK_HUB_URL: silent.url, TENTERHOOK_HUB_TOKEN: "thk_any" };
-  expect((await machine.hook(shellEvent("yarn"), { env })).verdict).toBe("deny");
+  expect((await machine.hook(refused("a"), { env })).verdict).toBe("deny");
   expect((await machine.hook(shellEvent("npm publish"), { env })).verdict).toMatch(/ask|deny/);
 });
 
@@ -135,15 +135,15 @@ test("when each first answer of the hub is lost, nothing is doubled and the appr
 test("two variables connect one job, and its token is written nowhere", async () => {
   const { tokens, replica } = await team();
   const hub = await replica();
-  const machine = publishingBox(refusing);
+  const machine = sandbox();
   const env = { TENTERHOOK_HUB_URL: hub.url, TENTERHOOK_HUB_TOKEN: tokens.ci };
-  await machine.hook({ ...shellEvent("yarn a"), session_id: "job" }, { env });
+  await machine.hook({ ...refused("a"), session_id: "job" }, { env });
   await eventually(async () => expect(await hub.list("decisions")).toHaveLength(1));
 
-  await machine.hook({ ...shellEvent("yarn private"), session_id: "unconnected" });
-  await machine.hook({ ...shellEvent("yarn b"), session_id: "job" }, { env });
+  await machine.hook({ ...refused("private"), session_id: "unconnected" });
+  await machine.hook({ ...refused("b"), session_id: "job" }, { env });
   await eventually(async () =>
-    expect(await hub.list("decisions")).toMatchObject([{ summary: "yarn b" }, { summary: "yarn a" }]),
+    expect(await hub.list("decisions")).toMatchObject([{ summary: "rm -rf ~ b" }, { summary: "rm -rf ~ a" }]),
   );
   await machine.cli(["daemon", "stop"]);
   for (const file of readdirSync(machine.home, { recursive: true, withFileTypes: true }).filter((entry) =>

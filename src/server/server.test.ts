@@ -86,7 +86,10 @@ for (const engine of ["SQLite", onPostgres]) {
       const waiting = as.ci(`${path}?wait=50`);
       expect((await as.ana(`${path}/approve`, "")).body).toMatchObject({ state: "approved", decidedBy: "ana" });
       expect((await waiting).body.state).toBe("approved");
-      expect(await as.ana(`${path}/deny`, {})).toMatchObject({ status: 409, body: { error: expect.stringContaining("approved by ana") } });
+      expect(await as.ana(`${path}/deny`, {})).toMatchObject({
+        status: 409,
+        body: { error: expect.stringContaining("approved by ana") },
+      });
 
       expect((await as.laptop("/api/approvals?all=true")).body).toEqual([]);
       for (const asked of [[path], [`${path}/use`, { nonce: "x" }], [`${path}/withdraw`, {}]])
@@ -141,7 +144,10 @@ for (const engine of ["SQLite", onPostgres]) {
     });
 
     test("a bad request is told what is wrong with it", async () => {
-      expect(await as.ci("/api/events", "{cut")).toMatchObject({ status: 400, body: { error: expect.stringContaining("not a JSON") } });
+      expect(await as.ci("/api/events", "{cut")).toMatchObject({
+        status: 400,
+        body: { error: expect.stringContaining("not a JSON") },
+      });
       expect((await as.ci("/api/approvals", newCall({ waitMs: "soon" }))).body.error).toMatch(/^waitMs: /);
       expect((await as.ana("/api/decisions?limit=-1")).body.error).toMatch(/^limit: /);
       expect((await as.ana("/api/audit?since=yesterday")).body.error).toMatch(/^since: write it like/);
