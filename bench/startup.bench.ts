@@ -82,6 +82,7 @@ export default async function bench(): Promise<void> {
   const box = createSandbox();
   try {
     box.write(join(box.project, "package.json"), '{"scripts":{"build":"tsc","test":"true"}}');
+    await box.trust("gates:\n  - { name: tests, run: exit 0 }\n");
     await box.init();
     for (const part of [withoutDaemon, bySize, byHost, commands]) await part(box);
   } finally {

@@ -1,58 +1,96 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { build } from "esbuild";
+import { type BuildOptions, build, transform } from "esbuild";
 import { jsonSchemaOf } from "../src/config/schema.ts";
 import { sections } from "../src/features/sections.ts";
 
-const sources = readdirSync("src", { recursive: true, encoding: "utf8" }).map((file) => join("src", file));
-const commands = readdirSync("src/cli/commands").map((file) => basename(file, ".ts"));
 const { version, dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
-// A `*.entry.ts` file is a program of its own, such as the daemon or a worker.
-const programs = sources
-  .filter((file) => file.endsWith(".entry.ts"))
-  .map((file) => [basename(file, ".entry.ts"), file]);
-const entries = [
-  ["cli", "src/cli/main.ts"],
-  ["index", "src/index.ts"],
-  ["testing", "src/testing.ts"],
-  ["engine", "src/engine/index.ts"],
-  ...programs,
-].filter(([, file]) => file && existsSync(file));
+const compact = { target: "node20", minifyWhitespace: true, minifySyntax: true } as const;
 
-rmSync("dist", { recursive: true, force: true });
-await build({
-  entryPoints: Object.fromEntries(entries),
-  outdir: "dist",
+const bundled: BuildOptions = {
+  ...compact,
   bundle: true,
   splitting: true,
   format: "esm",
   platform: "node",
-  target: "node20",
   mainFields: ["module", "main"],
   external: [...Object.keys(dependencies), "pg-native"],
   alias: { "@secretlint/profiler": "./src/secrets/no-profiler.ts" },
-  define: { COMMAND_NAMES: JSON.stringify(commands) },
-  minifyWhitespace: true,
-  minifySyntax: true,
-  // Bundled CommonJS libraries call `require` for Node's own modules.
-  banner: {
-    js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
-  },
   logLevel: "warning",
-});
-if (existsSync("src/web/main.tsx")) {
-  await build({ entryPoints: ["src/web/main.tsx"], outdir: "dist/web", bundle: true, minify: true, format: "esm" });
+};
+
+/** The library, and each `*.entry.ts`: a program of its own, such as the daemon or a worker. */
+async function buildModules(): Promise<void> {
+  const programs = readdirSync("src", { recursive: true, encoding: "utf8" }).filter((file) =>
+    file.endsWith(".entry.ts"),
+  );
+  const entryPoints = {
+    index: "src/index.ts",
+    testing: "src/testing.ts",
+    engine: "src/engine/index.ts",
+    ...Object.fromEntries(programs.map((file) => [basename(file, ".entry.ts"), join("src", file)])),
+  };
+  // Bundled CommonJS libraries call `require` for Node's own modules.
+  const js =
+    'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);';
+  await build({ ...bundled, entryPoints, outdir: "dist", banner: { js } });
 }
-chmodSync("dist/cli.js", 0o755);
+
+/** The command line, as the scripts that `src/cli/launch.ts` loads. */
+async function buildCommandLine(): Promise<void> {
+  const commands = readdirSync("src/cli/commands").map((file) => basename(file, ".ts"));
+  const { outputFiles = [] } = await build({
+    ...bundled,
+    entryPoints: ["src/cli/main.ts"],
+    entryNames: "first-[hash]",
+    outdir: "dist/cli",
+    write: false,
+    define: { COMMAND_NAMES: JSON.stringify(commands) },
+  });
+  mkdirSync("dist/cli", { recursive: true });
+  await Promise.all(
+    outputFiles.map(async ({ path, text }) => {
+      const options = {
+        ...compact,
+        format: "cjs",
+        supported: { "dynamic-import": false },
+        define: { "import.meta.url": "__url" },
+      } as const;
+      const { code } = await transform(text, options);
+      const url = code.includes("__url") ? 'const __url=require("node:url").pathToFileURL(__filename).href;' : "";
+      writeFileSync(path, `(function(module,require,__filename){"use strict";${url}${code}\n})`);
+    }),
+  );
+  const first = readdirSync("dist/cli").find((name) => name.startsWith("first-"));
+  const define = { FIRST_CHUNK: JSON.stringify(`./${first}`) };
+  await build({
+    ...bundled,
+    entryPoints: ["src/cli/launch.ts"],
+    outfile: "dist/cli.cjs",
+    format: "cjs",
+    splitting: false,
+    define,
+  });
+  chmodSync("dist/cli.cjs", 0o755);
+}
+
+rmSync("dist", { recursive: true, force: true });
+await Promise.all([
+  buildModules(),
+  buildCommandLine(),
+  build({ entryPoints: ["src/web/main.tsx"], outdir: "dist/web", bundle: true, minify: true, format: "esm" }),
+]);
 copyFileSync("src/daemon/relay.sh", "dist/relay.sh");
 writeFileSync("dist/config.schema.json", `${JSON.stringify(jsonSchemaOf(sections), null, 2)}\n`);
 
-// Chunk names hold a hash of their content, and the entries name their chunks.
-const hash = createHash("sha256").update(readFileSync("dist/relay.sh"));
-for (const [name] of entries) hash.update(readFileSync(`dist/${name}.js`));
+const hash = createHash("sha256");
+for (const folder of ["dist", "dist/web"]) {
+  for (const file of readdirSync(folder, { withFileTypes: true }))
+    if (file.isFile()) hash.update(readFileSync(join(folder, file.name)));
+}
 writeFileSync("dist/build-id", `${version}-${hash.digest("hex").slice(0, 8)}`);
 
 if (process.argv.includes("--types")) {

@@ -163,10 +163,14 @@ test.each([
 test("after an upgrade the hooks reach the new build's daemon, while the old one still runs", async () => {
   const box = await installed();
   const newer = join(box.root, "newer");
-  for (const name of ["dist", "package.json"]) cpSync(join(packageDir, name), join(newer, name), { recursive: true });
+  for (const name of ["dist", "package.json"])
+    cpSync(join(packageDir, name), join(newer, name), {
+      recursive: true,
+      filter: (path) => !path.includes("bytecode"),
+    });
   symlinkSync(join(packageDir, "node_modules"), join(newer, "node_modules"));
   box.write(join(newer, "dist/build-id"), "9.0.0-00000000");
-  const newerCli = (...args) => box.exec([process.execPath, join(newer, "dist/cli.js"), ...args]);
+  const newerCli = (...args) => box.exec([process.execPath, join(newer, "dist/cli.cjs"), ...args]);
   const served = async () =>
     [await box.json(["daemon", "status"]), JSON.parse((await newerCli("daemon", "status", "--json")).stdout)].map(
       ({ events }) => events,

@@ -99,7 +99,12 @@ describe("installed outside the checkout", () => {
   async function tarball(box, folder) {
     await succeed(
       box,
-      ["sh", "-c", `mkdir -p "$0" && cp -R dist "$0" && sed '/"prepare"/d' package.json > "$0/package.json"`, folder],
+      [
+        "sh",
+        "-c",
+        `mkdir -p "$0" && tar -c --exclude='bytecode-*' dist | tar -x -C "$0" && sed '/"prepare"/d' package.json > "$0/package.json"`,
+        folder,
+      ],
       { cwd: packageDir },
     );
     return join(folder, await succeed(box, "npm pack --silent", { cwd: folder, env: npmEnv }));

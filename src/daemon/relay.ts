@@ -12,7 +12,7 @@ export function relayScript(dirs: Dirs, env: Env): string {
   const tool = (name: string): string => findProgram(name, { PATH: `/bin:/usr/bin:${env.PATH}` }) ?? name;
   const values: Record<string, string> = {
     NODE: process.execPath,
-    CLI: join(installedDir(dirs), "dist/cli.js"),
+    CLI: join(installedDir(dirs), "dist/cli.cjs"),
     DD: tool("dd"),
     SLEEP: tool("sleep"),
     BUILD: buildId(),

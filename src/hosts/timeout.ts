@@ -19,7 +19,7 @@ export function registeredTimeoutMs(host: Host, event: EventName, { env, project
     parse(readText(file) ?? "").hooks[host.events[event] ?? event].flatMap((entry: Payload) => entry.hooks ?? entry);
   const ours = files
     .flatMap((file) => attempt(() => handlersIn(file)) ?? [])
-    .filter((handler) => /tenterhook|cli\.js\W+hook\b/i.test(JSON.stringify(handler)));
+    .filter((handler) => /tenterhook|cli\.cjs\W+hook\b/i.test(JSON.stringify(handler)));
   // An entry that cannot be found, such as a plugin's, most likely has the default.
   return Math.min(...(ours.length ? ours : [{}]).map(host.timeoutMs));
 }

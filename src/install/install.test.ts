@@ -193,12 +193,12 @@ test("a project's entries name no path of this machine, and without Tenterhook o
 });
 
 test("the Node route writes a Windows path so that no shell eats its separators", () => {
-  const cli = "C:\\Users\\Zoë B\\.local\\share\\tenterhook\\current\\dist\\cli.js";
+  const cli = "C:\\Users\\Zoë B\\.local\\share\\tenterhook\\current\\dist\\cli.cjs";
   const [exec, line] = [nodeHandler(claude, "Stop", cli), nodeHandler({ name: "gemini" }, "AfterAgent", cli)];
 
   expect(exec.args[0]).toBe(cli);
   expect(line.command).toBe(
-    'node "C:/Users/Zoë B/.local/share/tenterhook/current/dist/cli.js" hook --host gemini --event AfterAgent',
+    'node "C:/Users/Zoë B/.local/share/tenterhook/current/dist/cli.cjs" hook --host gemini --event AfterAgent',
   );
   expect([exec, line, { type: "command", command: "tenterhook hook" }].map(isOwnHandler)).toEqual([true, true, false]);
 });

@@ -41,7 +41,7 @@ export function handlersFor(
   dirs: Dirs,
   address = readDirectAddress(dirs),
 ): (event: string) => Payload {
-  if (way === "node") return (event) => nodeHandler(host, event, join(currentLink(dirs), "dist/cli.js"));
+  if (way === "node") return (event) => nodeHandler(host, event, join(currentLink(dirs), "dist/cli.cjs"));
   return (event) => (way === "direct" && address ? directHandler(event, address) : handlerFor(host, event, scope));
 }
 
@@ -56,7 +56,7 @@ export function wayOf(handler: unknown): Way | undefined {
     ? args.map(String)
     : command.match(/^node "(.*)" (hook) (--host) (\w+) (--event) (\w+)$/)?.slice(1);
   const [cli = "", hook, hostFlag, , eventFlag] = words ?? [];
-  const isInstalledCli = cli.replaceAll("\\", "/").endsWith("/tenterhook/current/dist/cli.js");
+  const isInstalledCli = cli.replaceAll("\\", "/").endsWith("/tenterhook/current/dist/cli.cjs");
   return isInstalledCli && isDeepStrictEqual([hook, hostFlag, eventFlag], ["hook", "--host", "--event"])
     ? "node"
     : undefined;

@@ -27,6 +27,9 @@ function dependenciesOf(folder: string, found = new Map<string, string>()): Map<
   return found;
 }
 
+/** Another command may be in the middle of saving bytecode. */
+const isFinished = (path: string): boolean => !path.endsWith(".tmp");
+
 function copyPackage(to: string): void {
   const draft = `${to}.${process.pid}.tmp`;
   const parts = [
@@ -36,7 +39,7 @@ function copyPackage(to: string): void {
   const libraries = [...dependenciesOf(packageDir)].map(([name, from]) => [join("node_modules", name), from]);
   makePrivateDir(draft);
   for (const [name = "", from = ""] of [...parts, ...libraries])
-    cpSync(from, join(draft, name), { recursive: true, dereference: true });
+    cpSync(from, join(draft, name), { recursive: true, dereference: true, filter: isFinished });
   rmSync(to, { recursive: true, force: true });
   renameSync(draft, to);
 }
@@ -44,10 +47,10 @@ function copyPackage(to: string): void {
 /** Copies this build to the data folder and points the relay at it. The folder that we run from may then be deleted. */
 export function installRuntime(dirs: Dirs, env: Env): void {
   const target = installedDir(dirs);
-  if (!["dist/cli.js", "dist/build-id", "node_modules"].every((name) => statOf(join(target, name))))
+  if (!["dist/cli.cjs", "dist/build-id", "node_modules"].every((name) => statOf(join(target, name))))
     copyPackage(target);
   writeAtomic(relayFile(dirs), relayScript(dirs, env), { mode: 0o700 });
-  const launcher = `#!/bin/sh\nexec ${shellQuote(process.execPath)} ${shellQuote(join(target, "dist/cli.js"))} "$@"\n`;
+  const launcher = `#!/bin/sh\nexec ${shellQuote(process.execPath)} ${shellQuote(join(target, "dist/cli.cjs"))} "$@"\n`;
   writeAtomic(launcherFile(dirs), launcher, { mode: 0o700 });
   const link = `${currentLink(dirs)}.${process.pid}.tmp`;
   symlinkSync(target, link, "junction");

@@ -13,7 +13,11 @@ export interface Tables<Schema> {
   migrations: readonly Migration<Schema>[];
 }
 
-const local = lazy(() => import("./local.ts"));
+const local = lazy(() => {
+  // libsql finds its binary through a diagnostic report, which would look up the name of each open socket's peer.
+  Object.assign(process.report, { excludeNetwork: true });
+  return import("./local.ts");
+});
 
 /** This user's database, with these tables brought up to date. SQLite is loaded on the first call. */
 export const openTables = async <Schema>(dirs: Dirs, tables: Tables<Schema>): Promise<Kysely<Schema>> =>

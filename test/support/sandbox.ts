@@ -9,7 +9,7 @@ import { run } from "../../src/system/run.ts";
 import { packageDir } from "../../src/system/self.ts";
 import { shellQuote } from "../../src/text/text.ts";
 
-export const cliPath = join(packageDir, "dist/cli.js");
+export const cliPath = join(packageDir, "dist/cli.cjs");
 
 // Not a temp folder: the guard treats what is in those as disposable.
 const boxes = process.env.TENTERHOOK_TEST_BOXES ?? join(userInfo().homedir, ".cache/tenterhook-tests");

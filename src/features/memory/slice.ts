@@ -21,7 +21,7 @@ const trunks = ["main", "master", "trunk", "develop"];
 /** Our command as the agent's shell can run it. */
 function commandFor({ env, dirs }: Workspace): string {
   if (findProgram("tenterhook", env)) return "tenterhook";
-  const words = statOf(launcherFile(dirs)) ? [launcherFile(dirs)] : [process.execPath, programPath("cli.js", dirs)];
+  const words = statOf(launcherFile(dirs)) ? [launcherFile(dirs)] : [process.execPath, programPath("cli.cjs", dirs)];
   return words.map(shellQuote).join(" ");
 }
 
