@@ -1,6 +1,9 @@
+import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { text } from "node:stream/consumers";
+import { SMTPServer } from "smtp-server";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { lastHeld } from "../src/approvals/parking.ts";
 import { relayFile } from "../src/daemon/relay.ts";
 import { unfinishedRuns } from "../src/runs/record.ts";
@@ -292,6 +295,23 @@ ntfyTest("a tap on the phone resumes a parked run, and the result comes back the
   expect(result.title).toBe("app: verified");
   expect(result.message).toMatch(/tests pass.*approved by ntfy button.*Released\./s);
   expect(more).toEqual([]);
+});
+
+test("a result goes out by email, with its secrets masked", async () => {
+  const mails = [];
+  const server = new SMTPServer({
+    authOptional: true,
+    disabledCommands: ["STARTTLS"],
+    onData: (stream, _, done) => text(stream).then((mail) => done(void mails.push(mail))),
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close());
+  const smtp = `smtp://127.0.0.1:${server.server.address().port}`;
+  const box = publishingBox(JSON.stringify({ notify: [{ email: "dev@example.com", smtp }] }));
+  const run = await startRun(box, ["Set password=hunter2hunter2"], ["--name", "nightly"]);
+  await run.ended;
+  expect(mails).toEqual([expect.stringMatching(/Subject: nightly: unchecked.*No file changed.*password=(3D)?\*\*\*/s)]);
+  expect((await box.cli(["inbox"])).stdout).not.toContain("hunter2");
 });
 
 ntfyTest("a result that cannot be sent now is sent later", async () => {

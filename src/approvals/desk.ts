@@ -1,6 +1,6 @@
 import type { Config } from "../config/types.ts";
 import type { HeldCall, HeldFilter, NewHeldCall, Ruling } from "../store/approvals.ts";
-import type { Dirs, Env } from "../system/dirs.ts";
+import { type Dirs, dirsOf, type Env } from "../system/dirs.ts";
 
 /** The part of a workspace that decides where calls are held, and who hears of them. */
 export interface Place {
@@ -8,6 +8,9 @@ export interface Place {
   env: Env;
   config: Config;
 }
+
+/** Listing and answering notify nobody, so they need no config read. */
+export const personsPlace = (env: Env): Place => ({ dirs: dirsOf(env), env, config: {} });
 
 /** Where held calls are kept and decided: this machine's database, or a hub. */
 export interface Desk {

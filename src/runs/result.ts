@@ -78,7 +78,11 @@ async function judged({ session }: RunRecord, changed: boolean, { dirs, config, 
   const as = (status: RunStatus, detail = "") => ({ ...facts, status, detail });
   if (policy.problems.length && !config.gates?.length)
     return as("not verified", "The config has errors, so no gate ran.");
-  if (state?.status === "verified") return as("verified");
+  if (state?.status === "verified")
+    return as(
+      "verified",
+      policy.inert ? "The project's config waits for `tenterhook trust`, so gates in it may not have run." : "",
+    );
   if (state && state.status !== "unchecked")
     return as(
       "not verified",

@@ -60,6 +60,7 @@ export async function ntfyServer({ locked = false } = {}) {
   return {
     url,
     token,
+    admin,
     start,
     stop,
     messages,

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
+import { personsPlace } from "../../approvals/desk.ts";
 import { desksForPerson } from "../../approvals/open.ts";
 import { describeState } from "../../approvals/state.ts";
 import type { HeldCall } from "../../store/approvals.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { countArgument, describe, jsonOption } from "../command.ts";
 import { orNone } from "../from-hub.ts";
-import { here } from "../here.ts";
 import { paint, print, printJson } from "../output.ts";
 
 interface Options {
@@ -34,7 +34,7 @@ export default (command: Command): Command =>
     .option("-n, --limit <count>", "how many to show", countArgument, 1000)
     .option(...jsonOption)
     .action(async ({ json, all, limit }: Options) => {
-      const desks = await desksForPerson(await here({ quiet: true }));
+      const desks = await desksForPerson(personsPlace(process.env));
       const lists = await Promise.all(desks.map((desk) => orNone(desk.list({ all, limit }))));
       const unique = new Map(lists.flat().map((held) => [held.id, held]));
       const calls = [...unique.values()].sort((a, b) => b.at - a.at).slice(0, limit);

@@ -177,6 +177,17 @@ ntfyTest("a notification's own button approves the call; a replayed, altered or 
   ]);
 });
 
+ntfyTest("on a locked server the buttons work once everyone may write to the reply topic", async () => {
+  const ntfy = await ntfyServer({ locked: true });
+  const box = publishingBox(`${holding}notify: [{ ntfy: "${ntfy.url}", token: ${ntfy.token} }]`);
+  const waiting = box.hook(publish);
+  const notice = await ntfy.message(({ actions }) => actions);
+  expect((await tap(notice, "Approve")).status).toBe(403);
+  await ntfy.admin("access", "everyone", "agents-answers", "write-only");
+  await tap(notice, "Approve");
+  expect((await waiting).verdict).toBe("allow");
+});
+
 ntfyTest("a tap counts after the ntfy server was away, and the agent is kept from the topic", async () => {
   const ntfy = await ntfyServer();
   const box = publishingBox(`notify: [{ ntfy: "${ntfy.url}" }]\n${holding}`);
