@@ -42,7 +42,7 @@ export function watch(context: AnyContext): Promise<unknown> | undefined {
 export const prepare = (policy: Policy, dirs: Dirs): Promise<Manifest[]> =>
   Promise.all(
     librariesOf(policy, dirs).map((library) =>
-      // Only commands prepare, so this is the person's environment.
+      // There is no session here whose environment could be used.
       library.manifest?.broken.length === 0 ? library.manifest : reload(library, { dirs, env: process.env }),
     ),
   );

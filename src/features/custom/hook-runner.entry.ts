@@ -69,8 +69,12 @@ function callHooks(id: number, wanted: number[], parcel: Parcel): void {
   const { phase, event } = parcel;
   const place = { env: { ...parcel.env }, cwd: parcel.cwd };
   const contextFor = contextsFor(parcel, scope, notify);
-  // Hooks with nothing to wait for report together, in one message.
-  let batch: [number, Report][] | undefined = [];
+  // Hooks that finish in the same turn of the event loop report together, in one message.
+  const batch: [number, Report][] = [];
+  let open = wanted.length;
+  const flush = (): void => {
+    if (batch.length) notify({ id, reports: batch.splice(0) });
+  };
   for (const file of wanted) {
     const { hook, failure = "the file no longer exports a hook" } = loaded.get(file) ?? {};
     let over = false;
@@ -78,8 +82,9 @@ function callHooks(id: number, wanted: number[], parcel: Parcel): void {
       if (over) return;
       over = true;
       if (cancellers.size) cancellers.delete(`${id} ${file}`);
-      if (batch) batch.push([file, result]);
-      else notify({ id, reports: [[file, result]] });
+      batch.push([file, result]);
+      if (--open === 0) flush();
+      else if (batch.length === 1) setImmediate(flush);
     };
     const job: Job = { order: id, file, loading: false, place, fail: (error) => report({ failure: explained(error) }) };
     const done = (reply: unknown): void =>
@@ -102,8 +107,6 @@ function callHooks(id: number, wanted: number[], parcel: Parcel): void {
       job.fail(error);
     }
   }
-  if (batch.length) notify({ id, reports: batch });
-  batch = undefined;
 }
 
 async function obey(order: Order): Promise<void> {

@@ -180,9 +180,10 @@ export function createPool(set: HookSet): Pool {
       retire(lane);
       assign(waiting);
     }
-    // For one tick, it is not yet known whether the thread is held.
-    for (const task of holder && !heldMs && overdue.every(({ due }) => now - due < 2 * tickMs) ? [] : overdue) {
-      if (!lane.tasks.has(task)) continue;
+    const mayBeHeld = holder !== undefined && heldMs === 0;
+    for (const task of overdue) {
+      // The next tick shows whether the thread is held, and by whom.
+      if (!lane.tasks.has(task) || (mayBeHeld && now - task.due < 2 * tickMs)) continue;
       lane.runner.send({ id: task.request.id, cancel: task.file });
       const isLoaded = lane.loaded.has(task.file);
       lane.retired ||= !isLoaded;
