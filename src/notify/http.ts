@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { IncomingMessage } from "node:http";
 import { Failure } from "../system/errors.ts";
-import { clip } from "../text/text.ts";
+import { shortened } from "../text/shorten.ts";
 import type { Message } from "./notice.ts";
 
 /** Follows no redirect, which would take the token elsewhere. `fetch` would cost the daemon a third more memory. */
@@ -17,13 +17,6 @@ async function postJson(url: URL, value: unknown, headers: Record<string, string
   const { statusCode = 0, statusMessage } = response;
   sent.on("error", () => {}).destroy();
   if (statusCode >= 300) throw new Failure(`it answered ${statusCode} ${statusMessage}`);
-}
-
-/** Cuts the middle out: the facts of a result stand at its end. */
-function shortened(text: string, limit: number): string {
-  if (text.length <= limit) return text;
-  const tail = text.slice(-Math.floor(limit / 3)).replace(/^[\uDC00-\uDFFF]/, "");
-  return clip(text, limit - tail.length) + tail;
 }
 
 function shortenedUntil(text: string, fits: (text: string) => boolean): string {

@@ -1,26 +1,18 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished, test, vi } from "vitest";
 import { findProgram } from "../../src/system/programs.ts";
 import { run } from "../../src/system/run.ts";
+import { freePort } from "./ports.ts";
 
 const program = findProgram("ntfy", process.env);
 
 /** A test that needs the ntfy server. Where that is missing, it is skipped and says so. */
 export const ntfyTest = (name, body) =>
   test(name, (context) => (program ? body() : context.skip("the ntfy server is not installed (.ci/run installs it)")));
-
-async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 /** A real ntfy server on loopback, until the current test ends. With `locked`, only `token` opens it. */
 export async function ntfyServer({ locked = false } = {}) {

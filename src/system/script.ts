@@ -1,0 +1,61 @@
+import { isAbsolute, relative, sep } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { formatDuration } from "../text/duration.ts";
+import { shortened } from "../text/shorten.ts";
+import { type RunOptions, type RunResult, run } from "./run.ts";
+
+/** Well below every system's limit on a command's arguments. */
+const maxArgumentBytes = 100_000;
+
+function inShares(words: readonly string[]): string[][] {
+  const shares: string[][] = [[]];
+  let bytes = 0;
+  for (const word of words) {
+    bytes += Buffer.byteLength(word) + 9;
+    if (bytes > maxArgumentBytes) {
+      shares.push([]);
+      bytes = Buffer.byteLength(word);
+    }
+    shares.at(-1)?.push(word);
+  }
+  return shares;
+}
+
+/** The path from `folder`, with forward slashes. Undefined for a file outside it. */
+export function pathWithin(folder: string, file: string): string | undefined {
+  const parts = relative(folder, file).split(sep);
+  return parts[0] === ".." || isAbsolute(parts[0] ?? "") ? undefined : parts.join("/");
+}
+
+/**
+ * Runs a user's shell line with files as its arguments, `"$@"`, so that no name is ever read as code or as an option.
+ * Like `xargs`, it runs again for what does not fit, and ends at the first failure.
+ */
+export async function runScript(line: string, files: readonly string[], options: RunOptions): Promise<RunResult> {
+  const names = files.map((file) => {
+    const path = pathWithin(options.cwd, file);
+    return path === undefined ? file : `./${path}`;
+  });
+  const shell = process.platform === "win32" ? "sh" : "/bin/sh";
+  const started = performance.now();
+  const { timeoutMs = 600_000 } = options;
+  const runOn = (share: string[] = []): Promise<RunResult> =>
+    run([shell, "-c", line, "sh", ...share], { ...options, timeoutMs: timeoutMs - (performance.now() - started) });
+  const [first, ...rest] = inShares(names);
+  let result = await runOn(first);
+  for (const share of rest) {
+    if (result.code !== 0) break;
+    const next = await runOn(share);
+    result = { ...next, stdout: result.stdout + next.stdout, ms: result.ms + next.ms };
+  }
+  return result;
+}
+
+/** How a command failed, to follow its name: "exited 1:" and what it printed. Undefined for a success. */
+export function failureOf({ code, stdout, stderr, error, timedOut, ms }: RunResult, limit = 3000): string | undefined {
+  if (code === 0) return undefined;
+  if (error) return `could not start: ${error}`;
+  const how = timedOut ? `timed out after ${formatDuration(ms)}` : code === null ? "was ended" : `exited ${code}`;
+  const output = stripVTControlCharacters([stdout.trim(), stderr.trim()].filter(Boolean).join("\n"));
+  return output ? `${how}:\n${shortened(output, limit)}` : how;
+}
