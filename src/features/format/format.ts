@@ -1,0 +1,137 @@
+import { readFileSync, realpathSync } from "node:fs";
+import { dirname } from "node:path";
+import { findProject } from "../../config/project.ts";
+import { type Answer, tellModel, tellUser } from "../../contract/answers.ts";
+import type { FeatureContext } from "../../sdk/feature.ts";
+import { attempt, Failure, messageOf } from "../../system/errors.ts";
+import { statOf } from "../../system/files.ts";
+import { sha256 } from "../../system/hash.ts";
+import type { RunResult } from "../../system/run.ts";
+import { failureOf, pathWithin, runScript } from "../../system/script.ts";
+import { matcherOfGlobs } from "../../text/globs.ts";
+import { clip, plural, visible } from "../../text/text.ts";
+import { apply, type Edited, limitsOf, Unavailable } from "./apply.ts";
+import { detect, type Setup } from "./detect.ts";
+
+type Context = FeatureContext<"PostToolUse" | "Stop" | "SubagentStop">;
+type Said = Answer<"tellModel" | "tellUser">;
+
+const maxFileBytes = 2 * 2 ** 20;
+
+/** Only the project's own files: a repository inside it has tools and a trust of its own. */
+function editedFile(name: string, { project }: Context): Edited[] {
+  const file = attempt(() => realpathSync.native(name));
+  const stats = file ? statOf(file) : undefined;
+  if (!file || !stats?.isFile() || stats.size > maxFileBytes) return [];
+  const owner = findProject(dirname(file));
+  const { root, key } = owner.repo ? owner : project;
+  const path = key === project.key && pathWithin(root, file);
+  return path && !/(^|\/)(node_modules|\.git)\//.test(path) ? [{ file, root, path }] : [];
+}
+
+const forFile = <Entry extends { files: string[] }>(entries: Entry[] | undefined, { path }: Edited): Entry[] =>
+  entries?.filter(({ files }) => matcherOfGlobs(files)(path)) ?? [];
+
+const digestOf = ({ file }: Edited): string | undefined => attempt(() => sha256(readFileSync(file)));
+
+async function runOn(line: string, edited: readonly [Edited, ...Edited[]], context: Context): Promise<RunResult> {
+  const placed = /\$\{?[@*1]/.test(line) ? line : `${line} "$@"`;
+  const files = edited.map(({ file }) => file);
+  const result = await runScript(placed, files, { ...limitsOf(context), cwd: edited[0].root });
+  if (result.code === null || result.code === 126 || result.code === 127) {
+    throw new Unavailable(`\`${line}\` ${failureOf(result, 300)}`);
+  }
+  return result;
+}
+
+/** Tells whoever can do something about a failure, once. */
+async function orSay(what: string, context: Context, work: () => Promise<unknown>): Promise<Said[]> {
+  try {
+    await work();
+    return [];
+  } catch (error) {
+    const text = clip(visible(messageOf(error)), 1500);
+    if (!context.firstTime(text)) return [];
+    return [error instanceof Unavailable ? tellUser(`Tenterhook: ${text}`) : tellModel(`${what}: ${text}`)];
+  }
+}
+
+function layOut(edited: Edited, context: Context): Promise<Said[]> | Said[] {
+  const { auto, commands } = context.config.format ?? {};
+  const command = forFile(commands, edited).at(-1);
+  const setup = !command && auto && detect("formatters", edited.file, edited.root);
+  if (setup)
+    return orSay(`${setup.program} could not format ${edited.path}`, context, () => apply(setup, [edited], context));
+  if (!command) return [];
+  return orSay(`${edited.path} could not be formatted`, context, async () => {
+    const failure = failureOf(await runOn(command.run, [edited], context), 1000);
+    if (failure) throw new Failure(`\`${command.run}\` ${failure}`);
+  });
+}
+
+async function lint(edited: Edited, context: Context): Promise<Said[]> {
+  const said: Said[] = [];
+  for (const { run } of forFile(context.config.format?.lint, edited)) {
+    if (!run) continue;
+    const check = async (): Promise<void> => {
+      const failure = failureOf(await runOn(run, [edited], context), 4000);
+      if (failure) said.push(tellModel(`On ${edited.path}, \`${run}\` ${failure}`));
+    };
+    said.push(...(await orSay(run, context, check)));
+  }
+  return said;
+}
+
+/** A linter's `fix` takes the place of the one that `auto` would find. */
+function fixersOf(edited: Edited, { config: { format } }: Context): (string | Setup)[] {
+  if (format?.fix === false) return [];
+  const own = forFile(format?.lint, edited).flatMap(({ fix }) => fix ?? []);
+  const setup = !own.length && format?.auto && detect("fixers", edited.file, edited.root);
+  return setup ? [setup] : own;
+}
+
+export async function afterEdit(context: FeatureContext<"PostToolUse">): Promise<Said[]> {
+  const { call, state } = context;
+  const files = call.kind === "write" ? call.paths.flatMap((name) => editedFile(name, context)) : [];
+  const said: Said[] = [];
+  for (const edited of files) {
+    const before = digestOf(edited);
+    said.push(...(await layOut(edited, context)));
+    if (digestOf(edited) !== before)
+      said.push(tellModel(`The project's formatter changed the layout of ${edited.path}.`));
+    said.push(...(await lint(edited, context)));
+  }
+  const fixable = files.filter((edited) => fixersOf(edited, context).length).map(({ file }) => file);
+  // A broken database costs the fixes, not the findings.
+  const remember = async (): Promise<void> =>
+    state.set("edited", [...new Set([...((await state.get<string[]>("edited")) ?? []), ...fixable])]);
+  if (fixable.length) await remember().catch(() => {});
+  return said;
+}
+
+export async function atStop(context: FeatureContext<"Stop" | "SubagentStop">): Promise<Answer<"tellUser">[]> {
+  const names = await context.state.get<string[]>("edited");
+  if (!names) return [];
+  await context.state.set("edited", undefined);
+  const files = names.flatMap((name) => editedFile(name, context));
+  const before = files.map(digestOf);
+  const groups = new Map<string, { fixer: string | Setup; members: [Edited, ...Edited[]] }>();
+  for (const edited of files) {
+    for (const fixer of fixersOf(edited, context)) {
+      const key = JSON.stringify([fixer, edited.root]);
+      if (!groups.get(key)?.members.push(edited)) groups.set(key, { fixer, members: [edited] });
+    }
+  }
+  const said: Said[] = [];
+  // A fixer fails on what it cannot fix. Holding the agent to that is a gate's job.
+  for (const { fixer, members } of groups.values()) {
+    const fix = (): Promise<unknown> =>
+      typeof fixer === "string" ? runOn(fixer, members, context) : apply(fixer, members, context);
+    said.push(...(await orSay("", context, fix)));
+  }
+  const fixed = files.filter((edited, index) => digestOf(edited) !== before[index]);
+  for (const edited of fixed) await layOut(edited, context);
+  const list = clip(visible(fixed.map(({ path }) => path).join(", ")), 200);
+  if (fixed.length) said.push(tellUser(`Tenterhook applied lint fixes to ${plural(fixed.length, "file")}: ${list}`));
+  return said.filter((answer) => answer.kind === "tellUser");
+}

@@ -1,0 +1,30 @@
+import type { Config } from "../../config/types.ts";
+import { defineFeature } from "../../sdk/feature.ts";
+import { writeTools } from "../../sdk/write-tools.ts";
+import { lazy } from "../../system/memo.ts";
+
+const work = lazy(() => import("./format.ts"));
+
+const isOn = ({ format }: Config): boolean => Boolean(format?.auto || format?.commands?.length || format?.lint?.length);
+
+/** Lays out each edited file at once. Lint fixes wait for the stop: they would remove an import before its first use. */
+export default defineFeature({
+  name: "format",
+  needs({ config }) {
+    if (!isOn(config)) return [];
+    const deadlineMs = (config.format?.timeout ?? 30_000) * (3 + (config.format?.lint?.length ?? 0));
+    return [
+      { event: "PostToolUse", tools: writeTools, deadlineMs },
+      { event: "Stop", deadlineMs },
+      { event: "SubagentStop", deadlineMs },
+    ];
+  },
+  on: {
+    PostToolUse: (context) =>
+      isOn(context.config) && context.call.kind === "write" ? work().then(({ afterEdit }) => afterEdit(context)) : [],
+    Stop: (context) => (isOn(context.config) ? work().then(({ atStop }) => atStop(context)) : []),
+    async SubagentStop(context) {
+      if (isOn(context.config)) await (await work()).atStop(context);
+    },
+  },
+});
