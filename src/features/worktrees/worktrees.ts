@@ -1,0 +1,142 @@
+import { realpathSync } from "node:fs";
+import { cp, readdir } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { type Answer, worktree } from "../../contract/answers.ts";
+import { git } from "../../git/git.ts";
+import { branchOf, findRepo } from "../../git/repo.ts";
+import { readTree } from "../../git/tree.ts";
+import type { FeatureContext } from "../../sdk/feature.ts";
+import { tellLater } from "../../sdk/later.ts";
+import { saveSnapshot } from "../../snapshots/save.ts";
+import { recordDecision } from "../../store/decisions.ts";
+import { type State, stateOf } from "../../store/state.ts";
+import { attempt, Failure, messageOf } from "../../system/errors.ts";
+import { statOf } from "../../system/files.ts";
+import { failureOf, runScript } from "../../system/script.ts";
+
+type Context = FeatureContext<"WorktreeCreate" | "WorktreeRemove" | "SessionEnd">;
+
+/** As the host names them. */
+const branchPrefix = "worktree-";
+const subagentName = /^agent-[\da-f]{8,}$/;
+
+/** By the folder of each of the session's subagents, what it held once it was set up. */
+const lentState = ({ dirs, session }: Context): State => stateOf(dirs, ["worktrees", session.host, session.id]);
+
+async function fingerprintOf(cwd: string, { env, signal }: Context): Promise<string> {
+  const { id, head } = await readTree({ cwd, env, signal });
+  return `${head} ${id}`;
+}
+
+/** The user's own git, with the filters and hooks that a checkout needs. */
+async function change(args: string[], cwd: string, { run }: Context): Promise<void> {
+  const failure = failureOf(await run(["git", ...args], { cwd }), 500);
+  if (failure) throw new Failure(`git ${args.slice(0, 2).join(" ")} ${failure}`);
+}
+
+async function runAll(step: "setup" | "cleanup", folder: string, context: Context): Promise<void> {
+  const { config, project, signal } = context;
+  const env = { ...context.env, TENTERHOOK_MAIN: project.key };
+  let timeoutMs = config.worktrees?.timeout ?? 600_000;
+  for (const line of config.worktrees?.[step] ?? []) {
+    const result = await runScript(line, [], { cwd: folder, env, signal, timeoutMs });
+    const failure = failureOf(result, 1000);
+    if (failure) return tellLater(context, `the ${step} of ${folder} stopped, as \`${line}\` ${failure}`);
+    timeoutMs -= result.ms;
+  }
+}
+
+/** The host copies the ignored files that `.worktreeinclude` names, but not into a worktree that a hook made. */
+async function copyIncluded(main: string, folder: string, { env, signal }: Context): Promise<void> {
+  if (!statOf(join(main, ".worktreeinclude"))) return;
+  const options = { cwd: main, env, signal };
+  const named = await git(["ls-files", "-z", "--others", "--ignored", "--exclude-from=.worktreeinclude"], options);
+  const ignored = await git(["check-ignore", "-z", "--stdin"], { ...options, stdin: named, accept: [1] });
+  for (const path of ignored.split("\0").filter((name) => name && !name.endsWith("/"))) {
+    await cp(join(main, path), join(folder, path), { force: false, verbatimSymlinks: true });
+  }
+}
+
+async function make(home: string, context: FeatureContext<"WorktreeCreate">): Promise<string> {
+  const { event, project, config, root, env, signal } = context;
+  if (!project.repo) throw new Failure(`${root} is not in a git repository`);
+  const name = event.name.replaceAll("/", "+").replace(/[^\p{L}\p{N}_.+-]|^\.|\.(?=\.|$|lock$)/gu, "-");
+  if (!name) throw new Failure("it has no name");
+  const folder = join(home, name);
+  if (findRepo(folder)?.root === folder) return folder;
+
+  const has = async (ref: string): Promise<boolean> =>
+    Boolean(await git(["rev-parse", "--verify", "--quiet", ref], { cwd: root, env, signal, accept: [1] }));
+  const branch = branchPrefix + name;
+  const base = config.worktrees?.base ?? ((await has("refs/remotes/origin/HEAD")) ? "origin/HEAD" : "HEAD");
+  // A branch that outlived its worktree holds commits, and goes on from them.
+  const from = (await has(`refs/heads/${branch}`)) ? [folder, branch] : ["--no-track", "-b", branch, folder, base];
+  // Git remembers a worktree whose folder was deleted by hand.
+  await change(["worktree", "remove", folder], root, context).catch(() => {});
+  await change(["worktree", "add", ...from], root, context);
+  await copyIncluded(project.key, folder, context).catch((error: unknown) =>
+    tellLater(context, `.worktreeinclude was not followed for ${folder}: ${messageOf(error)}`),
+  );
+  await runAll("setup", folder, context);
+  const lend = async (): Promise<void> => lentState(context).set(folder, await fingerprintOf(folder, context));
+  if (subagentName.test(name)) await lend().catch(() => {});
+  return folder;
+}
+
+/** The host hears nothing of a failure here but that it got no path. */
+async function report(reason: string, context: Context): Promise<undefined> {
+  const { dirs, session, root, event } = context;
+  await tellLater(context, reason);
+  const about = { host: session.host, session: session.id, project: root, event: event.hook_event_name };
+  await recordDecision(dirs, { ...about, hook: "worktrees", verdict: "failed", reason });
+}
+
+export const create = (
+  home: string,
+  context: FeatureContext<"WorktreeCreate">,
+): Promise<Answer<"worktree"> | undefined> =>
+  make(home, context).then(worktree, (error: unknown) =>
+    report(`no worktree was created: ${messageOf(error)}`, context),
+  );
+
+async function takeDown(folder: string, context: Context): Promise<void> {
+  const { dirs, env, signal } = context;
+  const repo = findRepo(folder);
+  if (repo?.root !== folder || repo.mainRoot === folder) throw new Failure("it is not a linked worktree");
+  const options = { cwd: folder, env, signal };
+  if (!(await git(["for-each-ref", "--count=1", "--contains=HEAD"], options))) {
+    throw new Failure("it has commits that are on no branch");
+  }
+  if (repo.mainRoot === context.project.key) await runAll("cleanup", folder, context);
+
+  const status = await git(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"], options);
+  const paths = status.split("\0").flatMap((line) => (line ? [join(folder, line.slice(3))] : []));
+  const { unsaved } = await saveSnapshot(dirs, {
+    root: repo.mainRoot,
+    label: `Removal of the worktree ${folder}`,
+    paths,
+  });
+  if (unsaved) throw new Failure(`its uncommitted work could not be saved, as ${unsaved}`);
+
+  const branch = branchOf(repo);
+  await change(["worktree", "remove", "--force", folder], repo.mainRoot, context);
+  // Git refuses while the branch has commits that are not merged, and so it stays.
+  if (branch?.startsWith(branchPrefix)) await change(["branch", "-d", branch], repo.mainRoot, context).catch(() => {});
+}
+
+export async function remove(path: string, context: Context): Promise<void> {
+  const folder = attempt(() => realpathSync.native(resolve(context.cwd, path)));
+  if (!folder) return;
+  await takeDown(folder, context).catch((error: unknown) =>
+    report(`the worktree ${folder} was not removed: ${messageOf(error)}`, context),
+  );
+}
+
+/** The host removes a subagent's worktree in which nothing changed, but not one that a hook made. */
+export async function removeUnused(home: string, context: Context): Promise<void> {
+  for (const name of (await readdir(home)).filter((candidate) => subagentName.test(candidate))) {
+    const folder = join(home, name);
+    const fresh = await lentState(context).get<string>(folder);
+    if (fresh && fresh === (await fingerprintOf(folder, context))) await remove(folder, context);
+  }
+}
