@@ -1,13 +1,45 @@
 import { join } from "node:path";
-import { defineFeature } from "../../sdk/feature.ts";
+import { runOf } from "../../approvals/parking.ts";
+import { type Answer, tellUser } from "../../contract/answers.ts";
+import { defineFeature, type FeatureExtras, type Workspace } from "../../sdk/feature.ts";
 import { statOf } from "../../system/files.ts";
 import { lazy } from "../../system/memo.ts";
+import { visible } from "../../text/text.ts";
 
 const local = lazy(() => import("../../notify/local.ts"));
+const session = lazy(() => import("./session.ts"));
+const problems = lazy(() => import("./problems.ts"));
 
+/** A run tells of its own held calls and of its result. */
+const isOn = ({ config, env }: Workspace): boolean => Boolean(config.notify?.length) && !runOf(env);
+
+async function sayProblems(context: FeatureExtras): Promise<Answer<"tellUser">[]> {
+  if (!isOn(context)) return [];
+  return (await (await problems()).checkChannels(context))
+    .filter(({ status, message }) => status !== "ok" && context.firstTime(message))
+    .map(({ message, fix }) => tellUser(`Tenterhook: ${visible(message)} ${fix}`));
+}
+
+/** Says when a session waits, is done or is not verified. A hook only queues that, once the host has its answer. */
 export default defineFeature({
   name: "notify",
-  needs: () => [],
+  needs: ({ config }) =>
+    config.notify?.length
+      ? [
+          { event: "SessionStart" },
+          { event: "UserPromptSubmit" },
+          { event: "Notification" },
+          { event: "Stop" },
+          { event: "StopFailure" },
+        ]
+      : [],
+  on: { SessionStart: sayProblems, UserPromptSubmit: sayProblems },
+  watch: {
+    Notification: async (context) => isOn(context) && (await session()).onNotification(context),
+    Stop: async (context) => isOn(context) && (await session()).onStop(context),
+    StopFailure: async (context) => isOn(context) && (await session()).onStopFailure(context),
+    PostToolBatch: async (context) => isOn(context) && (await session()).onBatch(context),
+  },
   chores: [
     {
       name: "outbox",
@@ -15,4 +47,5 @@ export default defineFeature({
       run: async (dirs) => statOf(join(dirs.state, "channels")) && (await (await local()).flush(dirs)) && "busy",
     },
   ],
+  health: async (workspace) => (workspace.config.notify ? (await problems()).checkChannels(workspace) : []),
 });

@@ -1,0 +1,81 @@
+import { basename } from "node:path";
+import { answersOf, type Outcome } from "../../contract/outcome.ts";
+import { branchOf } from "../../git/repo.ts";
+import { notify } from "../../notify/local.ts";
+import type { Message, Notice } from "../../notify/notice.ts";
+import type { FeatureContext } from "../../sdk/feature.ts";
+import { type GateState, gateStateOf, receiptTables } from "../../store/receipts.ts";
+import { openTables } from "../../store/tables.ts";
+import { randomHex } from "../../system/hash.ts";
+import { plural } from "../../text/text.ts";
+
+type Context<E extends "Notification" | "Stop" | "StopFailure" | "PostToolBatch"> = FeatureContext<E> & {
+  outcome: Outcome;
+};
+type AnyContext = Context<"Notification" | "Stop" | "StopFailure" | "PostToolBatch">;
+
+/** After this, the person has most likely answered, or the host has given up. */
+const waitingMs = 3_600_000;
+
+function placeOf({ project }: AnyContext): string {
+  const branch = project.repo && branchOf(project.repo);
+  return basename(project.key) + (branch ? ` (${branch})` : "");
+}
+
+function say(context: AnyContext, notice: Omit<Notice, "key"> & { key?: string }): Promise<void> {
+  const { session, root } = context;
+  return notify(context, {
+    key: randomHex(8),
+    topic: `${notice.kind === "waiting" ? "waiting" : "ended"} ${session.host} ${session.id}`,
+    ...notice,
+    title: `${notice.title}: ${placeOf(context)}`,
+    data: { host: session.host, session: session.id, project: root },
+  });
+}
+
+async function ended(context: AnyContext, message: Message): Promise<void> {
+  const key = randomHex(8);
+  await say(context, { key, ...message });
+  await context.state.set("ended", key);
+}
+
+function messageFor(gates: GateState | undefined): Message {
+  if (!gates) return { kind: "done", title: "Done", body: "The agent has finished its turn." };
+  const { status, failing, concerns, files } = gates;
+  const body = (...lines: string[]): string =>
+    [...lines, ...concerns, `${plural(files.length, "file")} changed.`].join("\n");
+  if (status === "verified") return { kind: "done", title: "Done", body: body("Verified by the gates.") };
+  if (status === "unchecked") return { kind: "done", title: "Done", body: body("No gate applies.") };
+  if (status === "pending")
+    return { kind: "waiting", title: "Waiting", body: body("The gates wait for background work.") };
+  const failures = failing.map(({ gate, summary }) => `${gate}: ${summary}`);
+  return { kind: "not-verified", title: "Not verified", body: body("The turn ended not verified.", ...failures) };
+}
+
+export async function onStop(context: Context<"Stop">): Promise<void> {
+  const { outcome, event, dirs, session } = context;
+  const sentBack = outcome.verdict === "block" || answersOf(outcome, "tellModel").length > 0;
+  if (sentBack && !answersOf(outcome, "endTurn").length) return;
+  // Its report starts another turn. A shell may be a server that never ends, and a teammate is listed even when idle.
+  if (event.background_tasks?.some(({ type, status }) => type === "subagent" && status === "running")) return;
+  await ended(context, messageFor(await gateStateOf(await openTables(dirs, receiptTables), session.id)));
+}
+
+export const onStopFailure = (context: Context<"StopFailure">): Promise<void> =>
+  ended(context, { kind: "waiting", title: "Stopped", body: `An API error ended the turn: ${context.event.error}` });
+
+/** No Stop follows a batch that ends the turn. */
+export async function onBatch(context: Context<"PostToolBatch">): Promise<void> {
+  const [ending] = [...answersOf(context.outcome, "block"), ...answersOf(context.outcome, "endTurn")];
+  if (ending)
+    await ended(context, { kind: "waiting", title: "Stopped", body: `The ${ending.hook} hook ended the turn.` });
+}
+
+export async function onNotification(context: Context<"Notification">): Promise<void> {
+  const { notification_type: type = "", message } = context.event;
+  if (/auth_success|_complete|_response/.test(type)) return;
+  // The host says "idle" a minute after each turn. A channel that was told of that turn's end has the key already.
+  const key = (type === "idle_prompt" && (await context.state.get<string>("ended"))) || randomHex(8);
+  const body = message || "The agent is waiting for you.";
+  await say(context, { key, kind: "waiting", title: "Waiting for you", body, expires: Date.now() + waitingMs });
+}
