@@ -1,10 +1,16 @@
 import type { Feature } from "../sdk/feature.ts";
 import approvals from "./approvals/index.ts";
 import batch from "./batch/index.ts";
+import checkpoint from "./checkpoint/index.ts";
+import commands from "./commands/index.ts";
+import compaction from "./compaction/index.ts";
+import context from "./context/index.ts";
 import custom from "./custom/index.ts";
+import format from "./format/index.ts";
 import gates from "./gates/index.ts";
 import guard from "./guard/index.ts";
 import hub from "./hub/index.ts";
+import later from "./later/index.ts";
 import load from "./load/index.ts";
 import log from "./log/index.ts";
 import memory from "./memory/index.ts";
@@ -12,24 +18,34 @@ import notices from "./notices/index.ts";
 import notify from "./notify/index.ts";
 import posts from "./posts/index.ts";
 import recorder from "./recorder/index.ts";
+import shortcuts from "./shortcuts/index.ts";
 import status from "./status/index.ts";
 import teammates from "./teammates/index.ts";
+import worktrees from "./worktrees/index.ts";
 
 /** In the order in which they run. */
 export const features: readonly Feature[] = [
   notices,
   guard,
   custom,
+  shortcuts,
+  context,
   memory,
+  format,
+  commands,
+  compaction,
+  worktrees,
   batch,
   teammates,
   gates,
+  checkpoint,
   approvals,
   status,
   load,
   notify,
   recorder,
   hub,
+  later,
   posts,
   log,
 ];
