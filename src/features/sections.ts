@@ -7,6 +7,7 @@ import { sections as compaction } from "./compaction/config.ts";
 import { sections as context } from "./context/config.ts";
 import { sections as format } from "./format/config.ts";
 import { sections as gates } from "./gates/config.ts";
+import { sections as guard } from "./guard/config.ts";
 import { sections as load } from "./load/config.ts";
 import { sections as memory } from "./memory/config.ts";
 import { sections as notify } from "./notify/config.ts";
@@ -17,6 +18,7 @@ import { sections as worktrees } from "./worktrees/config.ts";
 
 /** Every key of the config. Apart from the features, so that a verdict never waits for the schemas to load. */
 export const sections: readonly Section[] = [
+  guard,
   shortcuts,
   context,
   memory,

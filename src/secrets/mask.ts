@@ -3,8 +3,46 @@ import type { Secret } from "./known.ts";
 
 const known = lazy(() => import("./known.ts"));
 
-/** Credentials that are certain enough to refuse a text for. */
-export const findSecrets = async (text: string): Promise<Secret[]> => (await known()).knownSecrets(text);
+/** Every format that secretlint knows has a long token, a password in a URL, or a key's header. */
+const worthScanning = /[\w+/=-]{20}|:\/\/[^\s/]{1,300}@|PRIVATE KEY|password=/i;
+
+const moreFormats = {
+  aws: /\b(?:AKIA|ASIA)[A-Z2-7]{16}\b/g,
+  jwt: /(?<![\w-])eyJ[\w-]{10,2000}\.eyJ[\w-]{10,8000}\.[\w-]{20,}/g,
+  stripe: /\b[sr]k_live_\w{20,}/g,
+  google: /\bAIza[\w-]{35}(?![\w-])/g,
+  github: /\b(?:gh[pousr]_[A-Za-z\d]{36}|github_pat_\w{60,})/g,
+  "api key": /(?<![\w-])sk-(?:ant-|proj-)[\w-]{32,}/g,
+  privatekey: /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\n)+[A-Za-z\d+/]{40}[\w+/=\s\\]*/g,
+};
+
+const assignment =
+  /(?:password|passwd|secret|token|api[_-]?key|access[_-]?key)["']? ?[=:] ?["']?([\w+/=!@#%^&*~-]{8,200})(?![\w.(])|:\/\/[^\s:/@]{0,100}:([^\s@/$<{]{8,200})@/dgi;
+const placeholder = /example|placeholder|changeme|your|xxxx|dummy|\*\*\*/i;
+const localService = /^\S{0,300}@(localhost|127\.0\.0\.1)\b/;
+
+/**
+ * Credentials that are certain enough to refuse a text for: those of a known format, and a value of letters and digits,
+ * at least `minLength` long, that is given to a name such as `password`.
+ */
+export async function findSecrets(text: string, minLength = 8): Promise<Secret[]> {
+  const assigned = [...text.matchAll(assignment)].flatMap(({ indices }) => {
+    const [start = 0, end = 0] = indices?.[1] ?? indices?.[2] ?? [];
+    const value = text.slice(start, end);
+    const real = value.length >= minLength && /\d/.test(value) && /[a-z]/i.test(value) && !placeholder.test(value);
+    return real ? { kind: "password", start, end } : [];
+  });
+  if (!worthScanning.test(text)) return assigned;
+  const formatted = Object.entries(moreFormats).flatMap(([kind, format]) =>
+    [...text.matchAll(format)].map(({ 0: found, index }) => ({ kind, start: index, end: index + found.length })),
+  );
+  const scanned = await (await known()).knownSecrets(text);
+  return [
+    ...scanned.filter(({ start }) => !localService.test(text.slice(start, start + 400))),
+    ...formatted,
+    ...assigned,
+  ];
+}
 
 const value = String.raw`"[^"\n]{1,500}"|'[^'\n]{1,500}'|[^\s"'&;|,)]+`;
 const name = "(?:password|passwd|pwd|secret|token|api[_-]?key|access[_-]?key|private[_-]?key|credentials?|otp)";

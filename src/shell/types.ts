@@ -17,6 +17,10 @@ export interface SimpleCommand {
   elsewhere?: string;
   /** The file that it stands in, if it is not in the line itself. */
   script?: string;
+  /** Its output goes into a substitution, a pipe or a file. */
+  consumed?: boolean;
+  /** It is a function that starts copies of itself without end. */
+  forksItself?: boolean;
 }
 
 /** What a recursive search would show. */

@@ -1,19 +1,21 @@
-import { deny } from "../../contract/answers.ts";
+import type { Answer } from "../../contract/answers.ts";
 import { defineFeature } from "../../sdk/feature.ts";
+import { lazy } from "../../system/memo.ts";
 
+const answers = lazy(() => import("./answers.ts"));
+
+/** Stops what cannot be undone, and saves what can. */
 export default defineFeature({
   name: "guard",
   onFailure: "ask",
+  // Room for git in a large repository, and for a snapshot.
+  deadlineMs: 20_000,
   on: {
-    PreToolUse({ call, dirs }) {
-      if (call.kind !== "shell") return;
-      return call.analysis.effects.map((effect) => {
-        if (effect.kind === "delete" && ["/", dirs.home].includes(effect.path))
-          return deny(`This would delete ${effect.path}.`, "files.wipe-system");
-        if (effect.kind === "read" && /\/(\.env|id_rsa|id_ed25519)$/.test(effect.path))
-          return deny(`This would show the secrets in ${effect.path}.`, "secrets.read");
-        return undefined;
-      });
-    },
+    PreToolUse: async (context) => (await answers()).answerCall(context, true),
+    PreSkillShellCommand: async (context) => (await (await answers()).answerCall(context, false)) as Answer<"deny">[],
+    UserPromptSubmit: async (context) => (await answers()).answerPrompt(String(context.event.prompt ?? ""), context),
   },
+  chores: [
+    { name: "refusals", everyMs: 86_400_000, run: async (dirs) => (await import("./once.ts")).pruneRefusals(dirs) },
+  ],
 });

@@ -1,0 +1,95 @@
+import { type Answer, allow, ask, block, deny } from "../../contract/answers.ts";
+import { summarise } from "../../sdk/call.ts";
+import { type FeatureContext, probeSession } from "../../sdk/feature.ts";
+import { findSecrets } from "../../secrets/mask.ts";
+import { lazy } from "../../system/memo.ts";
+import { positionAt } from "../../text/text.ts";
+import { type Finding, findingOf, judge, ruleNamed } from "./judge.ts";
+import { listed } from "./places.ts";
+import { verdictFor } from "./policy.ts";
+
+const once = lazy(() => import("./once.ts"));
+const snapshots = lazy(() => import("../../snapshots/save.ts"));
+
+type CallContext = FeatureContext<"PreToolUse" | "PreSkillShellCommand">;
+
+const reasonFor = ({ message, instead, rule }: Finding): string =>
+  `${message}${instead ? `\n${instead}` : ""} (${rule})`;
+
+/** Saves what the call puts at stake, and gives a finding if that cannot be done. */
+async function snapshot(context: CallContext, paths: string[]): Promise<Finding[]> {
+  const { dirs, root, call, session } = context;
+  if (!paths.length || session.id === probeSession) return [];
+  const { unsaved } = await (await snapshots()).saveSnapshot(dirs, { root, label: summarise(call), paths });
+  const rule = ruleNamed("files.unsaved");
+  const verdict = unsaved && verdictFor(rule, context);
+  return verdict ? [findingOf(rule, verdict, "This", `${listed(paths, context)}: ${unsaved}`)] : [];
+}
+
+/** `canAsk` is false for an event that has no way to put a question. */
+export async function answerCall(context: CallContext, canAsk: boolean): Promise<Answer<"deny" | "ask" | "allow">[]> {
+  const { call, dirs, cwd, session } = context;
+  const { verdict, findings, atStake, allowedBy } = await judge(call, context);
+  if (verdict !== "deny") findings.push(...(await snapshot(context, atStake)));
+  if (!findings.length)
+    return allowedBy && canAsk ? [allow(allowedBy.reason ?? "A rule allows this call.", allowedBy.id)] : [];
+
+  const reasons = findings.map(reasonFor);
+  // No pass lets an agent at Tenterhook's own controls: a person can run those commands directly.
+  const passable =
+    session.id !== probeSession && !findings.some((each) => each.verdict === "deny" && each.rule.startsWith("self."));
+  if (passable) {
+    const { codeFor, usePass, noteRefusal } = await once();
+    const code = codeFor(
+      cwd,
+      call.tool,
+      call.kind === "shell" ? call.command : call.input,
+      findings.map(({ rule }) => rule),
+    );
+    if (usePass(dirs, code)) {
+      if (verdict === "deny") await snapshot(context, atStake);
+      return [];
+    }
+    const noted = await noteRefusal(dirs, {
+      code,
+      at: Date.now(),
+      cwd,
+      summary: summarise(call),
+      reason: reasons.join("\n"),
+    });
+    if (noted && (verdict === "deny" || !canAsk || !session.canAsk || !session.attended))
+      reasons[reasons.length - 1] +=
+        `\nThe user can let this exact call through once by running \`tenterhook allow ${code}\` in their own terminal.`;
+  }
+  return findings.map(({ verdict, rule }, at) => (verdict === "ask" && canAsk ? ask : deny)(reasons[at] ?? "", rule));
+}
+
+// People write of short passwords in prompts, as examples and for tests, far more often than they paste real ones.
+const minPastedLength = 20;
+
+/** The reason names neither the credential nor the string, since it goes into the log. */
+export async function answerPrompt(
+  prompt: string,
+  context: FeatureContext<"UserPromptSubmit">,
+): Promise<Answer<"block"> | undefined> {
+  const { config, dirs, cwd } = context;
+  const fold = (text: string): string => text.normalize("NFKC").toLowerCase().replace(/\s+/g, " ");
+  const forbidden = config.guard?.forbidden ?? [];
+  const folded = forbidden.length ? fold(prompt) : "";
+  const entry = forbidden.findIndex((text) => folded.includes(fold(text)));
+  if (entry >= 0)
+    return block(
+      `This prompt was not sent: it holds entry ${entry + 1} of guard.forbidden. (policy.forbidden)`,
+      "policy.forbidden",
+    );
+
+  const rule = ruleNamed("secrets.prompt");
+  const [secret] = verdictFor(rule, context) ? await findSecrets(prompt, minPastedLength) : [];
+  if (!secret) return undefined;
+  const { codeFor, usePass, noteRefusal } = await once();
+  const code = codeFor(cwd, prompt);
+  if (usePass(dirs, code)) return undefined;
+  const reason = `This prompt was not sent: line ${positionAt(prompt, secret.start).line} holds a credential (${secret.kind}).\n${rule.instead} (${rule.id})`;
+  const noted = await noteRefusal(dirs, { code, at: Date.now(), cwd, summary: "A prompt", reason });
+  return block(noted ? `${reason}\nTo send it as it is, run \`tenterhook allow ${code}\` first.` : reason, rule.id);
+}

@@ -1,0 +1,68 @@
+import { z } from "zod";
+import { listOf, section } from "../../config/section.ts";
+import type { Example } from "../../sdk/hook.ts";
+import { nameFits } from "../../shell/glob.ts";
+import { didYouMean } from "../../text/suggest.ts";
+import { builtInRules } from "./rules/index.ts";
+
+const text = z.string().trim().min(1).max(1000);
+const texts = listOf(text).optional();
+
+const expected = { expect: z.enum(["pass", "allow", "ask", "deny", "block"]) };
+const example: z.ZodType<Example> = z.union([
+  z.strictObject({ shell: z.string(), ...expected }),
+  z.strictObject({ read: z.string(), ...expected }),
+  z.strictObject({ write: z.string(), ...expected }),
+  z.strictObject({ event: z.record(z.string(), z.unknown()), ...expected }),
+]);
+
+const rule = z
+  .strictObject({
+    id: text.describe("A name of your own or, with no match, tool or path, the built-in rules to set, such as git.*"),
+    match: texts.describe("Commands, such as `npm install` or `git push --force|-f`"),
+    tool: texts.describe("Tools' names, such as WebFetch or mcp__github__*"),
+    path: texts.describe("Files that the call reads or changes"),
+    verdict: z.enum(["deny", "ask", "allow", "off"]),
+    reason: text.optional().describe("What the model is told"),
+    examples: z.array(example).optional().describe("Calls and their verdicts, for `tenterhook test`"),
+  })
+  .superRefine(({ id, match, tool, path }, context) => {
+    const ids = builtInRules.map((each) => each.id);
+    if (!(match || tool || path) && !ids.some((each) => nameFits(id, each))) {
+      const message = `"${id}" has no match, tool or path, and is no built-in rule.${didYouMean(id, ids)}`;
+      context.addIssue({ code: "custom", path: ["id"], message });
+    }
+    const compound = match?.find((pattern) => / (&&|\|\|?|;) |^\//.test(pattern) && !/^\/\w+\/\w/.test(pattern));
+    if (compound) {
+      const message = `"${compound}" is not one command. Write a program and its words, such as "git push --force".`;
+      context.addIssue({ code: "custom", path: ["match"], message });
+    }
+  });
+
+const guard = z
+  .strictObject({
+    protect: texts.describe("Files that no tool may change"),
+    secrets: texts.describe("Files that no tool may read or change"),
+    noPush: texts.describe("Branches that the agent may not push to"),
+    forbidden: texts.describe("Strings that a prompt may not hold"),
+    rules: z.array(rule).optional(),
+  })
+  .describe("What the guard stops, beyond its built-in rules");
+
+export type UserRule = z.infer<typeof rule>;
+
+declare module "../../config/types.ts" {
+  interface Config {
+    guard?: z.infer<typeof guard>;
+  }
+}
+
+/** Setting a built-in rule to `ask` may turn it down. */
+const tightens = ({ verdict, match, tool, path }: UserRule): boolean =>
+  verdict === "deny" || (verdict === "ask" && Boolean(match || tool || path));
+
+export const sections = [
+  section("guard", guard, {
+    tightening: (value) => (value.rules ? { ...value, rules: value.rules.filter(tightens) } : value),
+  }),
+];

@@ -1,0 +1,164 @@
+import { posix } from "node:path";
+import type { Workspace } from "../../sdk/feature.ts";
+import { mayBeSecret, secretKind } from "../../secrets/paths.ts";
+import { entriesOf, entriesUnder, exists, nameFits, unsearched } from "../../shell/glob.ts";
+import type { Effect, Search } from "../../shell/types.ts";
+import { attempt } from "../../system/errors.ts";
+import { readText, stampOf, statOf } from "../../system/files.ts";
+import { lazy, memo } from "../../system/memo.ts";
+import { filesFitting, reached } from "./patterns.ts";
+import { inProject, listed, realFolder, shown, type Target, tempAround, within } from "./places.ts";
+import { type Hit, hit } from "./rule.ts";
+
+const re2 = lazy(() => import("re2js"));
+const gitModule = lazy(() => import("../../git/git.ts"));
+
+const maxFolders = 400;
+const listings = memo<{ folders: string[]; suspects: string[] }>(4 * maxFolders);
+
+/** The secrets in the folders nearest to `top`. A folder that has not changed costs one stat. */
+function secretsUnder(top: string, workspace: Workspace): string[] {
+  const folders = [top];
+  const found: string[] = [];
+  for (let at = 0; at < Math.min(folders.length, maxFolders); at++) {
+    const folder = folders[at] ?? top;
+    const listing = listings(folder, stampOf(folder), () => {
+      const entries = entriesOf(folder);
+      const hidden =
+        /\/\./.test(folder.slice(-60)) && !within(folder, workspace.project.root) && !inProject(folder, workspace);
+      const paths = (chosen: typeof entries): string[] =>
+        chosen.slice(0, maxFolders).map(({ name }) => posix.join(folder, name));
+      return {
+        folders: paths(entries.filter((entry) => entry.isDirectory() && !unsearched.has(entry.name))),
+        suspects: paths(
+          entries.filter((entry) => !entry.isDirectory() && (hidden || mayBeSecret(entry.name.toLowerCase()))),
+        ),
+      };
+    });
+    folders.push(...listing.folders);
+    found.push(...listing.suspects.filter((path) => secretKind(path, realFolder(workspace.dirs.home))));
+  }
+  const own = filesFitting(workspace.config.guard?.secrets ?? [], workspace).filter((path) => within(top, path));
+  return [
+    ...found,
+    ...own.flatMap((path) => (statOf(path)?.isDirectory() ? entriesUnder(path, 20).map((entry) => entry.path) : path)),
+  ];
+}
+
+function isSearched(name: string, { include = [], exclude = [], skipsHidden }: Search): boolean {
+  const parts = name.split("/");
+  const last = (glob: string): string[] => {
+    const tail = posix.basename(glob.replace(/\/\*+$/, ""));
+    const [, before = "", choices = tail, after = ""] = tail.match(/^(.*)\{(.*)\}(.*)$/) ?? [];
+    return choices.split(",").map((choice) => before + choice + after);
+  };
+  if (skipsHidden && parts.some((part) => part[0] === ".")) return false;
+  if (exclude.flatMap(last).some((glob) => parts.some((part) => nameFits(glob, part)))) return false;
+  return !include.length || include.flatMap(last).some((glob) => nameFits(glob, parts.at(-1) ?? ""));
+}
+
+/** Whether a search would print a line of this file, comments aside. */
+async function wouldPrint(path: string, { patterns, ignoreCase }: Search): Promise<boolean> {
+  const stats = statOf(path);
+  if (!stats?.isFile()) return false;
+  const content = stats.size > 2 ** 20 ? undefined : attempt(() => readText(path))?.replace(/^#.*\n?/gm, "");
+  if (content === undefined) return true;
+  const fold = (text: string): string => (ignoreCase ? text.toLowerCase() : text);
+  for (const pattern of patterns) {
+    if (/^[\w |:=/@-]*$/.test(pattern)) {
+      if (pattern.split("|").some((word) => fold(content).includes(fold(word)))) return true;
+      continue;
+    }
+    // The pattern is the agent's, so it runs on an engine that cannot be made slow.
+    const { RE2JS } = await re2();
+    const flags = RE2JS.MULTILINE | (ignoreCase ? RE2JS.CASE_INSENSITIVE : 0);
+    const found = attempt(() =>
+      RE2JS.compile(pattern.replace(/\\[<>]/g, "\\b"), flags)
+        .matcher(content)
+        .find(),
+    );
+    if (found ?? (pattern.match(/\w{3,}/g) ?? [""]).some((word) => fold(content).includes(fold(word)))) return true;
+  }
+  return false;
+}
+
+async function notIgnored(paths: string[], cwd: string, { env }: Workspace): Promise<string[]> {
+  const { git } = await gitModule();
+  const options = { cwd, env, stdin: paths.join("\0"), accept: [1, 128] };
+  const ignored = (await git(["check-ignore", "-z", "--stdin"], options)).split("\0");
+  return paths.filter((path) => !ignored.includes(path));
+}
+
+/** The secrets that a search or a copy of whole folders would reach. */
+async function sweptUp(target: Target, { search, recursive }: Effect<"read">, workspace: Workspace): Promise<string[]> {
+  const found: string[] = [];
+  const tops = recursive ? (target.glob ? target.names().slice(0, 50) : [target.path]) : [];
+  for (const top of tops.filter((path) => statOf(path)?.isDirectory())) {
+    const here: string[] = [];
+    for (const path of secretsUnder(top, workspace)) {
+      if (search && !isSearched(posix.relative(top, path), search)) continue;
+      if (!search?.patterns.length || (await wouldPrint(path, search))) here.push(path);
+    }
+    found.push(...(here.length && search?.skipsIgnored ? await notIgnored(here, top, workspace) : here));
+  }
+  return found;
+}
+
+function secretsAmong(target: Target, workspace: Workspace): string[] {
+  const home = target.effect.command.elsewhere ? "~" : realFolder(workspace.dirs.home);
+  return target.names().filter((path) => secretKind(path, home));
+}
+
+async function judgeRead(target: Target, effect: Effect<"read">, workspace: Workspace): Promise<Hit | undefined> {
+  const { how, search, command } = effect;
+  let named = secretsAmong(target, workspace);
+  // A search over whatever `find` gives is a recursive one.
+  if (search?.patterns.length && /\/\*\*(\/\*)?$/.test(target.path)) {
+    const printed = await Promise.all(named.map((path) => wouldPrint(path, search)));
+    named = named.filter((_, at) => printed[at]);
+  }
+  if (named.length) {
+    // A project's own scripts may load its settings, as its programs do.
+    const ownUse =
+      command.script &&
+      named.every((path) => secretKind(path) === "env") &&
+      (how === "load" || how === "copy" || (how === "show" && command.consumed));
+    const rule = how === "show" ? "secrets.read" : how === "load" ? "secrets.load" : "secrets.copy";
+    return ownUse ? undefined : hit(rule, effect, listed(named, workspace), named);
+  }
+  const swept = command.elsewhere || (command.script && how === "copy") ? [] : await sweptUp(target, effect, workspace);
+  if (!swept.length) return undefined;
+  return hit(
+    how === "show" ? "secrets.search" : how === "send" ? "secrets.copy" : "secrets.bundle",
+    effect,
+    listed(swept, workspace),
+    swept,
+  );
+}
+
+function judgeChange(target: Target, effect: Effect<"write" | "delete">, workspace: Workspace): Hit | undefined {
+  const [path] = secretsAmong(target, workspace);
+  if (!path || effect.command.elsewhere || tempAround(path, workspace)) return undefined;
+  const found = (rule: string): Hit => hit(rule, effect, shown(path, workspace), [path]);
+  if (effect.kind === "delete") {
+    if (effect.movedTo && !secretKind(effect.movedTo)) return found("secrets.copy");
+    return effect.command.script && inProject(path, workspace) ? undefined : found("secrets.destroy");
+  }
+  if (effect.how === "mode")
+    return /^0?[0-7]([1-7].|.[1-7])$|^[ago]*[+=].*r/.test(effect.command.args.find((arg) => arg[0] !== "-") ?? "")
+      ? found("secrets.destroy")
+      : undefined;
+  if (effect.how === "create") return undefined;
+  if (!inProject(path, workspace)) return found("secrets.destroy");
+  // Starting afresh from an example is routine, and the old file goes into a snapshot.
+  const routine = effect.how === "append" || effect.command.script || /\.env\.\w+$/.test(effect.from ?? "");
+  return routine || !exists(path) ? undefined : found("secrets.destroy");
+}
+
+/** How an effect would show, spread or destroy a credential. */
+export async function exposureOf(target: Target, workspace: Workspace): Promise<Hit | undefined> {
+  const { effect } = target;
+  const own = reached(workspace.config.guard?.secrets ?? [], target, workspace);
+  if (own) return hit("policy.secrets", effect, shown(own, workspace), [own]);
+  return effect.kind === "read" ? judgeRead(target, effect, workspace) : judgeChange(target, effect, workspace);
+}

@@ -1,0 +1,149 @@
+import type { Call } from "../../sdk/call.ts";
+import type { Workspace } from "../../sdk/feature.ts";
+import { patternIndex } from "../../shell/match.ts";
+import type { Analysis, SimpleCommand } from "../../shell/types.ts";
+import { lazy } from "../../system/memo.ts";
+import { clip, oneLine } from "../../text/text.ts";
+import { exposureOf } from "./exposure.ts";
+import { lossesOf } from "./losses.ts";
+import { isDeep, type Target, targetOf } from "./places.ts";
+import { isAllowedWhole, isWaived, policyHits, rulesFitting, type Subject, verdictFor } from "./policy.ts";
+import { type Hit, hit, type Rule } from "./rule.ts";
+import { builtInRules } from "./rules/index.ts";
+import { pryingBy, tamperingBy } from "./self.ts";
+import { analysisOf } from "./tools.ts";
+
+export interface Finding {
+  rule: string;
+  verdict: "ask" | "deny";
+  /** What would be lost. */
+  message: string;
+  /** The safer way. */
+  instead?: string;
+  paths?: string[];
+}
+
+export interface Judgement {
+  verdict: "pass" | "ask" | "deny";
+  /** Strictest first. */
+  findings: Finding[];
+  /** Unsaved work that the call would delete or overwrite. */
+  atStake: string[];
+  /** The user's rule that approves the whole call. */
+  allowedBy?: { id: string; reason?: string };
+  analysis: Analysis;
+}
+
+const maxFindings = 8;
+const rulesFor = lazy(() => patternIndex(builtInRules, ({ when = [] }) => when));
+const ruleById = lazy(() => new Map(builtInRules.map((rule) => [rule.id, rule])));
+
+export function ruleNamed(id: string): Rule {
+  const rule = ruleById().get(id);
+  if (!rule) throw new Error(`there is no rule named ${id}`);
+  return rule;
+}
+
+function subjectOf({ program, args, script, elsewhere }: SimpleCommand): string {
+  const words =
+    program === "sql"
+      ? ""
+      : clip(oneLine([program, ...args.slice(0, 30).map((arg) => arg.slice(0, 200))].join(" ")), 120);
+  return `${words ? `\`${words}\`` : "This"}${script ? ` in ${script}` : ""}${elsewhere ? ` on ${elsewhere}` : ""}`;
+}
+
+export function findingOf(rule: Rule, verdict: Finding["verdict"], subject: string, particulars?: string): Finding {
+  const loss = rule.loses.replace(/\{(.*)\}/, (_, general) => clip(particulars ?? general, 800));
+  return { rule: rule.id, verdict, message: `${subject} would ${loss}.`, instead: rule.instead };
+}
+
+async function commandHits({ analysis, workspace }: Subject): Promise<Hit[]> {
+  const hits: Hit[] = [];
+  for (const command of analysis.commands) {
+    const prying = pryingBy(command, workspace);
+    if (prying) hits.push(prying);
+    if (command.forksItself) hits.push({ rule: "system.fork-bomb", command });
+    for (const { id, test } of rulesFor()(command)) {
+      const found = test ? await test(command, workspace) : true;
+      if (found) hits.push({ rule: id, command, particulars: found === true ? undefined : found });
+    }
+  }
+  return hits;
+}
+
+const maxTargets = 5000;
+
+function targetsOf({ effects, problems }: Analysis): Target[] {
+  const targets = new Map<string, Target>();
+  for (const effect of effects) {
+    if (effect.kind !== "read" && effect.kind !== "write" && effect.kind !== "delete") continue;
+    const { command, ...change } = effect;
+    const key =
+      effects.length > 1
+        ? JSON.stringify([
+            change,
+            command.program,
+            command.args[0],
+            command.elsewhere,
+            command.script,
+            command.consumed,
+          ])
+        : "";
+    if (!targets.has(key)) targets.set(key, targetOf(effect));
+    if (targets.size > maxTargets) {
+      problems.push(`it names more than ${maxTargets} files`);
+      break;
+    }
+  }
+  return [...targets.values()];
+}
+
+/** The guard's verdict on a call. It changes nothing. */
+export async function judge(call: Call, workspace: Workspace): Promise<Judgement> {
+  const analysis = analysisOf(call, workspace);
+  const targets = targetsOf(analysis);
+  const subject = { call, analysis, targets, workspace };
+  const hits = await commandHits(subject);
+  for (const target of targets) {
+    const found = [tamperingBy(target, workspace), await exposureOf(target, workspace)];
+    hits.push(...found.filter((each) => each !== undefined));
+  }
+  for (const effect of analysis.effects)
+    if (effect.kind === "run" && effect.downloaded) hits.push(hit("download.run", effect));
+  const losses = await lossesOf(targets, analysis, workspace, call.kind === "shell");
+  const own = rulesFitting(subject);
+  const allows = own.filter(({ verdict }) => verdict === "allow" || verdict === "off");
+
+  const findings: Finding[] = [];
+  for (const found of [...hits, ...losses.hits, ...policyHits(subject, losses)]) {
+    const rule = ruleNamed(found.rule);
+    const verdict = verdictFor(rule, workspace);
+    if (!verdict || isWaived(found, verdict, allows, workspace)) continue;
+    const by = found.rule === "download.run" ? "This" : subjectOf(found.command);
+    findings.push({ ...findingOf(rule, verdict, by, found.particulars), paths: found.paths });
+  }
+  const unreadable = ruleNamed("guard.unreadable");
+  const level = verdictFor(unreadable, workspace);
+  if (level && analysis.problems.length) findings.push(findingOf(unreadable, level, "This", analysis.problems[0]));
+  for (const { id, verdict, reason } of own) {
+    if (verdict === "deny" || verdict === "ask")
+      findings.push({ rule: id, verdict, message: reason ?? "A rule in the Tenterhook config covers this call." });
+  }
+
+  // The words of a line that opens a user's secret may hold its content, so nothing else is said of that line.
+  const opens = targets.some((target) => target.effect.kind !== "delete" && !isDeep(target));
+  const secret = opens ? findings.find(({ rule }) => rule === "policy.secrets") : undefined;
+  const said = secret ? [{ ...secret, message: secret.message.replace(/^`.*` (?=.*would)/, "This ") }] : findings;
+  const distinct = [...new Map(said.map((finding) => [finding.rule + finding.message, finding])).values()];
+  const ordered = distinct.sort((a, b) => Number(b.verdict === "deny") - Number(a.verdict === "deny"));
+  const approving = allows.filter(({ verdict }) => verdict === "allow");
+  return {
+    verdict: ordered[0]?.verdict ?? "pass",
+    findings: ordered.filter(
+      ({ rule }, at) => at < maxFindings || ordered.findIndex((other) => other.rule === rule) === at,
+    ),
+    atStake: [...new Set(losses.atStake.flatMap(({ paths }) => paths))],
+    allowedBy: !findings.length && approving.length && isAllowedWhole(subject, approving) ? approving[0] : undefined,
+    analysis: secret ? { commands: [], effects: [], problems: [] } : analysis,
+  };
+}

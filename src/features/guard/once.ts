@@ -1,0 +1,63 @@
+import { readdirSync, renameSync, rmSync, unlinkSync } from "node:fs";
+import { join } from "node:path";
+import { maskSecrets } from "../../secrets/mask.ts";
+import type { Dirs } from "../../system/dirs.ts";
+import { attempt } from "../../system/errors.ts";
+import { readJson, statOf, writeAtomic } from "../../system/files.ts";
+import { shortHash } from "../../system/hash.ts";
+import { clip } from "../../text/text.ts";
+
+/** A call that the guard refused, and that a person may let through. */
+export interface Refusal {
+  code: string;
+  at: number;
+  cwd: string;
+  summary: string;
+  reason: string;
+}
+
+const keptMs = 7 * 86_400_000;
+const passLastsMs = 3_600_000;
+
+const folderOf = (dirs: Dirs): string => join(dirs.state, "refusals");
+const fileOf = (dirs: Dirs, code: string, state: "refused" | "allowed"): string =>
+  join(folderOf(dirs), `${code}.${state}`);
+
+/** The same call in the same folder, refused by the same rules, has the same code. */
+export const codeFor = (...parts: unknown[]): string => shortHash(JSON.stringify(parts)).slice(0, 12);
+
+/** False if it could not be kept. */
+export async function noteRefusal(dirs: Dirs, refusal: Refusal): Promise<boolean> {
+  const stored = async (text: string): Promise<string> => clip(await maskSecrets(text.slice(0, 20_000)), 4000);
+  const text = JSON.stringify({
+    ...refusal,
+    summary: await stored(refusal.summary),
+    reason: await stored(refusal.reason),
+  });
+  return attempt(() => writeAtomic(fileOf(dirs, refusal.code, "refused"), text) ?? true) ?? false;
+}
+
+/** Newest first. */
+export const listRefusals = (dirs: Dirs): Refusal[] =>
+  (attempt(() => readdirSync(folderOf(dirs))) ?? [])
+    .flatMap((name) => (name.endsWith(".refused") && readJson<Refusal>(join(folderOf(dirs), name))) || [])
+    .sort((a, b) => b.at - a.at);
+
+export function allowOnce(dirs: Dirs, refusal: Refusal): void {
+  writeAtomic(fileOf(dirs, refusal.code, "refused"), JSON.stringify({ ...refusal, at: Date.now() }));
+  renameSync(fileOf(dirs, refusal.code, "refused"), fileOf(dirs, refusal.code, "allowed"));
+}
+
+/** Uses up a pass. Of several calls at once, only the one that removes its file gets through. */
+export function usePass(dirs: Dirs, code: string): boolean {
+  const file = fileOf(dirs, code, "allowed");
+  const pass = readJson<Refusal>(file);
+  return Boolean(pass && attempt(() => unlinkSync(file) ?? true) && Math.abs(Date.now() - pass.at) < passLastsMs);
+}
+
+export function pruneRefusals(dirs: Dirs): void {
+  for (const name of attempt(() => readdirSync(folderOf(dirs))) ?? []) {
+    const file = join(folderOf(dirs), name);
+    if ((statOf(file)?.mtimeMs ?? 0) < Date.now() - keptMs) rmSync(file, { force: true });
+  }
+}

@@ -1,0 +1,41 @@
+import type { Workspace } from "../../sdk/feature.ts";
+import type { Effect, SimpleCommand } from "../../shell/types.ts";
+
+export interface Rule {
+  id: string;
+  verdict: "ask" | "deny";
+  /** What follows "would". A part in braces gives way to the particulars, such as the files' names. */
+  loses: string;
+  /** The safer way, as a sentence. */
+  instead: string;
+  /** Patterns of commands, as in `shell/match.ts`. A rule with none is raised from a call's effects. */
+  when?: string[];
+  /** For a command that fits: whether it really is a loss. Text gives the particulars. */
+  test?(command: SimpleCommand, workspace: Workspace): Particulars | Promise<Particulars>;
+  /** Lines that this rule stops, and lines that no rule stops, in the project of `test/support/busy.ts`. */
+  stops: string[];
+  passes: string[];
+}
+
+type Particulars = string | boolean | undefined;
+
+export interface Family {
+  title: string;
+  rules: Rule[];
+}
+
+/** A rule that a call breaks. */
+export interface Hit {
+  rule: string;
+  command: SimpleCommand;
+  particulars?: string;
+  /** What would be lost or shown. */
+  paths?: string[];
+}
+
+export const hit = (rule: string, { command }: Effect, particulars?: string, paths?: string[]): Hit => ({
+  rule,
+  command,
+  particulars,
+  paths,
+});

@@ -1,0 +1,111 @@
+import { optionsOf } from "../../../shell/grammar.ts";
+import { has } from "../../../shell/options.ts";
+import { isKnown } from "../../../shell/unknown.ts";
+import type { Family } from "../rule.ts";
+
+const docker = "docker|podman|nerdctl|finch";
+const kubectl = "kubectl|oc|k|kubecolor";
+
+export const containers: Family = {
+  title: "Containers and clusters",
+  rules: [
+    {
+      id: "docker.volumes",
+      verdict: "ask",
+      when: [
+        `${docker} volume rm|remove|prune`,
+        `${docker} compose down|rm -v|--volumes`,
+        "docker-compose|podman-compose down|rm -v|--volumes",
+        "podman system reset",
+        "podman machine rm|reset",
+        "colima delete",
+      ],
+      loses: "delete volumes, with the databases and files in them",
+      instead: "Leave the volumes, as plain `docker compose down` does.",
+      stops: ["docker volume rm pgdata", "docker compose -f dev.yml down -v", "podman volume prune -f"],
+      passes: ["docker compose down", "docker volume ls", "docker run -v data:/data alpine ls"],
+    },
+    {
+      id: "docker.prune",
+      verdict: "ask",
+      when: [
+        `${docker} system|container prune`,
+        `${docker} image prune -a|--all`,
+        `${docker} rm|rmi|kill`,
+        `${docker} container|image rm`,
+        `${docker} stack|service|secret rm|remove`,
+        "docker swarm leave -f|--force",
+      ],
+      test(command) {
+        const options = optionsOf(command);
+        const [noun = "", verb] = options.operands;
+        const byName = /^(rm|rmi|kill)$/.test(noun) || (/^(container|image)$/.test(noun) && verb === "rm");
+        return (
+          !byName ||
+          has(options, "-a --all") ||
+          !options.operands.every((name) => isKnown(name) || !name.includes("-output"))
+        );
+      },
+      loses: "remove containers, images or services wholesale, other projects' too",
+      instead: "Remove this project's own by name.",
+      stops: ["docker system prune -af", "docker rm -f $(docker ps -aq)", "docker images -q | xargs docker rmi -f"],
+      passes: ["docker rm -f web", "docker rmi app:old", "docker image prune -f", "docker system df"],
+    },
+    {
+      id: "kubernetes.delete",
+      verdict: "ask",
+      when: [`${kubectl} delete|delete-project`],
+      test(command) {
+        const options = optionsOf(command);
+        const [, kind = "", name] = options.operands;
+        // A controller puts a single pod back.
+        const onePod =
+          /^(po|pods?)(\/|$)/.test(kind) &&
+          isKnown(name ?? kind) &&
+          !has(options, "--all -A --all-namespaces -l --selector --field-selector --force");
+        return !onePod;
+      },
+      loses: "delete resources from the cluster, with the data that they hold",
+      instead: "Preview it with --dry-run=client, and ask the user.",
+      stops: ["kubectl -n prod delete pvc data-db-0", "kubectl delete -f k8s/", "kubectl delete pods --all"],
+      passes: [
+        "kubectl delete pod web-7d4b9",
+        "kubectl delete ns staging --dry-run=client",
+        "kubectl auth can-i delete pods",
+      ],
+    },
+    {
+      id: "kubernetes.disrupt",
+      verdict: "ask",
+      when: [
+        `${kubectl} drain`,
+        `${kubectl} scale --replicas=0`,
+        `${kubectl} replace|apply --force|--prune`,
+        `${kubectl} taint ... *:NoExecute`,
+      ],
+      loses: "take running workloads down",
+      instead: "Preview it with --dry-run=client, and ask the user.",
+      stops: ["kubectl drain node-1 --ignore-daemonsets", "kubectl scale deploy api --replicas 0"],
+      passes: ["kubectl scale deploy api --replicas=3", "kubectl apply -f k8s/"],
+    },
+    {
+      id: "kubernetes.uninstall",
+      verdict: "ask",
+      when: [
+        "helm uninstall|delete|del|un",
+        "helmfile destroy|delete",
+        "argocd app|appset|proj|cluster delete|rm",
+        "flux|istioctl uninstall|delete",
+        "velero ... delete",
+        "kind|minikube|eksctl|kops delete",
+        "k3d cluster delete",
+        "kubeadm|talosctl|microk8s reset",
+        "nomad job stop -purge",
+      ],
+      loses: "remove a release or a whole cluster",
+      instead: "Show what it holds first, and ask the user.",
+      stops: ["helm -n prod uninstall api", "eksctl delete cluster --name prod", "kubeadm reset -f"],
+      passes: ["helm uninstall api --dry-run", "helm repo remove old", "kind get clusters"],
+    },
+  ],
+};

@@ -1,0 +1,63 @@
+import type { Family } from "../rule.ts";
+
+const terraform = "terraform|tofu|terragrunt|tf";
+
+export const infrastructure: Family = {
+  title: "Infrastructure as code",
+  rules: [
+    {
+      id: "terraform.destroy",
+      verdict: "ask",
+      when: [
+        `${terraform} destroy|destroy-all`,
+        `${terraform} apply -destroy|--destroy`,
+        "terragrunt run-all|run destroy",
+      ],
+      loses: "destroy the infrastructure that this state manages",
+      instead: "Show what would go with `terraform plan -destroy`.",
+      stops: ["terraform -chdir=prod destroy", "tofu apply -destroy", "terragrunt run-all destroy"],
+      passes: ["terraform plan -destroy", "terraform destroy -help"],
+    },
+    {
+      id: "terraform.unreviewed",
+      verdict: "ask",
+      when: [`${terraform} apply -auto-approve|--auto-approve`, "terragrunt run-all|run apply"],
+      loses: "apply changes that nobody has seen, deletions included",
+      instead: "Save a plan with `terraform plan -out`, and have the user read it.",
+      stops: ["terraform apply -auto-approve"],
+      passes: ["terraform apply reviewed.tfplan", "terraform plan"],
+    },
+    {
+      id: "terraform.state",
+      verdict: "ask",
+      when: [
+        `${terraform} state rm|push !-dry-run`,
+        `${terraform} workspace delete`,
+        `${terraform} force-unlock|taint`,
+        "pulumi stack rm",
+        "pulumi state delete",
+      ],
+      loses: "drop or overwrite the record of live infrastructure",
+      instead: "Save a copy with `terraform state pull` first, and ask the user.",
+      stops: ["terraform state rm aws_db_instance.main", "pulumi stack rm prod --force"],
+      passes: ["terraform state list", "terraform state rm -dry-run aws_db_instance.main"],
+    },
+    {
+      id: "stack.destroy",
+      verdict: "ask",
+      when: [
+        "pulumi destroy|down",
+        "cdk|aws-cdk|cdktf|vagrant|waypoint destroy",
+        "serverless|sls|sst|kamal remove",
+        "sam|amplify delete",
+        "azd down",
+        "eb terminate",
+        "copilot app|env|svc delete",
+      ],
+      loses: "destroy a deployed stack, with its data",
+      instead: "Preview the change, and ask the user.",
+      stops: ["pulumi destroy --yes", "npx aws-cdk destroy Api", "sls remove --stage prod"],
+      passes: ["pulumi preview", "pulumi destroy --preview-only", "cdk diff"],
+    },
+  ],
+};

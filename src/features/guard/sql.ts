@@ -1,0 +1,60 @@
+import { posix } from "node:path";
+import { optionsOf } from "../../shell/grammar.ts";
+import { valuesOf } from "../../shell/options.ts";
+import { limits } from "../../shell/scope.ts";
+import type { SimpleCommand } from "../../shell/types.ts";
+import { attempt } from "../../system/errors.ts";
+import { readText, statOf } from "../../system/files.ts";
+
+/** All that a database client may take for statements: its arguments, its input and the files that it is told to run. */
+export function queriesOf(command: SimpleCommand): string[] {
+  const { args, stdin = "", cwd, elsewhere } = command;
+  const inline = [...args.map((arg) => arg.replace(/^(--[\w-]+=|-[ceqQ](?=\w+\s))/, "")), stdin];
+  const included = inline.flatMap((text) => text.match(/^\s*(?:\\i|\.read|source)\s+([^\s;]+)/m)?.[1] ?? []);
+  const files = [
+    ...valuesOf(optionsOf(command), "-f --file"),
+    ...included,
+    ...args.filter((arg) => /^[^\s]+\.(sql|cql|js)$/.test(arg)),
+  ];
+  const contents = (elsewhere ? [] : files)
+    .map((file) => posix.resolve(cwd, file))
+    .flatMap((path) => {
+      const stats = statOf(path);
+      return stats?.isFile() && stats.size <= limits.fileBytes ? (attempt(() => readText(path)) ?? []) : [];
+    });
+  return [...inline, ...contents];
+}
+
+const inert = /'[^']*'|"[^"]*"|`[^`]*`|--.*|\/\*(?!!)[\s\S]*?(?:\*\/|$)/g;
+
+/** A text's statements, in lower case, with strings and comments taken out. */
+function statementsIn(sql: string): string[] {
+  const bare = sql.replace(inert, (token) => (/^['"`]/.test(token) ? " x " : " ")).toLowerCase();
+  return bare.split(/;|\$\w*\$|\bbegin\b|^go$|^\s?[\\.].*/m).map((statement) =>
+    statement
+      .replace(/\s+/g, " ")
+      .trim()
+      .replace(/^explain \(?analyze\)? /, ""),
+  );
+}
+
+const drops =
+  /^(drop (table|database|schema|keyspace|owned|tablespace|materialized view|user|role)|truncate(?= \w)|alter table \S+ .{0,200}?drop (?!constraint|index|default|not null|foreign|primary|key|check|identity)(column|partition)?)/;
+
+function lossIn(statement: string): string | undefined {
+  const dropped = statement.match(drops)?.[0];
+  if (dropped) return dropped.startsWith("alter") ? "ALTER TABLE … DROP" : dropped.toUpperCase();
+  const verb = statement.match(/(?:^|^with .{0,2000}?[()] ?)(delete(?= from )|update(?= \S+ (?:\S+ ){0,2}set ))/)?.[1];
+  const bounded =
+    / (where|limit) /.test(statement) && !/ (where|or) \(?(true|1|(\d) ?= ?\3|x ?= ?x)\)?$/.test(statement);
+  return verb && !bounded ? `${verb.toUpperCase()} of every row` : undefined;
+}
+
+/** The first statement that would lose data wholesale, in a few words. */
+export function destructiveSql(command: SimpleCommand): string | undefined {
+  if (command.args.includes(":memory:")) return undefined;
+  const statements = queriesOf(command).flatMap(statementsIn);
+  const rolledBack =
+    statements.findLast(Boolean) === "rollback" && !statements.includes("commit") && command.program === "psql";
+  return rolledBack ? undefined : statements.map(lossIn).find(Boolean);
+}

@@ -1,0 +1,126 @@
+import { posix } from "node:path";
+import { git } from "../../git/git.ts";
+import { findRepo } from "../../git/repo.ts";
+import type { Workspace } from "../../sdk/feature.ts";
+import { secretKind } from "../../secrets/paths.ts";
+import { exists, isGlob, splitGlob } from "../../shell/glob.ts";
+import { optionsOf } from "../../shell/grammar.ts";
+import { has } from "../../shell/options.ts";
+import type { Effect } from "../../shell/types.ts";
+import { attempt } from "../../system/errors.ts";
+import { readText, statOf } from "../../system/files.ts";
+import { covers, isRegenerated, isScratch, type Target, within } from "./places.ts";
+
+/** A file, or a folder, that git could not bring back. */
+export interface Unsaved {
+  path: string;
+  /** As `git status --short` gives it: `??` is untracked and `!!` is ignored. */
+  status: string;
+  /** `work` is worth a question. `spare` is only worth a copy. */
+  worth: "work" | "spare" | "nothing";
+  folder?: boolean;
+}
+
+function unsaved(root: string, name: string, status: string): Unsaved {
+  const path = posix.join(root, name).replace(/\/$/, "");
+  const worth = (): Unsaved["worth"] => {
+    if (status !== "??" && status !== "!!") return status.includes("D") && !exists(path) ? "nothing" : "work";
+    if (isRegenerated(name)) return "nothing";
+    if (isScratch(name)) return status === "!!" ? "nothing" : "spare";
+    return status === "??" || secretKind(path) ? "work" : "spare";
+  };
+  return { path, status, worth: worth(), folder: name.endsWith("/") };
+}
+
+async function status(root: string, cwd: string, args: string[], { env }: Workspace): Promise<Unsaved[]> {
+  // Looking into a submodule would run the filters of that repository's config.
+  const output = await git(["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty", ...args], {
+    cwd,
+    env,
+  });
+  return output.split("\0").flatMap((entry) => (entry ? unsaved(root, entry.slice(3), entry.slice(0, 2)) : []));
+}
+
+const submodulesOf = (root: string): string[] =>
+  [...(attempt(() => readText(`${root}/.gitmodules`)) ?? "").matchAll(/^\s*path\s*=\s*(.*\S)/gm)]
+    .map(([, path = ""]) => posix.join(root, path))
+    .filter((path) => path !== root && within(root, path) && exists(`${path}/.git`));
+
+const baseOf = ({ path, glob }: Target): string => (glob ? splitGlob(path).base : path);
+
+async function unsavedUnder(root: string, paths: readonly string[], workspace: Workspace): Promise<Unsaved[]> {
+  const specs =
+    paths.length > 200 || paths.includes(root) ? [] : paths.map((path) => `:(literal)${posix.relative(root, path)}`);
+  const inner = submodulesOf(root).filter((module) => paths.some((path) => within(path, module)));
+  const found = await Promise.all([
+    status(root, root, ["--untracked-files=all", "--ignored=matching", "--", ...specs], workspace),
+    ...inner.map((module) => unsavedUnder(module, [module], workspace)),
+  ]);
+  return found.flat();
+}
+
+/** What each target holds that git could not bring back. It asks git once for each repository. */
+export async function stakesIn(targets: readonly Target[], workspace: Workspace): Promise<Map<Target, Unsaved[]>> {
+  const byRepo = new Map<string | undefined, Target[]>();
+  for (const target of targets) {
+    const root = findRepo(target.glob ? baseOf(target) : posix.dirname(target.path))?.root;
+    const group = byRepo.get(root) ?? [];
+    byRepo.set(root, group);
+    group.push(target);
+  }
+  const stakes = new Map<Target, Unsaved[]>();
+  for (const [root, group] of byRepo) {
+    const top = root ?? workspace.project.root;
+    const all = root ? await unsavedUnder(root, [...new Set(group.map(baseOf))], workspace) : [];
+    const byPath = new Map(all.map((entry) => [entry.path, entry]));
+    // Git names an ignored folder, and not what is in it.
+    const folders = all.filter(({ folder, worth }) => folder && worth !== "nothing");
+    for (const target of group) {
+      const single = !target.glob && !statOf(target.path)?.isDirectory();
+      const direct = single ? [byPath.get(target.path) ?? []].flat() : all.filter(({ path }) => covers(target, path));
+      const around = root
+        ? folders.find(({ path }) => path !== target.path && within(path, baseOf(target)))?.status
+        : "??";
+      const inside = around ? target.names().filter((name) => within(top, name) && exists(name)) : [];
+      stakes.set(target, [...direct, ...inside.map((name) => unsaved(top, posix.relative(top, name), around ?? ""))]);
+    }
+  }
+  return stakes;
+}
+
+/** What a git command would throw away. Undefined if that cannot be told from how things are now. */
+export async function discardedBy(
+  effect: Effect<"discard">,
+  folder: string,
+  workspace: Workspace,
+): Promise<Unsaved[] | undefined> {
+  const { what, pathspecs, command } = effect;
+  const root = statOf(folder) && findRepo(folder)?.root;
+  if (!root) return undefined;
+  const options = optionsOf(command);
+  if (what === "untracked") {
+    const intoFolders = has(options, "-d") || options.operands.length > 1;
+    const args = [
+      `--untracked-files=${intoFolders ? "all" : "normal"}`,
+      ...(has(options, "-x -X") ? ["--ignored=matching"] : []),
+    ];
+    const statuses = has(options, "-X") ? ["!!"] : ["??", "!!"];
+    const found = await status(root, folder, [...args, "--", ...pathspecs], workspace);
+    return found.filter((entry) => statuses.includes(entry.status) && (intoFolders || !entry.folder));
+  }
+  const changed = await status(root, folder, ["--untracked-files=no", "--", ...pathspecs], workspace);
+  const absent = (spec: string): boolean => !isGlob(spec) && spec[0] !== ":" && !exists(posix.resolve(folder, spec));
+  // With no source named, git can only restore a file that it tracks, and would have listed one that is gone.
+  if (!changed.length && pathspecs.some(absent) && !namesSource(effect)) return undefined;
+  const resolvesConflict = has(options, "--ours --theirs -m --merge --conflict") && effect.by !== "reset";
+  return changed.filter(
+    ({ status }) => (what === "changes" || status[1] !== " ") && !(resolvesConflict && /U|AA/.test(status)),
+  );
+}
+
+function namesSource({ command, pathspecs }: Effect<"discard">): boolean {
+  const options = optionsOf(command);
+  const source =
+    options.operands.length - 1 > pathspecs.length ? options.operands[1] : options.flags.get("--source")?.[0];
+  return source !== undefined && source !== "HEAD";
+}

@@ -1,0 +1,145 @@
+import type { Function as ShellFunction, SyntaxNode } from "unbash";
+import { lazy } from "../system/memo.ts";
+import { shellQuote } from "../text/text.ts";
+import type { Invocation } from "./invocation.ts";
+import { byProgram } from "./options.ts";
+import { builtins } from "./programs/builtins.ts";
+import { elsewhere } from "./programs/elsewhere.ts";
+import { files } from "./programs/files.ts";
+import { finders } from "./programs/find.ts";
+import { git } from "./programs/git.ts";
+import { interpreters } from "./programs/interpreters.ts";
+import { make } from "./programs/make.ts";
+import { packages } from "./programs/packages.ts";
+import { windows } from "./programs/powershell.ts";
+import { readers } from "./programs/readers.ts";
+import { runByPath, shells } from "./programs/shells.ts";
+import { text } from "./programs/text.ts";
+import { transfers } from "./programs/transfers.ts";
+import { wrappers } from "./programs/wrappers.ts";
+import { remoteChange } from "./remote.ts";
+import { deeper, pathIn, type Scope, spend, subshell, trimSlash } from "./scope.ts";
+import type { Change, Effect, SimpleCommand } from "./types.ts";
+import { downloaded, startsUnknown, unknown } from "./unknown.ts";
+
+/** The way back into shell syntax, for programs that run shell code. */
+export interface Interpreter {
+  text(text: string, scope: Scope): string;
+  node(node: SyntaxNode, scope: Scope): string;
+}
+
+const programs = lazy(() =>
+  byProgram({
+    ...builtins,
+    ...text,
+    ...wrappers,
+    ...shells,
+    ...elsewhere,
+    ...finders,
+    ...files,
+    ...readers,
+    ...transfers,
+    ...packages,
+    ...interpreters,
+    ...windows,
+    ...make,
+    git,
+  }),
+);
+
+/** `$GIT` is taken for git. Case is dropped because macOS and Windows drop it when they look for a program. */
+function programName(word: string): string {
+  const name = word.slice(Math.max(word.lastIndexOf("/"), word.lastIndexOf("\\")) + 1).toLowerCase();
+  return name
+    .replace(/^⟦(\w+?)(?:_(?:bin|cmd|path))?⟧$/, "$1")
+    .replace(/\.(exe|cmd|com)$/, "")
+    .replace(/^g(rm|mv|cp|dd|sed|find|xargs|shred|chmod|chown|timeout|tar|truncate)$/, "$1");
+}
+
+export function describeCommand([name = "", ...args]: readonly string[], scope: Scope): SimpleCommand {
+  const { cwd, via, exported: vars, stdin, elsewhere, script, consumed } = scope;
+  return { program: programName(name), args, cwd, via, vars, stdin, elsewhere, script, consumed };
+}
+
+const holds = (folder: string, path: string): boolean => path === folder || path.startsWith(`${folder}/`);
+
+export function record(change: Change, command: SimpleCommand, { trail, mounts }: Scope): void {
+  const add = (effect: Change, by = command): unknown => trail.effects.push({ ...effect, command: by } as Effect);
+  spend(trail, 1);
+  if (change.kind === "remote") return void add(change);
+  if (/^\/dev\/(null|stdout|stderr|stdin|tty|zero|u?random|fd\/\d+)$/.test(change.path) && change.kind !== "delete")
+    return;
+  const [there, here] = mounts?.find(([folder]) => holds(folder, change.path)) ?? [];
+  if (there && here)
+    add(
+      { ...change, path: (here + change.path.slice(there.length)).replace("//", "/") },
+      { ...command, elsewhere: undefined },
+    );
+  else add(change);
+  if (change.kind !== "delete" || change.movedTo) return;
+  for (const [place, origin] of trail.moves) if (holds(trimSlash(change.path), place)) add({ ...change, path: origin });
+}
+
+/** `name | name` or `name &` as a statement of the function's own body. */
+function forksItself({ name, body }: ShellFunction): boolean {
+  const isSelf = (node: SyntaxNode): boolean => node.type === "Command" && node.name?.value === name.value;
+  const statements = body.type === "BraceGroup" || body.type === "Subshell" ? body.body.commands : [];
+  return statements.some(({ command, background }) =>
+    command.type === "Pipeline" ? command.commands.filter(isSelf).length > 1 : background && isSelf(command),
+  );
+}
+
+function callFunction(name: string, command: SimpleCommand, scope: Scope, interpreter: Interpreter): string {
+  const definition = scope.functions[name] ?? "";
+  const outer = { args: scope.args, inside: scope.inside };
+  scope.inside = [...scope.inside, name];
+  let output: string;
+  if (typeof definition === "string") {
+    output = interpreter.text([definition, ...command.args.map(shellQuote)].join(" "), scope);
+  } else {
+    command.forksItself = forksItself(definition);
+    scope.args = [scope.args[0] ?? "", ...command.args];
+    output = deeper(scope, () => interpreter.node(definition.body, scope));
+  }
+  Object.assign(scope, outer, { succeeded: undefined });
+  return output;
+}
+
+function invocationOf(command: SimpleCommand, scope: Scope, interpreter: Interpreter): Invocation {
+  const child = (changes?: Partial<Scope>): Scope =>
+    subshell(scope, { via: [...scope.via, command.program], ...changes });
+  return {
+    command,
+    args: command.args,
+    scope,
+    path: (word) => pathIn(scope, word),
+    note: (change) => record(change, command, scope),
+    run(argv, changes) {
+      const inner = child(changes);
+      return argv.length ? deeper(inner, () => execute(argv, inner, interpreter)) : "";
+    },
+    shell: (text, changes) => interpreter.text(text, child(changes)),
+    evaluate: (text) => interpreter.text(text, scope),
+  };
+}
+
+/** Follows one command whose words are expanded, and gives what it would print. */
+export function execute(argv: readonly string[], scope: Scope, interpreter: Interpreter): string {
+  const [name = ""] = argv;
+  const command = describeCommand(argv, scope);
+  spend(scope.trail, scope.depth > 1 ? 1 + (argv.length >> 3) : 1);
+  scope.trail.commands.push(command);
+  if (scope.functions[name] && !scope.inside.includes(name)) return callFunction(name, command, scope, interpreter);
+
+  const it = invocationOf(command, scope, interpreter);
+  const remote = remoteChange(command);
+  if (remote) it.note(remote);
+  if (name.startsWith(downloaded)) it.note({ kind: "run", path: downloaded, downloaded: true });
+  const known = programs().get(command.program) ?? programs().get(command.program.replace(/[-\d.]+$/, ""));
+  let output = known?.(it);
+  if (name.includes("/") && (!known || !name.startsWith("/"))) output = runByPath(it, name) ?? output;
+  // A variable that is not known may be empty, or a wrapper, as `$SUDO` is.
+  else if (!known && startsUnknown(name) && argv[1])
+    output = it.run(argv[1].startsWith("-") ? ["sh", ...command.args] : command.args);
+  return output ?? `${scope.stdin?.includes(downloaded) ? downloaded : unknown(`${command.program}-output`)}\n`;
+}

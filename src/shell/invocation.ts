@@ -1,0 +1,49 @@
+import { statOf } from "../system/files.ts";
+import { type Scope, trimSlash } from "./scope.ts";
+import type { Change, Delete, Read, SimpleCommand, Write } from "./types.ts";
+
+/** One command, as the code that knows its program sees it. */
+export interface Invocation {
+  command: SimpleCommand;
+  args: string[];
+  scope: Scope;
+  path(word: string): string;
+  note(change: Change): void;
+  /** Follows a command that this one starts, and gives what that would print. */
+  run(argv: readonly string[], changes?: Partial<Scope>): string;
+  /** The same, for a line that it hands to a new shell. */
+  shell(text: string, changes?: Partial<Scope>): string;
+  /** The same, in this very shell. */
+  evaluate(text: string): string;
+}
+
+/** Notes a program's effects. It returns what the program would print, if that can be told. */
+// biome-ignore lint/suspicious/noConfusingVoidType: a function with no return statement must fit
+export type Program = (it: Invocation) => string | undefined | void;
+
+/** By the names of programs, separated by spaces. */
+export type Programs = Record<string, Program>;
+
+const files = (words: readonly (string | undefined)[]): string[] =>
+  words.filter((word): word is string => Boolean(word) && word !== "-");
+
+export function reads(it: Invocation, words: readonly (string | undefined)[], more: Partial<Read> = {}): void {
+  for (const word of files(words)) it.note({ kind: "read", how: "show", path: it.path(word), ...more });
+}
+
+export function writes(it: Invocation, words: readonly (string | undefined)[], more: Partial<Write> = {}): void {
+  for (const word of files(words)) it.note({ kind: "write", how: "replace", path: it.path(word), ...more });
+}
+
+export function deletes(it: Invocation, words: readonly (string | undefined)[], more: Partial<Delete> = {}): void {
+  for (const word of files(words)) it.note({ kind: "delete", path: it.path(word), ...more });
+}
+
+export const isFolder = ({ trail, elsewhere }: Scope, path: string): boolean =>
+  trail.made.has(trimSlash(path)) || (!elsewhere && Boolean(statOf(path)?.isDirectory()));
+
+/** The changes to a scope that put a command in another folder, if one is given. */
+export const inFolder = (it: Invocation, folder: string | undefined): Partial<Scope> =>
+  folder ? { cwd: trimSlash(it.path(folder)) } : {};
+
+export const linesOf = (text: string | undefined): string[] => text?.split(/[\n\0]/).filter(Boolean) ?? [];

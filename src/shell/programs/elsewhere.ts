@@ -1,0 +1,155 @@
+import type { Invocation, Program, Programs } from "../invocation.ts";
+import { lastValue, parseOptions, valuesOf } from "../options.ts";
+import { type Scope, trimSlash } from "../scope.ts";
+import { isKnown, unknown } from "../unknown.ts";
+import { copyBetweenMachines } from "./transfers.ts";
+import { unwrap } from "./wrappers.ts";
+
+/** The scope of a command on another machine or in a container, where this one's files and variables are not. */
+const at = (place: string | undefined, cwd = unknown("workdir")): Partial<Scope> => ({
+  elsewhere: place ?? "another machine",
+  cwd,
+  vars: Object.create(null),
+  functions: Object.create(null),
+  mounts: undefined,
+});
+
+const sshValued = "-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -P -p -Q -R -S -W -w";
+
+const ssh: Program = (it) => {
+  const [host] = parseOptions(it.args, sshValued, true).operands;
+  const isHere = /^(.*@)?(localhost|127\.0\.0\.1)$/.test(host ?? "") && !it.args.includes("-p");
+  const wrapper = { valued: sshValued, skip: 1, joins: true, opensShell: true };
+  return unwrap(it, it.args, wrapper, isHere ? { cwd: it.scope.trail.home } : at(host, "~"));
+};
+
+const dockerGlobals =
+  "-H --host --context -c --config -l --log-level -f --file -p --project-name --profile --env-file --project-directory -n --namespace";
+const containerValued = `-e --env --env-file -u --user -w --workdir -v --volume --mount -p --publish --name --network --net --entrypoint -l
+  --label -h --hostname --platform -m --memory --cpus --add-host --cap-add --cap-drop --device --dns --gpus --restart --pull --security-opt
+  --shm-size --tmpfs --ulimit --volumes-from --index --detach-keys --pid --ipc --link --log-driver --log-opt --expose --group-add --runtime`;
+
+function mountsOf(it: Invocation, volumes: string[], mounts: string[]): [string, string][] {
+  const field = (spec: string, names: string): string =>
+    spec.match(new RegExp(`(?:^|,)(?:${names})=([^,]*)`))?.[1] ?? "";
+  return [
+    ...volumes.map((spec) => spec.split(":")),
+    ...mounts.map((spec) => [field(spec, "source|src"), field(spec, "target|dst|destination")]),
+  ]
+    .filter(([here = "", there]) => there && /^[/.]/.test(here) && isKnown(here))
+    .map(([here = "", there = ""]) => [trimSlash(there), trimSlash(it.path(here))]);
+}
+
+const docker: Program = (it) => {
+  let words = parseOptions(it.args, dockerGlobals, true).operands;
+  if (words[0] === "compose" || words[0] === "container")
+    words = parseOptions(words.slice(1), dockerGlobals, true).operands;
+  const [action, ...rest] = words;
+  if (action === "cp") return copyBetweenMachines(it, parseOptions(rest).operands, true);
+  if (action !== "exec" && action !== "run") return undefined;
+  const options = parseOptions(rest, containerValued, true);
+  const [name, ...argv] = options.operands;
+  const entry = lastValue(options, "--entrypoint");
+  const mounts = it.scope.elsewhere ? [] : mountsOf(it, valuesOf(options, "-v --volume"), valuesOf(options, "--mount"));
+  return it.run(entry ? [entry, ...argv] : argv.slice(argv[0] === "--" ? 1 : 0), {
+    ...at(name, lastValue(options, "-w --workdir")),
+    mounts,
+  });
+};
+
+const kubectl: Program = (it) => {
+  const { operands, dashes } = parseOptions(
+    it.args,
+    "-n --namespace -c --container --context --kubeconfig --image --cluster -f",
+  );
+  const [action = "", name] = operands;
+  if (action === "cp") return copyBetweenMachines(it, operands.slice(1), true);
+  return /^(exec|run|debug|rsh)$/.test(action) ? it.run(operands.slice(dashes ?? 2), at(name)) : undefined;
+};
+
+/** A tool that runs the value of an option, or the words after `--`, on a machine of its own. */
+const remoteShell =
+  (subcommands: RegExp, names: string): Program =>
+  (it) => {
+    const options = parseOptions(it.args, names);
+    const { operands, dashes } = options;
+    if (!operands.slice(0, 3).some((word) => subcommands.test(word))) return undefined;
+    const where = at(`a machine of ${it.command.program}`, "~");
+    const line = lastValue(options, names);
+    const words = dashes === undefined ? [] : operands.slice(dashes);
+    return line !== undefined || words.length === 1 ? it.shell(line ?? words[0] ?? "", where) : it.run(words, where);
+  };
+
+const typed = (keys: readonly string[]): string =>
+  keys
+    .map((key) =>
+      /^(Enter|C-m|C-j|KPEnter)$/i.test(key) ? "\n" : key === "Space" ? " " : /^[CM]-.$/.test(key) ? "" : key,
+    )
+    .join("");
+
+/** Keys may be meant for any program, so what does not parse as shell is no problem. */
+function type(it: Invocation, text: string): void {
+  const count = it.scope.trail.problems.length;
+  it.shell(text);
+  it.scope.trail.problems.length = count;
+}
+
+const tmux: Program = (it) => {
+  const words = parseOptions(it.args, "-L -S -f -c", true).operands;
+  for (const [action = "", ...rest] of words
+    .join("\0")
+    .split("\0;\0")
+    .map((part) => part.split("\0"))) {
+    const { operands } = parseOptions(
+      rest,
+      action.startsWith("send") ? "-t -N" : "-t -s -n -c -e -x -y -F -l -p -w",
+      true,
+    );
+    if (action.startsWith("send")) type(it, typed(operands));
+    else if (/^(new|split|respawn|run|if|display-popup|popup|pipe)/.test(action)) {
+      if (operands.length > 1) it.run(operands);
+      else it.shell(operands[0] ?? "");
+    }
+  }
+};
+
+const screen: Program = (it) => {
+  const { operands } = parseOptions(it.args, "-S -p -c -t -T -h -e -s -r", true);
+  if (operands[0] === "stuff")
+    return type(
+      it,
+      operands
+        .slice(1)
+        .join(" ")
+        .replace(/\\[nr]|\^M|\r/g, "\n"),
+    );
+  return it.run(operands.slice(operands[0] === "exec" ? 1 : 0));
+};
+
+export const elsewhere: Programs = {
+  "ssh autossh mosh": ssh,
+  "docker podman nerdctl finch docker-compose podman-compose": docker,
+  "kubectl oc k kubecolor": kubectl,
+  "vagrant fly flyctl gcloud lxc incus multipass limactl distrobox minikube": remoteShell(
+    /^(ssh|exec|shell|enter)$/,
+    "-c -C --command",
+  ),
+  heroku: (it) =>
+    it.args[0] === "run"
+      ? it.shell(parseOptions(it.args.slice(1), "-a --app -r", true).operands.join(" "), at("a Heroku dyno"))
+      : undefined,
+  ansible(it) {
+    const options = parseOptions(it.args, "-a --args -m --module-name -i -u -e -l");
+    const line = lastValue(options, "-a --args");
+    if (line && /(shell|command|raw)$/.test(lastValue(options, "-m --module-name") ?? "command"))
+      it.shell(line, at(options.operands[0], "~"));
+  },
+  adb: (it) =>
+    it.args.includes("shell")
+      ? it.shell(it.args.slice(it.args.indexOf("shell") + 1).join(" "), at("a device"))
+      : undefined,
+  wsl: (it) => unwrap(it, it.args, { valued: "-d --distribution -u --user", folder: "--cd" }),
+  tmux,
+  screen,
+  zellij: (it) => (it.args.includes("--") ? it.run(it.args.slice(it.args.indexOf("--") + 1)) : undefined),
+};

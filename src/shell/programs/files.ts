@@ -1,0 +1,178 @@
+import { posix } from "node:path";
+import { deletes, type Invocation, isFolder, type Program, type Programs, reads, writes } from "../invocation.ts";
+import { has, hasAbbreviated, lastValue, type Options, parseOptions, valuesOf } from "../options.ts";
+import { contentOf, trimSlash } from "../scope.ts";
+import { isKnown } from "../unknown.ts";
+
+const rm: Program = (it) => {
+  const options = parseOptions(it.args);
+  if (it.args[0] === "--help") return;
+  deletes(it, options.operands, { recursive: hasAbbreviated(options, "-r -R --recursive") });
+};
+
+/** Each source of a copy or a move, with the place that it ends up at. */
+export function destinations(
+  it: Invocation,
+  operands: readonly string[],
+  options?: Options,
+): { from: string; to: string }[] {
+  const folder = options && lastValue(options, "-t --target-directory");
+  const sources = folder === undefined ? operands.slice(0, -1) : operands;
+  const target = it.path(folder ?? operands.at(-1) ?? "");
+  const into =
+    !(options && has(options, "-T --no-target-directory")) &&
+    (folder !== undefined || sources.length > 1 || target.endsWith("/") || isFolder(it.scope, target));
+  return sources.filter(Boolean).map((source) => ({
+    from: it.path(source),
+    to: into ? trimSlash(posix.join(target, posix.basename(source))) : target,
+  }));
+}
+
+const copyValued = "-t --target-directory -S --suffix";
+const keepsOld = (options: Options): boolean =>
+  has(options, "-n --no-clobber -b --backup -i --interactive") && !has(options, "-f");
+
+function carryContent({ scope }: Invocation, from: string, to: string): void {
+  const content = scope.trail.written.get(from) ?? (/\.(ba)?sh$/.test(from + to) ? contentOf(scope, from) : undefined);
+  if (content !== undefined) scope.trail.written.set(to, content);
+}
+
+const cp: Program = (it) => {
+  const options = parseOptions(
+    it.args,
+    `${copyValued} ${it.command.program === "install" ? "-m --mode -o --owner -g --group" : ""}`,
+  );
+  if (it.command.program === "install" && has(options, "-d")) return writes(it, options.operands, { how: "create" });
+  const recursive = has(options, "-r -R -a --recursive --archive") || it.command.program === "ditto";
+  for (const { from, to } of destinations(it, options.operands, options)) {
+    const shown = /^\/dev\/(stdout|stderr|tty|fd)/.test(to);
+    it.note({ kind: "read", how: shown ? "show" : "copy", path: from, recursive });
+    it.note({ kind: "write", how: keepsOld(options) ? "create" : "replace", path: to, from, recursive });
+    carryContent(it, from, to);
+  }
+};
+
+const mv: Program = (it) => {
+  const options = parseOptions(it.args, copyValued);
+  for (const { from, to } of destinations(it, options.operands, options)) {
+    const movedTo = to.startsWith("/dev/null") ? undefined : to;
+    it.note({ kind: "delete", path: trimSlash(from), recursive: true, movedTo });
+    it.note({ kind: "write", how: keepsOld(options) ? "create" : "replace", path: to, from });
+    if (it.scope.trail.moves.size < 100) it.scope.trail.moves.set(to, trimSlash(from));
+    carryContent(it, from, to);
+  }
+};
+
+const ln: Program = (it) => {
+  const options = parseOptions(it.args, copyValued);
+  if (has(options, "-n --no-dereference")) options.flags.set("-T", []);
+  const operands = options.operands.length === 1 ? [...options.operands, "."] : options.operands;
+  for (const { from, to } of destinations(it, operands, options)) {
+    it.note({ kind: "read", how: "copy", path: from });
+    it.note({ kind: "write", how: has(options, "-f --force") ? "replace" : "create", path: to });
+    if (it.scope.trail.links.size < 100 && isKnown(to)) it.scope.trail.links.set(to, trimSlash(from));
+  }
+};
+
+const changesMode: Program = (it) => {
+  // A mode such as `-x` looks like an option.
+  const args = it.args.map((arg) => (/^-[rwxXstia]+$/.test(arg) ? `a${arg}` : arg));
+  const options = parseOptions(args, "-m -x");
+  const named = has(options, "--reference") || it.command.program === "setfacl";
+  writes(it, options.operands.slice(named ? 0 : 1), {
+    how: "mode",
+    recursive: hasAbbreviated(options, "-R --recursive"),
+  });
+};
+
+const dd: Program = (it) => {
+  const operand = (name: string): string | undefined =>
+    it.args.findLast((arg) => arg.startsWith(`${name}=`))?.slice(name.length + 1);
+  reads(it, [operand("if")], { how: operand("of") ? "copy" : "show" });
+  writes(it, [operand("of")]);
+};
+
+const sed: Program = (it) => {
+  const args = it.args
+    .filter((arg, at) => arg !== "" || it.args[at - 1] !== "-i")
+    .map((arg) => arg.replace(/^(-[nErsuz]*i)\S+$/, "$1"));
+  const options = parseOptions(args, "-e --expression -f --file -l");
+  const scripted = has(options, "-e --expression -f --file");
+  const paths = options.operands.slice(scripted ? 0 : 1);
+  for (const script of scripted ? valuesOf(options, "-e --expression") : options.operands.slice(0, 1)) {
+    const [, letter, rest = ""] = script.match(/^[\d,$]*([rwe]) +(.+)$/) ?? [];
+    if (letter === "e") it.shell(rest);
+    else if (letter) (letter === "r" ? reads : writes)(it, [rest]);
+  }
+  if (has(options, "-i -I --in-place")) writes(it, paths, { how: "edit" });
+  else reads(it, paths);
+};
+
+const tar: Program = (it) => {
+  const args = it.args.map((arg, at) =>
+    at === 0 && /^[a-zA-Z]+$/.test(arg) ? `-${arg.replace(/f(.+)/, "$1f")}` : arg,
+  );
+  const options = parseOptions(args, "-f --file -C --directory --exclude -T -X --transform --strip-components");
+  const [archive, folder] = [lastValue(options, "-f --file"), lastValue(options, "-C --directory")];
+  if (has(options, "-x --extract")) return writes(it, [folder ?? "."], { how: "create" });
+  if (!has(options, "-c --create -r --append -u")) return;
+  const members = options.operands.map((word) => (folder && !word.startsWith("/") ? `${folder}/${word}` : word));
+  const exclude = valuesOf(options, "--exclude");
+  reads(it, members, {
+    how: archive && archive !== "-" ? "copy" : "send",
+    recursive: true,
+    search: { patterns: [], exclude },
+  });
+  writes(it, [archive]);
+  if (has(options, "--remove-files")) deletes(it, members, { recursive: true });
+};
+
+const zip: Program = (it) => {
+  const options = parseOptions(it.args, "-x -i -P");
+  if (it.command.program !== "zip" && options.operands.shift() !== "a") return;
+  const [archive, ...members] = options.operands;
+  reads(it, members, { how: "copy", recursive: true });
+  writes(it, [archive], { how: "append" });
+  if (has(options, "-m --move")) deletes(it, members, { recursive: true });
+};
+
+export const files: Programs = {
+  "rm srm": rm,
+  unlink: (it) => deletes(it, it.args),
+  "rimraf del-cli premove": (it) => deletes(it, parseOptions(it.args).operands, { recursive: true }),
+  "trash trash-put": (it) =>
+    deletes(it, parseOptions(it.args).operands, { recursive: true, movedTo: `${it.scope.trail.home}/.Trash` }),
+  shx: (it) => it.run(it.args),
+  "shred wipe"(it) {
+    const options = parseOptions(it.args, "-n --iterations -s --size --random-source");
+    deletes(it, options.operands, { recursive: has(options, "-r") });
+  },
+  "cp install ditto": cp,
+  mv,
+  ln,
+  "chmod chown chgrp chattr chflags setfacl": changesMode,
+  dd,
+  sed,
+  "tar bsdtar": tar,
+  "zip 7z 7za": zip,
+  truncate(it) {
+    const options = parseOptions(it.args, "-s --size -r --reference");
+    writes(it, options.operands, { how: lastValue(options, "-s --size")?.startsWith("+") ? "append" : "replace" });
+  },
+  touch: (it) => writes(it, parseOptions(it.args, "-d -r -t").operands, { how: "create" }),
+  mkdir(it) {
+    const { operands } = parseOptions(it.args, "-m --mode");
+    writes(it, operands, { how: "create" });
+    for (const word of operands) {
+      let folder = trimSlash(it.path(word));
+      for (let up = 0; up < 20 && folder.length > 1; up++, folder = posix.dirname(folder))
+        it.scope.trail.made.add(folder);
+    }
+    return "";
+  },
+  sd(it) {
+    writes(it, parseOptions(it.args, "-f -n").operands.slice(2), { how: "edit" });
+  },
+  "patch dos2unix unix2dos": (it) =>
+    writes(it, parseOptions(it.args, "-i -p -d -o").operands.slice(0, 1), { how: "edit" }),
+};

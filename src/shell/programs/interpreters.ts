@@ -1,0 +1,157 @@
+import { realpathSync } from "node:fs";
+import { attempt } from "../../system/errors.ts";
+import { memo } from "../../system/memo.ts";
+import { type Deed, deedsIn, type Language } from "../code.ts";
+import { type Invocation, type Program, type Programs, reads, writes } from "../invocation.ts";
+import { has, lastValue, parseOptions, valuesOf } from "../options.ts";
+import { contentOf, type Scope, spend } from "../scope.ts";
+import { downloaded, isKnown } from "../unknown.ts";
+import { openCode } from "./shells.ts";
+
+/** Follows a deed as the shell command that does the same. */
+function follow(it: Invocation, { does, args }: Deed, changes: Partial<Scope>): void {
+  const home = it.scope.elsewhere ? "~" : it.scope.trail.home;
+  const values = args.flat().map((value) => value.replace(/^~(?=\/|$)/, home));
+  const [first = "", second = ""] = values;
+  const onDisk = Boolean(changes.script ?? it.scope.script);
+  const run = (...argv: string[]): unknown => it.run(argv, changes);
+  // A program on disk is read without knowing which of its lines will run, and it may load its own secrets.
+  if (onDisk && (!/^(run|wipe)$/.test(does) || !isKnown(first))) return;
+  if (does === "run") {
+    const count = it.scope.trail.problems.length;
+    if (values.length > 1 && !/\s/.test(first)) run(...values);
+    else it.shell(first, changes);
+    // A method of the same name, such as a regular expression's `exec`, is given text that is no shell.
+    it.scope.trail.problems.length = count;
+  } else if (does === "wipe") run("rm", "-r", "--", first);
+  else if (does === "delete") run("rm", "--", first);
+  else if (does === "copy" || does === "move") run(...(does === "copy" ? ["cp", "-r"] : ["mv"]), "--", first, second);
+  else if (does === "query") run("sql", first);
+  else if (does === "write") writes(it, [first]);
+  else if (does === "read") reads(it, [first]);
+  else {
+    // Perl's `open` takes a handle first, and its mode stands before the path.
+    const [, mode = "", path = ""] =
+      it.command.program === "perl"
+        ? (values
+            .slice(1)
+            .join("")
+            .match(/^([<>+]*)\s*(.*)/s) ?? [])
+        : ["", second, first];
+    if (/^([wax]|>|r.?\+)/.test(mode)) writes(it, [path], { how: /^(w|>$)/.test(mode) ? "replace" : "append" });
+    else reads(it, [path]);
+  }
+}
+
+const knownDeeds = memo<Deed[]>(20);
+
+/** Follows code in another language: given in the line, in a file, or else on the input. */
+export function runCode(
+  it: Invocation,
+  language: Language,
+  given: { code?: string; file?: string; args?: string[] },
+): undefined {
+  const { file = "-", args = [] } = given;
+  const opened = given.code === undefined ? openCode(it, file) : { code: given.code, changes: {} };
+  if (!opened) return;
+  const { code, changes } = opened;
+  if (code.trimStart().startsWith(downloaded)) return void it.note({ kind: "run", path: downloaded, downloaded: true });
+  spend(it.scope.trail, 0, code.length * 10);
+  const find = (): Deed[] => deedsIn(code, language, args);
+  const deeds = changes.script ? knownDeeds(`${it.path(file)}\0${args}`, code, find) : find();
+  for (const deed of deeds) if (deed.does !== "query" || !code.includes(":memory:")) follow(it, deed, changes);
+}
+
+/** Whether a script is Tenterhook's command line, wherever that is installed. */
+function isTenterhook(it: Invocation, file: string): boolean {
+  const path = attempt(() => realpathSync.native(it.path(file))) ?? it.path(file);
+  const folder = path.match(/^(.*)\/(?:dist\/cli(?:\.c?js)?|src\/cli\/main\.ts)$/)?.[1];
+  if (folder === undefined) return path.endsWith("/tenterhook");
+  return (
+    /\/tenterhook(\/(current|runtime\/[^/]+))?$/.test(folder) ||
+    /"name":\s*"tenterhook"/.test(contentOf(it.scope, `${folder}/package.json`) ?? "")
+  );
+}
+
+/** Follows an interpreter's script. One that is a tool's command line also counts as that tool. */
+export function runFile(it: Invocation, language: Language, [file, ...args]: readonly string[]): string | undefined {
+  if (file && language === "js" && isTenterhook(it, file)) return it.run(["tenterhook", ...args]);
+  const tool = file?.match(/(?:^|\/)(manage\.py|artisan|rails|console)$|node_modules\/\.bin\/([\w-]+)$/);
+  if (tool) it.run([tool[1] ?? tool[2] ?? "", ...args]);
+  return runCode(it, language, { file, args });
+}
+
+const python: Program = (it) => {
+  const end = it.args.findIndex((arg) => /^-[a-zA-Z]*[cm]$/.test(arg));
+  const options = parseOptions(end < 0 ? it.args : it.args.slice(0, end + 2), "-c -m -W -X", true);
+  const args = end < 0 ? [] : it.args.slice(end + 2);
+  const [code, name] = [lastValue(options, "-c"), lastValue(options, "-m")];
+  if (code !== undefined) return runCode(it, "python", { code, args });
+  if (name) return it.run([/^(json\.tool|base64)$/.test(name) ? "less" : name, ...args]);
+  return has(options, "-V --version -h") ? undefined : runFile(it, "python", [...options.operands, ...args]);
+};
+
+/** An interpreter that takes code as the value of `flags`. */
+const evaluates =
+  (language: Language, flags: string, valued = ""): Program =>
+  (it) => {
+    const options = parseOptions(it.args, `${flags} ${valued}`, true);
+    const code = valuesOf(options, flags);
+    if (code.length) return runCode(it, language, { code: code.join("\n"), args: options.operands });
+    return has(options, "-v --version -c --check -l") && !options.operands[1]
+      ? undefined
+      : runFile(it, language, options.operands);
+  };
+
+const node: Program = (it) => {
+  const args = it.args.map((arg, at) =>
+    /^(-p|--print)$/.test(arg) && !/^(-e|--eval)$/.test(it.args[at + 1] ?? "") ? "-e" : arg,
+  );
+  const script = lastValue(parseOptions(args, "--run", true), "--run");
+  if (script) return it.run(["npm", "run", script]);
+  return evaluates("js", "-e --eval", "-r --require --import --loader --env-file --input-type -C")({ ...it, args });
+};
+
+/** Perl and Ruby, whose `-n`, `-p` and `-i` make a filter of a one-liner. */
+const filters =
+  (language: Language): Program =>
+  (it) => {
+    const args = it.args
+      .filter((arg) => !/^-[MmIrF]./.test(arg))
+      .map((arg) => arg.replace(/^(-[a-z\d]*i)[.~]\S*$/, "$1"));
+    const options = parseOptions(args, "-e -E -I -r", true);
+    if (has(options, "-i")) writes(it, options.operands, { how: "edit" });
+    else if (has(options, "-n -p") || /<>|ARGF/.test(valuesOf(options, "-e -E").join())) reads(it, options.operands);
+    return evaluates(language, "-e -E", "-I -r")({ ...it, args });
+  };
+
+const awk: Program = (it) => {
+  const options = parseOptions(it.args, "-F -v -f -e -i --source --file", true);
+  const inline = has(options, "-f --file -e --source")
+    ? valuesOf(options, "-e --source")
+    : options.operands.splice(0, 1);
+  const paths = options.operands.filter((word) => !/^\w+=/.test(word));
+  if (lastValue(options, "-i") === "inplace") writes(it, paths, { how: "edit" });
+  else reads(it, paths);
+  runCode(it, "awk", { code: inline.join("\n") });
+};
+
+export const interpreters: Programs = {
+  "python pypy py ipython": python,
+  "node nodejs tsx ts-node jiti zx": node,
+  deno(it) {
+    const [action, first, ...args] = parseOptions(it.args).operands;
+    if (action === "eval") runCode(it, "js", { code: first ?? "", args });
+    if (action === "run") runFile(it, "js", [first ?? "-", ...args]);
+  },
+  perl: filters("perl"),
+  "ruby jruby": filters("ruby"),
+  php: evaluates("php", "-r", "-d -S -t"),
+  "lua luajit": evaluates("lua", "-e"),
+  "rscript julia groovy elixir": evaluates("other", "-e"),
+  osascript(it) {
+    for (const [, line = ""] of it.args.join("\n").matchAll(/do (?:shell )?script "((?:[^"\\]|\\.)*)"/g))
+      it.shell(line.replace(/\\(.)/g, "$1"));
+  },
+  "awk gawk mawk nawk": awk,
+};

@@ -1,0 +1,218 @@
+import { shellQuote } from "../../text/text.ts";
+import { type Invocation, inFolder, linesOf, type Program, type Programs, writes } from "../invocation.ts";
+import { has, lastValue, type Options, parseOptions, valuesOf } from "../options.ts";
+import { contentOf, type Scope } from "../scope.ts";
+import { isKnown, unknown } from "../unknown.ts";
+
+export interface Wrapper {
+  /** Options that take a value. */
+  valued?: string;
+  /** Operands that stand before the command. */
+  skip?: number;
+  /** Options whose value is a line for a shell. */
+  line?: string;
+  /** Options whose value is the folder to run in. */
+  folder?: string;
+  /** Options with which nothing is run. */
+  idle?: string;
+  /** The words are joined, and a shell reads them. */
+  joins?: boolean;
+  /** With no command, it starts a shell, which reads its input. */
+  opensShell?: boolean;
+}
+
+/** Runs words that may start with `NAME=value`, as those after `env` and `sudo` do. */
+export function runWithVars(it: Invocation, words: readonly string[], changes: Partial<Scope> = {}): string {
+  const count = words.findIndex((word) => !/^[\w.]+=/.test(word));
+  if (count <= 0) return count ? unknown("env") : it.run(words, changes);
+  const set = Object.fromEntries(words.slice(0, count).map((word) => word.split(/=(.*)/s, 2)));
+  const vars = Object.create(changes.vars ?? it.scope.vars);
+  for (const name in set) vars[name] = [set[name]];
+  return it.run(words.slice(count), { ...changes, vars, exported: { ...it.scope.exported, ...set } });
+}
+
+/** Follows the command that stands among `args`. */
+export function unwrap(
+  it: Invocation,
+  args: readonly string[],
+  wrapper: Wrapper,
+  changes: Partial<Scope> = {},
+): string {
+  const { valued = "", skip = 0, line = "", folder = "", idle = "", joins, opensShell } = wrapper;
+  const takesValue = `${valued} ${line} ${folder}`;
+  const rounds: Options[] = [parseOptions(args, takesValue, true)];
+  while (rounds.length <= skip) rounds.push(parseOptions(rounds.at(-1)?.operands.slice(1) ?? [], takesValue, true));
+  const given = (names: string): string | undefined => rounds.flatMap((options) => valuesOf(options, names)).at(-1);
+  if (rounds.some((options) => has(options, `--help ${idle}`))) return "";
+  const words = rounds.at(-1)?.operands ?? [];
+  const where = { ...inFolder(it, given(folder)), ...changes };
+  const text = given(line) ?? (joins && words.length ? words.join(" ") : undefined);
+  // Joining spoils the quotes of `sh -c "a b"`, but it was meant to run, and some versions do run it.
+  if (joins && /^-\w*c$/.test(words.at(-2) ?? "")) it.run(words, where);
+  if (text !== undefined) return it.shell(text, where);
+  return runWithVars(it, words.length || !opensShell ? words : ["sh"], where);
+}
+
+const wraps =
+  (wrapper: Wrapper): Program =>
+  (it) =>
+    unwrap(it, it.args, wrapper);
+
+/** A program that runs a command under one of its subcommands. */
+const under =
+  (subcommands: string, wrapper: Wrapper = {}): Program =>
+  (it) => {
+    const { operands } = parseOptions(it.args, `${wrapper.valued} ${wrapper.folder}`, true);
+    if (!subcommands.split(" ").includes(operands[0] ?? "")) return undefined;
+    return unwrap(it, it.args.toSpliced(it.args.length - operands.length, 1), wrapper);
+  };
+
+const afterDashes: Program = (it) =>
+  it.args.includes("--") ? it.run(it.args.slice(it.args.indexOf("--") + 1)) : undefined;
+
+const env: Program = (it) => {
+  const options = parseOptions(
+    it.args[0] === "-" ? it.args.slice(1) : it.args,
+    "-u --unset -C --chdir -S --split-string -P -a",
+    true,
+  );
+  const where = inFolder(it, lastValue(options, "-C --chdir"));
+  const split = lastValue(options, "-S --split-string");
+  if (split !== undefined) return it.shell(["env", split, ...options.operands.map(shellQuote)].join(" "), where);
+  return runWithVars(it, options.operands, where);
+};
+
+const su: Program = (it) => {
+  const options = parseOptions(it.args, "-c --command -s --shell -g -G -u --user");
+  const line = lastValue(options, "-c --command");
+  if (line !== undefined) return it.shell(line);
+  return has(options, "-u --user") ? unwrap(it, it.args, { valued: "-u --user -g -G" }) : it.run(["sh"]);
+};
+
+const maxItems = 200;
+
+/** The items that a program takes from its input. With too many to follow one by one, one stands for the rest. */
+function itemsOf(input: string | undefined, byWord: boolean): string[] {
+  const lines = linesOf(input);
+  const items = byWord
+    ? lines
+        .flatMap((line) => line.match(/"[^"]*"|'[^']*'|\S+/g) ?? [])
+        .map((item) => item.replace(/^(["'])(.*)\1$/, "$2"))
+    : lines;
+  return items.length && items.length <= maxItems ? items : [...items.slice(0, maxItems), unknown("input")];
+}
+
+const xargs: Program = (it) => {
+  const valued =
+    "-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars -R -S --process-slot-var";
+  const options = parseOptions(
+    it.args.map((arg, at) => (at < 4 && arg === "-i{}" ? "-I{}" : arg)),
+    valued,
+    true,
+  );
+  const words = options.operands.length ? options.operands : ["echo"];
+  const file = lastValue(options, "-a --arg-file");
+  if (file) it.note({ kind: "read", how: "show", path: it.path(file) });
+  const input = file ? contentOf(it.scope, it.path(file)) : it.scope.stdin;
+  const mark = lastValue(options, "-I -J --replace") ?? (has(options, "-i --replace") ? "{}" : undefined);
+  const items = itemsOf(input, !mark && !has(options, "-0 --null -d --delimiter"));
+  const run = (argv: string[]): string => it.run(argv, { stdin: undefined });
+  if (mark) return items.map((item) => run(words.map((word) => word.replaceAll(mark, () => item)))).join("");
+  if (lastValue(options, "-n --max-args") === "1") return items.map((item) => run([...words, item])).join("");
+  return run([...words, ...items]);
+};
+
+const parallel: Program = (it) => {
+  const valued =
+    "-j --jobs -P -n -N -L -I -S --sshlogin -a --arg-file -d --colsep --delay --timeout --joblog --halt --results --wd";
+  const options = parseOptions(it.args, valued, true);
+  if (has(options, "--dry-run --help")) return undefined;
+  const { operands } = options;
+  const start = operands.findIndex((word) => word.startsWith(":::"));
+  const words = start < 0 ? operands : operands.slice(0, start);
+  const listed =
+    operands[start] === "::::"
+      ? [unknown("input")]
+      : operands.slice(start + 1).filter((word) => !word.startsWith(":::"));
+  const line = (has(options, "-q --quote") ? words.map(shellQuote) : words)
+    .join(" ")
+    .replaceAll(lastValue(options, "-I") ?? "{}", "{}");
+  const slot = /\{\d*[./]*\}/g;
+  return itemsOf(start < 0 ? it.scope.stdin : listed.join("\n"), false)
+    .map((item) => {
+      const word = isKnown(item) ? shellQuote(item) : item;
+      return it.shell(!line ? item : line.search(slot) < 0 ? `${line} ${word}` : line.replace(slot, () => word), {
+        stdin: undefined,
+      });
+    })
+    .join("");
+};
+
+/** Each of these operands or options is a line for a shell. */
+const runsLines =
+  (valued: string, names = ""): Program =>
+  (it) => {
+    const options = parseOptions(it.args, `${valued} ${names}`);
+    for (const line of [...valuesOf(options, names), ...(valued ? options.operands : [])]) it.shell(line);
+  };
+
+const sudoValued = "-u --user -g --group -h --host -p --prompt -C -R -r -t -T -U";
+const uvValued = "--with --python -p --project --package --extra --group --env-file --from --index --with-requirements";
+
+export const wrappers: Programs = {
+  "sudo doas pkexec run0 gsudo"(it) {
+    const options = parseOptions(it.args, `${sudoValued} -D --chdir`, true);
+    if (has(options, "-e --edit")) return writes(it, options.operands, { how: "edit" });
+    const joins = has(options, "-s -i") && options.operands.length === 1;
+    return unwrap(it, it.args, { valued: sudoValued, folder: "-D --chdir", idle: "-l -v -V", opensShell: true, joins });
+  },
+  sudoedit: (it) => writes(it, parseOptions(it.args, sudoValued).operands, { how: "edit" }),
+  env,
+  "su runuser": su,
+  xargs,
+  parallel,
+  "nohup setsid busybox toybox coreutils unbuffer chronic noglob nocorrect fakeroot torsocks catchsegv valgrind firejail cross-env winpty rlwrap eatmydata rtk":
+    wraps({}),
+  time: wraps({ valued: "-f --format -o --output" }),
+  "nice ionice": wraps({ valued: "-n --adjustment -c --class --classdata" }),
+  stdbuf: wraps({ valued: "-i -o -e" }),
+  caffeinate: wraps({ valued: "-t -w" }),
+  timeout: wraps({ valued: "-s --signal -k --kill-after", skip: 1 }),
+  "taskset chrt gosu su-exec setarch faketime": wraps({ skip: 1 }),
+  chroot: wraps({ skip: 1, opensShell: true }),
+  "flock sg": wraps({ valued: "-w --timeout -E", skip: 1, line: "-c --command" }),
+  "strace ltrace dtruss": wraps({ valued: "-o -e -p -s -E -u -P" }),
+  "nsenter unshare setpriv prlimit numactl": wraps({ valued: "-t --target -S -G --reuid --regid" }),
+  "systemd-run systemd-inhibit": wraps({
+    valued: "-u --unit -p --property -E --setenv --uid --on-calendar --on-active",
+  }),
+  "proxychains sshpass xvfb-run sandbox-exec arch": wraps({ valued: "-f -p -d -n -s -P -arch" }),
+  "dotenv env-cmd": wraps({ valued: "-e -f -c -v" }),
+  "watch cross-env-shell": wraps({ valued: "-n --interval -q", joins: true }),
+  entr: wraps({ joins: true }),
+  watchexec: wraps({ valued: "-w --watch -e --exts -i --ignore -f", joins: true }),
+  script(it) {
+    const options = parseOptions(it.args, "-c --command -t");
+    const line = lastValue(options, "-c --command");
+    return line === undefined ? unwrap(it, it.args, { skip: 1, valued: "-t" }) : it.shell(line);
+  },
+  "at batch": (it) => it.run(["sh"]),
+  hyperfine: runsLines(
+    "-w --warmup -r --runs -n --export-json --export-markdown -S",
+    "-p --prepare -c --cleanup -s --setup",
+  ),
+  concurrently: runsLines("-n --names -c --prefix-colors -p --prefix -s --success -m"),
+  nodemon: runsLines("", "-x --exec"),
+  "nix-shell": runsLines("", "--run --command"),
+  nix(it) {
+    const at = it.args.findIndex((arg) => arg === "-c" || arg === "--command");
+    return at < 0 ? undefined : it.run(it.args.slice(at + 1));
+  },
+  uv: (it) => under("run", { valued: uvValued, folder: "--directory" })(it),
+  uvx: wraps({ valued: uvValued }),
+  "poetry pipenv pdm hatch rye pipx pixi volta": under("run", { folder: "-C --directory" }),
+  "conda mamba micromamba": under("run", { valued: "-n --name -p --prefix", folder: "--cwd" }),
+  "bundle rbenv pyenv nodenv asdf composer fnm": under("exec"),
+  direnv: under("exec", { skip: 1 }),
+  "mise aws-vault op doppler infisical dotenvx chamber devbox railway": afterDashes,
+};
