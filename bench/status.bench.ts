@@ -4,7 +4,6 @@ import type { Shape } from "../src/features/load/shape.ts";
 import { insertShapes, openShapes } from "../src/features/load/shapes.ts";
 import { currentSessions } from "../src/features/status/fleet.ts";
 import type { Signal } from "../src/features/status/signal.ts";
-import { withStatusLine } from "../src/install/statusline.ts";
 import { append } from "../src/store/journal.ts";
 import { packageDir } from "../src/system/self.ts";
 import { hostModules } from "../test/support/claude.ts";
@@ -37,7 +36,7 @@ async function fill(box: Box, events: number): Promise<void> {
     append(box.dirs, "status", end);
   }
   await currentSessions(box.dirs);
-  await box.init();
+  await box.init("--statusline");
   for (const session_id of ["s1", "s2", "s3", "s4", "s5"])
     await box.relay({ hook_event_name: "UserPromptSubmit", prompt: "go", session_id });
 }
@@ -53,7 +52,7 @@ async function statusLine(box: Box): Promise<void> {
   };
   const { ours, peer } = await interleaved(
     {
-      ours: render(JSON.parse(withStatusLine({ file: "", text: "" })).statusLine.command, "context 0%"),
+      ours: render(JSON.parse(box.read(box.userSettings)).statusLine.command, "context 0%"),
       peer: render(`node ${join(hostModules, "ccstatusline/dist/ccstatusline.js")}`, "Opus"),
     },
     20,

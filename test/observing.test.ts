@@ -8,7 +8,7 @@ import { inTurn, scriptedModel } from "./support/model.ts";
 
 const eventually = (read) => expect.poll(read, { timeout: 90_000, interval: 300 });
 
-test("a note that one session saves reaches the model in the next", async () => {
+test("a note that one session saves reaches the model in the next, with a hand-over", async () => {
   const box = sandbox();
   await box.init();
   const save = bash('tenterhook memory add "Invoices are numbered by the Zurich office."');
@@ -18,6 +18,7 @@ test("a note that one session saves reaches the model in the next", async () => 
   const { sent } = await claude(box);
   expect(sent).toContain("Invoices are numbered by the Zurich office.");
   expect(sent).toContain("tenterhook memory search");
+  expect(sent.match(/The last session here[^"]*?\\n/)?.[0]).toMatch(/on branch main\) changed .*invoice\.txt/);
 });
 
 /** A host that stays open after its turn, and leaves its permission prompts to us. */

@@ -3,6 +3,7 @@ import type { EventName } from "../../contract/events.ts";
 import type { Outcome } from "../../contract/outcome.ts";
 import type { Call } from "../../sdk/call.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
+import { fromPerson } from "../../sdk/post.ts";
 import { observedDir } from "../../store/journal.ts";
 import type { Dirs } from "../../system/dirs.ts";
 import { readText, stampOf, writeAtomic } from "../../system/files.ts";
@@ -41,8 +42,8 @@ const refusal: Observed[] = [{ kind: "refusal" }];
 export type Seen<E extends EventName> = FeatureContext<E> & { outcome: Outcome };
 
 export const shapesOf: { [E in EventName]?: (seen: Seen<E>) => Observed[] } = {
-  UserPromptSubmit({ event: { prompt = "" } }) {
-    if (prompt.startsWith("<task-notification>")) return [];
+  UserPromptSubmit({ event: { prompt = "" }, env }) {
+    if (!fromPerson(prompt, env)) return [];
     return [{ kind: prompt.length < 40 && assent.test(prompt) ? "assent" : "prompt", size: prompt.length }];
   },
   PreToolUse({ call, outcome, dirs }) {

@@ -1,6 +1,8 @@
 import { isAbsolute, relative, sep } from "node:path";
 import picomatch from "picomatch";
 import { attempt } from "../../system/errors.ts";
+import { memo } from "../../system/memo.ts";
+import { paced } from "./paced.ts";
 import { derived } from "./derived.ts";
 import type { Note } from "./note.ts";
 
@@ -9,27 +11,34 @@ export const pathsIn = (text: string): string[] =>
   text.match(/(?<![\w./-])[\w./-]{0,200}[\w-]\.[a-z]\w{0,9}(?![\w/-])/gi)?.map((path) => path.replace(/^\.\//, "")) ??
   [];
 
-const matcherOf = derived(({ paths }: Note) => {
-  // As in .gitignore, a name with no slash stands at any depth, and a folder covers what is in it.
-  const globs = paths
-    .flatMap((path) => (path.includes("/") ? [path, path.replace(/^\//, "")] : `**/${path}`))
-    .flatMap((glob) => (glob ? [glob, `${glob}/**`] : []));
-  const matches = attempt(() => picomatch(globs, { dot: true, nonegate: true }));
-  // Brackets in a route's name, such as `app/[id]`, are no glob.
-  return (path: string): boolean => paths.some((own) => `${path}/`.startsWith(`${own}/`)) || Boolean(matches?.(path));
-});
+type Matcher = (path: string) => boolean;
 
-const mentionsOf = derived(({ text }: Note) => new Set(pathsIn(text)));
+/** As in .gitignore, a name with no slash stands at any depth, and a folder covers what is in it. */
+function matcherFor(pattern: string): Matcher {
+  const anyDepth = !pattern.includes("/");
+  const rooted = pattern.replace(/^\//, "");
+  const literal = `/${rooted}/`;
+  const glob = anyDepth ? `**/${pattern}` : rooted;
+  const matches = /[*?[{]/.test(pattern)
+    ? attempt(() => picomatch([glob, `${glob}/**`], { dot: true, nonegate: true }))
+    : undefined;
+  // Brackets in a route's name, such as `app/[id]`, are no glob, so the literal reading counts too.
+  return (path) => (anyDepth ? path.includes(literal) : path.startsWith(literal)) || Boolean(matches?.(path.slice(1, -1)));
+}
 
-const lookupOf = derived((notes: Note[]) => {
+const matchers = memo<Matcher>(5000);
+
+const lookupOf = derived(async (notes: Note[]) => {
   const mentioning = new Map<string, Note[]>();
-  for (const note of notes) {
-    for (const path of mentionsOf(note)) {
+  const listing: { note: Note; matches: Matcher }[] = [];
+  await paced(notes, (note) => {
+    for (const path of note.paths) listing.push({ note, matches: matchers(path, "", () => matcherFor(path)) });
+    for (const path of pathsIn(note.text)) {
       if (!mentioning.has(path)) mentioning.set(path, []);
       mentioning.get(path)?.push(note);
     }
-  }
-  return { mentioning, listing: notes.filter(({ paths }) => paths.length) };
+  });
+  return { mentioning, listing };
 });
 
 /** From the top of the project where it is inside, and otherwise absolute. */
@@ -41,10 +50,11 @@ export function projectPath(root: string, path: string): string {
 const newestFirst = (a: Note, b: Note): number => b.at - a.at;
 
 /** The notes whose `paths` cover one of these, then those whose text names one. */
-export function notesOnPaths(notes: Note[], paths: readonly string[]): Note[] {
+export async function notesOnPaths(notes: Note[], paths: readonly string[]): Promise<Note[]> {
   if (!paths.length) return [];
-  const { mentioning, listing } = lookupOf(notes);
-  const listed = listing.filter((note) => paths.some(matcherOf(note)));
+  const { mentioning, listing } = await lookupOf(notes);
+  const enclosed = paths.map((path) => `/${path.replace(/^\//, "")}/`);
+  const listed = listing.filter(({ matches }) => enclosed.some(matches)).map(({ note }) => note);
   const named = paths.flatMap((path) => mentioning.get(path) ?? []);
   return [...new Set([...listed.sort(newestFirst), ...named.sort(newestFirst)])];
 }

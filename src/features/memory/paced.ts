@@ -1,13 +1,12 @@
 import { setImmediate } from "node:timers/promises";
 
 /** Goes through many items without holding up other sessions' verdicts for more than a few milliseconds. */
-export async function paced<T>(items: Iterable<T>, visit: (item: T) => unknown): Promise<void> {
-  let count = 0;
+export async function paced<T>(items: readonly T[], visit: (item: T, index: number) => unknown): Promise<void> {
   let rested = performance.now();
-  for (const item of items) {
-    const pending = visit(item);
+  for (let index = 0; index < items.length; index++) {
+    const pending = visit(items[index] as T, index);
     if (pending instanceof Promise) await pending;
-    if (++count % 8 || performance.now() - rested < 5) continue;
+    if (index % 16 || performance.now() - rested < 5) continue;
     await setImmediate();
     rested = performance.now();
   }

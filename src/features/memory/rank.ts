@@ -1,31 +1,29 @@
 import { framingWords } from "./english.ts";
 import type { Note } from "./note.ts";
 import { paced } from "./paced.ts";
-import { createIndex, relativesOf, rowOf, type SearchIndex } from "./search-index.ts";
+import { type Corpus, corpusOf, createIndex, passageLength, relativesOf, type SearchIndex } from "./search-index.ts";
 import { termsIn } from "./words.ts";
 
 /** BM25's usual values. */
 const whole = { k: 1.2, b: 0.75 };
-/** The size is in indexed words: two or three sentences. Repeats count for less than in a whole note. */
-const passage = { size: 28, k: 0.8 };
+/** Within a passage, repeats count for less. */
+const passageK = 0.8;
 const phrase = { reach: 3, weight: 0.4 };
 const relativeShare = 0.35;
 const framingShare = 0.5;
+/** How many notes beyond those asked for have their passages and phrases looked at. */
+const shortlist = 200;
 
 /** One term of the query. */
 export interface Term {
   stem: string;
+  /** Its place among the query's terms. */
+  order: number;
   /** How many notes hold it. */
   notes: number;
-  /** How many passages hold it. */
-  passages: number;
   /** What it is worth in a whole note, and in a passage: more, the rarer it is. */
   noteWeight: number;
   passageWeight: number;
-  /** Its place among the query's terms. */
-  order: number;
-  /** Scratch, while one note is scored. */
-  count: number;
 }
 
 /** An indexed term that counts as a query's term, fully or in part. */
@@ -34,12 +32,16 @@ interface Form {
   share: number;
 }
 
-interface Candidate {
-  note: Note;
-  row: Uint32Array;
-  /** The places in the row where a form stands. */
-  places: number[];
+interface Query {
+  terms: Term[];
+  forms: Form[];
+  /** By term number: the place in `forms`, from 1. Every word of every note is looked up in it. */
+  slots: Uint32Array;
+  /** By a term's order. All zero between two notes. */
+  counts: Float64Array;
 }
+
+type Hit = Form & { place: number };
 
 export interface Match {
   note: Note;
@@ -58,146 +60,131 @@ export function dropIndex(): void {
   current = createIndex();
 }
 
-/** By term number. An array, since every word of every note is looked up in it. */
-type Forms = (Form | undefined)[];
-
-function formsOf(index: SearchIndex, terms: Term[]): Forms {
-  const forms: Forms = new Array(index.numbers.size).fill(undefined);
-  const add = (stem: string, form: Form): void => {
-    const number = index.numbers.get(stem);
-    if (number !== undefined) forms[number] ??= form;
-  };
-  for (const term of terms) add(term.stem, { term, share: 1 });
-  for (const term of terms) for (const stem of relativesOf(index, term.stem)) add(stem, { term, share: relativeShare });
-  return forms;
-}
-
-function placesIn(row: Uint32Array, forms: Forms): number[] | undefined {
-  let places: number[] | undefined;
-  for (let place = 0; place < row.length; place++) {
-    if (forms[row[place] as number] === undefined) continue;
-    places ??= [];
-    places.push(place);
-  }
-  return places;
-}
-
-const formAt = ({ row }: Candidate, forms: Forms, place: number): Form => forms[row[place] as number] as Form;
-
-/** Adds one note to the counts of the notes and passages that hold each term. */
-function tally(candidate: Candidate, forms: Forms): void {
-  for (const place of candidate.places) {
-    const { term, share } = formAt(candidate, forms, place);
-    const within = 1 + Math.floor(place / passage.size);
-    if (!term.count) term.notes += share;
-    if (term.count !== within) term.passages += share;
-    term.count = within;
-  }
-  for (const place of candidate.places) formAt(candidate, forms, place).term.count = 0;
-}
-
-const rarity = (holding: number, all: number): number => Math.log(1 + (all - holding + 0.5) / (holding + 0.5));
+const rarity = (holding: number, all: number): number => Math.log((all + 1) / (Math.min(holding, all) + 0.5));
 
 const saturated = (count: number, k: number, norm = 1): number => (count * (k + 1)) / (count + k * norm);
 
-/** BM25. */
-function wholeScore(candidate: Candidate, forms: Forms, averageLength: number): number {
-  const norm = 1 - whole.b + (whole.b * candidate.row.length) / averageLength;
-  let score = 0;
-  for (const place of candidate.places) {
-    const { term, share } = formAt(candidate, forms, place);
-    term.count += share;
+function prepare(text: string, index: SearchIndex, { rows, inNotes, inPassages, passages }: Corpus): Query {
+  const stems = [...new Set(termsIn(text))];
+  const forms: Form[] = [];
+  const slots = new Uint32Array(inNotes.length);
+  const terms = stems.map((stem, order): Term => {
+    const term = { stem, order, notes: 0, noteWeight: 0, passageWeight: 0 };
+    let holding = 0;
+    for (const form of [stem, ...relativesOf(index, stem).filter((other) => !stems.includes(other))]) {
+      const number = index.numbers.get(form) ?? slots.length;
+      if (slots[number] !== 0) continue;
+      const share = form === stem ? 1 : relativeShare;
+      slots[number] = forms.push({ term, share });
+      term.notes += share * (inNotes[number] ?? 0);
+      holding += share * (inPassages[number] ?? 0);
+    }
+    const weight = framing.has(stem) ? framingShare : 1;
+    term.noteWeight = weight * rarity(term.notes, rows.length);
+    term.passageWeight = weight * rarity(holding, passages);
+    return term;
+  });
+  return { terms, forms, slots, counts: new Float64Array(terms.length) };
+}
+
+/** BM25, and with `passageShare` 1 also what the best passage would add if every term stood in it. */
+function wholeScore(row: Uint32Array, query: Query, averageLength: number, passageShare: number): number {
+  const { terms, forms, slots, counts } = query;
+  let found = false;
+  for (let place = 0; place < row.length; place++) {
+    const slot = slots[row[place] as number] as number;
+    if (slot === 0) continue;
+    const { term, share } = forms[slot - 1] as Form;
+    counts[term.order] = (counts[term.order] as number) + share;
+    found = true;
   }
-  for (const place of candidate.places) {
-    const { term } = formAt(candidate, forms, place);
-    score += term.noteWeight * saturated(term.count, whole.k, norm);
-    term.count = 0;
+  if (!found) return 0;
+  const norm = 1 - whole.b + (whole.b * row.length) / averageLength;
+  let score = 0;
+  for (let order = 0; order < terms.length; order++) {
+    const count = counts[order] as number;
+    if (count === 0) continue;
+    const { noteWeight, passageWeight } = terms[order] as Term;
+    score += noteWeight * saturated(count, whole.k, norm) + passageShare * passageWeight * saturated(count, passageK);
+    counts[order] = 0;
   }
   return score;
 }
 
-/** Slides a window over the note. `from` and `to` index the candidate's places. */
-function bestPassage(candidate: Candidate, forms: Forms): { score: number; from: number; to: number } {
-  const { places } = candidate;
-  const best = { score: 0, from: 0, to: 0 };
-  let score = 0;
-  const count = (index: number, sign: number): void => {
-    const { term, share } = formAt(candidate, forms, places[index] as number);
-    score -= term.passageWeight * saturated(term.count, passage.k);
-    term.count += sign * share;
-    score += term.passageWeight * saturated(term.count, passage.k);
-  };
-  for (let from = 0, to = 0; to < places.length; to++) {
-    count(to, 1);
-    while ((places[to] as number) - (places[from] as number) >= passage.size) count(from++, -1);
-    if (score > best.score) Object.assign(best, { score, from, to });
+function hitsIn(row: Uint32Array, { forms, slots }: Query): Hit[] {
+  const hits: Hit[] = [];
+  for (let place = 0; place < row.length; place++) {
+    const slot = slots[row[place] as number] as number;
+    if (slot === 0) continue;
+    const { term, share } = forms[slot - 1] as Form;
+    hits.push({ term, share, place });
   }
-  for (const place of places) formAt(candidate, forms, place).term.count = 0;
-  return best;
+  return hits;
+}
+
+/** Slides a window over the note. */
+function bestPassage(hits: Hit[], { counts }: Query): { score: number; hits: Hit[] } {
+  let best = { score: 0, from: 0, to: 0 };
+  let score = 0;
+  const count = ({ term, share }: Hit, sign: number): void => {
+    const before = counts[term.order] as number;
+    counts[term.order] = before + sign * share;
+    score += term.passageWeight * (saturated(before + sign * share, passageK) - saturated(before, passageK));
+  };
+  let from = 0;
+  hits.forEach((hit, to) => {
+    count(hit, 1);
+    while (hit.place - (hits[from] as Hit).place >= passageLength) count(hits[from++] as Hit, -1);
+    if (score > best.score) best = { score, from, to };
+  });
+  counts.fill(0);
+  return { score: best.score, hits: hits.slice(best.from, best.to + 1) };
 }
 
 /** Terms that stand together in the query and in the note are likely a phrase. Each pair counts once. */
-function phraseScore(candidate: Candidate, forms: Forms): number {
-  const { places } = candidate;
+function phraseScore(hits: Hit[]): number {
   const pairs: number[] = [];
-  for (let index = 1; index < places.length; index++) {
-    const [before, place] = [places[index - 1] as number, places[index] as number];
-    if (place - before > phrase.reach) continue;
-    const [a, b] = [formAt(candidate, forms, before), formAt(candidate, forms, place)];
-    if (Math.abs(a.term.order - b.term.order) !== 1) continue;
+  for (let index = 1; index < hits.length; index++) {
+    const a = hits[index - 1] as Hit;
+    const b = hits[index] as Hit;
+    if (b.place - a.place > phrase.reach || Math.abs(a.term.order - b.term.order) !== 1) continue;
     const pair = Math.min(a.term.order, b.term.order);
-    const worth = (a.share * b.share * (a.term.passageWeight + b.term.passageWeight)) / (1 + place - before);
+    const worth = (a.share * b.share * (a.term.passageWeight + b.term.passageWeight)) / (1 + b.place - a.place);
     pairs[pair] = Math.max(pairs[pair] ?? 0, worth);
   }
-  return pairs.reduce((sum, worth) => sum + worth, 0);
+  return phrase.weight * pairs.reduce((sum, worth) => sum + worth, 0);
 }
 
 /** The notes that best answer a query, by the whole note, its best passage and the phrases that it shares. */
 export async function rank(
   notes: readonly Note[],
-  query: string,
+  text: string,
   limit: number,
 ): Promise<{ terms: Term[]; matches: Match[] }> {
   const index = current;
-  const rows: Uint32Array[] = [];
-  await paced(notes, (note) => rows.push(rowOf(index, note)));
-  const terms = [...new Set(termsIn(query))].map(
-    (stem, order): Term => ({ stem, order, notes: 0, passages: 0, noteWeight: 0, passageWeight: 0, count: 0 }),
-  );
-  const forms = formsOf(index, terms);
+  const corpus = await corpusOf(index, notes);
+  const { rows, averageLength } = corpus;
+  const query = prepare(text, index, corpus);
 
-  const candidates: Candidate[] = [];
-  let length = 0;
-  let passages = 0;
-  await paced(rows.entries(), ([number, row]) => {
-    length += row.length;
-    passages += Math.ceil(row.length / passage.size);
-    const places = placesIn(row, forms);
-    if (!places) return;
-    const candidate = { note: notes[number] as Note, row, places };
-    candidates.push(candidate);
-    tally(candidate, forms);
+  const hopes = new Float64Array(rows.length);
+  await paced(rows, (row, number) => {
+    hopes[number] = wholeScore(row, query, averageLength, 1);
   });
-  for (const term of terms) {
-    const weight = framing.has(term.stem) ? framingShare : 1;
-    term.noteWeight = weight * rarity(term.notes, notes.length);
-    term.passageWeight = weight * rarity(term.passages, passages);
-  }
+  const least = Math.max(Number.MIN_VALUE, hopes.toSorted().at(-limit - shortlist) ?? 0);
 
-  const scored: { candidate: Candidate; score: number }[] = [];
-  await paced(candidates, (candidate) => {
-    const score =
-      wholeScore(candidate, forms, length / notes.length) +
-      bestPassage(candidate, forms).score +
-      phrase.weight * phraseScore(candidate, forms);
-    scored.push({ candidate, score });
+  const matches: Match[] = [];
+  await paced(rows, (row, number) => {
+    if ((hopes[number] as number) < least) return;
+    const hits = hitsIn(row, query);
+    const passage = bestPassage(hits, query);
+    const phrases = phraseScore(hits);
+    matches.push({
+      note: notes[number] as Note,
+      score: wholeScore(row, query, averageLength, 0) + passage.score + phrases,
+      shared: [...new Set(passage.hits.filter(({ share }) => share === 1).map(({ term }) => term))],
+      inPhrase: phrases > 0,
+    });
   });
-  scored.sort((a, b) => b.score - a.score || b.candidate.note.at - a.candidate.note.at);
-  const matches = scored.slice(0, limit).map(({ candidate, score }) => {
-    const { from, to } = bestPassage(candidate, forms);
-    const inPassage = candidate.places.slice(from, to + 1).map((place) => formAt(candidate, forms, place));
-    const exact = inPassage.flatMap(({ term, share }) => (share === 1 ? term : []));
-    return { note: candidate.note, score, shared: [...new Set(exact)], inPhrase: phraseScore(candidate, forms) > 0 };
-  });
-  return { terms, matches };
+  matches.sort((a, b) => b.score - a.score || b.note.at - a.note.at);
+  return { terms: query.terms, matches: matches.slice(0, limit) };
 }

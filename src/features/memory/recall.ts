@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { type Answer, tellModel, tellUser } from "../../contract/answers.ts";
 import type { FeatureContext, FeatureExtras } from "../../sdk/feature.ts";
 import type { BaseContext } from "../../sdk/hook.ts";
+import { fromPerson } from "../../sdk/post.ts";
 import { attempt } from "../../system/errors.ts";
 import { plural } from "../../text/text.ts";
 import { notesOnPaths, pathsIn, projectPath } from "./by-path.ts";
@@ -55,10 +56,12 @@ const gistOf = (prompt: string): string =>
   prompt.length > 3000 ? `${prompt.slice(0, 1500)}\n${prompt.slice(-1500)}` : prompt;
 
 export async function onPrompt(context: FeatureContext<"UserPromptSubmit">): Promise<Answer<"tellModel"> | undefined> {
+  const { prompt = "" } = context.event;
+  if (!fromPerson(prompt, context.env)) return undefined;
   const { trusted } = await notesIn(context);
-  const gist = gistOf(context.event.prompt ?? "");
+  const gist = gistOf(prompt);
   const matches = await notesOnPrompt(trusted, gist);
-  const named = notesOnPaths(trusted, fromRoot(context, pathsIn(gist)))
+  const named = (await notesOnPaths(trusted, fromRoot(context, pathsIn(gist))))
     .filter((note) => note.paths.length && !matches.some((match) => match.note === note))
     .map((note) => ({ note }));
   return recall(context, [...matches, ...named].slice(0, recalledAtOnce), "this prompt");
@@ -66,6 +69,6 @@ export async function onPrompt(context: FeatureContext<"UserPromptSubmit">): Pro
 
 export async function onTouch(context: Context, paths: string[]): Promise<Answer<"tellModel"> | undefined> {
   const { trusted } = await notesIn(context, true);
-  const offers = notesOnPaths(trusted, fromRoot(context, paths.slice(0, 20))).map((note) => ({ note }));
+  const offers = (await notesOnPaths(trusted, fromRoot(context, paths.slice(0, 20)))).map((note) => ({ note }));
   return recall(context, offers.slice(0, 2 * recalledAtOnce), paths.length > 1 ? "these paths" : "this path");
 }

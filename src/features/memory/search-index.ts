@@ -1,10 +1,11 @@
 import { distance } from "fastest-levenshtein";
 import type { Note } from "./note.ts";
+import { paced } from "./paced.ts";
 import { termsOf, wordsOf } from "./words.ts";
 
 /**
- * Each note as a row of term numbers. A search scans them all, which takes about a millisecond for each million words,
- * and in return a changed note costs only its own row and every word's place is at hand.
+ * Each note as a row of term numbers. A search scans them all, which is quick, and in return a changed note costs
+ * only its own row and every word's place is at hand.
  */
 export interface SearchIndex {
   numbers: Map<string, number>;
@@ -13,13 +14,28 @@ export interface SearchIndex {
   /** The terms, by their first letters. */
   byStart: Map<string, string[]>;
   rows: WeakMap<Note, Uint32Array>;
+  corpora: WeakMap<readonly Note[], Promise<Corpus>>;
 }
+
+/** One list of notes, ready to be searched. */
+export interface Corpus {
+  rows: Uint32Array[];
+  /** By term number: how many notes hold it, and how many passages. */
+  inNotes: Uint32Array;
+  inPassages: Uint32Array;
+  passages: number;
+  averageLength: number;
+}
+
+/** In indexed words: two or three sentences. */
+export const passageLength = 28;
 
 export const createIndex = (): SearchIndex => ({
   numbers: new Map(),
   byWord: new Map(),
   byStart: new Map(),
   rows: new WeakMap(),
+  corpora: new WeakMap(),
 });
 
 const startOf = (term: string): string => term.slice(0, 3);
@@ -48,16 +64,43 @@ function numbersIn(index: SearchIndex, text: string): number[] {
   return row;
 }
 
-export function rowOf(index: SearchIndex, note: Note): Uint32Array {
+function rowOf(index: SearchIndex, note: Note): Uint32Array {
   let row = index.rows.get(note);
   if (!row) {
     const body = numbersIn(index, `${note.tags.join(" ")} ${note.paths.join(" ")} ${note.text}`);
     // A file's name is often a title. The words that `memory add` took from the text must not count twice.
     const title = numbersIn(index, note.id.match(/(?<![\p{L}\d])\p{L}{3,}(?![\p{L}\d])/gu)?.join(" ") ?? "");
-    row = Uint32Array.from(title.filter((number) => !body.includes(number)).concat(body));
+    row = new Uint32Array(title.filter((number) => !body.includes(number)).concat(body));
     index.rows.set(note, row);
   }
   return row;
+}
+
+async function gather(index: SearchIndex, notes: readonly Note[]): Promise<Corpus> {
+  const rows: Uint32Array[] = [];
+  await paced(notes, (note) => rows.push(rowOf(index, note)));
+  const byTerm = (): Uint32Array => new Uint32Array(index.numbers.size);
+  const [inNotes, inPassages, lastPassage] = [byTerm(), byTerm(), byTerm()];
+  let [passages, length] = [0, 0];
+  await paced(rows, (row) => {
+    const before = passages;
+    for (let place = 0; place < row.length; place++) {
+      if (place % passageLength === 0) passages++;
+      const number = row[place] as number;
+      const last = lastPassage[number] as number;
+      if (last <= before) inNotes[number] = (inNotes[number] as number) + 1;
+      if (last < passages) inPassages[number] = (inPassages[number] as number) + 1;
+      lastPassage[number] = passages;
+    }
+    length += row.length;
+  });
+  return { rows, inNotes, inPassages, passages, averageLength: length / notes.length };
+}
+
+export function corpusOf(index: SearchIndex, notes: readonly Note[]): Promise<Corpus> {
+  const corpus = index.corpora.get(notes) ?? gather(index, notes);
+  index.corpora.set(notes, corpus);
+  return corpus;
 }
 
 /** Indexed terms that may mean the same: `auth` and `authent`, or for a term that is nowhere, its likely spelling. */

@@ -40,9 +40,9 @@ async function byImportance(notes: Note[], workspace: Workspace, handedOver: str
   if (notes.length < 2) return notes;
   const { project, cwd } = workspace;
   const changed = [...(await uncommitted(workspace)).slice(0, 200), ...handedOver.slice(0, 50)];
-  const onChanged = new Set(notesOnPaths(notes, changed));
+  const onChanged = new Set(await notesOnPaths(notes, changed));
   const folder = projectPath(project.root, attempt(() => realpathSync.native(cwd)) ?? cwd);
-  const onFolder = new Set(notesOnPaths(notes, folder ? [folder] : []));
+  const onFolder = new Set(await notesOnPaths(notes, folder ? [folder] : []));
   const branch = [project.repo && branchOf(project.repo)].find((name) => !trunks.includes(name ?? ""));
   // `fix/retry-webhooks` says what the work is about.
   const { matches } = branch ? await rank(notes, branch.replace(/^\w+\//, ""), 5) : { matches: [] };
