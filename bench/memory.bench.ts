@@ -24,6 +24,8 @@ async function measure(count: number, length: number, target?: number): Promise<
       const paths = number % 10 ? "" : `paths: [src/part${number}]\n`;
       box.write(`.tenterhook/memory/n${number}.md`, `---\ndate: 2026-01-01\n${paths}---\n\n${words(length)}\n`);
     }
+    box.git("add", ".");
+    box.git("-c", "gc.auto=0", "commit", "-qm", "Add notes");
     await box.init();
     await box.trust();
     await box.cli(["daemon", "start"]);

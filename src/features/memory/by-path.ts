@@ -2,9 +2,9 @@ import { isAbsolute, relative, sep } from "node:path";
 import picomatch from "picomatch";
 import { attempt } from "../../system/errors.ts";
 import { memo } from "../../system/memo.ts";
-import { paced } from "./paced.ts";
 import { derived } from "./derived.ts";
 import type { Note } from "./note.ts";
+import { eachInSlices } from "../../system/slices.ts";
 
 /** Words that can only be a file: `src/api.ts`, `Cargo.toml`. */
 export const pathsIn = (text: string): string[] =>
@@ -23,7 +23,8 @@ function matcherFor(pattern: string): Matcher {
     ? attempt(() => picomatch([glob, `${glob}/**`], { dot: true, nonegate: true }))
     : undefined;
   // Brackets in a route's name, such as `app/[id]`, are no glob, so the literal reading counts too.
-  return (path) => (anyDepth ? path.includes(literal) : path.startsWith(literal)) || Boolean(matches?.(path.slice(1, -1)));
+  return (path) =>
+    (anyDepth ? path.includes(literal) : path.startsWith(literal)) || Boolean(matches?.(path.slice(1, -1)));
 }
 
 const matchers = memo<Matcher>(5000);
@@ -31,7 +32,7 @@ const matchers = memo<Matcher>(5000);
 const lookupOf = derived(async (notes: Note[]) => {
   const mentioning = new Map<string, Note[]>();
   const listing: { note: Note; matches: Matcher }[] = [];
-  await paced(notes, (note) => {
+  await eachInSlices(notes, (note) => {
     for (const path of note.paths) listing.push({ note, matches: matchers(path, "", () => matcherFor(path)) });
     for (const path of pathsIn(note.text)) {
       if (!mentioning.has(path)) mentioning.set(path, []);

@@ -1,6 +1,6 @@
 import { framingWords } from "./english.ts";
 import type { Note } from "./note.ts";
-import { paced } from "./paced.ts";
+import { eachInSlices } from "../../system/slices.ts";
 import { type Corpus, corpusOf, createIndex, passageLength, relativesOf, type SearchIndex } from "./search-index.ts";
 import { termsIn } from "./words.ts";
 
@@ -167,14 +167,16 @@ export async function rank(
   const query = prepare(text, index, corpus);
 
   const hopes = new Float64Array(rows.length);
-  await paced(rows, (row, number) => {
-    hopes[number] = wholeScore(row, query, averageLength, 1);
+  await eachInSlices(rows.keys(), (number) => {
+    hopes[number] = wholeScore(rows[number] as Uint32Array, query, averageLength, 1);
   });
   const least = Math.max(Number.MIN_VALUE, hopes.toSorted().at(-limit - shortlist) ?? 0);
 
   const matches: Match[] = [];
-  await paced(rows, (row, number) => {
-    if ((hopes[number] as number) < least) return;
+  const hopeful: number[] = [];
+  for (let number = 0; number < rows.length; number++) if ((hopes[number] as number) >= least) hopeful.push(number);
+  await eachInSlices(hopeful, (number) => {
+    const row = rows[number] as Uint32Array;
     const hits = hitsIn(row, query);
     const passage = bestPassage(hits, query);
     const phrases = phraseScore(hits);

@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import type { Note } from "./note.ts";
-import { paced } from "./paced.ts";
+import { eachInSlices } from "../../system/slices.ts";
 import { termsOf, wordsOf } from "./words.ts";
 
 /**
@@ -78,11 +78,11 @@ function rowOf(index: SearchIndex, note: Note): Uint32Array {
 
 async function gather(index: SearchIndex, notes: readonly Note[]): Promise<Corpus> {
   const rows: Uint32Array[] = [];
-  await paced(notes, (note) => rows.push(rowOf(index, note)));
+  await eachInSlices(notes, (note) => rows.push(rowOf(index, note)));
   const byTerm = (): Uint32Array => new Uint32Array(index.numbers.size);
   const [inNotes, inPassages, lastPassage] = [byTerm(), byTerm(), byTerm()];
   let [passages, length] = [0, 0];
-  await paced(rows, (row) => {
+  await eachInSlices(rows, (row) => {
     const before = passages;
     for (let place = 0; place < row.length; place++) {
       if (place % passageLength === 0) passages++;

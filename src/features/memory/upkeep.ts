@@ -1,7 +1,6 @@
 import type { Check, Workspace } from "../../sdk/feature.ts";
 import { plural } from "../../text/text.ts";
 import { notesIn } from "./notes.ts";
-import { paced } from "./paced.ts";
 import { safeText } from "./passages.ts";
 import { dropIndex } from "./rank.ts";
 import { closeIdleVaults } from "./vault.ts";
@@ -16,9 +15,9 @@ export async function health(workspace: Workspace): Promise<Check[]> {
   const warn = (message: string, fix: string): unknown =>
     checks.push({ name: "memory", status: "warning", message, fix });
   for (const problem of problems) warn(problem, "Correct the file, or move it out of the vault.");
-  await paced(all, async (note) => {
+  for (const note of all) {
     if ((await safeText(note)) !== note.text) warn(`${note.file} holds a secret.`, "Take it out, and revoke it.");
-  });
+  }
   if (untrusted)
     warn(`Sessions are not given ${plural(untrusted, "note")} of this project.`, "Run `tenterhook trust`.");
   return checks.length ? checks : [{ name: "memory", status: "ok", message: `${plural(current.length, "note")}.` }];

@@ -4,7 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import { attempt, messageOf } from "../../system/errors.ts";
 import { readText, stampOf, statOf } from "../../system/files.ts";
 import { maxNoteBytes, type Note, parseNote } from "./note.ts";
-import { paced } from "./paced.ts";
+import { eachInSlices } from "../../system/slices.ts";
 import type { Scope } from "./places.ts";
 
 /** The same object is returned until a file in the folder changes. */
@@ -63,31 +63,32 @@ async function sweep(state: Open, folder: string, scope: Scope): Promise<void> {
   state.sweptAt = performance.now();
 
   const entries = new Map<string, Entry>();
-  let differs = false;
+  const reads: Promise<void>[] = [];
   const read = async (file: string, stamp: string, isLink: boolean): Promise<void> => {
     const entry =
       isLink && scope === "project" && leavesProject(file, folder)
         ? { problem: "it is a link that leads out of the project" }
         : await readEntry(folder, file, scope).catch((error: unknown) => ({ problem: messageOf(error) }));
     entries.set(file, { ...entry, stamp });
-    differs = true;
   };
   const folders = state.quietSince ? [folder] : [];
   for (const parent of folders) {
     const watcher = attempt(() => watch(parent, { persistent: false }, changed).on("error", changed));
     if (watcher) state.watchers.push(watcher);
     else changed();
-    await paced(attempt(() => readdirSync(parent, { withFileTypes: true })) ?? [], (item) => {
+    await eachInSlices(attempt(() => readdirSync(parent, { withFileTypes: true })) ?? [], (item) => {
       const file = parent + sep + item.name;
       if (item.name.startsWith(".")) return;
-      if (item.isDirectory()) return folders.push(file);
-      if (!/\.md$/i.test(item.name)) return;
+      if (item.isDirectory()) folders.push(file);
+      if (item.isDirectory() || !/\.md$/i.test(item.name)) return;
       const stamp = stampOf(file);
       const known = state.entries.get(file);
-      return known?.stamp === stamp ? entries.set(file, known) : read(file, stamp, item.isSymbolicLink());
+      if (known?.stamp === stamp) entries.set(file, known);
+      else reads.push(read(file, stamp, item.isSymbolicLink()));
     });
   }
-  if (!differs && entries.size === state.entries.size) return;
+  await Promise.all(reads);
+  if (!reads.length && entries.size === state.entries.size) return;
   state.entries = entries;
   state.vault = {
     notes: [...entries.values()].flatMap(({ note }) => note ?? []),
