@@ -5,6 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { sandbox } from "./support/box.ts";
 import { bash, claude, claudeBin, hostEnv, tool } from "./support/claude.ts";
 import { inTurn, scriptedModel } from "./support/model.ts";
+import { noTmux, terminal } from "./support/terminal.ts";
 
 const eventually = (read) => expect.poll(read, { timeout: 90_000, interval: 300 });
 
@@ -82,6 +83,22 @@ test("ps follows five sessions through their states", { timeout: 240_000 }, asyn
   done.host.stdin.end();
   await eventually(states).toEqual([undefined, "working", "idle", undefined, "idle"]);
   expect((await box.json(["ps"])).find(({ session }) => session === failed.id).detail).toContain("API error");
+});
+
+test.skipIf(noTmux)("in a terminal, an allowed command counts as work, and both status lines show", async () => {
+  const box = sandbox();
+  box.write(box.userSettings, JSON.stringify({ statusLine: { type: "command", command: "echo my own line" } }));
+  await box.init("--statusline");
+  const session = await terminal(box, { allow: "", turns: [[bash("touch made; sleep 100")]] });
+  const ps = () => box.json(["ps"]);
+  await session.say("go now");
+  await session.sees("Do you want");
+  await eventually(ps).toMatchObject([{ state: "waiting" }]);
+  await session.press("Enter");
+  await eventually(ps).toMatchObject([{ state: "working" }]);
+  await session.sees(/my own line\s+load \d+ · context \d+%/);
+  await session.press("Escape");
+  await eventually(ps).toMatchObject([{ state: "idle", detail: "interrupted" }]);
 });
 
 const filesHolding = ({ dirs, project }, word) =>

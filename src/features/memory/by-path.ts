@@ -2,9 +2,9 @@ import { isAbsolute, relative, sep } from "node:path";
 import picomatch from "picomatch";
 import { attempt } from "../../system/errors.ts";
 import { memo } from "../../system/memo.ts";
+import { eachInSlices } from "../../system/slices.ts";
 import { derived } from "./derived.ts";
 import type { Note } from "./note.ts";
-import { eachInSlices } from "../../system/slices.ts";
 
 /** Words that can only be a file: `src/api.ts`, `Cargo.toml`. */
 export const pathsIn = (text: string): string[] =>

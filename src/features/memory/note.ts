@@ -1,6 +1,7 @@
 import { messageOf } from "../../system/errors.ts";
 import type { Scope } from "./places.ts";
 
+export const noteEnding = /\.(md|markdown)$/i;
 export const maxNoteBytes = 4 * 2 ** 20;
 
 export interface Facts {
@@ -71,7 +72,7 @@ export async function parseNote(source: string): Promise<Parsed> {
     tags: itemsOf(field("tags", "tag")),
     paths: itemsOf(field("paths", "path")).map((path) => path.replaceAll("\\", "/").replace(/^\.\/|(?<=.)\/$/g, "")),
     pinned: /^(true|yes|on)\s*$/i.test(scalar("pinned", "pin")),
-    replaces: itemsOf(field("replaces", "supersedes")).map((id) => id.replace(/\.md$/i, "")),
+    replaces: itemsOf(field("replaces", "supersedes")).map((id) => id.replace(noteEnding, "")),
     branch: scalar("branch").trim() || undefined,
     date: Date.parse(scalar("date", "created").trim()) || undefined,
     problem,

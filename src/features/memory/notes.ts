@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { trustsNotes } from "../../config/trust.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { attempt } from "../../system/errors.ts";
 import { stampOf, writeAtomic } from "../../system/files.ts";
@@ -44,7 +45,7 @@ function combine(project: Vault, user: Vault, workspace: Workspace): Notes {
   const all = [...project.notes, ...user.notes];
   const current = withoutReplaced(all);
   const problems = [...project.problems, ...user.problems];
-  if (workspace.policy.pin) return { all, current, trusted: current, untrusted: 0, problems };
+  if (trustsNotes(workspace.policy.pin)) return { all, current, trusted: current, untrusted: 0, problems };
   const own = new Set(attempt(() => readdirSync(ownDir(workspace))));
   const allowed = all.filter((note) => note.scope === "user" || (own.size && own.has(fingerprint(note))));
   return { all, current, trusted: withoutReplaced(allowed), untrusted: all.length - allowed.length, problems };
@@ -56,6 +57,6 @@ const combined = derived((_project: Vault) => derived((_user: Vault) => memo<Not
 export async function notesIn(workspace: Workspace, hurried = false): Promise<Notes> {
   const project = await readVault(folderOf("project", workspace), "project", hurried);
   const user = await readVault(folderOf("user", workspace), "user", hurried);
-  const trust = workspace.policy.pin ? "trusted" : stampOf(ownDir(workspace));
+  const trust = trustsNotes(workspace.policy.pin) ? "trusted" : stampOf(ownDir(workspace));
   return combined(project)(user)("", trust, () => combine(project, user, workspace));
 }

@@ -1,4 +1,4 @@
-import { findSecrets } from "../../secrets/mask.ts";
+import { evidentSecrets } from "../../secrets/evident.ts";
 import { derived } from "./derived.ts";
 import type { Note } from "./note.ts";
 import type { Term } from "./rank.ts";
@@ -6,10 +6,9 @@ import { termsIn } from "./words.ts";
 
 /** `memory add` refuses secrets, but a file written by hand can hold one. */
 export const safeText = derived(async ({ text }: Note): Promise<string> => {
-  const secrets = (await findSecrets(text)).sort((a, b) => a.start - b.start);
   let safe = "";
   let done = 0;
-  for (const { start, end } of secrets) {
+  for (const { start, end } of await evidentSecrets(text)) {
     if (start >= done) safe += `${text.slice(done, start)}***`;
     done = Math.max(done, end);
   }

@@ -1,6 +1,6 @@
+import { eachInSlices } from "../../system/slices.ts";
 import { framingWords } from "./english.ts";
 import type { Note } from "./note.ts";
-import { eachInSlices } from "../../system/slices.ts";
 import { type Corpus, corpusOf, createIndex, passageLength, relativesOf, type SearchIndex } from "./search-index.ts";
 import { termsIn } from "./words.ts";
 

@@ -2,20 +2,20 @@ import { realpathSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { branchOf } from "../../git/repo.ts";
 import type { Workspace } from "../../sdk/feature.ts";
-import { findSecrets } from "../../secrets/mask.ts";
+import { evidentSecrets } from "../../secrets/evident.ts";
 import { Failure, UsageError } from "../../system/errors.ts";
 import { readText, writeAtomic } from "../../system/files.ts";
 import { randomHex, shortHash } from "../../system/hash.ts";
 import { didYouMean } from "../../text/suggest.ts";
 import { positionAt } from "../../text/text.ts";
 import { projectPath } from "./by-path.ts";
-import { type Facts, formatNote, maxNoteBytes, type Note, parseNote, plainText } from "./note.ts";
+import { type Facts, formatNote, maxNoteBytes, type Note, noteEnding, parseNote, plainText } from "./note.ts";
 import { markOwn, notesIn } from "./notes.ts";
 import { folderOf, type Scope } from "./places.ts";
 
 /** The note with this id or this file. A part of an id is only a hint, because forgetting cannot be undone. */
 function noteNamed(name: string, notes: Note[]): Note {
-  const id = name.replace(/\.md$/i, "");
+  const id = name.replace(noteEnding, "");
   const exact = notes.filter((note) => note.id === id || note.file === resolve(name));
   const [found, other] = exact;
   if (found && other) throw new Failure(`Both the project and the user have a note "${id}". Give its file's path.`);
@@ -32,7 +32,7 @@ function fromRoot(path: string, { cwd, project }: Workspace): string {
 }
 
 async function refuseSecrets(text: string, facts: Facts): Promise<void> {
-  const [secret] = await findSecrets([text, ...facts.tags, ...facts.paths].join("\n"));
+  const [secret] = await evidentSecrets([text, ...facts.tags, ...facts.paths].join("\n"));
   if (!secret) return;
   const where = secret.start < text.length ? `on line ${positionAt(text, secret.start).line}` : "in a tag or a path";
   throw new Failure(

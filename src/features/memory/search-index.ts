@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
-import type { Note } from "./note.ts";
 import { eachInSlices } from "../../system/slices.ts";
+import type { Note } from "./note.ts";
 import { termsOf, wordsOf } from "./words.ts";
 
 /**

@@ -3,8 +3,8 @@ import { dirname, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { attempt, messageOf } from "../../system/errors.ts";
 import { readText, stampOf, statOf } from "../../system/files.ts";
-import { maxNoteBytes, type Note, parseNote } from "./note.ts";
 import { eachInSlices } from "../../system/slices.ts";
+import { maxNoteBytes, type Note, noteEnding, parseNote } from "./note.ts";
 import type { Scope } from "./places.ts";
 
 /** The same object is returned until a file in the folder changes. */
@@ -45,7 +45,10 @@ async function readEntry(folder: string, file: string, scope: Scope): Promise<Om
   const source = readText(file) ?? "";
   if (source.includes("\0")) return { problem: "it is not UTF-8 text" };
   const { date, problem, ...parsed } = await parseNote(source);
-  const id = file.slice(folder.length + 1, -".md".length).replaceAll(sep, "/");
+  const id = file
+    .slice(folder.length + 1)
+    .replace(noteEnding, "")
+    .replaceAll(sep, "/");
   return { note: parsed.text ? { ...parsed, id, scope, file, at: date ?? stats.mtimeMs } : undefined, problem };
 }
 
@@ -80,7 +83,7 @@ async function sweep(state: Open, folder: string, scope: Scope): Promise<void> {
       const file = parent + sep + item.name;
       if (item.name.startsWith(".")) return;
       if (item.isDirectory()) folders.push(file);
-      if (item.isDirectory() || !/\.md$/i.test(item.name)) return;
+      if (item.isDirectory() || !noteEnding.test(item.name)) return;
       const stamp = stampOf(file);
       const known = state.entries.get(file);
       if (known?.stamp === stamp) entries.set(file, known);

@@ -9,7 +9,7 @@ export interface Activity extends Pick<Signal, "host" | "session" | "project" | 
   /** The subagents and teammates at work. */
   agents: string[];
   /** What each agent waits for. */
-  waits: { agent: string; detail: string }[];
+  waits: { agent: string; detail: string; at?: number; presence?: string }[];
   /** Why the last turn ended, if not in the usual way. */
   note: string;
   /** Another tool reports this session's state, and sends no sign of life in between. */
@@ -43,7 +43,7 @@ function changesBy(signal: Signal, { agents, waits }: Activity): Partial<Activit
     case "call":
       return { ...atWork, waits: otherWaits };
     case "wait":
-      return { ...atWork, waits: [...otherWaits, { agent, detail: signal.detail }] };
+      return { ...atWork, waits: [...otherWaits, { agent, detail: signal.detail, at: signal.at, presence: signal.presence }] };
     case "reminder":
       return waits.length ? {} : { waits: [{ agent: someAgent, detail: signal.detail }] };
     // The results of a call can arrive after the interrupt that ended its turn, so they start no turn.

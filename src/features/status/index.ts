@@ -6,6 +6,7 @@ import { append } from "../../store/journal.ts";
 import type { Dirs } from "../../system/dirs.ts";
 import { lazy } from "../../system/memo.ts";
 import { birthOf } from "../../system/process.ts";
+import { presenceFile } from "./presence.ts";
 import { asksPerson, type Change, meanings, type Seen, type Signal } from "./signal.ts";
 
 const fleet = lazy(() => import("./fleet.ts"));
@@ -59,6 +60,7 @@ function observe(context: Seen & FeatureExtras): Promise<unknown> | undefined {
     signal.branch = (project.repo && branchOf(project.repo)) ?? "";
     signal.birth = pid ? birthOf(pid) : undefined;
   }
+  if (change.is === "wait" && pid) signal.presence = presenceFile(context, pid);
   append(dirs, "status", signal);
   if (context.resident && hubOf(dirs, context.env)) refreshSoon(dirs);
   // Every reader of the fleet takes in the journal first. The next session's hand-over reads only the table.

@@ -21,6 +21,8 @@ export type Signal = Change & {
   pid?: number;
   /** Tells the host's process from a later one with the same pid. */
   birth?: string;
+  /** Where the host may show that a wait is over. */
+  presence?: string;
 };
 
 export interface Seen {

@@ -3,6 +3,7 @@ import type { SessionRow } from "../../store/sessions.ts";
 import { isRunning } from "../../system/process.ts";
 import { clip, oneLine } from "../../text/text.ts";
 import { type Activity, stateOf } from "./activity.ts";
+import { busyAgainAt } from "./presence.ts";
 
 type Standing = Pick<SessionRow, "state" | "since" | "detail" | "subagents" | "endedAt">;
 
@@ -10,11 +11,14 @@ const minute = 60_000;
 
 /** A host that is killed says nothing, so its process and its silence count too. */
 function byActivity(activity: Activity, now: number): Standing {
-  const { pid, birth, seenAt, since, endedAt, waits, agents, note, reported } = activity;
+  const { session, pid, birth, seenAt, since, endedAt, waits, agents, note, reported } = activity;
   const over = { state: "idle", since: seenAt, subagents: 0, endedAt: seenAt } as const;
   if (endedAt) return { ...over, detail: note };
   if (pid && !isRunning(pid, birth)) return { ...over, detail: "its process is gone" };
   if (!pid && now - seenAt > 24 * 60 * minute) return { ...over, detail: "no sign of life" };
+  const { presence, at = 0 } = waits.at(-1) ?? {};
+  const allowedAt = presence && busyAgainAt(presence, session, at);
+  if (allowedAt) return { state: "working", since: allowedAt, detail: "", subagents: agents.length, endedAt: 0 };
   const state = stateOf(activity);
   const patienceMs = reported ? Number.POSITIVE_INFINITY : (pid ? 120 : 15) * minute;
   if (state === "working" && now - seenAt > patienceMs) return { ...over, endedAt: 0, detail: "no sign of life" };
