@@ -94,7 +94,8 @@ test.skipIf(noTmux)("in a terminal, an allowed command counts as work, and both 
   await session.say("go now");
   await session.sees("Do you want");
   await eventually(ps).toMatchObject([{ state: "waiting" }]);
-  await session.press("Enter");
+  // A dialog ignores keys in its first moments.
+  await eventually(() => session.press("Enter").then(() => box.exists("made"))).toBe(true);
   await eventually(ps).toMatchObject([{ state: "working" }]);
   await session.sees(/my own line\s+load \d+ · context \d+%/);
   await session.press("Escape");

@@ -43,7 +43,10 @@ function changesBy(signal: Signal, { agents, waits }: Activity): Partial<Activit
     case "call":
       return { ...atWork, waits: otherWaits };
     case "wait":
-      return { ...atWork, waits: [...otherWaits, { agent, detail: signal.detail, at: signal.at, presence: signal.presence }] };
+      return {
+        ...atWork,
+        waits: [...otherWaits, { agent, detail: signal.detail, at: signal.at, presence: signal.presence }],
+      };
     case "reminder":
       return waits.length ? {} : { waits: [{ agent: someAgent, detail: signal.detail }] };
     // The results of a call can arrive after the interrupt that ended its turn, so they start no turn.
