@@ -12,14 +12,14 @@ import { describeApi } from "./openapi.ts";
 import { servePage } from "./pages.ts";
 import { mount, type Route, refuse, route } from "./route.ts";
 import { approvalRoutes } from "./routes/approvals.ts";
-import { eventRoutes } from "./routes/events.ts";
+import { eventsRoute } from "./routes/events.ts";
 import { mapRoute } from "./routes/map.ts";
 import { operationRoutes } from "./routes/operations.ts";
 import { readRoutes } from "./routes/reads.ts";
 
 const routes: Route[] = [
   ...approvalRoutes,
-  ...eventRoutes,
+  eventsRoute,
   ...readRoutes,
   ...operationRoutes,
   mapRoute,

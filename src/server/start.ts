@@ -47,7 +47,8 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   const dirs = dirsOf(env);
   const db = await openHubStore(dirs, database);
   // What a hub has acknowledged must outlast a power cut.
-  if (!isPostgres(database)) await sql`pragma synchronous = full`.execute(db);
+  const pragmas = isPostgres(database) ? [] : ["synchronous = full", "cache_size = -32000"];
+  for (const pragma of pragmas) await sql.raw(`pragma ${pragma}`).execute(db);
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   const said = memo<void>();

@@ -65,6 +65,9 @@ export const decisionTables: Tables<DecisionSchema> = {
 export type NewDecision = Pick<Decision, "host" | "session" | "project" | "event" | "hook" | "verdict" | "reason"> &
   Partial<Pick<Decision, "rule" | "summary" | "trace">>;
 
+/** It starts with the time, so that a hub's index of ids grows at its end. */
+export const decisionId = (at: number): string => at.toString(16) + randomHex(6);
+
 /** Adds a line to `tenterhook log`, with secrets masked. */
 export async function recordDecision(dirs: Dirs, decision: NewDecision): Promise<void> {
   const at = Date.now();
@@ -74,7 +77,7 @@ export async function recordDecision(dirs: Dirs, decision: NewDecision): Promise
   const db = await openTables(dirs, decisionTables);
   await db
     .insertInto("decisions")
-    .values({ id: randomHex(8), at, machine: "", rule: "", trace: "[]", ...decision, ...texts })
+    .values({ id: decisionId(at), at, machine: "", rule: "", trace: "[]", ...decision, ...texts })
     .execute();
 }
 

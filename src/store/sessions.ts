@@ -1,4 +1,5 @@
 import type { CreateTableBuilder, Kysely } from "kysely";
+import { inChunks } from "./chunks.ts";
 import type { Tables } from "./tables.ts";
 
 /** In the order that they are listed: those that need a person first. */
@@ -67,17 +68,18 @@ export async function upsertSessions(db: Kysely<SessionSchema>, rows: readonly S
   // PostgreSQL lets one statement change a row once, and two that take rows in different orders can deadlock.
   const oldestFirst = rows.toSorted((a, b) => a.changedAt - b.changedAt);
   const newest = new Map(oldestFirst.map((row) => [JSON.stringify(key.map((name) => row[name])), row]));
-  if (!newest.size) return;
-  await db
-    .insertInto("sessions")
-    .values([...newest].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, row]) => row))
-    .onConflict((conflict) =>
-      conflict
-        .columns(key)
-        .doUpdateSet(({ ref }) => Object.fromEntries(changing.map((name) => [name, ref(`excluded.${name}`)])))
-        .whereRef("sessions.changedAt", "<=", "excluded.changedAt"),
-    )
-    .execute();
+  for (const chunk of inChunks([...newest].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, row]) => row))) {
+    await db
+      .insertInto("sessions")
+      .values(chunk)
+      .onConflict((conflict) =>
+        conflict
+          .columns(key)
+          .doUpdateSet(({ ref }) => Object.fromEntries(changing.map((name) => [name, ref(`excluded.${name}`)])))
+          .whereRef("sessions.changedAt", "<=", "excluded.changedAt"),
+      )
+      .execute();
+  }
 }
 
 /** Those that wait come first, the longest wait on top. The others follow, the latest change on top. */

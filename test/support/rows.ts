@@ -1,3 +1,4 @@
+import { decisionId } from "../../src/store/decisions.ts";
 import { randomHex } from "../../src/system/hash.ts";
 
 // What machines report, with every field filled in.
@@ -22,7 +23,7 @@ export function sessionRow(fields = {}) {
 
 export const decisionRow = (fields = {}) => ({
   ...from(),
-  id: randomHex(8),
+  id: decisionId(Date.now()),
   at: Date.now(),
   event: "PreToolUse",
   hook: "guard",
