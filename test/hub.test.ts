@@ -63,6 +63,8 @@ test("a connected machine reports, and its held call is released only by an appr
 
   const waiting = machine.hook(shellEvent("npm publish"));
   const { id } = await machine.held();
+  for (const box of [machine, desk])
+    expect(await box.json(["ps"])).toMatchObject([{ state: "waiting", detail: `approval ${id}: npm publish` }]);
   expect(await machine.cli(["approve", id])).toMatchObject({
     code: 1,
     stderr: expect.stringContaining("role approver"),

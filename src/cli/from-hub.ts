@@ -4,17 +4,17 @@ import { messageOf } from "../system/errors.ts";
 import { progress } from "./output.ts";
 
 /** A list that may be short of what a hub holds: the command shows the rest, says why, and exits 1. */
-export const orNone = <T>(list: Promise<T[]>): Promise<T[]> =>
+export const orNone = <T>(list: Promise<T[]>, say = progress): Promise<T[]> =>
   list.catch((error: unknown) => {
-    progress(`${messageOf(error)} The list is not complete.`);
+    say(`${messageOf(error)} The list is not complete.`);
     process.exitCode = 1;
     return [];
   });
 
 /** One of the hub's lists. Empty on a machine that has no hub. */
-export async function fromHub<T>(dirs: Dirs, list: string, query: object): Promise<T[]> {
+export async function fromHub<T>(dirs: Dirs, list: string, query: object, say = progress): Promise<T[]> {
   const hub = hubForPerson(dirs, process.env);
   if (!hub) return [];
   const { askHub, withQuery } = await import("../connection/request.ts");
-  return orNone(askHub<T[]>(hub, withQuery(list, query), { timeoutMs: 5000 }));
+  return orNone(askHub<T[]>(hub, withQuery(list, query), { timeoutMs: 5000 }), say);
 }

@@ -32,7 +32,7 @@ export const askedCall = z.object({
   cwd: text(5000),
   call: cut(200),
   fingerprint: text(128).describe("A hash of the exact call, its session and its folder"),
-  summary: text(1_000_000).describe("The call, with secrets masked"),
+  summary: text(200_000).describe("The call, with secrets masked"),
   reason: prose,
 });
 

@@ -87,7 +87,7 @@ export const approvalTables: Tables<ApprovalSchema> = {
 };
 
 /** Expiry is read from the clock and needs no write, so it holds whether or not anything was running at the time. */
-function asOfNow(call: HeldCall): HeldCall {
+export function asOfNow(call: HeldCall): HeldCall {
   const lapses = call.state === "pending" || (call.state === "approved" && call.usedAt === null);
   return lapses && call.expiresAt <= Date.now() ? { ...call, state: "expired" } : call;
 }

@@ -1,5 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { sql } from "kysely";
+import { asOfNow, type HeldCall } from "./approvals.ts";
 import type { Place } from "./decisions.ts";
 import type { HubDb } from "./hub.ts";
 import { listTokens } from "./tokens.ts";
@@ -22,7 +23,7 @@ export async function* auditTrail(db: HubDb, since: number, until: number): Asyn
         .orderBy("id")
         .limit(pageSize)
         .execute();
-      yield rows.map((row) => ({ kind, ...row }));
+      yield rows.map((row) => ({ kind, ...(table === "approvals" ? asOfNow(row as HeldCall) : row) }));
       after = rows[pageSize - 1];
     }
   }

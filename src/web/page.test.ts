@@ -150,7 +150,7 @@ describe.skipIf(!hasChromium)(`the page in Chromium${hasChromium ? "" : " (skipp
         ["Inbox", "No results yet", "not verified"],
         ["Now", "No sessions are running", "fix-checkout"],
       ];
-      await page.goto(ui.printed);
+      await page.goto(`${ui.url}/#token=${await addToken(box, "on-call", "approver")}`);
       for (const [view, empty] of views) {
         await goTo(view);
         await sees(empty);
@@ -166,6 +166,7 @@ describe.skipIf(!hasChromium)(`the page in Chromium${hasChromium ? "" : " (skipp
       expect(await page.evaluate("getComputedStyle(document.body).backgroundColor")).toBe(background);
       // SCREENSHOTS=folder keeps them. docs/images/dashboard.png is the desktop's.
       const folder = process.env.SCREENSHOTS;
+      await page.mouse.move(0, 0);
       if (folder) await page.screenshot({ path: join(folder, `${screen}.png`) });
     });
   }

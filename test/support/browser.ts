@@ -9,7 +9,7 @@ export const hasChromium = Boolean(executablePath);
 
 export const screens = {
   phone: { viewport: { width: 390, height: 844 }, deviceScaleFactor: 2, isMobile: true, hasTouch: true },
-  desktop: { viewport: { width: 1280, height: 800 } },
+  desktop: { viewport: { width: 1280, height: 720 }, deviceScaleFactor: 1.5 },
 };
 
 /** Playwright turns the sandbox off unless told otherwise. Only root, for whom it cannot start, needs that. */

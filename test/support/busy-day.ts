@@ -16,8 +16,13 @@ export async function fillBusyDay(db) {
   const reason = "npm publish publishes or sends something, in an unattended run.";
   const call = newCall({ ...place, cwd: api.project, summary: "npm publish --access public --tag latest", reason });
   const { held } = await holdCall(db, call, machine);
+  await db
+    .updateTable("approvals")
+    .set({ at: ago(12) })
+    .where("id", "=", held.id)
+    .execute();
   await upsertSessions(db, [
-    sessionRow({ ...api, state: "waiting", detail: "Approval of npm publish", branch: "release/2.4", since: ago(12) }),
+    sessionRow({ ...api, branch: "release/2.4" }),
     sessionRow({ ...shop, branch: "fix-checkout", subagents: 2, load: 38, since: ago(4) }),
     sessionRow({ ...infra, host: "codex", state: "idle", gates: "verified", since: ago(47) }),
   ]);
@@ -57,5 +62,4 @@ export async function fillBusyDay(db) {
   const loads = [12, 20, 35, 31, 52, 74, 61, 40, 22, 0, 0, 0, 0, 0, 0, 0, 15, 28, 24, 9, 0, 14, 26, 33, 47, 38];
   const scores = loads.map((load, step) => scoreRow({ machine, load, at: ago((loads.length - 1 - step) * 45) }));
   await db.insertInto("scores").values(scores).execute();
-  return held;
 }

@@ -1,13 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
+import { withHubWaits } from "../../approvals/waiting.ts";
 import { currentSessions } from "../../features/status/fleet.ts";
-import { byUrgency, type SessionRow, withoutEchoes } from "../../store/sessions.ts";
-import { dirsOf } from "../../system/dirs.ts";
+import type { HeldCall } from "../../store/approvals.ts";
+import { type SessionRow, withoutEchoes } from "../../store/sessions.ts";
+import { type Dirs, dirsOf } from "../../system/dirs.ts";
 import { formatDuration } from "../../text/duration.ts";
 import { clip, oneLine, visible } from "../../text/text.ts";
 import { describe, jsonOption } from "../command.ts";
 import { fromHub } from "../from-hub.ts";
-import { paint, print, printJson, printTable, type Text } from "../output.ts";
+import { paint, print, printJson, printTable, progress, type Text } from "../output.ts";
 
 interface Options {
   json?: boolean;
@@ -39,19 +41,38 @@ function show(rows: SessionRow[], home: string): void {
   else print("No sessions are running.");
 }
 
+/** This machine's sessions and its hub's, and why the hub's are missing if they are. */
+async function read(dirs: Dirs, all = false): Promise<{ rows: SessionRow[]; problem: string }> {
+  let problem = "";
+  const note = (line: string): void => {
+    problem = line;
+  };
+  const dayAgo = Date.now() - 86_400_000;
+  const endedSince = all ? dayAgo : undefined;
+  const [reported, held] = await Promise.all([
+    fromHub<SessionRow>(dirs, "sessions", { endedSince }, note),
+    fromHub<HeldCall>(dirs, "approvals", {}, note),
+  ]);
+  // The hub may not have heard yet that one of this machine's sessions has ended.
+  const own = await currentSessions(dirs, { endedSince: reported.length ? dayAgo : endedSince });
+  const rows = withoutEchoes([...own, ...reported.map((row) => ({ ...row, machine: row.machine || "hub" }))]);
+  return { rows: withHubWaits(rows, held).filter(({ endedAt }) => all || !endedAt), problem };
+}
+
 /** A terminal is redrawn in place. A pipe gets the list again whenever it has changed, JSON on one line. */
-async function follow(read: () => Promise<SessionRow[]>, home: string, json = false): Promise<never> {
+async function follow(dirs: Dirs, { all, json }: Options): Promise<never> {
   for (let last = ""; ; await sleep(500)) {
-    const rows = await read();
-    const current = JSON.stringify(rows.map((row) => ({ ...row, seenAt: 0, changedAt: 0 })));
+    const { rows, problem } = await read(dirs, all);
+    const current = problem + JSON.stringify(rows.map((row) => ({ ...row, seenAt: 0, changedAt: 0 })));
     const inPlace = process.stdout.isTTY && !json;
     if (current === last && !inPlace) continue;
     last = current;
     process.stdout.cork();
     if (inPlace) process.stdout.write("\x1b[H\x1b[J");
     if (json) print(visible(JSON.stringify(rows)));
-    else show(rows, home);
+    else show(rows, dirs.home);
     process.stdout.uncork();
+    if (problem) progress(problem);
   }
 }
 
@@ -60,18 +81,11 @@ export default (command: Command): Command =>
     .option("-w, --watch", "keep the list up to date")
     .option("-a, --all", "also those that ended in the last 24 hours")
     .option(...jsonOption)
-    .action(async ({ json, watch, all }: Options) => {
+    .action(async (options: Options) => {
       const dirs = dirsOf(process.env);
-      const read = async (): Promise<SessionRow[]> => {
-        const endedSince = all ? Date.now() - 86_400_000 : undefined;
-        const reported = await fromHub<SessionRow>(dirs, "sessions", { endedSince });
-        // The hub may not have heard yet that one of this machine's sessions has ended.
-        const own = await currentSessions(dirs, { endedSince: reported.length ? Date.now() - 86_400_000 : endedSince });
-        return withoutEchoes([...own, ...reported.map((row) => ({ ...row, machine: row.machine || "hub" }))])
-          .filter(({ endedAt }) => all || !endedAt)
-          .sort(byUrgency);
-      };
-      if (watch) return follow(read, dirs.home, json);
-      if (json) printJson(await read());
-      else show(await read(), dirs.home);
+      if (options.watch) return follow(dirs, options);
+      const { rows, problem } = await read(dirs, options.all);
+      if (options.json) printJson(rows);
+      else show(rows, dirs.home);
+      if (problem) progress(problem);
     });

@@ -1,9 +1,9 @@
 import { userInfo } from "node:os";
 import type { Command } from "commander";
+import { openWorkspace } from "../../runtime/workspace.ts";
 import { dirsOf } from "../../system/dirs.ts";
 import { attempt } from "../../system/errors.ts";
 import { describe, jsonOption } from "../command.ts";
-import { here } from "../here.ts";
 import { print, progress } from "../output.ts";
 import { type ListenOptions, refuseAgent, untilStopped, warnIfExposed, withListenOptions } from "../server.ts";
 
@@ -19,7 +19,8 @@ export default (command: Command): Command =>
         import("../../server/ui-token.ts"),
       ]);
       const stopped = untilStopped();
-      const url = options.url ?? (await here()).config.approvals?.url;
+      // Not a project's: the token is printed into a link to this address.
+      const url = options.url ?? (await openWorkspace("/", env)).config.approvals?.url;
       const token = uiToken(dirsOf(env), options.newToken);
       const name = `${attempt(() => userInfo().username) ?? "someone"} (page)`;
       const own = { name, role: "approver", token } as const;

@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { withHubWaits } from "../../approvals/waiting.ts";
 import { currentSessions } from "../../features/status/fleet.ts";
+import { listHeld } from "../../store/approvals.ts";
 import { listDecisions } from "../../store/decisions.ts";
 import { listInbox } from "../../store/inbox.ts";
 import { dayChart } from "../../store/load.ts";
@@ -10,8 +12,13 @@ import type { Hub } from "../hub.ts";
 import { route, text, time } from "../route.ts";
 import { decision, limit, number, receipt, result, session } from "../shapes.ts";
 
-export const sessionsOf = async ({ db, dirs, local }: Hub, filter?: SessionFilter): Promise<SessionRow[]> =>
-  local ? withoutEchoes(await currentSessions(dirs, filter)) : listSessions(db, filter);
+export async function sessionsOf(
+  { db, dirs, local }: Hub,
+  { limit, ...filter }: SessionFilter = {},
+): Promise<SessionRow[]> {
+  const rows = local ? withoutEchoes(await currentSessions(dirs, filter)) : await listSessions(db, filter);
+  return withHubWaits(rows, await listHeld(db, { machine: filter.machine })).slice(0, limit);
+}
 
 const optional = text(1000).optional();
 
