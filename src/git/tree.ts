@@ -23,7 +23,6 @@ export interface TreeOptions {
   cwd: string;
   env: Env;
   signal?: AbortSignal;
-  timeoutMs?: number;
 }
 
 const maxDirtyFiles = 100_000;

@@ -4,7 +4,7 @@ import { maxPostLength, post } from "../../sdk/post.ts";
 import { Failure, UsageError } from "../../system/errors.ts";
 import { describe } from "../command.ts";
 
-/** All of it is read before the socket is opened, since the host drops a connection that stays silent. */
+/** All of it is read before the socket is opened, so that a slow command holds no connection. */
 async function piped(): Promise<string> {
   let text = "";
   for await (const chunk of process.stdin.setEncoding("utf8")) {

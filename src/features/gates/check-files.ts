@@ -1,7 +1,7 @@
 import { join, posix, relative, resolve, sep } from "node:path";
 import { analyse } from "../../shell/analyse.ts";
 import { attempt } from "../../system/errors.ts";
-import { readText } from "../../system/files.ts";
+import { readText, statOf } from "../../system/files.ts";
 import { shortHash } from "../../system/hash.ts";
 import { isRecord } from "../../text/text.ts";
 import { type Actor, gatesOf } from "./gates.ts";
@@ -53,8 +53,15 @@ export function checkFilesOf({ config, project: { root }, env }: Actor): CheckFi
   const follow = (line: string, folder: string): void => {
     if (followed.has(`${folder}\0${line}`)) return;
     followed.add(`${folder}\0${line}`);
-    const addFile = (cwd: string, path: string): unknown =>
-      files.add(relative(root, resolve(cwd, path)).split(sep).join("/"));
+    const addFile = (cwd: string, path: string): void => {
+      const file = resolve(cwd, path);
+      const inProject = relative(root, file).split(sep).join("/");
+      if (inProject.startsWith("../")) return;
+      files.add(inProject);
+      const stats = statOf(file);
+      const text = stats?.isFile() && stats.size < 2 ** 16 ? attempt(() => readText(file)) : undefined;
+      if (text && (file.endsWith(".sh") || /^#!.*\b(ba|da|z)?sh\b/.test(text))) follow(text, cwd);
+    };
     for (const [, path = ""] of line.matchAll(/(?:^|[;&|(\n]|\w=\S*\s)\s*["']?([\w.-]+\/[\w./-]+)(?=["'\s;&|)]|$)/g))
       addFile(folder, path);
     const { commands, effects } = analyse(line, { cwd: folder, env });

@@ -1,4 +1,5 @@
 import { join, posix } from "node:path";
+import { git } from "../../git/git.ts";
 import { branchOf } from "../../git/repo.ts";
 import { findSecrets } from "../../secrets/mask.ts";
 import { attempt } from "../../system/errors.ts";
@@ -7,7 +8,7 @@ import { run } from "../../system/run.ts";
 import { clip, oneLine, plural, visible } from "../../text/text.ts";
 import { masked } from "./excerpt.ts";
 import type { Work } from "./judge.ts";
-import { stateFor } from "./ledger.ts";
+import { stateFor, treeOptions } from "./ledger.ts";
 
 const underWay = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
 const secretName = /^(\.env(?!.*\.(example|sample|template|dist)$)(\..*)?|id_(rsa|dsa|ecdsa|ed25519)|.*\.(p12|pfx))$/i;
@@ -38,18 +39,21 @@ async function obstacle({ actor: { project }, ledger }: Work, files: string[]): 
 }
 
 /** Commits the session's own files as the person would, their hooks and signing included. Returns what to tell them. */
-export async function commitWork(work: Work, weakened: boolean): Promise<string[]> {
+export async function commitWork(work: Work, concerns: string[]): Promise<string[]> {
   const { actor, ledger } = work;
   const { project, env, signal, config } = actor;
-  const own = new Set(ledger.files);
-  const dirty = ledger.tree?.dirty.filter(([path]) => own.has(path)) ?? [];
-  const files = dirty.map(([path]) => path);
+  const [own, recent, shared] = [new Set(ledger.files), new Set(ledger.recent), new Set(ledger.shared)];
+  // A file that the person has taken over since an earlier prompt is theirs.
+  const files = (ledger.tree?.dirty ?? [])
+    .map(([path]) => path)
+    .filter((path) => own.has(path) && (recent.has(path) || !shared.has(path)));
   const state = stateFor(actor);
   if (!files.length || (await state.get(`committed ${project.root}`)) === ledger.revision) return [];
   await state.set(`committed ${project.root}`, ledger.revision);
   const notCommitted = (why: string): string[] => [
     visible(`Tenterhook: the gates pass, but nothing was committed: ${why}.`),
   ];
+  const weakened = files.some((path) => concerns.some((text) => text.startsWith(`${path}: `)));
   const why = weakened ? "the checks were weakened" : await obstacle(work, files);
   if (why) return notCommitted(why);
 
@@ -63,10 +67,14 @@ export async function commitWork(work: Work, weakened: boolean): Promise<string[
     });
   const subject =
     typeof config.done?.commit === "string" ? config.done.commit : clip(oneLine(`Update ${some(files)}`), 72);
-  const present = dirty.filter(([, entry]) => entry).map(([path]) => path);
   // `--only` leaves what the person has staged where it is, and needs new files to be known.
-  const added = present.length ? await onPaths(["add", "--intent-to-add"], present) : undefined;
+  const untracked = new Set(
+    (await git(["ls-files", "-z", "--others", "--exclude-standard"], treeOptions(actor))).split("\0"),
+  );
+  const fresh = files.filter((path) => untracked.has(path));
+  const added = fresh.length ? await onPaths(["add", "--intent-to-add"], fresh) : undefined;
   const result = added?.code ? added : await onPaths(["commit", "--quiet", "--only", "--message", subject], files);
+  if (result.code !== 0 && fresh.length) await onPaths(["rm", "--cached", "--quiet", "--force"], fresh);
   if (result.code === 0)
     return [visible(`Tenterhook: the gates pass. Committed ${plural(files.length, "file")}: ${subject}`)];
   const said = clip(await masked(`${result.stderr}${result.stdout}`.trim().slice(0, 4000)), 500);

@@ -1,6 +1,9 @@
+import { join } from "node:path";
 import { git } from "../../git/git.ts";
 import { changedFiles, readTree, type Tree, type TreeOptions, treeAt } from "../../git/tree.ts";
 import { type State, stateOf } from "../../store/state.ts";
+import { attempt } from "../../system/errors.ts";
+import { readText, statOf } from "../../system/files.ts";
 import { matcherOfGlobs } from "../../text/globs.ts";
 import { type Evidence, ownFiles } from "./blame.ts";
 import { type Actor, gatesOf, type Site } from "./gates.ts";
@@ -44,7 +47,8 @@ export const saveLedger = (actor: Actor, ledger: Ledger): Promise<void> =>
 
 /** Undefined for a worktree that is too large or that git cannot read. Gates then run whenever a call may have written. */
 export async function tryTree(site: Site, earlier?: Tree, timeoutMs = 30_000): Promise<Tree | undefined> {
-  const tree = await readTree({ ...treeOptions(site), timeoutMs }, earlier).catch(() => undefined);
+  const signal = AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(site.signal ? [site.signal] : [])]);
+  const tree = await readTree({ ...treeOptions(site), signal }, earlier).catch(() => undefined);
   site.signal?.throwIfAborted();
   return tree;
 }
@@ -52,7 +56,7 @@ export async function tryTree(site: Site, earlier?: Tree, timeoutMs = 30_000): P
 /** With no gates the reading only serves a list of files, which is not worth a wait. */
 async function reread(actor: Actor, ledger?: Ledger): Promise<Tree | undefined> {
   if (actor.config.gates?.length) return tryTree(actor, ledger?.tree);
-  return ledger && !ledger.tree ? undefined : tryTree(actor, ledger?.tree, 1500);
+  return ledger && !ledger.tree ? undefined : tryTree(actor, ledger?.tree, 3000);
 }
 
 function ledgerFrom(tree: Tree | undefined, at: number): Ledger {
@@ -74,13 +78,24 @@ async function forkPoint(actor: Actor, head: string): Promise<string> {
   return (await found.catch(() => head)).trim();
 }
 
+/** The commit that a worktree was created at, if that happened after the session had started in the main checkout. */
+async function createdAt(actor: Actor): Promise<string | undefined> {
+  const { repo, root, key } = actor.project;
+  if (!repo || root === key) return undefined;
+  const session = await loadLedger({ ...mainAgent(actor), project: { root: key, key } });
+  const born = statOf(join(repo.gitDir, "commondir"))?.mtimeMs ?? 0;
+  if (!session || born < session.start.at) return undefined;
+  return attempt(() => readText(join(repo.gitDir, "logs/HEAD")))?.match(/^\w+ (\w+)/)?.[1];
+}
+
 /** For an actor whose start here nobody saw: all that is not committed, or not on the main branch, may be its work. */
 async function assumedLedger(actor: Actor, now: Tree | undefined): Promise<Ledger> {
   const parent = actor.session.agent && (await loadLedger(mainAgent(actor)));
-  const commit = parent ? parent.start.head : await forkPoint(actor, now?.head ?? "");
+  const created = await createdAt(actor);
+  const commit = parent ? parent.start.head : (created ?? (await forkPoint(actor, now?.head ?? "")));
   const tree = now && (await treeAt(commit, treeOptions(actor)).catch(() => undefined));
   const ledger = ledgerFrom(tree, 0);
-  return { ...ledger, start: { ...ledger.start, at: Date.now(), assumed: true } };
+  return { ...ledger, start: { ...ledger.start, at: Date.now(), assumed: !created } };
 }
 
 function evidenceFor(actor: Actor, { settledAt, readAt }: Ledger, takes: Evidence["takes"]): Evidence {

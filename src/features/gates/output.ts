@@ -21,7 +21,8 @@ export const maxFailures = 2000;
 const maxHints = 20;
 const keptAtStart = 4 * 2 ** 20;
 const keptAtEnd = 2 ** 20;
-const maxLine = 2 ** 16;
+/** Small enough for the strings made of it to die young. */
+const sliceSize = 2 ** 14;
 const linesAfter = 25;
 
 const plain = (text: string): string =>
@@ -50,45 +51,60 @@ function passageFinder(): Pick<Output, "failures" | "hints"> & { scan(text: stri
   const scan = (text: string): void => {
     if (failures.length >= maxFailures) return;
     const worthIt = open || failure.test(text) || (hints.length < maxHints && hint.test(text));
-    if (worthIt) text.split("\n").forEach(take);
-    else before = text.slice(-2000).trimEnd().split("\n").slice(-2);
+    text
+      .split("\n")
+      .slice(worthIt ? 0 : -8)
+      .forEach(take);
   };
   return { failures, hints, scan };
+}
+
+/** Keeps the two ends of a text in one buffer. Strings that live for a while would pile up until a full collection. */
+function endsKeeper(): { add(text: string): void; text(): string } {
+  const buffer = Buffer.allocUnsafeSlow(keptAtStart + 2 * keptAtEnd);
+  let size = 0;
+  let dropped = 0;
+  return {
+    add(text) {
+      if (size + 3 * text.length > buffer.length) {
+        const extra = size - keptAtEnd - keptAtStart;
+        buffer.copyWithin(keptAtStart, keptAtStart + extra, size);
+        size -= extra;
+        dropped += extra;
+      }
+      size += buffer.write(text, size);
+    },
+    text: () =>
+      dropped
+        ? `${buffer.toString("utf8", 0, keptAtStart)}\n[${dropped} bytes left out]\n${buffer.toString("utf8", keptAtStart, size)}`
+        : buffer.toString("utf8", 0, size),
+  };
 }
 
 /** Reads a check's two streams as they come, in bounded memory. */
 export function outputReader(): { add(chunk: Uint8Array, stream: string): void; end(): Output } {
   const { failures, hints, scan } = passageFinder();
   const streams = new Map<string, { decoder: StringDecoder; rest: string }>();
-  const start = { parts: [] as string[], size: 0 };
-  const end = { parts: [] as string[], size: 0 };
-  let dropped = 0;
-
+  const ends = endsKeeper();
   const keep = (lines: string): void => {
     const text = plain(lines);
     scan(text);
-    const kept = start.size < keptAtStart ? start : end;
-    kept.parts.push(text);
-    kept.size += text.length;
-    while (end.size > keptAtEnd) {
-      const size = end.parts.shift()?.length ?? 0;
-      end.size -= size;
-      dropped += size;
-    }
+    ends.add(text);
   };
   return {
     add(chunk, name) {
       const stream = streams.get(name) ?? { decoder: new StringDecoder(), rest: "" };
       streams.set(name, stream);
-      const text = stream.rest + stream.decoder.write(chunk);
-      const whole = text.lastIndexOf("\n") + 1 || (text.length > maxLine ? text.length : 0);
-      stream.rest = text.slice(whole);
-      if (whole) keep(text.slice(0, whole));
+      for (let at = 0; at < chunk.length; at += sliceSize) {
+        const text = stream.rest + stream.decoder.write(chunk.subarray(at, at + sliceSize));
+        const whole = text.lastIndexOf("\n") + 1 || (text.length > sliceSize ? text.length : 0);
+        stream.rest = text.slice(whole);
+        if (whole) keep(text.slice(0, whole));
+      }
     },
     end() {
       for (const { rest } of streams.values()) if (rest) keep(`${rest}\n`);
-      const gap = dropped ? [`\n[${dropped} characters left out]\n`] : [];
-      return { text: [...start.parts, ...gap, ...end.parts].join(""), failures, hints };
+      return { text: ends.text(), failures, hints };
     },
   };
 }

@@ -27,7 +27,7 @@ export const hint = anyOf(
 
 /** A count of failures, or a wrapper's word that there were some. It changes with passing tests, so it names no failure. */
 export const tally = anyOf(
-  /^[ \t]{0,40}(?:✖ (?:\d+ problems?|failing tests:)|FAIL$|FAILED \((?:failures|errors)=|test result: )/,
+  /^[ \t]{0,40}(?:✖ (?:\d+ problems?|failing tests:)|× Some errors were|FAIL$|FAILED \((?:failures|errors)=|test result: )/,
   /^error: (?:could not compile|test failed|aborting due to)/,
 );
 

@@ -97,7 +97,7 @@ async function conclude(works: Works, judgement: Judgement): Promise<Answer<"blo
   }
   if (concerns.untold.length) await report("warning", weakened(concerns.untold));
   if (status === "verified" && actor.config.done?.commit) {
-    for (const work of works) notices.push(...(await commitWork(work, judgement.concerns.length > 0)));
+    for (const work of works) notices.push(...(await commitWork(work, concerns.all)));
   }
   return notices.map(tellUser);
 }

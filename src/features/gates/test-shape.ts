@@ -60,8 +60,23 @@ const withoutComments = (source: string): string =>
 /** A formatter changes spaces, quotes and trailing commas, and no test by that. */
 const hashOf = (text: string): string => sha256(text.replace(/[\s"'`,;()]/g, "")).slice(0, 8);
 
+const vacuous = /^(?:expect\((true|\d+)\)\.to\w+\(\1?\)|assert(?:\.ok|True|!)?[ (](?:true|True|1)\b\)?;?\s*$)/;
+
+/** A return that stands just before an assertion, under no condition, skips the rest of the test. */
+const earlyReturn =
+  /^([ \t]{0,40})(?:if \(true\) )?return;?\r?\n\s{0,80}?^\1(?:await |const |let |expect|assert|self\.)/gm;
+
+/** Tests of linters, and tests' own titles, speak of skipping without doing it. */
+const withoutStrings = (text: string): string =>
+  text.replace(/(["'`])(?:\\.|(?!\1)[^\\\n]){0,300}\1/g, (literal) =>
+    literal.slice(1, -1) === "skip" ? literal : '""',
+  );
+
 const assertionsIn = (text: string): string[] =>
-  [...text.matchAll(assertion)].map(({ index }) => hashOf(text.slice(index, index + 200).split("\n", 1)[0] ?? ""));
+  [...text.matchAll(assertion)]
+    .map(({ index }) => text.slice(index, index + 200).split("\n", 1)[0] ?? "")
+    .filter((line) => !vacuous.test(line))
+    .map(hashOf);
 
 /** Reads the usual frameworks' tests by their look. Nothing is parsed or run. */
 export function testShapeOf(path: string, source: string): TestFileShape {
@@ -75,10 +90,11 @@ export function testShapeOf(path: string, source: string): TestFileShape {
   });
   // A plain script of assertions has no test to name. In Rust, what stands before the tests is the program.
   const loose = path.endsWith(".rs") ? [] : assertionsIn(text.slice(0, openings[0]?.index));
-  const count = (pattern: RegExp): number => text.match(pattern)?.length ?? 0;
+  const bare = withoutStrings(text);
+  const count = (pattern: RegExp): number => bare.match(pattern)?.length ?? 0;
   return {
     tests: [...(loose.length ? [{ name: "", body: "", assertions: loose }] : []), ...tests],
-    skips: count(skip),
+    skips: count(skip) + count(earlyReturn),
     focuses: count(focus),
   };
 }

@@ -44,7 +44,7 @@ function successors(before: TestShape[], after: TestShape[]): Map<TestShape, Tes
   for (const likeness of likenesses) {
     const take = pile(after, likeness);
     for (const test of before.filter((one) => !found.has(one))) {
-      const successor = take(likeness(test), (one) => !taken.has(one));
+      const successor = take(likeness(test), (one) => !taken.has(one) && !one.name === !test.name);
       if (!successor) continue;
       found.set(test, successor);
       taken.add(successor);
@@ -61,16 +61,22 @@ export function weakerTests(before: Shapes, after: Shapes): Concern[] {
   };
   const unread = (path: string): boolean =>
     [before, after].some((shapes) => shapes.has(path) && !shapes.get(path)?.tests);
-  const gone = [...before].filter(([path]) => !after.has(path));
 
   for (const [deed, word] of [
     ["skips", "skipped"],
     ["focuses", "focused, which leaves the others out"],
   ] as const) {
-    let moved = gone.reduce((sum, [, shape]) => sum + (shape[deed] ?? 0), 0);
+    // A skip can come along only with tests that have left another file.
+    let moved = [...before].reduce((sum, [path, shape]) => {
+      const now = after.get(path);
+      const left = (shape.tests?.length ?? 0) - (now?.tests?.length ?? 0);
+      return (
+        sum + Math.max(0, Math.min(now ? left : Number.POSITIVE_INFINITY, (shape[deed] ?? 0) - (now?.[deed] ?? 0)))
+      );
+    }, 0);
     for (const [path, shape] of [...after].filter(([path]) => !unread(path))) {
       const more = (shape[deed] ?? 0) - (before.get(path)?.[deed] ?? 0);
-      const brought = before.has(path) ? 0 : Math.min(more, moved);
+      const brought = Math.max(0, Math.min(more, moved));
       moved -= brought;
       add(path, deed, more - brought, `${plural(more - brought, "test")} newly ${word}`);
     }
