@@ -2,8 +2,7 @@ import type { HeldCall } from "../store/approvals.ts";
 import { byUrgency, type SessionRow } from "../store/sessions.ts";
 import { clip, oneLine } from "../text/text.ts";
 
-/** What a session waits for. */
-export const describeWait = ({ id, summary }: HeldCall): string => `approval ${id}: ${clip(oneLine(summary), 200)}`;
+const waitsFor = ({ id, summary }: HeldCall): string => `approval ${id}: ${clip(oneLine(summary), 200)}`;
 
 /**
  * The sessions by urgency, with those whose call is held on a hub shown as waiting. Their machine cannot report that:
@@ -17,7 +16,7 @@ export function withHubWaits(rows: readonly SessionRow[], held: readonly HeldCal
     const key = keyOf(sessions.has(keyOf("", call)) ? "" : machine, call);
     const unheard = { machine, host, session, project, branch: "", gates: "", subagents: 0, load: 0 };
     const row = sessions.get(key) ?? { ...unheard, startedAt: at, seenAt: at, changedAt: at };
-    sessions.set(key, { ...row, state: "waiting", since: at, detail: describeWait(call), endedAt: 0 });
+    sessions.set(key, { ...row, state: "waiting", since: at, detail: waitsFor(call), endedAt: 0 });
   }
   return [...sessions.values()].sort(byUrgency);
 }

@@ -47,13 +47,13 @@ export interface Route<Input = unknown> {
 
 export const route = <Input>(described: Route<Input>): Route => described;
 
-export function parsed<T>(schema: z.ZodType<T>, value: unknown): T {
+function parsed<T>(schema: z.ZodType<T>, value: unknown): T {
   const { data, error } = schema.safeParse(value);
   const issue = error?.issues[0];
   return issue ? refuse(400, clip(`${issue.path.join(".") || "The request"}: ${issue.message}`, 300)) : (data as T);
 }
 
-export async function bodyOf({ req }: Context): Promise<unknown> {
+async function bodyOf({ req }: Context): Promise<unknown> {
   const body = (await req.text()).trim() || "{}";
   return attempt(() => JSON.parse(body)) ?? refuse(400, "The body is not a JSON object.");
 }

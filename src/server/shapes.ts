@@ -21,6 +21,7 @@ const count = z.int32().nonnegative();
 const machine = cut(100).describe("The name of the token that reported it; empty for the server's own machine");
 const jsonList = z.string().refine((json) => Array.isArray(attempt(() => JSON.parse(json))), "expected a JSON list");
 
+const origin = { machine, host: name, session: name, project: path };
 const heldState = z.enum(["pending", "approved", "denied", "expired", "withdrawn"]);
 
 export const askedCall = z.object({
@@ -50,10 +51,7 @@ export const heldCall = askedCall.extend({
 }) satisfies z.ZodType<HeldCall>;
 
 export const session = z.object({
-  machine,
-  host: name,
-  session: name,
-  project: path,
+  ...origin,
   branch: cut(300),
   state: z.enum(sessionStates),
   since: time,
@@ -70,10 +68,7 @@ export const session = z.object({
 export const decision = z.object({
   id: name,
   at: time,
-  machine,
-  host: name,
-  session: name,
-  project: path,
+  ...origin,
   event: name,
   hook: cut(1000),
   verdict: name,
@@ -95,10 +90,7 @@ export const score = z.object({
 export const receipt = z.object({
   id: name,
   at: time,
-  machine,
-  host: name,
-  session: name,
-  project: path,
+  ...origin,
   gate: cut(300),
   command: prose,
   signature: name,
