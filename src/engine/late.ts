@@ -17,7 +17,7 @@ export function readLateResult(event: EventName, title: string, { code, stdout, 
     .find((value): value is Record<string, unknown> => isRecord(value) && !announcesAsync(value));
   const complaint =
     code === 2 &&
-    (event === "PreToolUse" || event === "PostToolUse") &&
+    event.includes("ToolUse") &&
     stderr.trim() &&
     `${title} hook ran in the background and exited with code 2, so it didn't block anything. Its stderr: ${stderr.trim()}`;
   // From a valid answer the host takes only the fields of its event. From an invalid one it takes what it can.

@@ -50,6 +50,8 @@ async function refusedOutright(event: HookEvent & ToolFields, result: Result, ga
   const fault = result.updatedInput && inputFault(tool, result.updatedInput);
   if (fault) {
     const told = `${result.event} hook for ${tool} returned updatedInput that failed schema validation: ${fault}`;
+    // The hooks' context goes with it.
+    result.toModel.length = 0;
     block(result, "The new input is invalid, so the call is refused", told);
     return true;
   }

@@ -79,8 +79,7 @@ export async function runAllExamples(workspace: Workspace): Promise<TestReport> 
         report.suites.push({ kind: "hook", name: hook.name, file: pathOf(library.set, hook.file), results });
       }
     }
-    const rules = (config as { guard?: { rules?: { id: string; examples?: Example[] }[] } }).guard?.rules;
-    for (const { id, examples = [] } of rules ?? [])
+    for (const { id, examples = [] } of config.guard?.rules ?? [])
       report.suites.push({ kind: "rule", name: id, results: await runExamples(examples, guard, trial) });
     return report;
   });

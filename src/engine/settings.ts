@@ -44,7 +44,7 @@ const managedDirs: Record<string, string> = {
 };
 
 /** The places that the host reads, weakest first. The files need not exist. */
-export function settingsSources({ projectDir, env, managedDir }: LoadOptions): Source[] {
+function settingsSources({ projectDir, env, managedDir }: LoadOptions): Source[] {
   const managed = managedDir ?? managedDirs[process.platform] ?? "/etc/claude-code";
   const dropIns = (attempt(() => readdirSync(join(managed, "managed-settings.d"))) ?? [])
     .filter((name) => name.endsWith(".json") && !name.startsWith("."))
@@ -77,7 +77,7 @@ function reasonOff(file: SettingsFile, inForce: readonly SettingsFile[]): string
 }
 
 /** What the host makes of these files together. They come weakest first. */
-export function combineSettings(files: SettingsFile[]): Settings {
+function combineSettings(files: SettingsFile[]): Settings {
   const inForce = files.filter((file) => !file.void && file.scope !== "plugin");
   const values = inForce.map(({ value }) => value);
   const joined = (lists: unknown[]): string[] | undefined =>
