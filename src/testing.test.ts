@@ -24,8 +24,8 @@ test("a hook is tested on the parsed command, with no host and no model", async 
   expect(await hook.fire(bash("true && npm ci"))).toMatchObject({ verdict: "deny", reason: "Use pnpm." });
   expect((await hook.fire(edit("npm", "a", "b"))).verdict).toBe("pass");
   await hook.checkExamples();
-  const wrong = testHook({ ...pnpmOnly, examples: [{ shell: "yarn", expect: "deny" }] });
-  await expect(wrong.checkExamples()).rejects.toThrow("yarn: expected deny, got pass");
+  const wrong = testHook({ ...pnpmOnly, examples: [{ shell: "ls", expect: "deny" }] });
+  await expect(wrong.checkExamples()).rejects.toThrow("ls: expected deny, got pass");
 });
 
 test("state lasts for a session, and commands and posts can be observed", async () => {
