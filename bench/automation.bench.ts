@@ -61,7 +61,7 @@ async function formatting(box: Box): Promise<void> {
 async function checkpoints(box: Box, files: number): Promise<void> {
   for (let index = 0; index < files; index++) box.write(`src/${index % 100}/${index}.ts`, `${index}\n`);
   box.git("add", ".");
-  box.git("commit", "-qm", "Files");
+  box.git("-c", "gc.auto=0", "commit", "-qm", "Files");
   let turn = 0;
   const { ours, status } = await interleaved(
     {

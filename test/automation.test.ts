@@ -4,6 +4,8 @@ import { expect, test } from "vitest";
 import { sandbox } from "./support/box.ts";
 import { bash, claude, hostModules, tool } from "./support/claude.ts";
 import { ntfyServer, ntfyTest } from "./support/ntfy.ts";
+import { receiver } from "./support/receiver.ts";
+import { noTmux, terminal } from "./support/terminal.ts";
 
 async function setUp(config, files = {}) {
   const box = sandbox();
@@ -190,3 +192,29 @@ ntfyTest("the phone hears of a turn that is done, and of one that is not verifie
   expect((await ntfy.message(({ title }) => title.startsWith("Not verified"))).message).toContain("tests");
   expect(await ntfy.messages()).toHaveLength(2);
 });
+
+test.skipIf(noTmux)(
+  "at a terminal, a permission prompt is notified, and an interrupted turn can be taken back",
+  async () => {
+    const hook = await receiver();
+    const box = await setUp(`checkpoint: true\nnotify: [{ webhook: ${hook.url} }]\n`);
+    const host = await terminal(box, {
+      allow: "Write",
+      turns: [
+        [tool("Read", { file_path: join(box.project, "README.md") })],
+        write(box, "README.md", "ruined"),
+        [bash("touch more")],
+      ],
+    });
+
+    await host.say("go");
+    await expect.poll(() => hook.requests, { timeout: 90_000 }).toMatchObject([{ body: { kind: "waiting" } }]);
+    expect(box.read("README.md")).toBe("ruined");
+    await host.press("Escape");
+    await expect
+      .poll(async () => (await box.json(["undo", "--list"]))[0]?.label, { timeout: 60_000 })
+      .toMatch(/Checkpoint after/);
+    await box.cli(["undo"]);
+    expect(box.read("README.md")).toBe("# app\n");
+  },
+);
