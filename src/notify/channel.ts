@@ -43,7 +43,7 @@ function filledIn(channel: Channel, env: Env): Channel {
   );
 }
 
-export function addressOf(channel: Channel): { kind: string; address: string } {
+function addressOf(channel: Channel): { kind: string; address: string } {
   if ("ntfy" in channel) return { kind: "ntfy", address: channel.ntfy };
   if ("slack" in channel) return { kind: "slack", address: channel.slack };
   if ("webhook" in channel) return { kind: "webhook", address: channel.webhook };

@@ -40,12 +40,12 @@ async function readOutput(line: string, timeoutMs: number, { project, env, signa
   // A failing test's output is often the very thing that was asked for.
   const spoke = result.code !== null && result.code < 126 && result.stdout.trim();
   if (failure && !spoke) throw new Failure(`\`${line}\` ${clip(failure, 500)}`);
-  return failure ? `\`${line}\` ${failure}` : stripVTControlCharacters(result.stdout);
+  return failure ? `\`${line}\` ${failure}` : result.stdout;
 }
 
 async function read({ text = "", file, run, timeout = 10_000 }: Source, where: Where): Promise<string> {
   const whole = file ? await readFile(file, where) : run ? await readOutput(run, timeout, where) : text;
-  return whole.replaceAll("\r\n", "\n").trim();
+  return stripVTControlCharacters(whole).replace(/\r\n?/g, "\n").trim();
 }
 
 function fitted(text: string, { file, run }: Source, limit: number): string {

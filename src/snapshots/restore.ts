@@ -1,10 +1,11 @@
 import { chmod, copyFile, mkdir, readFile, rename, rm, symlink } from "node:fs/promises";
 import { dirname, join, resolve, sep } from "node:path";
+import { ancestors } from "../git/repo.ts";
 import type { Dirs } from "../system/dirs.ts";
 import { Failure, messageOf } from "../system/errors.ts";
 import { statOf } from "../system/files.ts";
 import { type Sourced, writeSnapshot } from "./save.ts";
-import { type Entry, entriesOf, folderOf, listSnapshots, type Snapshot } from "./shelf.ts";
+import { byPath, type Entry, entriesOf, folderOf, listSnapshots, type Snapshot } from "./shelf.ts";
 import { entryAt, inBatches, survey } from "./survey.ts";
 
 /** What it takes to go back to a snapshot. */
@@ -15,6 +16,8 @@ export interface Plan {
   /** The paths of newer work that is in their way. */
   displaced: string[];
 }
+
+const isLeaf = (entry: Entry | undefined): boolean => entry?.kind === "file" || entry?.kind === "link";
 
 function wantedBy(dirs: Dirs, snapshot: Snapshot): Sourced[] {
   const { id, root, series } = snapshot;
@@ -27,7 +30,9 @@ function wantedBy(dirs: Dirs, snapshot: Snapshot): Sourced[] {
       wanted.set(entry.path, { ...entry, from: join(folderOf(dirs, source.id), String(index)) });
     }
   }
-  return [...wanted.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
+  // What was seen through a link belongs to the link's target, and must not be written there.
+  const isHidden = (path: string): boolean => ancestors(dirname(path)).some((above) => isLeaf(wanted.get(above)));
+  return [...wanted.values()].filter(({ path }) => !isHidden(path)).sort(byPath);
 }
 
 async function isSame(root: string, wanted: Sourced, now: Entry): Promise<boolean> {
@@ -47,8 +52,7 @@ export async function planRestore(dirs: Dirs, snapshot: Snapshot): Promise<Plan>
     const parent = dirname(path);
     if (parent === "." || parent === path || parent.split(sep)[0] === "..") return undefined;
     const look = async (): Promise<string | undefined> =>
-      (await obstacleAbove(parent)) ??
-      (["file", "link"].includes((await entryAt(root, parent)).kind) ? parent : undefined);
+      (await obstacleAbove(parent)) ?? (isLeaf(await entryAt(root, parent)) ? parent : undefined);
     if (!obstacles.has(parent)) obstacles.set(parent, look());
     return obstacles.get(parent);
   };

@@ -15,6 +15,9 @@ export type Entry = { path: string } & (
   | { kind: "absent" }
 );
 
+/** A folder comes before what it holds. */
+export const byPath = (a: Entry, b: Entry): number => (a.path < b.path ? -1 : 1);
+
 export interface Snapshot {
   /** Counts up, so that the order does not depend on the clock. */
   id: string;

@@ -1,7 +1,7 @@
 import { lstat, readdir, readlink, realpath } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { codeOf, Failure } from "../system/errors.ts";
-import type { Entry } from "./shelf.ts";
+import { byPath, type Entry } from "./shelf.ts";
 
 /** Of one snapshot. */
 export const snapshotLimits = { bytes: 256 * 2 ** 20, files: 10_000 };
@@ -50,5 +50,5 @@ export async function survey(root: string, paths: readonly string[]): Promise<En
     return relative(root, join(parent, basename(file))) || ".";
   });
   while (level.length) level = (await inBatches(level, visit)).flat();
-  return [...found.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
+  return [...found.values()].sort(byPath);
 }

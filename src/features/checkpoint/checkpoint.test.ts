@@ -55,3 +55,20 @@ test("a file that is too big is named, and the rest is saved, also outside git",
   await box.cli(["undo"]);
   expect([box.read("README.md"), statSync(data).size]).toEqual(["# app\n", 2 ** 29]);
 });
+
+test("a folder that the turn replaced by a link goes both ways, and the link's target is left alone", async () => {
+  const box = sandbox();
+  box.write("docs/a.md", "mine");
+  box.write("../shared/a.md", "theirs");
+  await box.trust("checkpoint: true\n");
+  await box.hook(prompt);
+  await box.exec("rm -r docs; ln -s ../shared docs");
+  await box.hook(stop);
+  const [after] = await box.json(["undo", "--list"]);
+  box.write("../shared/a.md", "theirs, newer");
+
+  await box.cli(["undo"]);
+  expect(box.read("docs/a.md")).toBe("mine");
+  expect((await box.cli(["undo", after.id])).code).toBe(0);
+  expect([box.read("docs/a.md"), box.read("../shared/a.md")]).toEqual(["theirs, newer", "theirs, newer"]);
+});

@@ -7,6 +7,7 @@ import { changedFiles, readTree, type Tree, type TreeOptions } from "../../git/t
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { pruneSnapshots } from "../../snapshots/prune.ts";
 import { type Sourced, writeSnapshot } from "../../snapshots/save.ts";
+import { byPath } from "../../snapshots/shelf.ts";
 import { entryAt, inBatches, snapshotLimits } from "../../snapshots/survey.ts";
 import { readJson, writeAtomic } from "../../system/files.ts";
 import { shortHash } from "../../system/hash.ts";
@@ -44,7 +45,7 @@ async function save({ tree, kept }: Turn, changed: string[], context: Context): 
       ["after", after],
     ] as const) {
       const label = `Checkpoint ${when} a turn of session ${session.id.slice(0, 8)}`;
-      const sorted = entries.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+      const sorted = entries.toSorted(byPath);
       if (sorted.length) await writeSnapshot(dirs, { root, label, series: seriesOf(context) }, sorted);
     }
     await pruneSnapshots(dirs);

@@ -4,6 +4,7 @@ import { type Answer, tellUser, watchPaths } from "../../contract/answers.ts";
 import { canGive } from "../../contract/table.ts";
 import { tellLater } from "../../sdk/later.ts";
 import { statOf } from "../../system/files.ts";
+import { shortHash } from "../../system/hash.ts";
 import { failureOf, pathWithin, runScript } from "../../system/script.ts";
 import { matcherOfGlobs } from "../../text/globs.ts";
 import { shortened } from "../../text/shorten.ts";
@@ -32,10 +33,11 @@ async function toPerson(text: string, context: Context): Promise<Answer[]> {
 
 /** Counts the stops that a command has refused in a row. Without a database to count in, it refuses none. */
 async function maySendBack({ run }: Command, failed: boolean, { state }: Context): Promise<boolean> {
+  const key = shortHash(run);
   const count = async (): Promise<boolean> => {
-    const before = (await state.get<number>(run)) ?? 0;
+    const before = (await state.get<number>(key)) ?? 0;
     const again = failed && before < maxSendBacks;
-    if (again || before) await state.set(run, again ? before + 1 : undefined);
+    if (again || before) await state.set(key, again ? before + 1 : undefined);
     return again;
   };
   return count().catch(() => false);
