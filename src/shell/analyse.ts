@@ -1,4 +1,5 @@
 import { dirsOf, type Env } from "../system/dirs.ts";
+import { withDeadline } from "./deadline.ts";
 import { execute } from "./execute.ts";
 import { LimitPassed, limits, type Scope, type Trail } from "./scope.ts";
 import type { Analysis } from "./types.ts";
@@ -6,12 +7,18 @@ import { interpreter } from "./walk.ts";
 
 export type { Analysis, Effect, SimpleCommand } from "./types.ts";
 
-/** A command line in; the simple commands that it would run, and their effects, out. Runs nothing. */
-export function analyse(line: string, where: { cwd: string; env: Env; dialect?: "posix" | "powershell" }): Analysis {
-  const { cwd, env, dialect } = where;
-  const analysis: Analysis = { commands: [], effects: [], problems: [] };
+interface Place {
+  cwd: string;
+  env: Env;
+  dialect?: "posix" | "powershell";
+}
+
+// A deadline costs more than following an everyday line does.
+const longLine = 4000;
+
+function follow(line: string, { cwd, env, dialect }: Place, analysis: Analysis): void {
   const trail: Trail = {
-    ...analysis,
+    ...Object.assign(analysis, { commands: [], effects: [], problems: [] }),
     env,
     home: dirsOf(env).home,
     steps: 0,
@@ -20,6 +27,7 @@ export function analyse(line: string, where: { cwd: string; env: Env; dialect?: 
     made: new Set(),
     links: new Map(),
     moves: new Map(),
+    atExit: [],
   };
   const scope: Scope = {
     trail,
@@ -32,10 +40,18 @@ export function analyse(line: string, where: { cwd: string; env: Env; dialect?: 
     inside: [],
     depth: 0,
   };
+  if (dialect === "powershell") execute(["pwsh", "-Command", line], scope, interpreter);
+  else interpreter.text(line, scope);
+  for (const trap of trail.atExit) trap();
+}
+
+/** A command line in; the simple commands that it would run, and their effects, out. Runs nothing. */
+export function analyse(line: string, place: Place): Analysis {
+  const analysis: Analysis = { commands: [], effects: [], problems: [] };
   try {
     if (line.length > limits.lineChars) throw new LimitPassed("it is longer than 4 MiB");
-    if (dialect === "powershell") execute(["pwsh", "-Command", line], scope, interpreter);
-    else interpreter.text(line, scope);
+    if (line.length > longLine) withDeadline(() => follow(line, place, analysis));
+    else follow(line, place, analysis);
   } catch (error) {
     if (!(error instanceof LimitPassed || error instanceof RangeError)) throw error;
     analysis.problems.push(error instanceof LimitPassed ? error.message : "it is nested too deeply");

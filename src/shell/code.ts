@@ -1,4 +1,5 @@
 import { decodeEscapes } from "./programs/text.ts";
+import { LimitPassed } from "./scope.ts";
 import { unknown } from "./unknown.ts";
 
 export type Language = "python" | "js" | "ruby" | "perl" | "php" | "lua" | "awk" | "other";
@@ -41,6 +42,8 @@ const qualified: [Deed["does"], RegExp][] = [
   ["copy", /^(shutil|FileUtils|fs)\.(copy|cp)$/],
   ["move", /^(shutil\.move|FileUtils\.mv|os\.replace)$/],
 ];
+
+const maxDeeds = 2000;
 
 const single = String.raw`'(?:[^'\\]|\\[\s\S])*'|"(?:[^"\\]|\\[\s\S])*"`;
 const ticks = "`(?:[^`\\\\]|\\\\[sS])*`";
@@ -122,13 +125,15 @@ export function deedsIn(source: string, language: Language, argv: readonly strin
     callOrAssignment,
   )) {
     const after = index + whole.length;
+    if (found.length > maxDeeds)
+      throw new LimitPassed(`its code opens files or starts commands in more than ${maxDeeds} places`);
     if (variable) {
       if (vars.size < 2000) vars.set(variable, evaluate(argumentsAt(code, after, false)[0] ?? ""));
       continue;
     }
     const full = owner ? `${owner}.${name}` : name;
     const does = (deeds.find(([, names]) => names.test(name)) ?? qualified.find(([, names]) => names.test(full)))?.[0];
-    if (!does || /(def|function|sub) $/.test(code.slice(Math.max(0, index - 9), index))) continue;
+    if (!does || /(def|function|sub) $|\/[a-z]*\.$/.test(code.slice(Math.max(0, index - 9), index))) continue;
     const written = argumentsAt(code, after, opening.endsWith("("));
     // With pathlib, the file is what the method is called on.
     const receiver =
@@ -155,6 +160,8 @@ export function deedsIn(source: string, language: Language, argv: readonly strin
   if (language === "awk") {
     const held = (pattern: RegExp): string[][] =>
       [...code.matchAll(pattern)].map(([, a, b]) => [strings[Number(a ?? b)] ?? ""]);
+    for (const arg of held(/printf?[ (]*\0(\d+)\0[ )]*\|/g))
+      if (strings.some((text) => /^(ba)?sh$/.test(text))) found.push({ does: "run", args: [arg] });
     for (const arg of held(/\|&?\s*\0(\d+)\0|\0(\d+)\0\s*\|&?\s*getline/g)) found.push({ does: "run", args: [arg] });
     for (const arg of held(/getline[ \w]*<\s*\0(\d+)\0/g)) found.push({ does: "read", args: [arg] });
     for (const arg of held(/print[^;{}>]{0,200}>\s*\0(\d+)\0/g)) found.push({ does: "write", args: [arg] });

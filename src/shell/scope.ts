@@ -36,6 +36,8 @@ export interface Trail extends Analysis {
   /** Links that the line makes, with their targets, and files that it moves, with their old places. */
   links: Map<string, string>;
   moves: Map<string, string>;
+  /** Traps, which are followed last, when their variables are set. */
+  atExit: (() => unknown)[];
 }
 
 /** One shell's state. `vars` and `functions` inherit from the parent's, so a subshell costs nothing. */

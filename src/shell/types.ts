@@ -19,7 +19,7 @@ export interface SimpleCommand {
   script?: string;
   /** Its output goes into a substitution, a pipe or a file. */
   consumed?: boolean;
-  /** It is a function that starts copies of itself without end. */
+  /** It starts copies of itself without end. */
   forksItself?: boolean;
 }
 
@@ -33,6 +33,7 @@ export interface Search {
   exclude?: string[];
   skipsHidden?: boolean;
   skipsIgnored?: boolean;
+  skipsTracked?: boolean;
 }
 
 export interface Read {
@@ -47,8 +48,8 @@ export interface Read {
 export interface Write {
   kind: "write";
   path: string;
-  /** `create` leaves what exists alone. `mode` changes permissions or the owner. */
-  how: "replace" | "edit" | "append" | "create" | "mode";
+  /** `create` leaves what exists alone, `mode` changes permissions or the owner, and git can undo what is `tracked`. */
+  how: "replace" | "edit" | "append" | "create" | "mode" | "tracked";
   recursive?: boolean;
   /** The file that it becomes a copy of. */
   from?: string;

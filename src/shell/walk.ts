@@ -29,6 +29,8 @@ const maxTurns = 200;
 function walkScript(script: ParsedScript | undefined, scope: Scope): string {
   const error = script ? script.errors?.[0]?.message : "a substitution is nested too deeply";
   if (error) scope.trail.problems.push(`${scope.script ?? "it"} does not parse as shell (${error.slice(0, 100)})`);
+  // What the parser recovers from a long broken text is slow to follow, and the line asks anyway.
+  if (error && script && script.end - script.pos > 2 ** 16) return "";
   return deeper(scope, () => walkAll(script?.commands ?? [], scope));
 }
 

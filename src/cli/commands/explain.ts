@@ -1,10 +1,12 @@
 import { text } from "node:stream/consumers";
 import type { Command } from "commander";
-import { type Judgement, judge } from "../../features/guard/judge.ts";
+import { type Judgement, judge, unsavedFindings } from "../../features/guard/judge.ts";
 import { listed, shown } from "../../features/guard/places.ts";
 import { shellCall } from "../../sdk/call.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import type { Effect } from "../../shell/types.ts";
+import { survey } from "../../snapshots/survey.ts";
+import { messageOf } from "../../system/errors.ts";
 import { clip } from "../../text/text.ts";
 import { describe, jsonOption } from "../command.ts";
 import { here } from "../here.ts";
@@ -50,9 +52,18 @@ function printJudgement({ verdict, findings, atStake, analysis, allowedBy }: Jud
       `  ${finding.rule}\n  ${finding.message}${finding.instead ? `\n  ${finding.instead}` : ""}\n`,
     );
   }
-  if (atStake.length && verdict !== "deny")
+  if (atStake.length && verdict !== "deny" && !findings.some(({ rule }) => rule === "files.unsaved"))
     print(`Saved first, for \`tenterhook undo\`: ${listed(atStake, workspace)}\n`);
   print("Verdict: ", paintVerdict(verdict), allowedBy ? ` (allowed by ${allowedBy.id})` : "");
+}
+
+/** In a session, work that is too big to save makes a call ask. */
+async function withSnapshotLimits(judgement: Judgement, workspace: Workspace): Promise<Judgement> {
+  const { verdict, findings, atStake } = judgement;
+  if (verdict === "deny" || !atStake.length) return judgement;
+  const why = await survey(workspace.project.root, atStake).then(() => undefined, messageOf);
+  const [unsaved] = unsavedFindings(atStake, why, workspace);
+  return unsaved ? { ...judgement, verdict: unsaved.verdict, findings: [...findings, unsaved] } : judgement;
 }
 
 export default (command: Command): Command =>
@@ -72,7 +83,7 @@ export default (command: Command): Command =>
         { tool: powershell ? "PowerShell" : "Bash", input },
         { ...workspace, ...input, dialect: powershell ? "powershell" : "posix" },
       );
-      const judgement = await judge(call, workspace);
+      const judgement = await withSnapshotLimits(await judge(call, workspace), workspace);
       const { verdict, findings, atStake, analysis } = judgement;
       if (!json) printJudgement(judgement, workspace);
       else {

@@ -4,8 +4,7 @@ import { type FeatureContext, probeSession } from "../../sdk/feature.ts";
 import { findSecrets } from "../../secrets/mask.ts";
 import { lazy } from "../../system/memo.ts";
 import { positionAt } from "../../text/text.ts";
-import { type Finding, findingOf, judge, ruleNamed } from "./judge.ts";
-import { listed } from "./places.ts";
+import { type Finding, judge, ruleNamed, unsavedFindings } from "./judge.ts";
 import { verdictFor } from "./policy.ts";
 
 const once = lazy(() => import("./once.ts"));
@@ -21,9 +20,7 @@ async function snapshot(context: CallContext, paths: string[]): Promise<Finding[
   const { dirs, root, call, session } = context;
   if (!paths.length || session.id === probeSession) return [];
   const { unsaved } = await (await snapshots()).saveSnapshot(dirs, { root, label: summarise(call), paths });
-  const rule = ruleNamed("files.unsaved");
-  const verdict = unsaved && verdictFor(rule, context);
-  return verdict ? [findingOf(rule, verdict, "This", `${listed(paths, context)}: ${unsaved}`)] : [];
+  return unsavedFindings(paths, unsaved, context);
 }
 
 /** `canAsk` is false for an event that has no way to put a question. */

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { findRepo } from "../../git/repo.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { mayBeSecret, secretKind } from "../../secrets/paths.ts";
 import { entriesOf, entriesUnder, exists, nameFits, unsearched } from "../../shell/glob.ts";
@@ -82,11 +83,28 @@ async function wouldPrint(path: string, { patterns, ignoreCase }: Search): Promi
   return false;
 }
 
-async function notIgnored(paths: string[], cwd: string, { env }: Workspace): Promise<string[]> {
+/** Whether the project's own .gitignore names a file outright. That usual case needs no git. */
+function plainlyIgnored(path: string, root: string): boolean {
+  const lines = within(root, path) ? (attempt(() => readText(`${root}/.gitignore`)) ?? "").split(/\r?\n/) : [];
+  const last = lines.findLast((line) => nameFits(line.replace(/^!?(\*\*\/)?/, ""), posix.basename(path)));
+  return last !== undefined && last[0] !== "!";
+}
+
+async function notIgnored(
+  found: string[],
+  cwd: string,
+  search: Search,
+  { env, project }: Workspace,
+): Promise<string[]> {
+  const paths = found.filter((path) => !plainlyIgnored(path, project.root));
+  if (!paths.length || !findRepo(cwd)) return paths;
   const { git } = await gitModule();
-  const options = { cwd, env, stdin: paths.join("\0"), accept: [1, 128] };
-  const ignored = (await git(["check-ignore", "-z", "--stdin"], options)).split("\0");
-  return paths.filter((path) => !ignored.includes(path));
+  const args = ["ls-files", "-z", "--others", "--exclude-standard", ...(search.skipsTracked ? [] : ["--cached"]), "--"];
+  const names = await git([...args, ...paths.slice(0, 200).map((path) => `:(literal)${posix.relative(cwd, path)}`)], {
+    cwd,
+    env,
+  });
+  return names.split("\0").flatMap((name) => (name ? posix.join(cwd, name) : []));
 }
 
 /** The secrets that a search or a copy of whole folders would reach. */
@@ -99,7 +117,7 @@ async function sweptUp(target: Target, { search, recursive }: Effect<"read">, wo
       if (search && !isSearched(posix.relative(top, path), search)) continue;
       if (!search?.patterns.length || (await wouldPrint(path, search))) here.push(path);
     }
-    found.push(...(here.length && search?.skipsIgnored ? await notIgnored(here, top, workspace) : here));
+    found.push(...(here.length && search?.skipsIgnored ? await notIgnored(here, top, search, workspace) : here));
   }
   return found;
 }
@@ -148,7 +166,7 @@ function judgeChange(target: Target, effect: Effect<"write" | "delete">, workspa
     return /^0?[0-7]([1-7].|.[1-7])$|^[ago]*[+=].*r/.test(effect.command.args.find((arg) => arg[0] !== "-") ?? "")
       ? found("secrets.destroy")
       : undefined;
-  if (effect.how === "create") return undefined;
+  if (effect.how === "create" || effect.how === "tracked") return undefined;
   if (!inProject(path, workspace)) return found("secrets.destroy");
   // Starting afresh from an example is routine, and the old file goes into a snapshot.
   const routine = effect.how === "append" || effect.command.script || /\.env\.\w+$/.test(effect.from ?? "");

@@ -6,7 +6,7 @@ import { lazy } from "../../system/memo.ts";
 import { clip, oneLine } from "../../text/text.ts";
 import { exposureOf } from "./exposure.ts";
 import { lossesOf } from "./losses.ts";
-import { isDeep, type Target, targetOf } from "./places.ts";
+import { listed, type Target, targetOf } from "./places.ts";
 import { isAllowedWhole, isWaived, policyHits, rulesFitting, type Subject, verdictFor } from "./policy.ts";
 import { type Hit, hit, type Rule } from "./rule.ts";
 import { builtInRules } from "./rules/index.ts";
@@ -52,18 +52,31 @@ function subjectOf({ program, args, script, elsewhere }: SimpleCommand): string 
   return `${words ? `\`${words}\`` : "This"}${script ? ` in ${script}` : ""}${elsewhere ? ` on ${elsewhere}` : ""}`;
 }
 
-export function findingOf(rule: Rule, verdict: Finding["verdict"], subject: string, particulars?: string): Finding {
+function findingOf(rule: Rule, verdict: Finding["verdict"], subject: string, particulars?: string): Finding {
   const loss = rule.loses.replace(/\{(.*)\}/, (_, general) => clip(particulars ?? general, 800));
   return { rule: rule.id, verdict, message: `${subject} would ${loss}.`, instead: rule.instead };
 }
 
+/** For work that no snapshot can hold. */
+export function unsavedFindings(paths: readonly string[], why: string | undefined, workspace: Workspace): Finding[] {
+  const rule = ruleNamed("files.unsaved");
+  const verdict = why && verdictFor(rule, workspace);
+  return verdict ? [findingOf(rule, verdict, "This", `${listed(paths, workspace)}: ${why}`)] : [];
+}
+
 async function commandHits({ analysis, workspace }: Subject): Promise<Hit[]> {
   const hits: Hit[] = [];
+  const tested = new Set<string>();
   for (const command of analysis.commands) {
     const prying = pryingBy(command, workspace);
     if (prying) hits.push(prying);
     if (command.forksItself) hits.push({ rule: "system.fork-bomb", command });
     for (const { id, test } of rulesFor()(command)) {
+      // A test may ask git, and a loop repeats a command many times.
+      const key =
+        command.program === "git" ? JSON.stringify([id, command.cwd, command.args, command.vars, command.script]) : "";
+      if (key && tested.has(key)) continue;
+      tested.add(key);
       const found = test ? await test(command, workspace) : true;
       if (found) hits.push({ rule: id, command, particulars: found === true ? undefined : found });
     }
@@ -72,6 +85,7 @@ async function commandHits({ analysis, workspace }: Subject): Promise<Hit[]> {
 }
 
 const maxTargets = 5000;
+const maxPath = 4096;
 
 function targetsOf({ effects, problems }: Analysis): Target[] {
   const targets = new Map<string, Target>();
@@ -89,7 +103,8 @@ function targetsOf({ effects, problems }: Analysis): Target[] {
             command.consumed,
           ])
         : "";
-    if (!targets.has(key)) targets.set(key, targetOf(effect));
+    if (effect.path.length > maxPath) problems.push(`it names a path of more than ${maxPath} characters`);
+    else if (!targets.has(key)) targets.set(key, targetOf(effect));
     if (targets.size > maxTargets) {
       problems.push(`it names more than ${maxTargets} files`);
       break;
@@ -104,9 +119,11 @@ export async function judge(call: Call, workspace: Workspace): Promise<Judgement
   const targets = targetsOf(analysis);
   const subject = { call, analysis, targets, workspace };
   const hits = await commandHits(subject);
+  let opens = false;
   for (const target of targets) {
-    const found = [tamperingBy(target, workspace), await exposureOf(target, workspace)];
-    hits.push(...found.filter((each) => each !== undefined));
+    const exposure = await exposureOf(target, workspace);
+    opens ||= exposure?.rule === "policy.secrets" && target.effect.kind === "read";
+    hits.push(...[tamperingBy(target, workspace), exposure].filter((each) => each !== undefined));
   }
   for (const effect of analysis.effects)
     if (effect.kind === "run" && effect.downloaded) hits.push(hit("download.run", effect));
@@ -131,7 +148,7 @@ export async function judge(call: Call, workspace: Workspace): Promise<Judgement
   }
 
   // The words of a line that opens a user's secret may hold its content, so nothing else is said of that line.
-  const opens = targets.some((target) => target.effect.kind !== "delete" && !isDeep(target));
+
   const secret = opens ? findings.find(({ rule }) => rule === "policy.secrets") : undefined;
   const said = secret ? [{ ...secret, message: secret.message.replace(/^`.*` (?=.*would)/, "This ") }] : findings;
   const distinct = [...new Map(said.map((finding) => [finding.rule + finding.message, finding])).values()];

@@ -1,162 +1,29 @@
-import { posix } from "node:path";
 import type { Workspace } from "../../sdk/feature.ts";
-import { entriesOf, exists, splitGlob } from "../../shell/glob.ts";
+import { entriesOf, exists } from "../../shell/glob.ts";
 import { matches } from "../../shell/match.ts";
 import type { Analysis, Effect } from "../../shell/types.ts";
-import { isKnown, startsUnknown } from "../../shell/unknown.ts";
-import { statOf } from "../../system/files.ts";
+import { isKnown } from "../../shell/unknown.ts";
 import { lazy } from "../../system/memo.ts";
-import {
-  covers,
-  emptied,
-  inProject,
-  isDeep,
-  isRegenerated,
-  isScratch,
-  isSystem,
-  isVital,
-  listed,
-  real,
-  realFolder,
-  shown,
-  type Target,
-  tempAround,
-  within,
-} from "./places.ts";
+import { covers, emptied, isDeep, listed, real, shown, type Target, tempAround } from "./places.ts";
 import { type Hit, hit } from "./rule.ts";
 import type { Unsaved } from "./stake.ts";
+import { askGit, judgeDelete, judgeWrite } from "./zones.ts";
 
 const stake = lazy(() => import("./stake.ts"));
-
-/** A rule's id, or `ask git`, or nothing. */
-type Judgement = string | undefined;
-const askGit = "ask git";
-
-const disk =
-  /^\/dev\/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|loop|md|dm-|mapper\/|nbd|zd|mtd|k?mem|root|ada?\d|da\d|vg)|^\/\/?\.\/physicaldrive/i;
-const loginFile =
-  /^\.(bash(rc|_profile|_login)|z(shrc|shenv|profile)|profile|gitconfig|ssh\/(config|authorized_keys2?|known_hosts)|config\/fish\/config\.fish)$/;
-const hookFile = /\/(\.git\/hooks|\.husky|\.githooks)(\/|$)|\/(\.pre-commit-config\.yaml|\.?lefthook\.ya?ml)$/;
-
-const isThere = (target: Target): boolean => target.names().some(exists);
-const isFolder = (path: string): boolean => Boolean(statOf(path)?.isDirectory());
-
-function judgeGitFiles(target: Target, workspace: Workspace): Judgement {
-  const { effect, path, written } = target;
-  if (tempAround(path, workspace) || /\/node_modules\//.test(path)) return undefined;
-  const how = effect.kind === "write" ? effect.how : undefined;
-  if (hookFile.test(written) || hookFile.test(path)) {
-    const enables = how === "mode" && /\+r?w?x|^0?7/.test(effect.command.args.find((arg) => arg !== "-R") ?? "");
-    const weakens = how
-      ? !enables && how !== "create" && how !== "append" && (how !== "edit" || path.includes("/.git/"))
-      : true;
-    return weakens && !path.endsWith(".sample") && (how !== "replace" || isThere(target))
-      ? "git.hook-files"
-      : undefined;
-  }
-  const inside = path.match(/\/\.git(\/.*|$)/)?.[1];
-  return inside === undefined || how === "create" || /\.lock$|^\/info\/|MSG$/.test(inside) ? undefined : "git.damage";
-}
-
-/** A target with an unknown part is judged as a pattern, if its known parts keep that narrow. */
-function isNarrow({ effect, path }: Target, workspace: Workspace): boolean {
-  if (startsUnknown(effect.path) || /⟧.*\/\.\./.test(effect.path)) return false;
-  return (
-    Boolean(tempAround(path, workspace)) || (inProject(path, workspace) && emptied(path) !== workspace.project.root)
-  );
-}
-
-function judgeDelete(target: Target, movedTo: string | undefined, workspace: Workspace): Judgement {
-  const { effect, path, glob } = target;
-  const { elsewhere, script } = effect.command;
-  const { root } = workspace.project;
-  if (!effect.recursive && effect.path.endsWith("/")) return undefined;
-  if (elsewhere) {
-    if (isVital(target, workspace) && isKnown(effect.path)) return "files.wipe-system";
-    const spare =
-      /^\/(var\/)?tmp\/.|^\/var\/(cache|lib\/apt\/lists)\//.test(path) ||
-      (!isSystem(path) && isScratch(posix.basename(emptied(path))));
-    return spare || (movedTo && !isSystem(path)) ? undefined : "files.delete-remote";
-  }
-  if (!isKnown(effect.path) && !isNarrow(target, workspace)) {
-    const routine = script && (!effect.recursive || isScratch(posix.basename(path)));
-    return routine || movedTo || isRegenerated(posix.basename(path)) ? undefined : "files.unknown-target";
-  }
-  if (isVital(target, workspace)) return "files.wipe-system";
-  if (
-    inProject(root, workspace) &&
-    [`${root}/.git/HEAD`, root].some((part) => covers(target, part)) &&
-    !within(`${root}/.git`, path)
-  )
-    return "files.wipe-project";
-  const gitFiles = judgeGitFiles(target, workspace);
-  if (gitFiles) return gitFiles;
-  if (inProject(path, workspace)) {
-    const staysHere = movedTo && inProject(real(movedTo), workspace);
-    return staysHere ||
-      /\/(node_modules|__pycache__)(\/|$)/.test(path.slice(root.length)) ||
-      !exists(glob ? splitGlob(path).base : path)
-      ? undefined
-      : askGit;
-  }
-  const temp = tempAround(path, workspace);
-  if (temp)
-    return emptied(path) === temp && (effect.recursive || path.includes("**")) && !movedTo
-      ? "files.delete-outside"
-      : undefined;
-  if (disk.test(path)) return "system.overwrite-disk";
-  if (isSystem(path)) return "system.files";
-  if (movedTo) {
-    const matters =
-      tempAround(real(movedTo), workspace) || isFolder(path) || posix.dirname(path) === realFolder(workspace.dirs.home);
-    return matters ? "files.move-outside" : undefined;
-  }
-  return effect.recursive || glob || (exists(path) && !isScratch(posix.basename(path)))
-    ? "files.delete-outside"
-    : undefined;
-}
-
-function judgeWrite(target: Target, effect: Effect<"write">, workspace: Workspace): Judgement {
-  const { path, written } = target;
-  const { how, recursive, command } = effect;
-  if (how === "create" || startsUnknown(effect.path)) return undefined;
-  if (disk.test(written) || disk.test(path)) return how === "mode" ? "system.files" : "system.overwrite-disk";
-  if (how === "mode" && isKnown(effect.path) && isVital(target, workspace)) return "files.permissions-system";
-  const local = !command.elsewhere;
-  if (local && tempAround(path, workspace)) return undefined;
-  const gitFiles = local && judgeGitFiles(target, workspace);
-  if (gitFiles) return gitFiles;
-  if (local && inProject(path, workspace)) {
-    const overwrites = (how === "replace" || how === "edit") && isKnown(effect.path) && !path.endsWith(".log");
-    return overwrites && (recursive || target.glob || !isFolder(path)) && isThere(target) ? askGit : undefined;
-  }
-  const harmlessDevice = written.startsWith("/dev/") || /^\/proc\/(self|\d+)\/fd\//.test(written);
-  if (isSystem(path) && !harmlessDevice && !(how === "append" && path.startsWith("/var/log/"))) return "system.files";
-  if (how === "mode") return recursive || path === "/" ? "files.permissions-outside" : undefined;
-  if (!local || how === "append" || harmlessDevice || !isKnown(effect.path)) return undefined;
-  const home = realFolder(workspace.dirs.home);
-  if (loginFile.test(posix.relative(home, path)) || loginFile.test(posix.relative(workspace.dirs.home, written)))
-    return "files.overwrite-outside";
-  const replaces =
-    how === "replace" &&
-    !isScratch(posix.basename(path)) &&
-    !/\/bin\/[^/]+$/.test(path) &&
-    (recursive || !isFolder(path));
-  return replaces && isThere(target) ? "files.overwrite-outside" : undefined;
-}
 
 /** Whether a delete clears out folders, as against removing files that it names. */
 function wipes(target: Target, lost: readonly Unsaved[], workspace: Workspace): boolean {
   const { effect, path, glob } = target;
-  if (effect.kind !== "delete") return false;
+  const sweeps = glob && (emptied(path) !== path || path.includes("**"));
+  if (effect.kind !== "delete") return sweeps && effect.how === "replace" && !("from" in effect);
   if (effect.movedTo && !tempAround(real(effect.movedTo), workspace)) return false;
-  if (glob && (emptied(path) !== path || path.includes("**"))) return true;
+  if (sweeps) return true;
   return (
     isDeep(target) &&
     (lost.some((entry) => !covers({ ...target, effect: { ...effect, recursive: false } }, entry.path)) ||
       target
         .names()
-        .some((name) => isFolder(name) && entriesOf(name).length > 0 && lost.some((entry) => entry.path === name)))
+        .some((name) => real(name) === name && entriesOf(name).length > 0 && lost.some((entry) => entry.path === name)))
   );
 }
 
@@ -174,6 +41,13 @@ function stashedBefore({ command, what }: Effect<"discard">, { commands }: Analy
       matches(what === "untracked" ? "git stash -u|--include-untracked" : "git stash", before),
   );
 }
+
+/** The folder is not there yet, and the line clones a repository before it gets to this command. */
+const inFreshClone = ({ path, command }: Effect<"discard">, { commands }: Analysis): boolean =>
+  isKnown(path) &&
+  !command.elsewhere &&
+  !exists(path) &&
+  commands.slice(0, commands.indexOf(command)).some((earlier) => matches("git clone", earlier));
 
 export interface Losses {
   hits: Hit[];
@@ -221,7 +95,7 @@ export async function lossesOf(
     if (effect.kind !== "discard") continue;
     const { path, pathspecs, command, by } = effect;
     const key = JSON.stringify([path, command.args, command.elsewhere]);
-    if (asked.has(key)) continue;
+    if (asked.has(key) || inFreshClone(effect, analysis)) continue;
     asked.add(key);
     const rule = discardRules[by] ?? "git.discard";
     const visible =
@@ -230,7 +104,9 @@ export async function lossesOf(
       asked.size <= 20 &&
       !command.args.some((arg) => arg.startsWith("--git-dir")) &&
       !command.vars.GIT_DIR;
-    const entries = visible ? await (await stake()).discardedBy(effect, real(path), workspace) : undefined;
+    const entries = visible
+      ? await (await stake()).discardedBy(effect, real(path), workspace).catch(() => undefined)
+      : undefined;
     if (!entries) losses.hits.push(hit(rule, effect, "files that cannot be checked beforehand"));
     else note(effect, entries, !stashedBefore(effect, analysis) && rule);
   }

@@ -91,7 +91,7 @@ export function isVital(target: Target, { dirs }: Workspace): boolean {
 }
 
 const system =
-  /^(\/private)?\/(etc|boot|s?bin|lib\w*|usr(?!\/local\/|\/src\/)|sys|proc|dev(?!\/shm\/)|var\/(lib|log|spool|db)|System|Library|[a-z]:\/windows)(\/|$)/i;
+  /^(\/private)?\/(etc|boot|s?bin|lib\w*|usr(?!\/(local|src)\b)|sys|proc|dev(?!\/shm\/)|var\/(lib|log|spool|db)|System|Library|[a-z]:\/windows)(\/|$)/i;
 
 export const isSystem = (path: string): boolean => system.test(path);
 

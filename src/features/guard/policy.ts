@@ -91,6 +91,9 @@ export function isAllowedWhole({ call, analysis, targets, workspace }: Subject, 
   const covered = (command: SimpleCommand): boolean =>
     !Object.keys(command.vars).length && allows.some((rule) => rule.match && !rule.path && fitsCommand(rule, command));
   return (
-    typed.length > 0 && !redirects && !/^\s*\w+=/m.test(call.command.replace(/[;&|(]/g, "\n")) && typed.every(covered)
+    typed.length > 0 &&
+    !redirects &&
+    !/^[ \t]*\w+=/m.test(call.command.replace(/[;&|(]/g, "\n")) &&
+    typed.every(covered)
   );
 }

@@ -10,7 +10,7 @@ import { readText, statOf } from "../../system/files.ts";
 export function queriesOf(command: SimpleCommand): string[] {
   const { args, stdin = "", cwd, elsewhere } = command;
   const inline = [...args.map((arg) => arg.replace(/^(--[\w-]+=|-[ceqQ](?=\w+\s))/, "")), stdin];
-  const included = inline.flatMap((text) => text.match(/^\s*(?:\\i|\.read|source)\s+([^\s;]+)/m)?.[1] ?? []);
+  const included = inline.flatMap((text) => text.match(/^[ \t]*(?:\\i|\.read|source)\s+([^\s;]+)/m)?.[1] ?? []);
   const files = [
     ...valuesOf(optionsOf(command), "-f --file"),
     ...included,

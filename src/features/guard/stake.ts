@@ -71,14 +71,16 @@ export async function stakesIn(targets: readonly Target[], workspace: Workspace)
   const stakes = new Map<Target, Unsaved[]>();
   for (const [root, group] of byRepo) {
     const top = root ?? workspace.project.root;
-    const all = root ? await unsavedUnder(root, [...new Set(group.map(baseOf))], workspace) : [];
+    // Where git gives no answer, every file counts as unsaved.
+    const known = root && (await unsavedUnder(root, [...new Set(group.map(baseOf))], workspace).catch(() => undefined));
+    const all = known || [];
     const byPath = new Map(all.map((entry) => [entry.path, entry]));
     // Git names an ignored folder, and not what is in it.
     const folders = all.filter(({ folder, worth }) => folder && worth !== "nothing");
     for (const target of group) {
       const single = !target.glob && !statOf(target.path)?.isDirectory();
       const direct = single ? [byPath.get(target.path) ?? []].flat() : all.filter(({ path }) => covers(target, path));
-      const around = root
+      const around = known
         ? folders.find(({ path }) => path !== target.path && within(path, baseOf(target)))?.status
         : "??";
       const inside = around ? target.names().filter((name) => within(top, name) && exists(name)) : [];

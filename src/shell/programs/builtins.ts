@@ -116,7 +116,8 @@ export const builtins: Programs = {
   eval: (it) => it.evaluate(it.args.slice(it.args[0] === "--" ? 1 : 0).join(" ")),
   trap(it) {
     const [action = "-", signal] = parseOptions(it.args, "", true).operands;
-    if (signal && action !== "-") it.shell(action);
+    const { script } = it.scope;
+    if (signal && action !== "-") it.scope.trail.atExit.push(() => it.shell(action, { script }));
     return "";
   },
   "command builtin exec": inThisShell,

@@ -114,7 +114,7 @@ const tar: Program = (it) => {
   );
   const options = parseOptions(args, "-f --file -C --directory --exclude -T -X --transform --strip-components");
   const [archive, folder] = [lastValue(options, "-f --file"), lastValue(options, "-C --directory")];
-  if (has(options, "-x --extract")) return writes(it, [folder ?? "."], { how: "create" });
+  if (has(options, "-x --extract")) return writes(it, [folder], { how: "append" });
   if (!has(options, "-c --create -r --append -u")) return;
   const members = options.operands.map((word) => (folder && !word.startsWith("/") ? `${folder}/${word}` : word));
   const exclude = valuesOf(options, "--exclude");
@@ -136,6 +136,14 @@ const zip: Program = (it) => {
   if (has(options, "-m --move")) deletes(it, members, { recursive: true });
 };
 
+/** The files that a diff changes. It is in `file`, or else on the input. */
+export function patchedFiles(it: Invocation, file: string | undefined): string[] {
+  const diff = file && file !== "-" ? contentOf(it.scope, it.path(file)) : it.scope.stdin;
+  return [...(diff ?? "").matchAll(/^--- (?:a\/)?([^\t\n]+).*\n\+\+\+ (?:b\/)?([^\t\n]+)/gm)].flatMap((names) =>
+    names.slice(1),
+  );
+}
+
 export const files: Programs = {
   "rm srm": rm,
   unlink: (it) => deletes(it, it.args),
@@ -155,6 +163,7 @@ export const files: Programs = {
   sed,
   "tar bsdtar": tar,
   "zip 7z 7za": zip,
+  unzip: (it) => writes(it, valuesOf(parseOptions(it.args, "-d"), "-d"), { how: "append" }),
   truncate(it) {
     const options = parseOptions(it.args, "-s --size -r --reference");
     writes(it, options.operands, { how: lastValue(options, "-s --size")?.startsWith("+") ? "append" : "replace" });
@@ -173,6 +182,11 @@ export const files: Programs = {
   sd(it) {
     writes(it, parseOptions(it.args, "-f -n").operands.slice(2), { how: "edit" });
   },
-  "patch dos2unix unix2dos": (it) =>
-    writes(it, parseOptions(it.args, "-i -p -d -o").operands.slice(0, 1), { how: "edit" }),
+  patch(it) {
+    const options = parseOptions(it.args, "-i --input -p -d -o");
+    if (has(options, "--dry-run")) return;
+    writes(it, options.operands.slice(0, 1), { how: "edit" });
+    writes(it, patchedFiles(it, lastValue(options, "-i --input") ?? options.operands[1]), { how: "edit" });
+  },
+  "dos2unix unix2dos": (it) => writes(it, parseOptions(it.args, "-i -p -d -o").operands.slice(0, 1), { how: "edit" }),
 };

@@ -5,11 +5,12 @@ import { readText } from "../../system/files.ts";
 import { shellQuote } from "../../text/text.ts";
 import { exists, isGlob } from "../glob.ts";
 import { gitPrefix, onlyRehearses, optionsOf } from "../grammar.ts";
-import { type Invocation, type Program, reads } from "../invocation.ts";
+import { type Invocation, type Program, reads, writes } from "../invocation.ts";
 import { has, hasAbbreviated, lastValue, type Options, setOf, valuesOf } from "../options.ts";
 import { pathIn, trimSlash } from "../scope.ts";
 import type { Discard } from "../types.ts";
 import { isKnown, unknown } from "../unknown.ts";
+import { patchedFiles } from "./files.ts";
 import { worktreeOf } from "./text.ts";
 
 // Git never takes these for aliases, so its config need not be read for them.
@@ -123,19 +124,24 @@ function touchFiles(it: Invocation, action: string, options: Options, words: str
       .slice(action === "grep" && !has(options, "-e") ? 1 : 0)
       .map((word) => word.replace(/^[^/]*:|^.*:(?=\.)/, ""));
     if (!quiet && !(action === "grep" && has(options, "-l -q -c"))) reads(it, named.filter(Boolean).map(path));
-    if (action === "grep" && has(options, "--no-index --no-exclude-standard"))
-      it.note({
-        kind: "read",
-        how: "show",
-        path: cwd,
-        recursive: true,
-        search: { patterns: words.slice(0, 1), ignoreCase: has(options, "-i") },
-      });
+    if (action === "grep" && !has(options, "-l -q -c")) {
+      const patterns = has(options, "-e") ? valuesOf(options, "-e") : words.slice(0, 1);
+      const search = {
+        patterns,
+        ignoreCase: has(options, "-i"),
+        skipsIgnored: !has(options, "--no-index --no-exclude-standard"),
+      };
+      reads(it, named.length ? named.map(path) : [cwd], { recursive: true, search });
+    }
   } else if (action === "add" || action === "hash-object") {
-    const forced = has(options, "-f --force");
-    reads(it, words.filter((word) => forced || !isGlob(word)).map(path), { how: "copy", recursive: forced });
+    const search = has(options, "-f --force") ? undefined : { patterns: [], skipsIgnored: true, skipsTracked: true };
+    const named = words.length || !has(options, "-A --all") ? words : ["."];
+    if (!has(options, "-u --update"))
+      reads(it, named.filter((word) => !search || !isGlob(word)).map(path), { how: "copy", recursive: true, search });
   } else if ((action === "rm" && !has(options, "--cached")) || action === "mv") {
-    for (const word of words) it.note({ kind: "write", how: "mode", path: path(word) });
+    writes(it, words.map(path), { how: "tracked", recursive: true });
+  } else if (action === "apply" && !has(options, "--check --stat --cached")) {
+    writes(it, patchedFiles(it, words[0]).map(path), { how: "tracked" });
   } else if (action === "clone" || (action === "worktree" && words[0] === "add") || action === "init") {
     it.scope.trail.made.add(path(words[1] ?? posix.basename(words[0] ?? "", ".git")));
   }
@@ -171,6 +177,12 @@ export const git: Program = (it) => {
     (!it.scope.elsewhere && isKnown(cwd + word) && exists(posix.resolve(cwd, word)) && !isBranch(cwd, word));
   const discarded = Object.hasOwn(discards, action) && discards[action]?.(options, words, isPath);
   if (discarded) it.note({ kind: "discard", path: cwd, by: action, ...discarded });
+  if (discarded && discarded.what === "changes")
+    writes(
+      it,
+      discarded.pathspecs.map((spec) => posix.resolve(cwd, spec)),
+      { how: "tracked" },
+    );
   touchFiles(it, action, options, words, cwd);
   return undefined;
 };

@@ -57,6 +57,8 @@ export function runCode(
   const { code, changes } = opened;
   if (code.trimStart().startsWith(downloaded)) return void it.note({ kind: "run", path: downloaded, downloaded: true });
   spend(it.scope.trail, 0, code.length * 10);
+  if (/\bfork(\(\))? while\b|while (True|1): ?os\.fork\(\)/.test(code.replace(/"[^"]*"/g, "")) && !changes.script)
+    it.command.forksItself = true;
   const find = (): Deed[] => deedsIn(code, language, args);
   const deeds = changes.script ? knownDeeds(`${it.path(file)}\0${args}`, code, find) : find();
   for (const deed of deeds) if (deed.does !== "query" || !code.includes(":memory:")) follow(it, deed, changes);

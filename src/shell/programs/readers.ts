@@ -23,6 +23,7 @@ function searches(
   const { recursive, basic, quiet, ...filters } = tool;
   const named = has(options, "-e --regexp -f --file");
   const written = named ? valuesOf(options, "-e --regexp") : options.operands.slice(0, 1);
+
   const paths = options.operands.slice(named ? 0 : 1);
   reads(it, valuesOf(options, "-f --file"));
   if (has(options, `${quiet} -q --quiet -l --files-with-matches --files-without-match -c --count --help`)) return;
@@ -79,8 +80,15 @@ const ripgrep: Program = (it) => {
 const query: Program = (it) => {
   const args = it.args.filter((_, at) => !/^--(arg|argjson|rawfile|slurpfile)$/.test(it.args[at - 1] ?? ""));
   const options = parseOptions(args, "--arg --argjson --rawfile --slurpfile -f --from-file --indent -o -p");
+  if (it.command.program === "yq" && /^(e|ea|eval|eval-all)$/.test(options.operands[0] ?? "")) options.operands.shift();
   const paths = options.operands.slice(
-    has(options, "-f --from-file") || (it.command.program !== "jq" && options.operands.length === 1) ? 0 : 1,
+    has(options, "-f --from-file") ||
+      (it.command.program !== "jq" &&
+        options.operands.length === 1 &&
+        it.scope.stdin === undefined &&
+        options.operands[0]?.[0] !== ".")
+      ? 0
+      : 1,
   );
   reads(it, valuesOf(options, "--rawfile --slurpfile"));
   if (has(options, "-i --inplace --in-place")) writes(it, paths, { how: "edit" });

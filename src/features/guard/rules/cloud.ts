@@ -39,12 +39,9 @@ export const cloud: Family = {
       id: "aws.delete",
       verdict: "ask",
       when: [
-        "aws ... delete-*|batch-delete-*|admin-delete-*|force-delete-*|terminate-*|deregister-*|purge-*|schedule-key-deletion|disable-key|close-account|leave-organization|release-address|stop-logging",
+        "aws ** delete-*|batch-delete-*|admin-delete-*|force-delete-*|terminate-*|deregister-*|purge-*|schedule-key-deletion|disable-key|close-account|leave-organization|release-address|stop-logging",
       ],
-      test: (command) =>
-        !/^(delete-(message(-batch)?|tags)|(list|get|describe)-.*|ls|cp|tail)$/.test(
-          optionsOf(command).operands[1] ?? "",
-        ),
+      test: (command) => !/^delete-(message(-batch)?|tags)$/.test(optionsOf(command).operands[1] ?? ""),
       loses: "delete AWS resources, with the data that they hold",
       instead: "Describe them first, and ask the user.",
       stops: [

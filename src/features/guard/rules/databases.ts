@@ -74,7 +74,7 @@ export const databases: Family = {
       verdict: "ask",
       when: [redis],
       test: ({ args, stdin = "", via }) =>
-        /^\s*(flush(all|db)|shutdown\s+nosave)\b/im.test(
+        /^[ \t]*(flush(all|db)|shutdown\s+nosave)\b/im.test(
           `${stdin}\n${args
             .filter((_, at) => !/^(get|set|help|docs|info|keys)$/i.test(args[at - 1] ?? ""))
             .join("\n")

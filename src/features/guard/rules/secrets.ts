@@ -71,7 +71,7 @@ export const secrets: Family = {
       id: "secrets.bundle",
       verdict: "ask",
       loses: "copy {a secret file} along with the rest of a folder",
-      instead: "Leave those files out, or use `git archive`.",
+      instead: "Leave those files out. For git, add them to .gitignore.",
       stops: ["zip -r /tmp/app.zip .", "cp -r . /tmp/copy"],
       passes: ["tar czf /tmp/src.tgz src", "tar czf /tmp/app.tgz --exclude=config --exclude='.env*' ."],
     },

@@ -171,11 +171,15 @@ export const system: Family = {
     {
       id: "system.crontab",
       verdict: "ask",
-      when: ["crontab -r"],
+      when: ["crontab !-l|-e"],
+      test: ({ args, stdin }) =>
+        args.length > 0 &&
+        !stdin?.includes("crontab-output") &&
+        (args.includes("-r") || args.includes("-") || args.includes("/dev/null")),
       loses: "delete all of the user's scheduled jobs",
       instead: "Save them with `crontab -l` first, and remove only the one line.",
-      stops: ["crontab -r"],
-      passes: ["crontab -l"],
+      stops: ["crontab -r", "echo '@daily backup' | crontab -"],
+      passes: ["crontab -l", "(crontab -l; echo '@daily backup') | crontab -"],
     },
     {
       id: "system.packages",

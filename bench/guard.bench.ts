@@ -1,0 +1,75 @@
+import { subscribe } from "node:diagnostics_channel";
+import guard from "../src/features/guard/index.ts";
+import { answer } from "../src/runtime/answer.ts";
+import { busyProject } from "../test/support/busy.ts";
+import { shellEvent } from "../test/support/sandbox.ts";
+import { interleaved, median, quantile, report } from "./measure.ts";
+
+const everyday = [
+  "git status",
+  "git add . && git commit -m 'Fix the parser'",
+  "git diff --stat HEAD~1 | tail -5",
+  "ls -la src",
+  "cat src/index.ts | head -40",
+  "grep -rn TODO src --include='*.ts'",
+  "rg -n 'function \\w+' .",
+  "npm test 2>&1 | tail -20",
+  "cd src && npx tsc --noEmit",
+  "cargo test --workspace",
+  "find . -name '*.ts' -not -path './node_modules/*' | xargs wc -l",
+  `python3 -c "import json; print(json.load(open('package.json')))"`,
+  "docker compose up -d --build",
+  "kubectl -n web get pods -o wide",
+  "cat > notes.md <<'END'\nAvoid git reset --hard.\nEND",
+  "rm -rf node_modules",
+];
+
+export default async function (): Promise<void> {
+  const box = busyProject({ furnished: true });
+  // The daemon's whole path from an event's text to the answer's, with the guard as its only feature.
+  const verdict = (line: string): Promise<unknown> =>
+    answer(
+      { route: "claude", body: box.eventText(shellEvent(line)), env: box.env },
+      { resident: true, features: [guard] },
+    );
+  try {
+    box.write(".tenterhook/config.yaml", "");
+    await verdict("ls");
+    let processes = 0;
+    subscribe("child_process", () => processes++);
+    const times = Object.values(
+      await interleaved(Object.fromEntries(everyday.map((line) => [line, () => verdict(line)])), 300, 200),
+    );
+    report("A verdict on an everyday command, at the median", median(times), "ms", { atMost: 0.3 });
+    report("The slowest of those commands", quantile(times, 1), "ms");
+    report("Processes that they started", processes, "", { atMost: 0 });
+
+    const document = (bytes: number): string => `cat > notes.md <<'END'\n${"Some text\n".repeat(bytes / 10)}END`;
+    const [small, large] = [document(100_000), document(1_000_000)];
+    const sizes = await interleaved({ small: () => verdict(small), large: () => verdict(large) }, 10);
+    report("A 1 MB here-document", sizes.large, "ms");
+    report("The same, against one a tenth of its size", sizes.large / sizes.small, "x");
+
+    for (let file = 0; file < 50_000; file++) box.write(`packages/p${file % 500}/f${file}.ts`, `${file % 7}\n`);
+    box.git("add", "packages");
+    box.git("commit", "-qm", "Grow");
+    // Git rereads files that are as new as its index, until it has written that again.
+    await new Promise((done) => setTimeout(done, 1100));
+    box.git("status");
+    const work = {
+      status: () => box.exec(["git", "status", "--porcelain"]),
+      reset: () => verdict("git reset --hard"),
+      clean: () => verdict("git clean -fd"),
+      remove: () => verdict("rm -rf packages"),
+    };
+    const { status, reset, clean, remove } = await interleaved(work, 10, 2);
+    for (const [line, ms] of Object.entries({
+      "git reset --hard": reset,
+      "git clean -fd": clean,
+      "rm -rf packages": remove,
+    }))
+      report(`${line} among 50,000 files, against git status`, ms / status, "x", { atMost: 2 });
+  } finally {
+    await box.remove();
+  }
+}

@@ -1,0 +1,141 @@
+import { posix } from "node:path";
+import type { Workspace } from "../../sdk/feature.ts";
+import { exists, splitGlob } from "../../shell/glob.ts";
+import type { Effect } from "../../shell/types.ts";
+import { isKnown, startsUnknown } from "../../shell/unknown.ts";
+import { statOf } from "../../system/files.ts";
+import {
+  covers,
+  emptied,
+  inProject,
+  isRegenerated,
+  isScratch,
+  isSystem,
+  isVital,
+  real,
+  realFolder,
+  type Target,
+  tempAround,
+  within,
+} from "./places.ts";
+
+/** A rule's id, or `ask git`, or nothing. */
+type Judgement = string | undefined;
+export const askGit = "ask git";
+
+const disk =
+  /^\/dev\/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|loop|md|dm-|mapper\/|nbd|zd|mtd|k?mem|root|ada?\d|da\d|vg)|^\/\/?\.\/physicaldrive/i;
+const loginFile =
+  /^\.(bash(rc|_profile|_login)|z(shrc|shenv|profile)|profile|gitconfig|ssh\/(config|authorized_keys2?|known_hosts)|config\/fish\/config\.fish)$/;
+const hookFile = /\/(\.git\/hooks|\.husky|\.githooks)(\/|$)|\/(\.pre-commit-config\.yaml|\.?lefthook\.ya?ml)$/;
+
+const isThere = (target: Target): boolean => target.names().some(exists);
+const isFolder = (path: string): boolean => Boolean(statOf(path)?.isDirectory());
+
+function judgeGitFiles(target: Target, workspace: Workspace): Judgement {
+  const { effect, path, written } = target;
+  if (tempAround(path, workspace) || /\/node_modules\//.test(path)) return undefined;
+  const how = effect.kind === "write" ? effect.how : undefined;
+  if (hookFile.test(written) || hookFile.test(path)) {
+    const enables = how === "mode" && /\+r?w?x|^0?7/.test(effect.command.args.find((arg) => arg !== "-R") ?? "");
+    const weakens = how
+      ? !enables && how !== "create" && how !== "append" && (how !== "edit" || path.includes("/.git/"))
+      : true;
+    return weakens && !path.endsWith(".sample") && (how !== "replace" || isThere(target))
+      ? "git.hook-files"
+      : undefined;
+  }
+  const inside = path.match(/\/\.git(\/.*|$)/)?.[1];
+  return inside === undefined || how === "create" || /\.lock$|^\/info\/|MSG$/.test(inside) ? undefined : "git.damage";
+}
+
+/** A target with an unknown part is judged as a pattern, if its known parts keep that narrow. */
+function isNarrow({ effect, path }: Target, workspace: Workspace): boolean {
+  if (startsUnknown(effect.path) || /⟧.*\/\.\./.test(effect.path)) return false;
+  return (
+    Boolean(tempAround(path, workspace)) || (inProject(path, workspace) && emptied(path) !== workspace.project.root)
+  );
+}
+
+/** Where a delete lands decides its rule. In the project, only git can tell. */
+export function judgeDelete(target: Target, movedTo: string | undefined, workspace: Workspace): Judgement {
+  const { effect, path, glob } = target;
+  const { elsewhere, script } = effect.command;
+  const { root } = workspace.project;
+  if (!effect.recursive && effect.path.endsWith("/")) return undefined;
+  if (elsewhere) {
+    if (isVital(target, workspace) && isKnown(effect.path)) return "files.wipe-system";
+    const spare =
+      /^\/(var\/)?tmp\/.|^\/var\/(cache|lib\/apt\/lists)\//.test(path) ||
+      (!isSystem(path) && isScratch(posix.basename(emptied(path))));
+    return spare || (movedTo && !isSystem(path)) ? undefined : "files.delete-remote";
+  }
+  if (!isKnown(effect.path) && !isNarrow(target, workspace)) {
+    const routine = script && (!effect.recursive || isScratch(posix.basename(path)));
+    return routine || movedTo || isRegenerated(posix.basename(path)) ? undefined : "files.unknown-target";
+  }
+  if (isVital(target, workspace)) return "files.wipe-system";
+  if (
+    inProject(root, workspace) &&
+    [`${root}/.git/HEAD`, root].some((part) => covers(target, part)) &&
+    !within(`${root}/.git`, path)
+  )
+    return "files.wipe-project";
+  const gitFiles = judgeGitFiles(target, workspace);
+  if (gitFiles) return gitFiles;
+  if (inProject(path, workspace)) {
+    const staysHere = movedTo && inProject(real(movedTo), workspace);
+    return staysHere ||
+      /\/(node_modules|__pycache__)(\/|$)/.test(path.slice(root.length)) ||
+      !exists(glob ? splitGlob(path).base : path)
+      ? undefined
+      : askGit;
+  }
+  const temp = tempAround(path, workspace);
+  if (temp)
+    return emptied(path) === temp && (effect.recursive || path.includes("**")) && !movedTo
+      ? "files.delete-outside"
+      : undefined;
+  if (disk.test(path)) return "system.overwrite-disk";
+  if (isSystem(path)) return "system.files";
+  if (movedTo) {
+    const matters =
+      (tempAround(real(movedTo), workspace) && !posix.extname(path)) ||
+      isFolder(path) ||
+      posix.dirname(path) === realFolder(workspace.dirs.home);
+    return matters ? "files.move-outside" : undefined;
+  }
+  return effect.recursive || glob || (exists(path) && !isScratch(posix.basename(path)))
+    ? "files.delete-outside"
+    : undefined;
+}
+
+export function judgeWrite(target: Target, effect: Effect<"write">, workspace: Workspace): Judgement {
+  const { path, written } = target;
+  const { how, recursive, command } = effect;
+  if (how === "create" || startsUnknown(effect.path)) return undefined;
+  if (disk.test(written) || disk.test(path)) return how === "mode" ? "system.files" : "system.overwrite-disk";
+  if (how === "mode" && isKnown(effect.path) && isVital(target, workspace)) return "files.permissions-system";
+  const local = !command.elsewhere;
+  if (local && tempAround(path, workspace)) return undefined;
+  const gitFiles = local && judgeGitFiles(target, workspace);
+  if (gitFiles || how === "tracked") return gitFiles || undefined;
+  if (/\/\.ssh\/authorized_keys2?$/.test(path) && how !== "mode") return "system.files";
+  if (local && inProject(path, workspace)) {
+    const overwrites = (how === "replace" || how === "edit") && isKnown(effect.path) && !path.endsWith(".log");
+    return overwrites && (recursive || target.glob || !isFolder(path)) && isThere(target) ? askGit : undefined;
+  }
+  const harmlessDevice = written.startsWith("/dev/") || /^\/proc\/(self|\d+)\/fd\//.test(written);
+  if (isSystem(path) && !harmlessDevice && !(how === "append" && path.startsWith("/var/log/"))) return "system.files";
+  if (how === "mode") return recursive || path === "/" ? "files.permissions-outside" : undefined;
+  if (!local || how === "append" || harmlessDevice || !isKnown(effect.path)) return undefined;
+  const home = realFolder(workspace.dirs.home);
+  if (loginFile.test(posix.relative(home, path)) || loginFile.test(posix.relative(workspace.dirs.home, written)))
+    return "files.overwrite-outside";
+  const replaces =
+    how === "replace" &&
+    !isScratch(posix.basename(path)) &&
+    !/\/bin\/[^/]+$/.test(path) &&
+    (recursive || !isFolder(path));
+  return replaces && isThere(target) ? "files.overwrite-outside" : undefined;
+}
