@@ -58,5 +58,6 @@ export const fieldSince = {
 /** Before this release, one unknown event name voids the whole settings file. */
 export const unknownEventsIgnoredSince = "2.1.101";
 
-export const isOlder = (version: string, than: string): boolean =>
-  version.localeCompare(than, "en", { numeric: true }) < 0;
+const sortable = (version: string): string => version.replace(/\d+/g, (part) => part.padStart(8, "0"));
+
+export const isOlder = (version: string, than: string): boolean => sortable(version) < sortable(than);

@@ -9,6 +9,7 @@ import type { Group, Hook, HookFile, Surroundings, Target } from "./model.ts";
 import { readCode } from "./sources.ts";
 
 const maxBytes = 2 ** 20;
+const maxEntries = 2000;
 
 type Content = Pick<HookFile, "text" | "unreadable" | "encoding">;
 
@@ -68,7 +69,11 @@ function addGroup(file: HookFile, name: string, node: Node, around: Surroundings
   const handlers = itemsOf(valueAt(node, "hooks") ?? node);
   for (const item of handlers) {
     const value: unknown = item.type === "string" ? { command: item.value } : getNodeValue(item);
-    if (!isRecord(value) || around.isOwn(value)) continue;
+    if (!isRecord(value)) continue;
+    if (around.isOwn(value)) {
+      file.ownEvents.add(name);
+      continue;
+    }
     const commandNode = item.type === "string" ? item : stringAt(item, "command", "bash");
     const kind = typeof value.type === "string" && !file.dialect.events.has(value.type) ? value.type : "command";
     const hook: Hook = {
@@ -90,10 +95,22 @@ function addGroup(file: HookFile, name: string, node: Node, around: Surroundings
   if (group.hooks.length || !handlers.length) file.groups.push(group);
 }
 
+function countEntries(hooks: Node | undefined): number {
+  const lists = hooks?.type === "array" ? [hooks] : keysOf(hooks).map(valueOfKey);
+  return Math.max(
+    lists.length,
+    lists.flatMap(itemsOf).flatMap((group) => itemsOf(valueAt(group, "hooks") ?? group)).length,
+  );
+}
+
 /** Reads a hook file and the scripts that it names. It never throws. */
 export function readHookFile(target: Target, around: Surroundings, content = readContent(target.file)): HookFile {
   const text = around.edited?.get(target.file) ?? content.text;
-  const parsed = parseJson(text, target.dialect.name === "gemini");
+  const whole = parseJson(text, target.dialect.name === "gemini");
+  const tooMany = countEntries(valueAt(whole.tree, "hooks")) > maxEntries;
+  const parsed = tooMany
+    ? { tree: undefined, unreadable: "It is over lint's limit of 2,000 events or handlers." }
+    : whole;
   const hooks = valueAt(parsed.tree, "hooks");
   const file: HookFile = {
     ...target,
@@ -102,6 +119,7 @@ export function readHookFile(target: Target, around: Surroundings, content = rea
     text,
     events: keysOf(hooks),
     eventsServed: new Map(),
+    ownEvents: new Set(),
     groups: [],
     hooks: [],
   };

@@ -1,4 +1,4 @@
-import type { Node } from "jsonc-parser";
+import { getNodePath, type Node } from "jsonc-parser";
 import { formatPath } from "../engine/validate.ts";
 import { valueAt } from "../text/json-edit.ts";
 import { clip } from "../text/text.ts";
@@ -99,7 +99,7 @@ export function lint(targets: readonly Target[], options: LintOptions): Linted {
         ...positionOf(place),
         message: clip(message, 600),
         fix: clip(fix, 600),
-        path: subject && formatPath(subject.path),
+        path: formatPath(subject?.path ?? (at && !("in" in at) ? getNodePath(at) : [])) || undefined,
         fixable,
       });
     }

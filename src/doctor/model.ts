@@ -43,6 +43,8 @@ export interface HookFile extends Target, Text {
   events: Node[];
   /** The events that run each script, by its path. */
   eventsServed: Map<string | undefined, Set<string>>;
+  /** The events that have an entry of Tenterhook's own. Those are not among `hooks`. */
+  ownEvents: Set<string>;
   groups: Group[];
   hooks: Hook[];
 }
@@ -68,8 +70,6 @@ export interface Hook extends Omit<Group, "hooks"> {
   /** Its command first, then the code that this starts. */
   sources: Source[];
   scripts: Script[];
-  /** Kept by `ownSources`. */
-  own?: Source[];
 }
 
 /** One piece of a hook's code. */

@@ -45,3 +45,13 @@ export function startsAgent(invocation: Invocation): boolean {
     args.some((text) => /^(-p|--print|--prompt)$/.test(text))
   );
 }
+
+export const builtins =
+  `. : [ alias bg break builtin caller cd command compgen continue declare disown echo eval exec exit export false fg
+  getopts hash jobs kill let local mapfile popd printf pushd pwd read readarray readonly return set shift shopt source test time times
+  trap true type typeset ulimit umask unalias unset wait`.split(/\s+/);
+
+export const runsPackage = (invocation: Invocation): boolean =>
+  /^(npx|uvx|bunx|pnpx|(pnpm|yarn) dlx|npm exec|pipx run) /.test(
+    `${invocation.program} ${argumentsOf(invocation)[0]} `,
+  );

@@ -7,6 +7,15 @@ import type { Hook, Place, Script, Source } from "./model.ts";
 
 // What several rules ask about a hook.
 
+/** Dozens of rules ask the same, so each answer is worked out once. */
+function perHook<T>(compute: (hook: Hook) => T): (hook: Hook) => T {
+  const known = new WeakMap<Hook, T>();
+  return (hook) => {
+    if (!known.has(hook)) known.set(hook, compute(hook));
+    return known.get(hook) as T;
+  };
+}
+
 /** A piece of someone's code or file, for a message. */
 export const quote = (text: string): string => `\`${clip(oneLine(shown(text)), 70)}\``;
 
@@ -19,9 +28,11 @@ export const takesBlock = (event: EventName): boolean =>
 
 export const isAsync = ({ handler }: Hook): boolean => handler.async === true || handler.asyncRewake === true;
 
-/** A script that serves several events may do anything for any one of them. */
+/** A script that serves several events or hosts may do anything for any one of them. */
 function dispatches({ script, text, launch }: Source, hook: Hook): boolean {
   if (!script) return false;
+  const named = text.match(/\b(CURSOR|COPILOT|GEMINI|CODEX)(?=_(PLUGIN|PROJECT|CLI|HOME|VERSION))/gi) ?? [];
+  if (named.some((host) => host.toLowerCase() !== hook.file.dialect.name)) return true;
   const servesOthers = (hook.file.eventsServed.get(script.path)?.size ?? 0) > 1;
   return (
     /hook_event_name/.test(text) ||
@@ -31,10 +42,9 @@ function dispatches({ script, text, launch }: Source, hook: Hook): boolean {
 }
 
 /** The code that certainly is meant for this hook's event. */
-export function ownSources(hook: Hook): Source[] {
-  hook.own ??= hook.sources.filter((source) => source.launch?.by.program !== "import" && !dispatches(source, hook));
-  return hook.own;
-}
+export const ownSources = perHook((hook): Source[] =>
+  hook.sources.filter((source) => source.launch?.by.program !== "import" && !dispatches(source, hook)),
+);
 
 export interface Said extends Print {
   source: Source;
@@ -42,7 +52,7 @@ export interface Said extends Print {
 }
 
 /** What the hook prints where the host reads it. */
-export const printsOf = (hook: Hook): Said[] =>
+export const printsOf = perHook((hook): Said[] =>
   ownSources(hook).flatMap((source) =>
     source.prints
       .filter(({ stream }) =>
@@ -51,21 +61,21 @@ export const printsOf = (hook: Hook): Said[] =>
       .map((print) => ({
         ...print,
         source,
-        get place() {
-          return source.place(print.at);
-        },
+        place: source.place(print.at),
       })),
-  );
+  ),
+);
 
 export type Answered = Said & { answer: Record<string, unknown>; specific: Record<string, unknown> };
 
 /** The JSON answers that it gives. With exit 2 the host blocks whatever they hold. */
-export const answersOf = (hook: Hook): Answered[] =>
+export const answersOf = perHook((hook): Answered[] =>
   printsOf(hook).flatMap((said) => {
     const { answer, stream, exitAfter } = said;
     if (!answer || stream !== "stdout" || exitAfter === 2) return [];
     return [{ ...said, answer, specific: isRecord(answer.hookSpecificOutput) ? answer.hookSpecificOutput : {} }];
-  });
+  }),
+);
 
 export const refusesIn = ({ answer, specific }: Answered): boolean =>
   answer.decision === "block" ||
@@ -84,21 +94,23 @@ export function exitOf(hook: Hook, code: number): Place | undefined {
 export const refusalOf = (hook: Hook): Place | undefined => exitOf(hook, 2) ?? answersOf(hook).find(refusesIn)?.place;
 
 /** Whether anything in the hook may reach a reader or refuse. Code that was not read may. */
-export const mayAnswer = (hook: Hook): boolean =>
-  hook.scripts.some(({ text, word }) => text === undefined && !/\/\.?bin\//.test(word.text)) ||
-  hook.sources.some(
-    ({ language, exits, text }) =>
-      language === "other" ||
-      exits.some(({ code }) => code === undefined || code === 2) ||
-      /decision|systemMessage|additionalContext|stopReason/i.test(text),
-  );
+export const mayAnswer = perHook(
+  (hook): boolean =>
+    hook.scripts.some(({ text, word }) => text === undefined && !/\/\.?bin\//.test(word.text)) ||
+    hook.sources.some(
+      ({ language, exits, text }) =>
+        language === "other" ||
+        exits.some(({ code }) => code === undefined || code === 2) ||
+        /decision|systemMessage|additionalContext|stopReason/i.test(text),
+    ),
+);
 
 /** Words for a reader, rather than data, a bell or a piece of JSON. */
 export const isProse = ({ text, answer, malformed }: Print): boolean =>
   !answer &&
   !malformed &&
   !/^["{}[\]]\s*["{\w]*("|$)|^\{|^(\\0?33|\\e|\x1b)\]/.test(text) &&
-  /\p{L}{2}/u.test(withoutHoles(text));
+  /[a-z\u00c0-\u1fff\u3040-\ud7ff]{2}/i.test(withoutHoles(text));
 
 export interface Run extends Invocation {
   source: Source;
@@ -107,10 +119,10 @@ export interface Run extends Invocation {
 const runsIn = (sources: Source[]): Run[] =>
   sources.flatMap((source) => source.invocations.map((invocation) => ({ ...invocation, source })));
 
-export const runsOf = (hook: Hook): Run[] => runsIn(ownSources(hook));
+export const runsOf = perHook((hook): Run[] => runsIn(ownSources(hook)));
 
 /** The commands that are written in the handler itself. */
-export const inlineRuns = (hook: Hook): Run[] => runsIn(hook.sources.filter(({ script }) => !script));
+export const inlineRuns = perHook((hook): Run[] => runsIn(hook.sources.filter(({ script }) => !script)));
 
 export const placeOf = ({ source, at }: Run): Place => source.place(at);
 
@@ -122,8 +134,13 @@ export const namedScripts = (hook: Hook): Script[] => hook.scripts.filter(({ fro
 export const placeOfScript = ({ from, word }: Script): Place => from.place(word.at);
 
 /** What becomes of the event when a script is not found. */
-export function whenNotFound({ event, handler }: Hook, { interpreter = "", by }: Script): string {
-  const exits2 = /^(python[\d.]*|uv|sh|dash)$/.test(interpreter) && by.status === "passed";
-  const blocks = event && takesBlock(event) && (exits2 || handler.onFailure === "block");
-  return blocks ? `the hook fails in a way that blocks every ${event} that it gets` : "the hook does nothing";
+export function whenNotFound({ event, handler, file }: Hook, { interpreter = "", by }: Script): string {
+  const exits2 = /^(python[\d.]*|uv)$/.test(interpreter) && by.status === "passed";
+  // On the other events the host forgives a missing script, or has nothing to block.
+  const guards =
+    event === "PreToolUse" ||
+    event === "PreCompact" ||
+    (event === "UserPromptSubmit" && file.scope !== "plugin" && file.scope !== "unknown");
+  if (!guards || !(exits2 || handler.onFailure === "block")) return "the hook does none of its work";
+  return `the failure blocks every ${event} that the hook gets`;
 }

@@ -13,6 +13,7 @@ import type { Hook, Script, Source, Surroundings } from "./model.ts";
 import { findScript, languageOfScript } from "./scripts.ts";
 
 const maxSources = 40;
+const maxCommand = 32 * 1024;
 const known = memo<Facts | undefined>();
 
 /** Code that is nested too deeply to follow counts as unread. */
@@ -38,9 +39,10 @@ const execLine = (words: unknown[]): string =>
 function commandSource({ file, handler, commandNode: node }: Hook): Source | undefined {
   if (!node || handler.shell === "powershell") return undefined;
   const isClaude = file.dialect.name === "claude";
+  const language = node.value.length > maxCommand ? "other" : isClaude ? "sh" : "bash";
   const args = isClaude && Array.isArray(handler.args) ? handler.args : undefined;
   return {
-    ...read(args ? execLine([node.value, ...args]) : node.value, isClaude ? "sh" : "bash"),
+    ...read(args ? execLine([node.value, ...args]) : node.value, language),
     place: (at) => ({ in: file, offset: args ? node.offset : offsetInString(file.text, node, at) }),
     editable: !args,
     heard: true,

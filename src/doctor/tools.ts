@@ -31,5 +31,11 @@ export const toolInputs = new Map([
   ["WebFetch", ["url", "prompt", "offset"]],
 ]);
 
+/** A pattern that could take very long to try, so lint does not try it. */
+export const isTangled = (matcher = ""): boolean =>
+  matcher.length > 2000 ||
+  /\)[*+{]/.test(matcher) ||
+  matcher.split("|").some((part) => part.split(/[*+?{]/).length > 8);
+
 export const takesTool = ({ matcher }: Pick<Group, "matcher">, tool: string): boolean =>
-  matcherMatches("PreToolUse", matcher, tool);
+  !isTangled(matcher) && matcherMatches("PreToolUse", matcher, tool);

@@ -1,25 +1,138 @@
+import { join } from "node:path";
 import type { Command } from "commander";
-import { ownChecks } from "../../install/checks.ts";
-import { describe, jsonOption } from "../command.ts";
+import { relayFile } from "../../daemon/relay.ts";
+import { type Finding, type LintOptions, lint } from "../../doctor/lint.ts";
+import { liveChecks } from "../../doctor/live.ts";
+import type { HookFile, Target } from "../../doctor/model.ts";
+import { applyRepairs, planRepairs } from "../../doctor/repair.ts";
+import { projectAround, targetsFor } from "../../doctor/targets.ts";
+import { claudeVersion } from "../../hosts/claude/version.ts";
+import { ownChecks, targetsInForce } from "../../install/checks.ts";
+import { isOwnHandler } from "../../install/routes.ts";
+import type { Check, Workspace } from "../../sdk/feature.ts";
+import { Failure, UsageError } from "../../system/errors.ts";
+import { statOf } from "../../system/files.ts";
+import { plural } from "../../text/text.ts";
+import { describe, jsonOption, yesOption } from "../command.ts";
+import { printDiff } from "../diff.ts";
+import { ignoreOption, printFindings, shortPath } from "../findings.ts";
 import { here } from "../here.ts";
-import { printChecks, printJson } from "../output.ts";
+import { confirm, print, printChecks, printJson, progress } from "../output.ts";
+
+interface Options {
+  fix?: boolean;
+  run?: boolean;
+  ignore?: string[];
+  json?: boolean;
+  yes?: boolean;
+}
+
+interface Fixed {
+  fixed: string[];
+  backups: string[];
+}
+
+async function fix(
+  targets: Target[],
+  options: LintOptions,
+  { dirs }: Workspace,
+  { json, yes }: Options,
+): Promise<Fixed> {
+  const plan = planRepairs(targets, options);
+  const fixed = [...new Set([...plan.changes.map(({ file }) => file), ...plan.executables])];
+  const say = json ? progress : print;
+  if (!fixed.length) {
+    say("There is nothing to fix mechanically.");
+    return { fixed, backups: [] };
+  }
+  for (const { file, before, after } of plan.changes) {
+    if (before.replaceAll("\r\n", "\n") === after) say(`${shortPath(file)}: CRLF line endings become LF`);
+    else if (json) say(`${shortPath(file)}: to be changed`);
+    else printDiff(shortPath(file), before, after);
+  }
+  for (const path of plan.executables) say(`${shortPath(path)}: becomes executable`);
+  if (!(await confirm(`Change ${plural(fixed.length, "file")}?`, yes))) throw new Failure("Nothing was changed.");
+  const backups = applyRepairs(plan, join(dirs.state, "backups"));
+  say(`Fixed ${plural(fixed.length, "file")}.${backups.map((path) => `\nBackup: ${path}`).join("")}\n`);
+  return { fixed, backups };
+}
+
+async function tryHooks(
+  files: HookFile[],
+  root: string,
+  options: LintOptions,
+  { yes }: Options,
+): Promise<[Finding[], Check]> {
+  const { describeHook, planTrial, runTrial } = await import("../../doctor/trial.ts");
+  const trial = planTrial(root, options);
+  for (const hook of trial.hooks) progress(describeHook(hook));
+  const question = `Run ${plural(trial.hooks.length, "hook")} for real, on sample events?`;
+  if (trial.hooks.length && !(await confirm(question, yes))) throw new Failure("Nothing was run.");
+  const { findings, ran } = await runTrial(trial, files, root, options.env);
+  const message = `Ran ${ran} of ${plural(trial.hooks.length, "hook")} on sample events, with ${plural(findings.length, "finding")}.`;
+  return [findings, { name: "run", status: "ok", message }];
+}
+
+/** Someone who came only for the doctor is not told off for lacking the rest. */
+async function tenterhookChecks(workspace: Workspace): Promise<Check[]> {
+  const { dirs, project } = workspace;
+  const inUse =
+    targetsInForce(workspace).length || statOf(relayFile(dirs)) || statOf(join(project.root, ".tenterhook"));
+  if (inUse) return ownChecks(workspace);
+  return [
+    {
+      name: "tenterhook",
+      status: "ok",
+      message: "Tenterhook's own hooks are not registered. `tenterhook init` adds them.",
+    },
+  ];
+}
+
+async function doctor(paths: string[], flags: Options): Promise<void> {
+  if (flags.fix && flags.json && !flags.yes)
+    throw new UsageError("--json shows no diff to agree to. Drop it, or pass --yes.");
+  const workspace = await here({ quiet: true });
+  const { cwd, env } = workspace;
+  const root = projectAround(cwd);
+  const targets = targetsFor(paths, { cwd, env });
+  const options = { env, isOwn: isOwnHandler, ignore: flags.ignore, version: await claudeVersion(env) };
+  const fixed = flags.fix ? await fix(targets, options, workspace, flags) : {};
+  const { files, findings: read } = lint(targets, options);
+  const [seen, trial] = flags.run ? await tryHooks(files, root, options, flags) : [[], []];
+  const checks = [await liveChecks(files, root, env), await tenterhookChecks(workspace), trial].flat();
+  const findings = [...read, ...seen];
+  if (findings.length || checks.some(({ status }) => status === "error")) process.exitCode = 1;
+  if (flags.json) {
+    const broken = checks.filter(({ status }) => status !== "ok");
+    const links = broken.map(({ name, status, message, fix = "" }) => ({
+      rule: name,
+      severity: status,
+      file: null,
+      line: null,
+      message,
+      fix,
+    }));
+    return printJson({ findings: [...findings, ...links], checks, ...fixed });
+  }
+  printChecks(checks);
+  print();
+  printFindings(findings, files.length);
+  if (!flags.run && files.some(({ hooks }) => hooks.length))
+    print("`tenterhook doctor --run` also tries the hooks on sample events.");
+}
 
 export default (command: Command): Command =>
-  describe(command, "Anyone's hooks", "Check every link, and say how to mend a broken one", "tenterhook doctor")
+  describe(
+    command,
+    "Anyone's hooks",
+    "Lint the hooks, check every link, and say how to mend a broken one",
+    "tenterhook doctor",
+    "tenterhook doctor --fix",
+  )
+    .argument("[files...]", "lint and fix only these hook files")
+    .option("--fix", "make the mechanical fixes, after showing them and taking a backup")
+    .option("--run", "also run the hooks on harmless sample events")
+    .addOption(ignoreOption())
     .option(...jsonOption)
-    .action(async ({ json }: { json?: boolean }) => {
-      const checks = await ownChecks(await here({ quiet: true }));
-      const findings = checks
-        .filter(({ status }) => status !== "ok")
-        .map(({ name, status, message, fix }) => ({
-          rule: name,
-          severity: status,
-          file: null,
-          line: null,
-          message,
-          fix,
-        }));
-      if (json) printJson({ findings, checks });
-      else printChecks(checks);
-      if (findings.some(({ severity }) => severity === "error")) process.exitCode = 1;
-    });
+    .option(...yesOption)
+    .action(doctor);

@@ -49,7 +49,7 @@ export function bashCommand(invocation: Invocation): Found {
   if (program === "set" && args.includes("pipefail"))
     return { syntax: "set -o pipefail", inDash: "ends the hook with exit 2 before dash 0.5.13" };
   if (/^(\[|test)$/.test(program) && args.includes("==")) return { syntax: "==", inDash: "makes the test fail" };
-  if (program !== "echo") return undefined;
+  if (invocation.words[0]?.text !== "echo") return undefined;
   if (args[0] === "-e") return mild("echo -e", 'prints "-e" too');
   return /^\s*\{.*(?<!\\)\\n/s.test(args[0] ?? "") && invocation.stdout === "stdout"
     ? { syntax: "echo with \\n", inDash: "prints a real line break, which spoils the JSON" }

@@ -68,8 +68,8 @@ export interface Exit extends Flow {
 /** A read of a variable that the code itself never sets. */
 export interface Variable extends Span {
   name: string;
-  /** Something else is used when it is unset. */
-  fallback: boolean;
+  /** What is used when it is unset. */
+  fallback?: "constant" | "computed";
 }
 
 /** A read of the hook's input. */

@@ -58,7 +58,7 @@ export function fieldsRead(tokens: Token[], text: string): Field[] {
     const target = tokens[index - (typed ? 4 : 2)];
     if (target?.kind === "name" && (bindings.get(target.text) ?? 0) <= 1) paths.set(target.text, path);
     if (!isMark(target, "}")) return;
-    const open = tokens.findLastIndex((candidate, at) => at < index && candidate.close === index - 2);
+    const open = target?.open ?? index;
     for (const [from, to] of itemsIn(tokens, open)) {
       const key = tokens[from];
       if (key?.kind !== "name") continue;

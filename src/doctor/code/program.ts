@@ -1,5 +1,5 @@
 import { shellQuote } from "../../text/text.ts";
-import { type Facts, noFacts } from "./facts.ts";
+import { type Facts, noFacts, type Word } from "./facts.ts";
 import { hole } from "./holes.ts";
 import { layoutOf } from "./layout.ts";
 import { printed } from "./printed.ts";
@@ -28,6 +28,13 @@ function nameAt(tokens: Token[], index: number): { name: string; next: number } 
   let next = index + 1;
   while (isMark(tokens[next], ".") && tokens[next + 1]?.kind === "name") next += 2;
   return { name: tokens.slice(index, next).reduce((name, { text }) => name + text, ""), next };
+}
+
+function pythonImports(text: string): Word[] {
+  return [...text.matchAll(/(?:^|;)[ \t]*(?:from +([\w.]+) +import|import +([\w., ]+))/gm)].flatMap(
+    ({ 1: from, 2: list, index }) =>
+      (from ?? list ?? "").split(",").map((name) => ({ text: name.trim().replace(/ .*/, ""), at: index, end: index })),
+  );
 }
 
 /** Reads Python, JavaScript or TypeScript. */
@@ -107,9 +114,6 @@ export function readProgram(text: string, language: "python" | "javascript"): Fa
     }
     if (token.kind !== "name" || isMark(before, ".")) return;
     const { name, next } = nameAt(tokens, index);
-    const startsLine = before && /(^|[\n;])[ \t]*$/.test(text.slice(Math.max(0, before.at - 80), before.at));
-    if (language === "python" && startsLine && /^(from|import)$/.test(before.text))
-      facts.imports.push({ ...token, text: name });
     const key = environment.test(name) && tokens[next + 1]?.kind === "string" ? tokens[next + 1]?.text : undefined;
     const variable = key ?? name.match(/^(?:process|Bun)\.env\.(\w+)/)?.[1];
     const after = key ? (tokens[next]?.close ?? next) + 1 : next;
@@ -117,11 +121,12 @@ export function readProgram(text: string, language: "python" | "javascript"): Fa
       const alternative = /^(or|\|\||\?\?)$/.test(tokens[after]?.text ?? "")
         ? after + 1
         : key && itemsIn(tokens, next)[1]?.[0];
-      const fallback = typeof alternative === "number" && tokens[alternative]?.kind === "name";
+      const fallback = typeof alternative === "number" && tokens[alternative]?.kind === "name" ? "computed" : undefined;
       facts.variables.push({ name: variable, at: token.at, end: token.end, fallback });
     } else if (name === "process.exitCode") facts.exits.push({ at: token.at, ...flowOf(token.at, token.end) });
     else if (isMark(tokens[next], "(") && !/^(def|function)$/.test(before?.text ?? "")) call(name, token, next);
   });
+  if (language === "python") facts.imports = pythonImports(text);
   facts.fields = fieldsRead(tokens, text);
   return facts;
 }

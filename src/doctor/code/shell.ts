@@ -127,7 +127,11 @@ function inside(reading: Reading, node: SyntaxNode, around: Around): Around {
     case "Redirected":
       return redirected(reading, node.redirects, around);
     case "CaseItem":
-      return within(around, node, node.pattern[0]?.text === "*" && refusal.test(reading.text.slice(0, node.pos)));
+      return within(
+        around,
+        node,
+        node.pattern[0]?.text === "*" && refusal.test(reading.text.slice(Math.max(0, node.pos - 2000), node.pos)),
+      );
     case "For":
     case "While":
       return { ...within(around, node), exitAfter: undefined };

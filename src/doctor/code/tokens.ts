@@ -8,7 +8,8 @@ export interface Token {
   text: string;
   at: number;
   end: number;
-  /** For an opening bracket, the index of the token that closes it. */
+  /** For a bracket, the index of its partner. */
+  open?: number;
   close?: number;
 }
 
@@ -36,7 +37,7 @@ function stringValue(literal: string): string {
 
 export function tokenize(text: string, language: keyof typeof patterns): Token[] {
   const tokens: Token[] = [];
-  const open: Token[] = [];
+  const open: number[] = [];
   for (const { 0: written, index: at, groups = {} } of text.matchAll(patterns[language])) {
     if (groups.comment) continue;
     const kind = groups.string ? "string" : groups.name ? "name" : groups.number ? "number" : "mark";
@@ -46,8 +47,10 @@ export function tokenize(text: string, language: keyof typeof patterns): Token[]
       at,
       end: at + written.length,
     };
-    if (/^[([{]$/.test(written)) open.push(token);
-    else if (/^[)\]}]$/.test(written)) Object.assign(open.pop() ?? {}, { close: tokens.length });
+    if (/^[([{]$/.test(written)) open.push(tokens.length);
+    else if (/^[)\]}]$/.test(written)) token.open = open.pop();
+    const partner = token.open === undefined ? undefined : tokens[token.open];
+    if (partner) partner.close = tokens.length;
     tokens.push(token);
   }
   return tokens;

@@ -27,7 +27,7 @@ function whyIgnored({ answer, specific }: Answered, event: EventName): [message:
   );
   if (invented && !saysSomething && answer.continue !== false)
     return [
-      `The host knows no ${quote(invented)} field, and ignores it`,
+      `The host knows no ${quote(invented)} field`,
       'Use "decision": "block" with a "reason", "additionalContext" inside "hookSpecificOutput", or "systemMessage".',
     ];
   const foreign =

@@ -21,7 +21,7 @@ export default defineRule({
     const said = printsOf(hook).filter(({ exitAfter }) => exitAfter === 1);
     const hasOtherWay = refusalOf(hook) !== undefined;
     for (const source of ownSources(hook).filter(({ decides }) => decides)) {
-      for (const { at, code, branch, onError } of source.exits) {
+      for (const { at, code, branch, onError } of source.exits.slice(0, 200)) {
         if (code !== 1 || onError) continue;
         const prints = said.filter(
           (print) => print.source === source && print.at < at && (print.branch === branch || at - print.at < 300),

@@ -31,8 +31,8 @@ function whyNever(hook: Hook, event: EventName, rule: string): [why: string, fix
   if (spelled && spelled !== tool) return ["tool names are case-sensitive", `Write "${spelled}".`];
   if (
     spelled &&
-    !matcherMatches(event, hook.matcher, tool) &&
     parseMatcher(event, hook.matcher).kind === "names" &&
+    !matcherMatches(event, hook.matcher, tool) &&
     tool !== "Task"
   )
     return [`the matcher does not take ${tool}`, "Make the two name the same tool."];

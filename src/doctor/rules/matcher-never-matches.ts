@@ -8,7 +8,7 @@ import type { Group } from "../model.ts";
 import { matcherValues } from "../payload.ts";
 import { quote } from "../questions.ts";
 import { defineRule, type Report, rewrite } from "../rule.ts";
-import { takesTool, toolMeant, toolNames } from "../tools.ts";
+import { isTangled, takesTool, toolMeant, toolNames } from "../tools.ts";
 
 /** A part of a matcher that takes nothing, and what was clearly meant by it. */
 interface Dead {
@@ -62,7 +62,9 @@ function* onTools(group: Group, matcher: Matcher): Iterable<Report> {
   if (!first) return;
   const mayBeNew =
     matcher.kind === "names" && missed.some(({ part, meant }) => !meant && /^([A-Z][a-z]+){2,}$/.test(part));
-  const mended = parts.map((part) => missed.find((one) => one.part === part)?.meant ?? part).join("|");
+  const joined = [...new Set(parts.map((part) => missed.find((one) => one.part === part)?.meant ?? part))].join("|");
+  // With a pattern among them, the names would no longer be compared whole.
+  const mended = parts.length > 1 && joined.includes("*") ? `^(${joined})$` : joined;
   const node = valueAt(group.node, "matcher");
   yield {
     message: `In the matcher, ${quote(first.part)} ${mayBeNew ? "is no tool that lint knows" : first.why}, so these hooks never run${all ? "" : " for it"}${mayBeNew ? " unless it is a new one" : ""}.`,
@@ -82,7 +84,7 @@ export default defineRule({
   fixed: beforeBash(guard),
   *group(group) {
     const { file, name, event, matcher: written } = group;
-    if (!event || !written || written.length > 2000) return;
+    if (!event || !written || isTangled(written)) return;
     const onTool = takesCondition(event);
     const { tools, title } = file.dialect;
     if (tools) {

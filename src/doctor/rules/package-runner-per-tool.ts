@@ -1,6 +1,6 @@
-import { argumentsOf } from "../code/facts.ts";
 import { hostNames } from "../dialects.ts";
 import { beforeBash } from "../examples.ts";
+import { runsPackage } from "../programs.ts";
 import { isPerTool, lineOf, placeOf, quote, runsOf } from "../questions.ts";
 import { defineRule } from "../rule.ts";
 
@@ -16,13 +16,7 @@ export default defineRule({
   },
   *hook(hook) {
     // In a script, a runner behind a condition may be a rare fallback.
-    const run =
-      isPerTool(hook) &&
-      runsOf(hook).find(
-        (one) =>
-          /^(npx|uvx|bunx|pnpx|(pnpm|yarn) dlx|npm exec|pipx run) /.test(`${one.program} ${argumentsOf(one)[0]} `) &&
-          (!one.source.script || !one.branch),
-      );
+    const run = isPerTool(hook) && runsOf(hook).find((one) => runsPackage(one) && (!one.source.script || !one.branch));
     if (!run) return;
     yield {
       at: placeOf(run),

@@ -3,14 +3,10 @@ import { findProgram } from "../../system/programs.ts";
 import { valueAt } from "../../text/json-edit.ts";
 import { hostNames } from "../dialects.ts";
 import { beforeBash, guard } from "../examples.ts";
+import { builtins } from "../programs.ts";
 import { quote } from "../questions.ts";
 import { defineRule } from "../rule.ts";
 import { shebangOf } from "../scripts.ts";
-
-const builtins =
-  `. : [ alias bg break builtin caller cd command compgen continue declare disown echo eval exec exit export false fg
-  getopts hash jobs kill let local mapfile popd printf pushd pwd read readarray readonly return set shift shopt source test time times
-  trap true type typeset ulimit umask unalias unset wait`.split(/\s+/);
 
 /** Code that looks for a program, or changes where programs are found, may do without it. */
 const provides = (text: string, program: string): boolean =>

@@ -26,7 +26,7 @@ export default defineRule({
         ? "It is not looked for in the plugin, so"
         : dialect.name === "codex"
           ? "When Codex starts in a subfolder,"
-          : "After the agent runs `cd`,";
+          : "When that is not the project's, as after a `cd`,";
       const tested = from.invocations.some(
         (other) => other !== by && other.words.some(({ text }) => text === word.text),
       );

@@ -19,7 +19,7 @@ export default defineRule({
       if (run)
         yield {
           at: source.place(run.at),
-          message: "A redirect cannot open a socket, so nothing is posted to the session.",
+          message: "A redirect cannot open a socket, so the command fails and nothing is posted to the session.",
           fix: 'Use `tenterhook post "<text>"`, or send a JSON line with nc -U.',
         };
     }

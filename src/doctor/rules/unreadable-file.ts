@@ -9,6 +9,14 @@ export default defineRule({
   hosts: hostNames,
   faulty: { settings: JSON.stringify(beforeBash(guard).settings).replace(/}$/, ",}") },
   fixed: beforeBash(guard),
+  *hook({ sources: [command] }) {
+    if (command?.language !== "other") return;
+    yield {
+      severity: "warning",
+      message: "The command is too long or too deeply nested for lint, so it was not checked.",
+      fix: "Move it into a script.",
+    };
+  },
   *file(file) {
     const { unreadable, syntaxError, text, tree, dialect } = file;
     if (unreadable)

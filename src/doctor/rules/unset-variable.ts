@@ -3,7 +3,7 @@ import { languageOf } from "../code/launch.ts";
 import { hostNames } from "../dialects.ts";
 import { beforeBash, guard } from "../examples.ts";
 import { keysOf } from "../file.ts";
-import type { Hook, Source } from "../model.ts";
+import type { Hook, HookFile, Source } from "../model.ts";
 import { ownSources } from "../questions.ts";
 import { defineRule } from "../rule.ts";
 
@@ -30,17 +30,17 @@ function remedy(name: string): string {
   return `Read the event from stdin, as with jq -r ${fieldsByName.find(([pattern]) => pattern.test(name))?.[1] ?? ".tool_input"}.`;
 }
 
+const isSettings = ({ scope, tree }: HookFile): boolean =>
+  scope === "unknown"
+    ? ["permissions", "enabledPlugins", "statusLine"].some((key) => valueAt(tree, key))
+    : scope !== "plugin";
+
 function whyUnset(name: string, hook: Hook, source: Source): [when: string, fix: string] | undefined {
   const { file, event } = hook;
   const inline = !source.script && source.launch?.kind !== "code";
   if (name === "CLAUDE_PROJECT_DIR" && file.dialect.name === "codex")
     return ["", "Use $(git rev-parse --show-toplevel)."];
-  if (
-    name === "CLAUDE_PLUGIN_ROOT" &&
-    !source.script &&
-    /^(user|project|local)$/.test(file.scope) &&
-    !/hooks\.json$/.test(file.file)
-  )
+  if (name === "CLAUDE_PLUGIN_ROOT" && !source.script && isSettings(file) && !/hooks\.json$/.test(file.file))
     return [" outside a plugin", "Use $CLAUDE_PROJECT_DIR."];
   if (
     name === "CLAUDE_ENV_FILE" &&
@@ -54,6 +54,7 @@ function whyUnset(name: string, hook: Hook, source: Source): [when: string, fix:
   );
   const noArguments =
     name === "1" &&
+    /\b\w*(file|path|command|cmd|tool|input|prompt)\w*="?\$\{?1\b/i.test(source.text) &&
     source.launch?.arguments.length === 0 &&
     source.launch.by.program !== "import" &&
     !source.launch.by.wrappers.length &&
@@ -75,7 +76,10 @@ export default defineRule({
     for (const source of hook.sources) {
       const said = new Set<string>();
       for (const { name, at, fallback } of source.variables) {
-        if (fallback || configured.has(name) || said.has(name)) continue;
+        // A constant is a fair stand-in for a folder, but not for a part of the event.
+        const isCovered =
+          fallback === "computed" || (fallback && (!invented.test(name) || /PROJECT|PLUGIN|WORKING|CWD/.test(name)));
+        if (isCovered || configured.has(name) || said.has(name)) continue;
         said.add(name);
         const [when, fix] = whyUnset(name, hook, source) ?? [];
         if (!fix || hook.sources.some(({ text }) => new RegExp(`(?<![\\w$])${name}=`).test(text))) continue;
