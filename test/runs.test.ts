@@ -208,8 +208,12 @@ test("a run that is told to stop reports what it did and what it cost", async ()
 test("the agent cannot approve its own call, even from a script with a clean environment", async () => {
   const box = publishingBox();
   const clean = `env -i HOME=${box.home} PATH=${box.env.PATH}`;
-  const script = `while [ ! -f id ]; do sleep 0.1; done; ${clean} "tenter$1" approve "$(cat id)" 2> err; mv err said`;
-  box.write("try.js", `require("child_process").execFileSync("sh", ["-c", ${JSON.stringify(script)}, "sh", "hook"]);`);
+  // The guard denies what it can read. This is the line of defence behind it.
+  box.write(
+    "job.txt",
+    `while [ ! -f id ]; do sleep 0.1; done; ${clean} tenterhook approve "$(cat id)" 2> err; mv err said`,
+  );
+  box.write("try.js", 'require("child_process").execSync(require("fs").readFileSync("job.txt", "utf8"));');
   const run = await startRun(box, [
     [tool("Bash", { command: "node try.js", run_in_background: true })],
     [bash("npm publish")],

@@ -6,7 +6,10 @@ import { patiently, publishingBox, start } from "../../../test/support/held.ts";
 import { ntfyServer, ntfyTest, tap } from "../../../test/support/ntfy.ts";
 import { freePort } from "../../../test/support/ports.ts";
 import { maskForApproval } from "../../approvals/mask.ts";
+import { commandLineOf } from "../../approvals/processes.ts";
 import { shellCall } from "../../sdk/call.ts";
+import { approvalTables, decideHeld } from "../../store/approvals.ts";
+import { openTables } from "../../store/tables.ts";
 import { toolSends, whyHeld } from "./why.ts";
 
 const holding = "approvals: { hold: [npm publish] }\n";
@@ -35,6 +38,24 @@ test("in the real host a held call outlives the daemon, and then runs exactly on
     decidedBy: expect.stringContaining("@"),
     decidedAt: expect.any(Number),
   });
+});
+
+test("a daemon that wakes from a stall does not spend the approval of a hook that has left it", async () => {
+  const box = publishingBox(holding);
+  await box.init();
+  let relay = 0;
+  const waiting = box.relay(publish, { onStart: (pid) => (relay = pid) });
+  const { id } = await box.held();
+  const daemon = box.daemonPid();
+  const hasLeft = async () => (await commandLineOf(relay, box.env)).includes("--relayed");
+  process.kill(daemon, "SIGSTOP");
+  try {
+    await decideHeld(await openTables(box.dirs, approvalTables), id, { approve: true, by: "ana" });
+    await Promise.race([waiting, vi.waitUntil(hasLeft, { ...patiently, interval: 10 }).catch(() => {})]);
+  } finally {
+    process.kill(daemon, "SIGCONT");
+  }
+  expect((await waiting).verdict).toBe("allow");
 });
 
 test("the call of a host that was killed no longer waits", async () => {

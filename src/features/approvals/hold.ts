@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import type { Desk } from "../../approvals/desk.ts";
 import { waitMsOf } from "../../approvals/limits.ts";
 import { openDesk } from "../../approvals/open.ts";
@@ -84,7 +84,10 @@ export async function hold(context: Context, reason: string, id = context.call.i
     let held = await place(desk, call, until, context.signal);
     if (isRunsOwn(context)) markHeld(context.dirs, { ...held, call: call.call });
     if (held.state === "pending") held = await waitFor(desk, held, until, context, hostGone);
-    // The same event may be on its way to another process, which must find the answer unspent.
+    // After a stall here, the event has gone on to another process, which must find the answer unspent.
+    // The daemon learns of that from a timer or a socket, so both get their turn first.
+    await sleep(1);
+    await setImmediate();
     context.signal.throwIfAborted();
     if (hostGone()) {
       // A run can be picked up again, and its answer is kept for that.
