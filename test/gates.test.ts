@@ -157,6 +157,22 @@ test("a posted line reaches the model, given or piped", async () => {
   expect(sent).toContain("piped 49");
 });
 
+test("a line posted by a hook of the project reaches the model", async () => {
+  const { box } = await installed();
+  const hook = `import { defineHook } from "tenterhook";
+    export default defineHook({ name: "news", on: { PreToolUse: ({ post }) => post(\`news \${6 * 7}\`) } });`;
+  box.write(".tenterhook/hooks/news.ts", hook);
+  await box.trust();
+  expect((await claude(box, { turns: [[bash("sleep 1")], "Ok."] })).sent).toContain("news 42");
+});
+
+test("the model may read the full log that a refusal names", async () => {
+  const { box } = await installed({ run: "seq 20000; false" });
+  const readLog = (body) => [bash(`grep -x 12345 ${JSON.stringify(body).match(/Full log: ([^\\]+)/)[1]}`)];
+  const { toolResults } = await claude(box, { turns: [setStatus("edited"), "Done.", readLog] });
+  expect(toolResults[1].content).toBe("12345");
+});
+
 test("after compaction the model reads what the gates still need", async () => {
   const { box } = await installed({ more: "done: { maxRefusals: 0 }" });
   const first = await claude(box, { turns: [setStatus("not ok 1 - parses dates"), "Done."] });
@@ -186,7 +202,7 @@ test.skipIf(noTmux)("a Stop hook that always posts does not go on for ever", asy
 
 test.skipIf(noTmux)("a gate that posts lets the turn end, and brings the model back within the budget", async () => {
   const { box } = await installed({ gate: { report: "post" }, more: "done: { maxRefusals: 2 }" });
-  const turns = Array.from({ length: 10 }, (_, index) => [setStatus(`bad ${index}`), "Done."]).flat();
+  const turns = Array.from({ length: 3 }, (_, index) => [setStatus(`bad ${index}`), "Done."]).flat();
   const host = await terminal(box, { turns });
   await host.say("make it so");
   await expect.poll(async () => (await box.cli(["log"])).stdout, { timeout: 90_000 }).toContain("not verified");
@@ -216,6 +232,14 @@ test.skipIf(noTmux)(
     await expect.poll(() => host.sent, { timeout: 90_000 }).toContain("Stop hook feedback:\\nTenterhook's gates");
     expect(host.sent).toContain("reminder 2 of at most 2");
     expect(host.sent).toContain("#1 Write tests (yours)");
+    await host.sees("Tenterhook: not verified");
     expect(host.sent).not.toMatch(/reminder 3|#2 Ship it \(/);
   },
 );
+
+test.skipIf(noTmux)("the person at a terminal sees why a batch ended the turn", async () => {
+  const { box } = await installed({ config: "batch: { maxFiles: 1 }" });
+  const host = await terminal(box, { turns: [[bash("touch a b")]] });
+  await host.say("write two files");
+  expect(await host.sees("wrote 2 files (a, b)")).toContain("the limit is 1");
+});

@@ -1,5 +1,5 @@
 import { relative, sep } from "node:path";
-import { block } from "../../contract/answers.ts";
+import { block, tellUser } from "../../contract/answers.ts";
 import type { Call } from "../../sdk/call.ts";
 import { defineFeature } from "../../sdk/feature.ts";
 import { statOf } from "../../system/files.ts";
@@ -28,17 +28,16 @@ export default defineFeature({
     PreToolUse({ call, root, policy, requestBatch }) {
       if (writtenBy(call, root).length && Number.isFinite(maxFilesOf(policy))) requestBatch();
     },
-    PostToolBatch({ calls, event, root, policy }) {
+    PostToolBatch({ calls, event, root, policy, session }) {
       const limit = maxFilesOf(policy);
       const ran = calls.filter((_, index) => !didNotRun.test(String(event.tool_calls[index]?.tool_response)));
       const paths = [...new Set(ran.flatMap((call) => writtenBy(call, root)))];
       const files = paths.length > limit ? paths.filter((path) => !statOf(path)?.isDirectory()) : [];
       if (files.length <= limit) return undefined;
       const some = files.slice(0, 3).map((path) => visible(clip(relative(root, path), 100)));
-      return block(
-        `Tenterhook ended the turn: one batch of tool calls wrote ${files.length} files (${some.join(", ")}${files.length > 3 ? ", …" : ""}), and the limit is ${limit}. The files are written. Review them, then tell the agent to go on, or raise batch.maxFiles.`,
-        "batch.max-files",
-      );
+      const reason = `Tenterhook ended the turn: one batch of tool calls wrote ${files.length} files (${some.join(", ")}${files.length > 3 ? ", …" : ""}), and the limit is ${limit}. The files are written. Review them, then tell the agent to go on, or raise batch.maxFiles.`;
+      // A terminal shows the reason for a block. A headless run's output leaves it out.
+      return [block(reason, "batch.max-files"), session.attended ? undefined : tellUser(reason)];
     },
   },
 });

@@ -1,7 +1,6 @@
 import { join, posix, relative, resolve, sep } from "node:path";
-import { analyse } from "../../shell/analyse.ts";
+import { analyse, type SimpleCommand } from "../../shell/analyse.ts";
 import { attempt } from "../../system/errors.ts";
-import { readText, statOf } from "../../system/files.ts";
 import { shortHash } from "../../system/hash.ts";
 import { isRecord } from "../../text/text.ts";
 import { type Actor, gatesOf } from "./gates.ts";
@@ -27,7 +26,6 @@ const settingsOf: [program: RegExp, file: RegExp][] = [
   [/^(make|just|task)$/, /^((GNU)?[mM]akefile|[jJ]ustfile|Taskfile\.ya?ml)$/],
 ];
 
-const interpreter = /^(sh|bash|dash|zsh|node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl|php|pwsh|source|\.)$/;
 const packageManager = /^(npm|pnpm|yarn|bun|npm-run-all|run-[sp]|turbo)$/;
 const checkSection = /^\[(tool[.:])?(pytest|coverage|ruff|mypy|flake8|pylint|pyright)\b/;
 
@@ -39,56 +37,34 @@ export interface CheckFiles {
   digestOf(path: string, text: string): string;
 }
 
-const scriptsIn = (manifest: string | undefined): Record<string, unknown> => {
-  const scripts: unknown = attempt(() => JSON.parse(manifest ?? "").scripts);
+const scriptsIn = (manifest: string): Record<string, unknown> => {
+  const scripts: unknown = attempt(() => JSON.parse(manifest).scripts);
   return isRecord(scripts) ? scripts : {};
 };
 
-export function checkFilesOf({ config, project: { root }, env }: Actor): CheckFiles {
-  const words = new Set<string>();
-  const files = new Set<string>();
-  const scripts = new Set<string>();
-  const followed = new Set<string>();
+const namedSettings = ({ args, cwd }: SimpleCommand): string[] =>
+  args.flatMap((arg, index) => {
+    const named = /^--(config|project)$/.test(arg) ? args[index + 1] : arg.match(/^--(?:config|project)=(.+)/)?.[1];
+    return named ? resolve(cwd, named) : [];
+  });
 
-  const follow = (line: string, folder: string): void => {
-    if (followed.has(`${folder}\0${line}`)) return;
-    followed.add(`${folder}\0${line}`);
-    const addFile = (cwd: string, path: string): void => {
-      const file = resolve(cwd, path);
-      const inProject = relative(root, file).split(sep).join("/");
-      if (inProject.startsWith("../")) return;
-      files.add(inProject);
-      const stats = statOf(file);
-      const text = stats?.isFile() && stats.size < 2 ** 16 ? attempt(() => readText(file)) : undefined;
-      if (text && (file.endsWith(".sh") || /^#!.*\b(ba|da|z)?sh\b/.test(text))) follow(text, cwd);
-    };
-    for (const [, path = ""] of line.matchAll(/(?:^|[;&|(\n]|\w=\S*\s)\s*["']?([\w.-]+\/[\w./-]+)(?=["'\s;&|)]|$)/g))
-      addFile(folder, path);
-    const { commands, effects } = analyse(line, { cwd: folder, env });
-    for (const effect of effects) if (effect.kind === "run") addFile(folder, effect.path);
-    for (const { program, args, cwd } of commands) {
-      for (const word of [program, ...args]) words.add(word);
-      const [operand] = args.filter((arg) => !arg.startsWith("-") && arg !== "run");
-      if (interpreter.test(program) && operand) addFile(cwd, operand);
-      args.forEach((arg, index) => {
-        const named =
-          arg.match(/^--(?:config|project)=(.+)/)?.[1] ?? (/^--(config|project)$/.test(arg) && args[index + 1]);
-        if (named) addFile(cwd, named);
-      });
-      if (!packageManager.test(program)) continue;
-      const known = scriptsIn(attempt(() => readText(join(cwd, "package.json"))));
-      for (const name of args
-        .flatMap((arg) => (arg === "t" ? "test" : arg))
-        .flatMap((arg) => [`pre${arg}`, arg, `post${arg}`])) {
-        scripts.add(name);
-        if (typeof known[name] === "string") follow(known[name], cwd);
-      }
-    }
-  };
-  for (const { run, dir = "" } of gatesOf(config)) if (run) follow(run, join(root, dir));
-  const settings = settingsOf
-    .filter(([program]) => [...words].some((word) => program.test(word)))
-    .map(([, file]) => file);
+export function checkFilesOf({ config, project: { root }, env }: Actor): CheckFiles {
+  const analyses = gatesOf(config).map(({ run = "", dir = "" }) => analyse(run, { cwd: join(root, dir), env }));
+  const commands = analyses.flatMap((analysis) => analysis.commands);
+  const words = commands.flatMap(({ program, args }) => [program, ...args]);
+  const ran = analyses.flatMap(({ effects }) =>
+    effects.flatMap((effect) => (effect.kind === "run" ? effect.path : [])),
+  );
+  const files = new Set(
+    [...ran, ...commands.flatMap(namedSettings)].map((path) => relative(root, path).split(sep).join("/")),
+  );
+  const scripts = new Set(
+    commands
+      .flatMap(({ program, args }) => (packageManager.test(program) ? args : []))
+      .map((name) => (name === "t" ? "test" : name))
+      .flatMap((name) => [`pre${name}`, name, `post${name}`]),
+  );
+  const settings = settingsOf.filter(([program]) => words.some((word) => program.test(word))).map(([, file]) => file);
 
   const bearing = (name: string, text: string): string => {
     if (name === "package.json") {

@@ -1,7 +1,8 @@
-import { join, posix } from "node:path";
+import { join } from "node:path";
 import { git } from "../../git/git.ts";
 import { branchOf } from "../../git/repo.ts";
 import { findSecrets } from "../../secrets/mask.ts";
+import { secretKind } from "../../secrets/paths.ts";
 import { attempt } from "../../system/errors.ts";
 import { readText, statOf } from "../../system/files.ts";
 import { run } from "../../system/run.ts";
@@ -11,7 +12,6 @@ import type { Work } from "./judge.ts";
 import { stateFor, treeOptions } from "./ledger.ts";
 
 const underWay = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
-const secretName = /^(\.env(?!.*\.(example|sample|template|dist)$)(\..*)?|id_(rsa|dsa|ecdsa|ed25519)|.*\.(p12|pfx))$/i;
 
 function some(paths: string[]): string {
   const more = paths.length - 2;
@@ -21,7 +21,7 @@ function some(paths: string[]): string {
 async function holdsSecret(file: string): Promise<boolean> {
   const size = statOf(file)?.size;
   if (size === undefined) return false;
-  if (secretName.test(posix.basename(file))) return true;
+  if (secretKind(file)) return true;
   return size < 2 ** 18 && (await findSecrets(attempt(() => readText(file)) ?? "")).length > 0;
 }
 

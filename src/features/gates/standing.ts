@@ -34,6 +34,13 @@ export const withResults =
     ...newer,
   ];
 
+/** Whether a failure found in the background is news to the person. The caller tells them. */
+export async function takeUntold(actor: Actor): Promise<boolean> {
+  if (!(await loadResults(actor)).some(({ untold }) => untold)) return false;
+  await updateResults(actor, (all) => all.map((result) => ({ ...result, untold: undefined })));
+  return true;
+}
+
 export const failingOf = (results: Result[], root: string): GateState["failing"] =>
   results.flatMap(({ status, summary, ...result }) =>
     status === "pass" || status === "running" ? [] : { gate: labelOf(result.gate, result.root, root), status, summary },

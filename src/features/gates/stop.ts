@@ -14,7 +14,16 @@ import { isCall, type Note, sessionNotes } from "./journal.ts";
 import { isDue, type Judgement, judge, type Work } from "./judge.ts";
 import { account, loadLedger, saveLedger, stateFor, usualEvidence } from "./ledger.ts";
 import { flaky, notVerified, refusalOf, weakened, whyReleased } from "./messages.ts";
-import { failingOf, loadGateState, loadResults, logEnding, publish, statusOf, updateResults } from "./standing.ts";
+import {
+  failingOf,
+  loadGateState,
+  loadResults,
+  logEnding,
+  publish,
+  statusOf,
+  takeUntold,
+  updateResults,
+} from "./standing.ts";
 
 type Works = [Work, ...Work[]];
 
@@ -87,13 +96,12 @@ async function conclude(works: Works, judgement: Judgement): Promise<Answer<"blo
     notices.push(text);
     await logEnding(actor, "Stop", verdict, text);
   };
-  if (failing.length && (checked.length || results.some(({ untold }) => untold))) {
+  if (failing.length && ((await takeUntold(actor)) || checked.length)) {
     const old = failed.length > 0 && failed.every((one) => one.old);
     await report(
       "not verified",
       notVerified(failing, old ? " It was already failing before this session." : whyReleased(spent)),
     );
-    await updateResults(actor, (all) => all.map((result) => ({ ...result, untold: undefined })));
   }
   if (concerns.untold.length) await report("warning", weakened(concerns.untold));
   if (status === "verified" && actor.config.done?.commit) {

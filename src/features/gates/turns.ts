@@ -1,12 +1,12 @@
-import { type Answer, tellModel } from "../../contract/answers.ts";
+import { type Answer, tellModel, tellUser } from "../../contract/answers.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { clip, oneLine } from "../../text/text.ts";
 import { notePrompt, signature } from "./budget.ts";
 import { takeBaseline } from "./cheats.ts";
 import { type Actor, gatesOf } from "./gates.ts";
 import { account, type Ledger, loadLedger, openLedger, saveLedger, usualEvidence } from "./ledger.ts";
-import { failingLines } from "./messages.ts";
-import { failingOf, loadResults } from "./standing.ts";
+import { failingLines, notVerified } from "./messages.ts";
+import { failingOf, loadResults, takeUntold } from "./standing.ts";
 
 /** What changed while the agent was not at work is somebody else's. Work that still waits for the gates stays its own. */
 export async function beginWork(actor: Actor): Promise<void> {
@@ -48,9 +48,11 @@ export async function sessionStarted(
   await beginWork(context);
 }
 
-export async function prompted(context: FeatureContext<"UserPromptSubmit">): Promise<void> {
+export async function prompted(context: FeatureContext<"UserPromptSubmit">): Promise<Answer<"tellUser"> | undefined> {
   const { prompt, prompt_id } = context.event;
-  if (context.session.agent) return;
-  if ((await notePrompt(context, String(prompt ?? ""), prompt_id)) || !(await loadLedger(context)))
-    await beginWork(context);
+  if (context.session.agent) return undefined;
+  const fromPerson = await notePrompt(context, String(prompt ?? ""), prompt_id);
+  if (fromPerson || !(await loadLedger(context))) await beginWork(context);
+  if (!fromPerson || !(await takeUntold(context))) return undefined;
+  return tellUser(notVerified(failingOf(await loadResults(context), context.root), ""));
 }
