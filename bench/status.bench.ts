@@ -1,13 +1,17 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import load from "../src/features/load/index.ts";
 import type { Shape } from "../src/features/load/shape.ts";
 import { insertShapes, openShapes } from "../src/features/load/shapes.ts";
 import { currentSessions } from "../src/features/status/fleet.ts";
+import status from "../src/features/status/index.ts";
 import type { Signal } from "../src/features/status/signal.ts";
+import { answer } from "../src/runtime/answer.ts";
+import type { Feature } from "../src/sdk/feature.ts";
 import { append } from "../src/store/journal.ts";
 import { packageDir } from "../src/system/self.ts";
 import { hostModules } from "../test/support/claude.ts";
-import { createSandbox } from "../test/support/sandbox.ts";
+import { createSandbox, shellEvent } from "../test/support/sandbox.ts";
 import { interleaved, report } from "./measure.ts";
 
 type Box = ReturnType<typeof createSandbox>;
@@ -62,6 +66,14 @@ async function statusLine(box: Box): Promise<void> {
   report("ccstatusline's time over Tenterhook's", peer / ours, "x", { atLeast: 10 });
 }
 
+/** What the daemon spends on a passing call, after it has answered. */
+async function observing(box: Box): Promise<void> {
+  const request = { route: "claude", body: box.eventText(shellEvent("ls")), env: box.env };
+  const through = (features: Feature[]) => async () => (await answer(request, { resident: true, features })).watch?.();
+  const times = await interleaved({ bare: through([]), observed: through([status, load]) }, 2000, 200);
+  report("added to a passing call by observing it, after the answer", times.observed - times.bare, "ms");
+}
+
 /** The status line against its peer, and `ps` and `load` against a growing store. */
 export default async function bench(): Promise<void> {
   const [small, large] = [createSandbox(), createSandbox()];
@@ -81,6 +93,7 @@ export default async function bench(): Promise<void> {
     report("ps with a thousand stored events, over starting Node", times.small / times.node, "x", { atMost: 3 });
     report("ps with a million stored events, over a thousand", times.large / times.small, "x", { atMost: 1.1 });
     report("load with a million stored events, over starting Node", times.load / times.node, "x", { atMost: 3 });
+    await observing(small);
   } finally {
     for (const box of [small, large]) await box.remove();
   }

@@ -26,6 +26,13 @@ function scopeOf({ user, project }: Options): Scope | undefined {
   return user ? "user" : project ? "project" : undefined;
 }
 
+/** A note may start with a dash, as in `--force is banned`. A lone word that does is a mistyped option. */
+function textOf(words: string[]): string {
+  const option = process.argv.includes("--") ? undefined : words.find((word) => /^--?[a-z][\w-]*(=\S*)?$/i.test(word));
+  if (option) throw new UsageError(`There is no option ${option}. If it is part of the text, put -- before the text.`);
+  return words.join(" ");
+}
+
 const asJson = <T extends Note>({ at, ...note }: T) => ({ ...note, date: new Date(at).toISOString() });
 
 const labelsOf = ({ scope, pinned, tags }: Note): string =>
@@ -39,7 +46,7 @@ async function add(words: string[], options: AddOptions): Promise<void> {
     import("../../features/memory/note.ts"),
   ]);
   const piped = words.join() === "-" || (!words.length && !process.stdin.isTTY);
-  const text = piped ? (await buffer(process.stdin)).toString() : words.join(" ");
+  const text = piped ? (await buffer(process.stdin)).toString() : textOf(words);
   const { tag, path, replaces, pin = false } = options;
   const facts = { tags: itemsOf(tag), paths: itemsOf(path), replaces: itemsOf(replaces), pinned: pin };
   const saved = await addNote(text, scopeOf(options) ?? "project", facts, await here());
@@ -50,7 +57,7 @@ async function add(words: string[], options: AddOptions): Promise<void> {
 
 async function search(words: string[], options: Options & { limit: number; tag?: string }): Promise<void> {
   const { limit, tag, json } = options;
-  const request: SearchRequest = { query: words.join(" "), limit, tag, scope: scopeOf(options), excerpts: !json };
+  const request: SearchRequest = { query: textOf(words), limit, tag, scope: scopeOf(options), excerpts: !json };
   const found: Found[] = JSON.parse(await query("memorySearch", JSON.stringify(request), process.cwd(), process.env));
   if (json) return printJson(found.map(asJson));
   if (!found.length) print("No note matches.");
@@ -108,12 +115,14 @@ export default function define(command: Command): Command {
     .option("--project", "for this project (the default)")
     .option("--user", "for all of your projects")
     .option(...jsonOption)
+    .allowUnknownOption()
     .action(add);
   filters(
     describe(command.command("search"), group, "Find notes, the best first", 'tenterhook memory search "refunds"'),
   )
     .argument("<query...>", "words, or a question")
     .option("-n, --limit <count>", "how many to show", countArgument, 10)
+    .allowUnknownOption()
     .action(search);
   filters(describe(command.command("list"), group, "List notes, the pinned and newest first", "tenterhook memory list"))
     .option("--all", "also those that were replaced")

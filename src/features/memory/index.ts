@@ -32,7 +32,8 @@ export default defineFeature({
   settle: {
     UserPromptSubmit: (context) => (injects(context) ? recall().then(({ onPrompt }) => onPrompt(context)) : undefined),
     PreToolUse(context) {
-      const paths = context.outcome.verdict === "ask" ? [] : touchedBy(context.call);
+      const { verdict = "allow" } = context.outcome;
+      const paths = verdict === "allow" ? touchedBy(context.call) : [];
       return paths.length && injects(context) ? recall().then(({ onTouch }) => onTouch(context, paths)) : undefined;
     },
   },

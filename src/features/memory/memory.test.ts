@@ -37,7 +37,10 @@ describe("the vault", () => {
     ]);
     expect((await box.cli(["memory", "forget", id])).code).toBe(0);
     expect(await found(box, "ledger")).toEqual([]);
-    expect(await box.cli(["memory", "forget", "../../README"])).toMatchObject({ code: 1, stderr: /no note/ });
+    expect(await box.cli(["memory", "forget", "../../README"])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("no note"),
+    });
     expect(box.exists("README.md")).toBe(true);
   });
 
@@ -49,6 +52,13 @@ describe("the vault", () => {
     note(box, id, "Use tabs, except in YAML.");
     expect(await add(box, "Use tabs.")).not.toBe(id);
     expect(box.read(`.tenterhook/memory/${id}.md`)).toBe("Use tabs, except in YAML.");
+  });
+
+  test("a note may start with a dash, but a mistyped option is not saved as text", async () => {
+    const box = sandbox();
+    const id = await add(box, "--force is banned here", "--pin");
+    expect(await box.json(["memory", "search", "--force banned"])).toMatchObject([{ id, pinned: true }]);
+    expect((await box.cli(["memory", "add", "Use tabs.", "--pinn"])).code).toBe(2);
   });
 
   test("a replaced note is no longer found or given", async () => {

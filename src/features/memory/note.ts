@@ -32,12 +32,13 @@ export interface Parsed extends Facts {
   problem?: string;
 }
 
+const maxFrontMatter = 65_536;
 const frontMatter = /^\s*---[ \t]*\n(\s*(?:#[^\n]*\n\s*)*[\w-]+[ \t]*:[\s\S]*?\n|\s*)---[ \t]*(?:\n|$)/;
-const plainLine = /^(\w+):[ \t]+(?:\[([^[\]{}"'#]*)\]|([^[\]{}"'#|>&!]*))[ \t]*$/;
+const plainLine = /^(\w+):[ \t]+(?![ \t])(?:\[([^[\]{}"'#]*)\]|([^[\]{}"'#|>&!]*))$/;
 
 /** Plain `key: value` lines skip the YAML parser: it would be the slow part of reading a large vault. */
 async function fieldsOf(source: string): Promise<[string, unknown][]> {
-  const lines = source.split("\n").flatMap((line) => (line.trim() ? [line.match(plainLine)] : []));
+  const lines = source.split("\n").flatMap((line) => (line.trim() ? [line.trimEnd().match(plainLine)] : []));
   if (lines.every((line) => line !== null)) return lines.map(([, key = "", list, value]) => [key, list ?? value]);
   return (await import("./yaml-fields.ts")).yamlFields(source);
 }
@@ -46,7 +47,7 @@ async function fieldsOf(source: string): Promise<[string, unknown][]> {
 export const itemsOf = (value: unknown): string[] =>
   [value]
     .flat()
-    .flatMap((item) => (typeof item === "string" ? item.split(/,(?![^{]*})/) : []))
+    .flatMap((item) => (typeof item === "string" ? item.split(/,(?![^{]{0,200}})/) : []))
     .map((item) => item.trim())
     .filter(Boolean);
 
@@ -58,7 +59,7 @@ export const plainText = (source: string): string =>
 
 export async function parseNote(source: string): Promise<Parsed> {
   const whole = plainText(source);
-  const [head = "", yaml = ""] = whole.match(frontMatter) ?? [];
+  const [head = "", yaml = ""] = whole.slice(0, maxFrontMatter).match(frontMatter) ?? [];
   let problem: string | undefined;
   const fields = await fieldsOf(yaml).catch((error: unknown) => {
     problem = `its front matter is not valid YAML, so only its text counts (${messageOf(error).split(/:?\n/)[0]})`;

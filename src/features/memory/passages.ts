@@ -1,8 +1,9 @@
 import { evidentSecrets } from "../../secrets/evident.ts";
+import { memo } from "../../system/memo.ts";
 import { derived } from "./derived.ts";
 import type { Note } from "./note.ts";
 import type { Term } from "./rank.ts";
-import { termsIn } from "./words.ts";
+import { termsOf, wordsOf } from "./words.ts";
 
 /** `memory add` refuses secrets, but a file written by hand can hold one. */
 export const safeText = derived(async ({ text }: Note): Promise<string> => {
@@ -40,8 +41,9 @@ export type Weighed = Pick<Term, "stem" | "passageWeight">;
 /** The number of the passage that holds the most of these terms. */
 export function bestOf(passages: string[], terms: readonly Weighed[]): number {
   if (passages.length === 1 || !terms.length) return 0;
+  const known = memo<string[]>(50_000);
   const worths = passages.map((passage) => {
-    const stems = new Set(termsIn(passage));
+    const stems = new Set(wordsOf(passage).flatMap((word) => known(word, "", () => termsOf(word))));
     return terms.reduce((sum, { stem, passageWeight }) => sum + (stems.has(stem) ? passageWeight : 0), 0);
   });
   return worths.indexOf(Math.max(...worths));

@@ -30,7 +30,8 @@ function stemOf(word: string): string[] {
 export function termsOf(word: string): string[] {
   return word.split(unspaced).flatMap((run, index) => {
     if (index % 2) return characterPairs(run.normalize("NFKC"));
-    const parts = run.split(humps);
+    // Anything longer is data, such as base64.
+    const parts = run.length > 100 ? [] : run.split(humps);
     return (parts.length > 1 ? [run, ...parts] : parts).flatMap(stemOf);
   });
 }

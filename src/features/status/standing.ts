@@ -1,7 +1,7 @@
+import { describeWait } from "../../approvals/waiting.ts";
 import type { HeldCall } from "../../store/approvals.ts";
 import type { SessionRow } from "../../store/sessions.ts";
 import { isRunning } from "../../system/process.ts";
-import { clip, oneLine } from "../../text/text.ts";
 import { type Activity, stateOf } from "./activity.ts";
 import { busyAgainAt } from "./presence.ts";
 
@@ -30,6 +30,5 @@ function byActivity(activity: Activity, now: number): Standing {
 export function standingOf(activity: Activity, held: HeldCall | undefined, now: number): Standing {
   const standing = byActivity(activity, now);
   if (!held || (standing.endedAt && !held.run)) return standing;
-  const detail = `approval ${held.id}: ${clip(oneLine(held.summary), 200)}`;
-  return { ...standing, state: "waiting", since: held.at, detail, endedAt: 0 };
+  return { ...standing, state: "waiting", since: held.at, detail: describeWait(held), endedAt: 0 };
 }
