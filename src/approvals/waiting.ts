@@ -2,7 +2,7 @@ import type { HeldCall } from "../store/approvals.ts";
 import { byUrgency, type SessionRow } from "../store/sessions.ts";
 import { clip, oneLine } from "../text/text.ts";
 
-const waitsFor = ({ id, summary }: HeldCall): string => `approval ${id}: ${clip(oneLine(summary), 200)}`;
+export const waitsFor = ({ id, summary }: HeldCall): string => `approval ${id}: ${clip(oneLine(summary), 200)}`;
 
 /**
  * The sessions by urgency, with those whose call is held on a hub shown as waiting. Their machine cannot report that:

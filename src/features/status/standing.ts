@@ -1,4 +1,4 @@
-import { describeWait } from "../../approvals/waiting.ts";
+import { waitsFor } from "../../approvals/waiting.ts";
 import type { HeldCall } from "../../store/approvals.ts";
 import type { SessionRow } from "../../store/sessions.ts";
 import { isRunning } from "../../system/process.ts";
@@ -30,5 +30,5 @@ function byActivity(activity: Activity, now: number): Standing {
 export function standingOf(activity: Activity, held: HeldCall | undefined, now: number): Standing {
   const standing = byActivity(activity, now);
   if (!held || (standing.endedAt && !held.run)) return standing;
-  return { ...standing, state: "waiting", since: held.at, detail: describeWait(held), endedAt: 0 };
+  return { ...standing, state: "waiting", since: held.at, detail: waitsFor(held), endedAt: 0 };
 }
