@@ -146,6 +146,12 @@ test("a broken store lets nothing through", async () => {
   expect([verdict, answer.systemMessage]).toEqual(["ask", expect.stringContaining("could not hold")]);
 });
 
+test("with its hub down for the whole wait, a call is denied", async () => {
+  const box = publishingBox("approvals: { hold: [npm publish], wait: 2s }");
+  const env = { TENTERHOOK_HUB_URL: `http://127.0.0.1:${await freePort()}`, TENTERHOOK_HUB_TOKEN: "unused" };
+  expect((await box.hook(publish, { env })).verdict).toBe("deny");
+});
+
 test("the commands refuse an agent's environment, and name a wrong id", async () => {
   const box = publishingBox(holding);
   const waiting = box.hook(publish);

@@ -2,6 +2,7 @@ import { waitMsOf } from "../../approvals/limits.ts";
 import { maskForApproval } from "../../approvals/mask.ts";
 import { runOf } from "../../approvals/parking.ts";
 import { describeWait } from "../../approvals/state.ts";
+import { hubOf } from "../../connection/connection.ts";
 import { type Answer, allow, ask, defer, deny, tellUser } from "../../contract/answers.ts";
 import { answersOf, type Outcome } from "../../contract/outcome.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
@@ -61,7 +62,10 @@ export async function beforeCall(
     const cutShort = ending.how === "expired" && waitMsOf(context.config) - (expiresAt - at) > 60_000;
     return cutShort ? [answerFor(ending), tellUser(shortTimeout)] : [answerFor(ending)];
   } catch (error) {
-    return [...asks, tellUser(`Tenterhook could not hold this call for approval: ${messageOf(error)}`)];
+    const fault = `Tenterhook could not hold this call for approval: ${messageOf(error)}`;
+    // A program that answers the host's prompts could grant an ask, and only the hub may release this call.
+    if (hubOf(context.dirs, env)) return [deny(`${reason}\n${fault} It did not run.`, "approvals.unreachable")];
+    return [...asks, tellUser(fault)];
   }
 }
 
