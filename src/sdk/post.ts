@@ -9,7 +9,7 @@ import { shortHash } from "../system/hash.ts";
 export const maxPostLength = 100_000;
 
 /** How many turns in a row posted lines may start before the person has spoken again. */
-export const maxRounds = 5;
+const maxRounds = 5;
 
 /** Where no hook tells us of turns, a loop shows as the same line again, or as a flood. */
 const repeatWindowMs = 600_000;

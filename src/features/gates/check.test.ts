@@ -7,6 +7,7 @@ import { listReceipts, receiptTables } from "../../store/receipts.ts";
 import { openTables } from "../../store/tables.ts";
 import { attempt } from "../../system/errors.ts";
 import { saveLog } from "./logs.ts";
+import { prune } from "./prune.ts";
 
 const withGates = (...gates) => gatedProject({ config: JSON.stringify({ gates }), files: { "web/a.ts": "" } });
 const isGone = (pid) => !/\) [^Z]/.test(attempt(() => readFileSync(`/proc/${pid}/stat`, "utf8")) ?? "");
@@ -118,4 +119,29 @@ test.each([
   const box = sandbox();
   box.write(".tenterhook/config.yaml", yaml);
   expect(await box.cli(["check"])).toMatchObject({ code: 1, stderr: expect.stringContaining(cause) });
+});
+
+test("pruning removes a week-old journal, and keeps a recent one and its receipts", async () => {
+  const { box, session } = await gatedProject();
+  await (await session("old")).write("a.txt", "1");
+  await box.exec([
+    "find",
+    join(box.dirs.state, "journals"),
+    "-type",
+    "f",
+    "-exec",
+    "touch",
+    "-t",
+    "202001010000",
+    "{}",
+    "+",
+  ]);
+  const agent = await session("new");
+  await agent.write("b.txt", "1");
+  await agent.stop();
+  await prune(box.dirs);
+  expect(
+    readdirSync(join(box.dirs.state, "journals"), { recursive: true }).filter((name) => name.endsWith("l")),
+  ).toHaveLength(1);
+  expect(await listReceipts(await openTables(box.dirs, receiptTables), { limit: 9 })).toHaveLength(1);
 });

@@ -36,7 +36,7 @@ type Checker = Site & { session?: Session };
 
 const silence: Output = { text: "", failures: [], hints: [] };
 
-export const signatureOf = ({ run, dir, requires }: Gate): string => shortHash(JSON.stringify([run, dir, requires]));
+const signatureOf = ({ run, dir, requires }: Gate): string => shortHash(JSON.stringify([run, dir, requires]));
 
 const missingFiles = ({ project }: Site, { requires = [] }: Gate): string[] =>
   requires.filter((path) => !statOf(join(project.root, path)));
