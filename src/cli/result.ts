@@ -1,9 +1,7 @@
 import { factLines, titleOf } from "../approvals/report.ts";
 import type { InboxItem } from "../store/inbox.ts";
-import { clip } from "../text/text.ts";
+import { clip, indented } from "../text/text.ts";
 import { paint, print } from "./output.ts";
-
-const indented = (text: string): string => text.replace(/^(?=.)/gm, "    ");
 
 /** A run's result: the facts first, since the agent's words may say otherwise. */
 export function printResult(item: InboxItem, { whole }: { whole: boolean }): void {

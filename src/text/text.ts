@@ -28,3 +28,5 @@ export function positionAt(text: string, offset: number): { line: number; column
 
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
+
+export const indented = (text: string): string => text.replace(/^(?=.)/gm, "    ");

@@ -4,6 +4,7 @@ import { desksForPerson } from "../../approvals/open.ts";
 import { describeState } from "../../approvals/state.ts";
 import type { HeldCall } from "../../store/approvals.ts";
 import { formatDuration } from "../../text/duration.ts";
+import { indented } from "../../text/text.ts";
 import { countArgument, describe, jsonOption } from "../command.ts";
 import { orNone } from "../from-hub.ts";
 import { paint, print, printJson } from "../output.ts";
@@ -13,8 +14,6 @@ interface Options {
   all?: boolean;
   limit: number;
 }
-
-const indented = (text: string): string => text.replace(/^/gm, "    ");
 
 function show(held: HeldCall): void {
   const { id, state, at, decidedAt, expiresAt, machine, cwd, summary, reason, note } = held;

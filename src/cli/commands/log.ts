@@ -3,6 +3,7 @@ import { findProject } from "../../config/project.ts";
 import { decisionTables, listDecisions } from "../../store/decisions.ts";
 import { openTables } from "../../store/tables.ts";
 import { dirsOf } from "../../system/dirs.ts";
+import { indented } from "../../text/text.ts";
 import { countArgument, describe, durationArgument, jsonOption } from "../command.ts";
 import { paint, paintVerdict, print, printJson } from "../output.ts";
 
@@ -13,8 +14,6 @@ interface Options {
   since?: number;
   here?: boolean;
 }
-
-const indented = (text: string): string => text.replace(/^/gm, "    ");
 
 export default (command: Command): Command =>
   describe(command, "Guard and gates", "Show the decisions taken, newest first", "tenterhook log --since 8h")
