@@ -90,6 +90,8 @@ describe.each(Object.entries(drivers))("in the real %s", (host, { run, shell, re
     );
     await box.trust();
     await box.init("--host", host, "--host", "claude", "--project");
+    // The hook has seen the sample events of `init` too.
+    box.write(join(box.env.TMPDIR, "seen"), "");
     await run(box, { turns: [[shell("touch ran.txt")]] });
 
     expect(box.exists("ran.txt")).toBe(true);

@@ -312,7 +312,7 @@ describe("with something stored", () => {
 
   test("a state folder that is deleted under a running daemon leaves the guard and its stricter rules in force", async () => {
     const box = await stocked();
-    rmSync(box.dirs.state, { recursive: true, maxRetries: 5 });
+    await expect.poll(async () => (await box.exec(["rm", "-rf", box.dirs.state])).code, patiently).toBe(0);
     await expectSound(box);
     expect((await box.relay(shellEvent("echo > schema.sql"))).verdict).toBe("deny");
   });
