@@ -8,7 +8,7 @@ import { hasHole, leadingHole } from "./code/holes.ts";
 import { type Language, type Launch, languageOf } from "./code/launch.ts";
 import type { HookFile, Script, Source, Surroundings } from "./model.ts";
 
-export const maxScriptBytes = 512 * 1024;
+const maxScriptBytes = 512 * 1024;
 
 type Location = Pick<Script, "anchor" | "path" | "certain">;
 

@@ -26,7 +26,7 @@ export default defineRule({
     if (!open) return;
     yield {
       at: placeOf(open),
-      message: `${quote(lineOf(open))} goes to the background with the hook's ${isOpen(open.stdout) ? "stdout" : "stderr"} still open, so the host can wait for it all the same.`,
+      message: `${quote(lineOf(open))} goes to the background with the hook's ${isOpen(open.stdout) ? "stdout" : "stderr"} still open. A recent Claude Code then waits a moment longer, and an older one until the command ends.`,
       fix: 'Add </dev/null >/dev/null 2>&1 before the &, or use "async": true.',
     };
   },
