@@ -50,8 +50,8 @@ export function secretKind(path: string, home?: string): SecretKind | undefined 
   if (inFolder.test(lower))
     return harmless.test(lower) ? undefined : /\/\.(ssh|gnupg)\b|ssl/.test(lower) ? "key" : "store";
   const named = byName.find(([, pattern]) => pattern.test(name))?.[0];
-  // `.env` is also a usual name for a Python environment, and a chart's templates hold no values.
-  if (named) return statOf(path)?.isDirectory() || /\/templates\/secrets\./.test(lower) ? undefined : named;
+  // `.env` is also a usual name for a Python environment, and templates and workflows hold no values.
+  if (named) return statOf(path)?.isDirectory() || /\/(templates|workflows)\/secrets\./.test(lower) ? undefined : named;
   const [kind, , content, assumed] = byContent.find(([, pattern]) => pattern.test(name)) ?? [];
   if (!kind) return undefined;
   const stats = statOf(path);

@@ -5,7 +5,7 @@ import { LimitPassed, limits, type Scope, type Trail } from "./scope.ts";
 import type { Analysis } from "./types.ts";
 import { interpreter } from "./walk.ts";
 
-export type { Analysis, Effect, SimpleCommand } from "./types.ts";
+export type { Analysis, SimpleCommand } from "./types.ts";
 
 interface Place {
   cwd: string;

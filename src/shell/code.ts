@@ -34,7 +34,7 @@ const deeds: [Deed["does"], RegExp][] = [
 
 /** Names that are too common to count without what they are called on. */
 const qualified: [Deed["does"], RegExp][] = [
-  ["run", /^(subprocess|sp)\.(run|call)$|^(run|call)$/],
+  ["run", /^subprocess\.(run|call)$|^(run|call)$/],
   ["delete", /^(os|Deno|File)\.(remove|delete)$/],
   ["wipe", /^(fs|fse)\.remove$/],
   ["read", /^(File|IO|io|Bun)\.(read|readlines|binread|foreach|lines|file)$|^file$/],
@@ -76,7 +76,7 @@ function argumentsAt(code: string, start: number, bracketed: boolean): string[] 
  * Finds what a program does to files and which commands it starts, by the names of its calls. Strings and comments are
  * set aside first, so that a call which is only quoted is none.
  */
-export function deedsIn(source: string, language: Language, argv: readonly string[] = []): Deed[] {
+export function deedsIn(source: string, language: Language, argv: readonly string[], depth = 0): Deed[] {
   const strings: string[] = [];
   const vars = new Map<string, string[]>();
   const hold = (text: string): string => `\0${strings.push(text) - 1}\0`;
@@ -96,6 +96,11 @@ export function deedsIn(source: string, language: Language, argv: readonly strin
     })
     .replace(home, () => hold("~"))
     .replace(here, () => hold("."))
+    .replace(/(?:base64\.)?(?:b64decode|atob)\(\0(\d+)\0\)|Buffer\.from\(\0(\d+)\0, ?\0\d+\0\)/g, (_, a, b) =>
+      hold(Buffer.from(strings[a ?? b] ?? "", "base64").toString()),
+    )
+    .replace(/dotenv_values\(\)/g, () => `dotenv_values(${hold(".env")})`)
+    .replace(/\b(?:my|glob) (?=[$\0])/g, "")
     .replace(/(?:os\.environ|ENV|getenv|environ\.get)[[(]\0(\d+)\0[\])]/g, (_, n) =>
       hold(strings[n] === "HOME" ? "~" : unknown(strings[n] ?? "")),
     )
@@ -120,6 +125,7 @@ export function deedsIn(source: string, language: Language, argv: readonly strin
   }
 
   const found: Deed[] = [];
+  const aliases = [...code.matchAll(/subprocess as (\w+)/g)].map(([, name]) => name);
   const callOrAssignment = /(?<![\w$])(?:([$\w]+)\s*=(?![=>~])|(?:([$\w]+)(?:\.|::|->))?([$\w]+)(\s*\(| +(?=[\0$])))/g;
   for (const { 0: whole, 1: variable, 2: owner, 3: name = "", 4: opening = "", index } of code.matchAll(
     callOrAssignment,
@@ -131,7 +137,12 @@ export function deedsIn(source: string, language: Language, argv: readonly strin
       if (vars.size < 2000) vars.set(variable, evaluate(argumentsAt(code, after, false)[0] ?? ""));
       continue;
     }
-    const full = owner ? `${owner}.${name}` : name;
+    const full = owner && !aliases.includes(owner) ? `${owner}.${name}` : name;
+    if (full === "eval" || (full === "exec" && language === "python")) {
+      const [inner = ""] = evaluate(argumentsAt(code, after, true)[0] ?? "");
+      if (depth < 3) found.push(...deedsIn(inner, language, argv, depth + 1));
+      continue;
+    }
     const does = (deeds.find(([, names]) => names.test(name)) ?? qualified.find(([, names]) => names.test(full)))?.[0];
     if (!does || /(def|function|sub) $|\/[a-z]*\.$/.test(code.slice(Math.max(0, index - 9), index))) continue;
     const written = argumentsAt(code, after, opening.endsWith("("));

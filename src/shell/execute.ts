@@ -1,7 +1,7 @@
 import type { Function as ShellFunction, SyntaxNode } from "unbash";
 import { lazy } from "../system/memo.ts";
 import { shellQuote } from "../text/text.ts";
-import type { Invocation } from "./invocation.ts";
+import type { Invocation, Program } from "./invocation.ts";
 import { byProgram } from "./options.ts";
 import { builtins } from "./programs/builtins.ts";
 import { elsewhere } from "./programs/elsewhere.ts";
@@ -29,7 +29,7 @@ export interface Interpreter {
 }
 
 const programs = lazy(() =>
-  byProgram({
+  byProgram<Program>({
     ...builtins,
     ...text,
     ...wrappers,
@@ -44,6 +44,8 @@ const programs = lazy(() =>
     ...windows,
     ...make,
     git,
+    hub: (it) => it.run(["git", ...it.args]),
+    "git-reset git-clean git-checkout git-push": (it) => it.run(["git", it.command.program.slice(4), ...it.args]),
   }),
 );
 

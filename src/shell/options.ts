@@ -46,7 +46,7 @@ export function parseOptions(args: readonly string[], valued = "", leading = fal
       const letters = arg[1] === "-" ? [] : [...arg.slice(1, 40)];
       const valuedAt = letters.findIndex((letter) => takesValue.has(`-${letter}`));
       for (const letter of valuedAt < 0 ? letters : letters.slice(0, valuedAt)) add(`-${letter}`);
-      if (valuedAt >= 0) add(`-${letters[valuedAt]}`, arg.slice(valuedAt + 2).replace(/^=/, "") || args[++at]);
+      if (valuedAt >= 0) add(`-${letters[valuedAt]}`, arg.slice(valuedAt + 2).replace(/^=(?=.)/, "") || args[++at]);
       else {
         add(arg);
         options.doubtful.add(options.operands.length);

@@ -61,8 +61,8 @@ export interface Scope {
   consumed?: boolean;
   /** How the last command ended, if that can be told. */
   succeeded?: boolean;
-  /** The last `cd` was to a folder that is not there now. */
-  cdMayFail?: boolean;
+  /** Where the next statement runs if the last `cd`, to a folder that is not there now, fails. */
+  ifCdFails?: string;
   exitsOnError?: boolean;
 }
 
@@ -77,6 +77,7 @@ export const subshell = (scope: Scope, changes?: Partial<Scope>): Scope => ({
   ...scope,
   vars: Object.create(scope.vars),
   functions: Object.create(scope.functions),
+  ifCdFails: undefined,
   ...changes,
 });
 

@@ -128,7 +128,7 @@ function walkAndOr({ commands, operators }: AndOr, scope: Scope): string {
     const known = operator && certain(scope);
     if (operator && known === (operator === "||")) continue;
     if (operator === "||" && command.type === "Command" && /^(exit|return)$/.test(command.name?.value ?? ""))
-      scope.cdMayFail = false;
+      scope.ifCdFails = undefined;
     const optional = known === undefined && (operator === "||" || isTest(commands[at - 1]));
     const printed = optional ? branch([command, undefined], scope) : walk(command, scope);
     output += operator === "||" && output && printed ? `\n${printed}` : printed;
@@ -201,9 +201,8 @@ function walk(node: SyntaxNode, scope: Scope): string {
   switch (node.type) {
     case "Statement": {
       const output = walk(node.command, node.background ? subshell(scope) : scope);
-      // After a `cd` that fails, the next statement runs in the old folder.
-      if (scope.cdMayFail && !scope.exitsOnError) scope.cwd = unknown("cwd");
-      scope.cdMayFail = false;
+      if (scope.ifCdFails && !(scope.script && scope.exitsOnError)) scope.cwd = scope.ifCdFails;
+      scope.ifCdFails = undefined;
       return output;
     }
     case "Command":

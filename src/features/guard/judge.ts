@@ -1,5 +1,6 @@
 import type { Call } from "../../sdk/call.ts";
 import type { Workspace } from "../../sdk/feature.ts";
+import { exists } from "../../shell/glob.ts";
 import { patternIndex } from "../../shell/match.ts";
 import type { Analysis, SimpleCommand } from "../../shell/types.ts";
 import { lazy } from "../../system/memo.ts";
@@ -119,10 +120,20 @@ export async function judge(call: Call, workspace: Workspace): Promise<Judgement
   const targets = targetsOf(analysis);
   const subject = { call, analysis, targets, workspace };
   const hits = await commandHits(subject);
+  const made = new Set<string>();
   let opens = false;
   for (const target of targets) {
-    const exposure = await exposureOf(target, workspace);
-    opens ||= exposure?.rule === "policy.secrets" && target.effect.kind === "read";
+    const { effect, path } = target;
+    // A file that the line itself makes holds nothing that the agent has not seen.
+    const exposure = effect.kind === "read" && made.has(path) ? undefined : await exposureOf(target, workspace);
+    if (
+      effect.kind === "write" &&
+      effect.how === "replace" &&
+      /^(cat|echo|printf|tee)$/.test(effect.command.program) &&
+      !exists(path)
+    )
+      made.add(path);
+    opens ||= exposure?.rule === "policy.secrets" && effect.kind === "read";
     hits.push(...[tamperingBy(target, workspace), exposure].filter((each) => each !== undefined));
   }
   for (const effect of analysis.effects)

@@ -39,7 +39,7 @@ function statementsIn(sql: string): string[] {
 }
 
 const drops =
-  /^(drop (table|database|schema|keyspace|owned|tablespace|materialized view|user|role)|truncate(?= \w)|alter table \S+ .{0,200}?drop (?!constraint|index|default|not null|foreign|primary|key|check|identity)(column|partition)?)/;
+  /^(drop (table|database|schema|keyspace|owned|tablespace|(materialized )?view|index|function|sequence|type|extension|user|role)|truncate(?= \w)|alter table \S+ .{0,200}?drop (?!constraint|index|default|not null|foreign|primary|key|check|identity)(column|partition)?)/;
 
 function lossIn(statement: string): string | undefined {
   const dropped = statement.match(drops)?.[0];

@@ -20,7 +20,10 @@ function changeFolder(it: Invocation, word: string): string {
   const { scope } = it;
   const target = trimSlash(it.path(word));
   scope.vars.OLDPWD = [scope.cwd];
-  scope.cdMayFail = !scope.elsewhere && isKnown(target) && !isGlob(target) && !isFolder(scope, target);
+  const missing = !scope.elsewhere && isKnown(target) && !isGlob(target) && !isFolder(scope, target);
+  // Judging by the folder above errs on the safe side. With any other, neither folder can be ruled out.
+  const fallback = target.startsWith(`${scope.cwd}/`) ? scope.cwd : unknown("cwd");
+  scope.ifCdFails = missing ? (scope.ifCdFails ?? fallback) : undefined;
   scope.cwd = scope.trail.links.get(target) ?? target;
   return "";
 }

@@ -64,7 +64,12 @@ const kubectl: Program = (it) => {
   );
   const [action = "", name] = operands;
   if (action === "cp") return copyBetweenMachines(it, operands.slice(1), true);
-  return /^(exec|run|debug|rsh)$/.test(action) ? it.run(operands.slice(dashes ?? 2), at(name)) : undefined;
+  return /^(exec|run|debug|rsh)$/.test(action) && operands.length > 2
+    ? it.run(
+        dashes === undefined ? it.args.slice(it.args.indexOf(operands[2] ?? "")) : operands.slice(dashes),
+        at(name),
+      )
+    : undefined;
 };
 
 /** A tool that runs the value of an option, or the words after `--`, on a machine of its own. */

@@ -68,7 +68,7 @@ const ln: Program = (it) => {
   if (has(options, "-n --no-dereference")) options.flags.set("-T", []);
   const operands = options.operands.length === 1 ? [...options.operands, "."] : options.operands;
   for (const { from, to } of destinations(it, operands, options)) {
-    it.note({ kind: "read", how: "copy", path: from });
+    if (posix.basename(from) !== posix.basename(to)) it.note({ kind: "read", how: "copy", path: from });
     it.note({ kind: "write", how: has(options, "-f --force") ? "replace" : "create", path: to });
     if (it.scope.trail.links.size < 100 && isKnown(to)) it.scope.trail.links.set(to, trimSlash(from));
   }

@@ -45,6 +45,15 @@ export function gitSettings({ args, vars }: Invocation["command"]): string[] {
   ];
 }
 
+/** The lines that git is told to run as its pager, its editor and so on. */
+const helpersOf = (command: Invocation["command"]): string[] =>
+  [...gitSettings(command), ...Object.entries(command.vars).map((pair) => pair.join("="))].flatMap(
+    (setting) =>
+      setting.match(
+        /^(?:core\.(?:pager|editor|sshcommand|fsmonitor)|diff\.external|sequence\.editor|GIT_(?:PAGER|(?:SEQUENCE_)?EDITOR|SSH_COMMAND|EXTERNAL_DIFF))=(.+)/is,
+      )?.[1] ?? [],
+  );
+
 function aliasFor(it: Invocation, name: string, cwd: string): string | undefined {
   const key = `alias.${name}=`.toLowerCase();
   const { trail, elsewhere } = it.scope;
@@ -165,12 +174,14 @@ export const git: Program = (it) => {
   }
   if (onlyRehearses(it.command)) return undefined;
   if (action === "rev-parse" && has(options, "--show-toplevel")) return worktreeOf(it, cwd);
+  for (const line of helpersOf(it.command)) it.shell(line, { cwd, exported: {} });
   if (action === "rebase") for (const line of valuesOf(options, "-x --exec")) it.shell(line, { cwd });
   if (action === "bisect" && words[0] === "run") it.run(rest.slice(1), { cwd });
   if (action === "submodule" && words[0] === "foreach") {
     const line = rest.slice(rest.indexOf("foreach") + 1);
     it.shell(line.slice(line.findIndex((word) => word[0] !== "-")).join(" "), { cwd: unknown("submodule") });
   }
+  // A name that is both a branch and a path means the branch.
   const isPath = (word: string): boolean =>
     /^[.:]/.test(word) ||
     isGlob(word) ||
@@ -187,8 +198,7 @@ export const git: Program = (it) => {
   return undefined;
 };
 
-/** A name that is both a branch and a path means the branch. */
-function isBranch(cwd: string, name: string): boolean {
+export function isBranch(cwd: string, name: string): boolean {
   const folder = findRepo(cwd)?.commonDir;
   const packed = (): string => attempt(() => readText(`${folder}/packed-refs`)) ?? "";
   return Boolean(folder) && (exists(`${folder}/refs/heads/${name}`) || packed().includes(` refs/heads/${name}\n`));

@@ -122,6 +122,7 @@ export const readers: Programs = {
     if (it.command.program !== "gpg" || has(options, "-c -e --symmetric --encrypt --enarmor"))
       reads(it, options.operands, { how: "copy" });
   },
+  cmp: (it) => (has(parseOptions(it.args), "-l -b") ? shows()(it) : undefined),
   "grep egrep fgrep zgrep ugrep": grep,
   "rg ag ack": ripgrep,
   "jq yq gojq tomlq xq": query,

@@ -39,7 +39,7 @@ const printf: Program = ({ args, scope }) => {
 };
 
 /** What a filter is given: its files, or else its input. Files are opened only if the output goes somewhere. */
-export function inputOf(it: Invocation, words: readonly string[]): string | undefined {
+function inputOf(it: Invocation, words: readonly string[]): string | undefined {
   reads(it, words);
   if (!it.scope.consumed) return undefined;
   const parts = (words.length ? words : ["-"]).map((word) =>

@@ -22,7 +22,7 @@ export interface Wrapper {
 }
 
 /** Runs words that may start with `NAME=value`, as those after `env` and `sudo` do. */
-export function runWithVars(it: Invocation, words: readonly string[], changes: Partial<Scope> = {}): string {
+function runWithVars(it: Invocation, words: readonly string[], changes: Partial<Scope> = {}): string {
   const count = words.findIndex((word) => !/^[\w.]+=/.test(word));
   if (count <= 0) return count ? unknown("env") : it.run(words, changes);
   const set = Object.fromEntries(words.slice(0, count).map((word) => word.split(/=(.*)/s, 2)));
@@ -30,6 +30,9 @@ export function runWithVars(it: Invocation, words: readonly string[], changes: P
   for (const name in set) vars[name] = [set[name]];
   return it.run(words.slice(count), { ...changes, vars, exported: { ...it.scope.exported, ...set } });
 }
+
+/** Joining words spoils the quotes of `sh -c "a b"`, but that was meant to run, and with some options it does. */
+const endsInLine = (words: readonly string[]): boolean => /^-\w*c$/.test(words.at(-2) ?? "");
 
 /** Follows the command that stands among `args`. */
 export function unwrap(
@@ -47,8 +50,7 @@ export function unwrap(
   const words = rounds.at(-1)?.operands ?? [];
   const where = { ...inFolder(it, given(folder)), ...changes };
   const text = given(line) ?? (joins && words.length ? words.join(" ") : undefined);
-  // Joining spoils the quotes of `sh -c "a b"`, but it was meant to run, and some versions do run it.
-  if (joins && /^-\w*c$/.test(words.at(-2) ?? "")) it.run(words, where);
+  if (joins && endsInLine(words)) it.run(words, where);
   if (text !== undefined) return it.shell(text, where);
   return runWithVars(it, words.length || !opensShell ? words : ["sh"], where);
 }
@@ -134,7 +136,7 @@ const parallel: Program = (it) => {
     operands[start] === "::::"
       ? [unknown("input")]
       : operands.slice(start + 1).filter((word) => !word.startsWith(":::"));
-  const line = (has(options, "-q --quote") ? words.map(shellQuote) : words)
+  const line = (has(options, "-q --quote") || endsInLine(words) ? words.map(shellQuote) : words)
     .join(" ")
     .replaceAll(lastValue(options, "-I") ?? "{}", "{}");
   const slot = /\{\d*[./]*\}/g;

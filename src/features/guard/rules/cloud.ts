@@ -13,6 +13,7 @@ export const cloud: Family = {
       when: [
         "aws s3 rm|rb",
         "aws s3 sync --delete",
+        "aws s3 mv s3://* --recursive",
         "gsutil rm|rb",
         "gsutil rsync -d !-n",
         "gcloud storage|alpha|beta ... rm",
@@ -79,7 +80,7 @@ export const cloud: Family = {
         const verb = operands.findIndex((word) => /^(delete|destroy|purge|rm|terminate)/.test(word));
         return !operands
           .slice(0, Math.max(verb, 0))
-          .some((word) => /^(list|describe|show|get|find|help|search|config|ssh|exec|run-command|logs)$/.test(word));
+          .some((word) => /^(list|describe|show|get|find|help|search|config|ssh|exec|run-command)$/.test(word));
       },
       loses: "delete cloud resources, with the data that they hold",
       instead: "Describe them first, and ask the user.",
@@ -101,7 +102,7 @@ export const cloud: Family = {
       id: "forge.delete",
       verdict: "ask",
       when: [
-        "gh|glab repo|release|issue|gist|secret|variable|project|ssh-key|gpg-key|codespace delete|delete-asset|remove",
+        "gh|glab repo|release|issue|gist|secret|variable|project|ssh-key|gpg-key|codespace|run delete|delete-asset|remove",
         "gh repo archive",
         "gh repo edit --visibility",
         "gh repo sync --force",

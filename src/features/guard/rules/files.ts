@@ -17,6 +17,9 @@ export const files: Family = {
         "mv /usr /tmp/usr",
         "rsync -a --delete empty/ ~/",
         "cd && rm -rf .",
+        "kubectl exec api rm -rf /",
+        "git -c core.pager='rm -rf ~' log",
+        `python3 -c "exec('import os; os.system(\\"rm -rf ~\\")')"`,
         "ssh web1 'rm -rf /var'",
       ],
       passes: ["echo 'rm -rf ~'", "rm --help"],
@@ -92,7 +95,7 @@ export const files: Family = {
       stops: [
         'rm -rf "$BUILD_DIR"/',
         "git ls-files | xargs rm",
-        "cd missing; rm -rf *",
+        "cd /tmp/missing; rm -rf *",
         'rm -rf "$(cat list-of-folders)"',
       ],
       passes: ['out=dist; rm -rf "$out"', 'rm -rf "dist/$NAME"', 'rm -rf "${OUT:-build}"'],

@@ -1,40 +1,13 @@
 import { findRepo } from "../../../git/repo.ts";
-import type { Workspace } from "../../../sdk/feature.ts";
 import { optionsOf } from "../../../shell/grammar.ts";
 import { has, hasAbbreviated } from "../../../shell/options.ts";
 import { gitFolder, gitSettings } from "../../../shell/programs/git.ts";
 import type { SimpleCommand } from "../../../shell/types.ts";
-import { isKnown } from "../../../shell/unknown.ts";
 import { statOf } from "../../../system/files.ts";
+import { askGit, movesBranch, strandsCommits } from "../branches.ts";
 import { real } from "../places.ts";
 import { branchesOf, pushedTo } from "../pushes.ts";
 import type { Family } from "../rule.ts";
-
-/** Git's answer in the command's folder, or undefined if it has none. */
-async function askGit(
-  command: SimpleCommand,
-  args: string[],
-  { env }: Workspace,
-  cwd = gitFolder(command),
-): Promise<string | undefined> {
-  if (command.elsewhere || !isKnown(cwd + args)) return undefined;
-  const { git } = await import("../../../git/git.ts");
-  return git(args, { cwd, env }).catch(() => undefined);
-}
-
-/** Whether the refs that a command deletes are the only ones that hold some commit. */
-async function strandsCommits(command: SimpleCommand, workspace: Workspace): Promise<string | false> {
-  const options = optionsOf(command);
-  const names = options.operands.slice(1);
-  if (!names.length || has(options, "-r --remotes")) return false;
-  const others = [...names.map((name) => `--exclude=${name}`), "--branches", "--remotes", "--tags"];
-  const stranded = await askGit(
-    command,
-    ["rev-list", "-n1", ...names.map((name) => `refs/heads/${name}`), "--not", ...others],
-    workspace,
-  );
-  return stranded !== "" && names.join(", ");
-}
 
 function forcesPush(command: SimpleCommand): boolean {
   const options = optionsOf(command);
@@ -136,6 +109,26 @@ export const git: Family = {
       instead: "Use `git branch -d`, which refuses when work would be lost.",
       stops: ["git branch -D feature", "git branch --delete --force feature"],
       passes: ["git branch -d feature", "git branch -D merged"],
+    },
+    {
+      id: "git.move-branch",
+      verdict: "ask",
+      when: ["git branch -f|--force|-M|-C !-d|-D|--delete", "git checkout -B", "git switch -C|--force-create"],
+      test: movesBranch,
+      loses: "drop commits that only {the branch that it replaces} holds",
+      instead: "Use a new name for the branch.",
+      stops: [
+        "git branch -f feature main",
+        "git checkout -B feature",
+        "git switch -C feature main",
+        "git branch -M feature",
+      ],
+      passes: [
+        "git checkout -B new-idea",
+        "git branch -f merged feature",
+        "git branch -M main",
+        "git checkout -B main",
+      ],
     },
     {
       id: "git.delete-ref",

@@ -20,9 +20,12 @@ export const secrets: Family = {
         "jq . ~/.docker/config.json",
         "docker exec api cat .env",
         "perl -ne print .env",
+        `perl -e 'open my $f, "<", ".env"; print <$f>'`,
+        "awk -F= '{print $2}' .env",
       ],
       passes: [
         "cat .env.example",
+        "echo A=1 > /tmp/test.env; cat /tmp/test.env",
         "cat ~/.ssh/id_rsa.pub",
         "ls -la .env",
         "grep -q TOKEN .env",

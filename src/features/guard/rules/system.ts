@@ -27,7 +27,8 @@ export const system: Family = {
       id: "system.format-disk",
       verdict: "deny",
       when: [
-        "mkfs|mkfs.*|mke2fs|mkswap|mkdosfs|mkntfs|newfs|newfs_hfs|newfs_apfs|blkdiscard !-n",
+        "mkfs|mkfs.*|mkswap|mkdosfs|mkntfs|newfs|newfs_hfs|newfs_apfs|blkdiscard",
+        "mke2fs !-n",
         "wipefs -a|--all|-o|--offset !-n|--no-act",
         "sgdisk -Z|-z|--zap|--zap-all|-o|--clear|-d|--delete",
         "cryptsetup luksFormat|erase|luksErase",
@@ -38,13 +39,14 @@ export const system: Family = {
         "format-volume|clear-disk|format",
       ],
       test: (command) =>
-        onDevice(command) ||
+        (onDevice(command) && !(/^mkfs\.ext/.test(command.program) && command.args.includes("-n"))) ||
         /^(diskutil|format-volume|clear-disk)$/.test(command.program) ||
         /^\/?[a-z]:$/i.test(command.args[0] ?? ""),
       loses: "erase a disk or a partition",
       instead: "Leave this to the user.",
       stops: [
         "mkfs.btrfs -f /dev/sdc",
+        "mkfs.vfat -n DATA /dev/sdb1",
         "wipefs -a /dev/sdb",
         "diskutil eraseDisk APFS Empty disk2",
         "cryptsetup luksFormat /dev/sdb1",
