@@ -8,9 +8,9 @@ import { interleaved, report } from "./measure.ts";
 const { createEngine } = await import(join(packageDir, "dist/engine.js"));
 const { bash } = await import(join(packageDir, "dist/testing.js"));
 
-/** The least that any caller must do: start the shell, give it the event, and collect what it prints. */
+/** The least that any caller must do: start the shell in a group that a timeout can end, feed it, and read it. */
 async function bare(line: string, box: ReturnType<typeof createSandbox>, event: object): Promise<string> {
-  const child = spawn(line, { shell: true, cwd: box.project, env: box.env });
+  const child = spawn(line, { shell: true, detached: true, cwd: box.project, env: box.env });
   let output = "";
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (output += chunk));
   child.stdin.on("error", () => {}).end(JSON.stringify(event));
