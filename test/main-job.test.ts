@@ -71,6 +71,20 @@ test("an untrusted project's gate does not run", async () => {
   expect(stdout).toContain("tenterhook trust");
 });
 
+test("a cd into a nested repository leaves neither the project's rules nor its gates behind", async () => {
+  const box = sandbox();
+  await box.trust("guard: { protect: [schema.sql] }\ngates:\n  - { name: tests, run: echo MARK_RED; false }\n");
+  box.write("vendor/lib/a.txt", "a\n");
+  await box.exec("git init -q && git add . && git commit -qm Start", { cwd: join(box.project, "vendor/lib") });
+  await box.init();
+  const { sent } = await claude(box, {
+    turns: [[bash("touch work")], [bash("cd vendor/lib")], [bash(`touch '${box.project}/schema.sql'`)]],
+  });
+
+  expect(box.exists("schema.sql")).toBe(false);
+  expect(sent).toContain("you are not done yet");
+});
+
 describe("installed outside the checkout", () => {
   // npm needs this machine's registry settings. It starts no host.
   const npmEnv = {

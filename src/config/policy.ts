@@ -33,8 +33,6 @@ interface LastGood {
   layer: Layer;
 }
 
-export const userConfigFile = (dirs: Dirs): string => join(dirs.config, "config.yaml");
-
 /** The last good version of each file is kept, parsed. It also spares a hook's own process the loading of the parsers. */
 async function loadLayer(
   dirs: Dirs,

@@ -64,7 +64,9 @@ export function startDaemon(env: Env): void {
     if (held && Math.abs(Date.now() - held.mtimeMs) > startBackoffMs) rmSync(lock);
     writeFileSync(lock, "", { flag: "wx", mode: 0o600 });
     const kept = Object.fromEntries(Object.entries(env).filter(([name]) => daemonVariables.test(name)));
-    startDetached("daemon.js", [], { env: kept, nodeFlags: ["--max-semi-space-size=4"] });
+    // A small young generation, one helper thread and one malloc arena save about 10 MB.
+    const nodeFlags = ["--max-semi-space-size=1", "--v8-pool-size=1"];
+    startDetached("daemon.js", [], { env: { ...kept, MALLOC_ARENA_MAX: "1" }, nodeFlags });
   });
 }
 

@@ -11,6 +11,8 @@ export type Payload = Record<string, unknown>;
 export interface Incoming {
   event: HookEvent;
   session: Session;
+  /** The folder that the session began in, where the host says. `cwd` follows the agent. */
+  startedIn?: string;
   /** Normalises one of this host's tool calls. Throws if a known tool's input lacks what names its target. */
   toCall(tool: ToolFields): Call;
 }

@@ -84,7 +84,7 @@ async function answerEvent(
   // While a worktree hook is registered, the host leaves that work to us.
   if (until && !event.hook_event_name.startsWith("Worktree")) return { text: paused(host, incoming, until) };
 
-  const workspace = await openWorkspace(event.cwd, request.env);
+  const workspace = await openWorkspace(event.cwd, request.env, incoming.startedIn);
   let requested = false;
   const requestBatch = (): void => {
     requested = true;

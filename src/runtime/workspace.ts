@@ -1,8 +1,10 @@
+import { sep } from "node:path";
 import { loadPolicy } from "../config/policy.ts";
-import { findProject } from "../config/project.ts";
+import { findProject, type Project, projectFile } from "../config/project.ts";
 import type { Parse } from "../config/types.ts";
 import type { Workspace } from "../sdk/feature.ts";
 import { dirsOf, type Env } from "../system/dirs.ts";
+import { statOf } from "../system/files.ts";
 
 /** The parsers and schemas take longer to load than a verdict may, so they load only for a file that has changed. */
 export const parse: Parse = async (text, file, scope) => {
@@ -13,9 +15,20 @@ export const parse: Parse = async (text, file, scope) => {
   return parseConfig(text, file, scope, sections);
 };
 
-export async function openWorkspace(cwd: string, env: Env): Promise<Workspace> {
+const hasPolicy = (project: Project): boolean => statOf(projectFile(project, ".")) !== undefined;
+
+/** A `cd` into a submodule or a nested clone with no policy of its own does not take a session out of its project's. */
+function projectAt(cwd: string, startedIn: string | undefined): Project {
+  const inner = findProject(cwd);
+  if (!startedIn || startedIn === cwd || hasPolicy(inner)) return inner;
+  const outer = findProject(startedIn);
+  return inner.key.startsWith(outer.key + sep) && hasPolicy(outer) ? outer : inner;
+}
+
+/** `startedIn` is the folder that a session began in, where its host says. */
+export async function openWorkspace(cwd: string, env: Env, startedIn?: string): Promise<Workspace> {
   const dirs = dirsOf(env);
-  const project = findProject(cwd);
+  const project = projectAt(cwd, startedIn);
   const policy = await loadPolicy(dirs, project, parse);
   return { cwd, env, dirs, project, policy, config: policy.config };
 }

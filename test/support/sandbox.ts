@@ -121,7 +121,7 @@ export function createSandbox({ name = "app", homeName = "home", parent = boxes 
     daemonPid: () => readEndpoint(dirs)?.pid,
     async remove() {
       if (daemonBuilds(dirs).length) await stopDaemons(dirs);
-      rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+      rmSync(root, { recursive: true, force: true, maxRetries: 20 });
     },
   };
 }

@@ -1,4 +1,3 @@
-import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { EventName } from "../../contract/events.ts";
 import { answersOf, type Outcome, reasonOf } from "../../contract/outcome.ts";
@@ -9,8 +8,7 @@ import { decisionTables, recordDecision } from "../../store/decisions.ts";
 import { pruneState } from "../../store/state.ts";
 import { openTables } from "../../store/tables.ts";
 import type { Dirs } from "../../system/dirs.ts";
-import { attempt } from "../../system/errors.ts";
-import { statOf } from "../../system/files.ts";
+import { removeOldFiles } from "../../system/old-files.ts";
 
 const dayMs = 86_400_000;
 const keptDecisions = 200_000;
@@ -54,12 +52,8 @@ async function prune(dirs: Dirs): Promise<void> {
     .limit(1)
     .offset(keptDecisions);
   await db.deleteFrom("decisions").where("machine", "=", "").where("at", "<", oldestKept).execute();
-  const monthAgo = Date.now() - 30 * dayMs;
-  await pruneState(dirs, monthAgo);
-  const told = join(dirs.state, "told");
-  for (const name of attempt(() => readdirSync(told)) ?? []) {
-    if ((statOf(join(told, name))?.mtimeMs ?? 0) < monthAgo) rmSync(join(told, name), { force: true });
-  }
+  await pruneState(dirs, Date.now() - 30 * dayMs);
+  removeOldFiles(join(dirs.state, "told"), 30 * dayMs);
 }
 
 /** Keeps each decision, with its trace, for `tenterhook log`. */

@@ -64,7 +64,7 @@ export function decode(payload: Record<string, unknown>, env: Env, hint?: string
     canAsk: true,
     pid: Number(env.CLAUDE_PID) || undefined,
   };
-  return { event, session, toCall: (tool) => claudeCall(tool, cwd, env) };
+  return { event, session, startedIn: env.CLAUDE_PROJECT_DIR, toCall: (tool) => claudeCall(tool, cwd, env) };
 }
 
 export const sample: Host["sample"] = (command, cwd, session_id) => ({
