@@ -102,7 +102,7 @@ test("a hub that hangs delays no verdict, and the held call is not let through",
   const machine = publishingBox("approvals: { hold: [npm publish], wait: 1s }");
   const env = { TENTERHOOK_HUB_URL: silent.url, TENTERHOOK_HUB_TOKEN: "thk_any" };
   expect((await machine.hook(refused("a"), { env })).verdict).toBe("deny");
-  expect((await machine.hook(shellEvent("npm publish"), { env })).verdict).toMatch(/ask|deny/);
+  expect((await machine.hook(shellEvent("npm publish"), { env })).verdict).toBe("deny");
 });
 
 test("when each first answer of the hub is lost, nothing is doubled and the approval is not lost", async () => {
