@@ -204,6 +204,7 @@ test("the Node route writes a Windows path so that no shell eats its separators"
 });
 
 const manifest = '\ufeff{"scripts":{"test":"vitest"}}';
+const unittest = "import unittest\nclass A(unittest.TestCase): pass";
 test.each([
   [{ "package.json": manifest }, "npm test"],
   [{ "package.json": manifest, "pnpm-lock.yaml": "" }, "pnpm test"],
@@ -213,6 +214,13 @@ test.each([
   [{ "Cargo.toml": "" }, "cargo test"],
   [{ "go.mod": "" }, "go test ./..."],
   [{ "pyproject.toml": "[tool.pytest.ini_options]", "uv.lock": "" }, "uv run pytest"],
+  [{ "pyproject.toml": "", "tests/unit/test_a.py": "" }, "pytest"],
+  [{ "test_a.py": "def test_a(): pass" }, "pytest"],
+  [{ "setup.py": "", "tests/__init__.py": "", "tests/test_a.py": unittest }, "python3 -m unittest"],
+  [{ "tests/test_a.py": unittest, ".venv/bin/python3": "" }, ".venv/bin/python3 -m unittest discover -s tests"],
+  [{ "tests/test_a.py": unittest, "tests/test_b.py": "def test_b(): pass" }, "pytest"],
+  [{ "manage.py": "" }, "python3 manage.py test"],
+  [{ "tests/test_a.py": unittest, Makefile: "test:\n\ttox\n" }, "make test"],
   [{ Makefile: "build:\r\n\tcc a.c\r\ntest: build\r\n\t./a.out\r\n" }, "make test"],
 ])("%j is tested by %s", (files, command) => {
   const box = sandbox();

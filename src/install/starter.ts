@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { attempt } from "../system/errors.ts";
@@ -11,11 +12,42 @@ const lockfiles = {
   "package-lock.json": "npm",
 };
 
+function filesIn(root: string): { has(name: string): boolean; text(name: string): string } {
+  return {
+    has: (name) => statOf(join(root, name)) !== undefined,
+    text: (name) => attempt(() => readText(join(root, name))) ?? "",
+  };
+}
+
+/** A project that never names pytest may not have it, so tests written for unittest are run by unittest. */
+function pythonTests(root: string, makes: boolean): string | undefined {
+  const { has, text } = filesIn(root);
+  const runner = has("uv.lock") ? "uv run " : has("poetry.lock") ? "poetry run " : "";
+  const program = (name: string): string => (!runner && has(`.venv/bin/${name}`) ? `.venv/bin/${name}` : runner + name);
+  const manifests = ["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"];
+  const namesPytest =
+    manifests.some((name) => text(name).includes("pytest")) ||
+    ["pytest.ini", "conftest.py", "tests/conftest.py"].some(has);
+  if (namesPytest) return program("pytest");
+  if (makes) return undefined;
+  if (has("manage.py")) return `${program("python3")} manage.py test`;
+
+  const testsIn = (folder: string): string[] =>
+    (attempt(() => readdirSync(join(root, folder))) ?? [])
+      .filter((name) => /^test.*\.py$/.test(name))
+      .map((name) => text(join(folder, name)));
+  const folder = ["tests", "test", "."].find((name) => testsIn(name).length);
+  if (!folder)
+    return ["pyproject.toml", "setup.py"].some(has) && ["tests", "test"].some(has) ? program("pytest") : undefined;
+  if (!testsIn(folder).every((source) => source.includes("TestCase") && !/pytest|^def test/m.test(source)))
+    return program("pytest");
+  const findsThem = folder === "." || has(`${folder}/__init__.py`);
+  return `${program("python3")} -m unittest${findsThem ? "" : ` discover -s ${folder}`}`;
+}
+
 /** The command that runs this project's tests, going by its files. */
 export function detectTestCommand(root: string): string | undefined {
-  const has = (name: string): boolean => statOf(join(root, name)) !== undefined;
-  const text = (name: string): string => attempt(() => readText(join(root, name))) ?? "";
-
+  const { has, text } = filesIn(root);
   const manifest = attempt(() => JSON.parse(text("package.json")));
   const script: unknown = manifest?.scripts?.test;
   if (typeof script === "string" && !script.includes("no test specified")) {
@@ -26,23 +58,8 @@ export function detectTestCommand(root: string): string | undefined {
   }
   if (has("Cargo.toml")) return "cargo test";
   if (has("go.mod")) return "go test ./...";
-  const mentionsPytest = ["pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"].some(
-    (name) => text(name).includes("pytest"),
-  );
-  const hasPythonTests = ["pyproject.toml", "setup.py"].some(has) && ["tests", "test"].some(has);
-  if (mentionsPytest || hasPythonTests || ["pytest.ini", "conftest.py", "tests/conftest.py"].some(has)) {
-    const runner = has("uv.lock")
-      ? "uv run "
-      : has("poetry.lock")
-        ? "poetry run "
-        : has(".venv/bin/pytest")
-          ? ".venv/bin/"
-          : "";
-    return `${runner}pytest`;
-  }
-  return ["Makefile", "makefile", "GNUmakefile"].some((name) => /^test\s*:(?!=)/m.test(text(name)))
-    ? "make test"
-    : undefined;
+  const makes = ["Makefile", "makefile", "GNUmakefile"].some((name) => /^test\s*:(?!=)/m.test(text(name)));
+  return pythonTests(root, makes) ?? (makes ? "make test" : undefined);
 }
 
 export function starterConfig(root: string): string {
