@@ -34,3 +34,19 @@ test.each([
   const script = `source <(tenterhook completion bash); COMP_WORDS=(tenterhook ${line}); COMP_CWORD=$((\${#COMP_WORDS[@]} - 1)); _tenterhook; echo "\${COMPREPLY[*]}"`;
   expect((await sandbox().exec(["bash", "--norc", "-c", script])).stdout).toBe(`${expected}\n`);
 });
+
+test.each([["pause", "5m"], ["resume"], ["undo", "--list"], ["memory", "list"], ["daemon", "stop"]])(
+  "%s takes --yes, though it asks nothing",
+  async (...args) => {
+    expect(await sandbox().cli([...args, "--yes"])).toMatchObject({ code: 0 });
+  },
+);
+
+test("with no hook anywhere, doctor says that init is the missing link", async () => {
+  const { code, stdout } = await sandbox().cli(["doctor", "--json"]);
+
+  expect(code).toBe(1);
+  expect(JSON.parse(stdout).findings).toContainEqual(
+    expect.objectContaining({ rule: "registered", severity: "error", fix: "Run `tenterhook init`." }),
+  );
+});

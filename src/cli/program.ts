@@ -1,11 +1,18 @@
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, Option } from "commander";
 import { Failure, messageOf, UsageError } from "../system/errors.ts";
 import { buildId } from "../system/self.ts";
 import { visible } from "../text/text.ts";
-import { groups } from "./command.ts";
+import { groups, yesOption } from "./command.ts";
 
 /** The files of `commands/`, listed by the build. */
 declare const COMMAND_NAMES: string[];
+
+/** A script can pass `--yes` throughout, without knowing which commands ask. */
+function acceptYes(command: Command): void {
+  if (command.commands.length) command.commands.forEach(acceptYes);
+  else if (!command.options.some(({ long }) => long === "--yes"))
+    command.addOption(new Option(...yesOption).hideHelp());
+}
 
 /** Where `only` names a command, no other is loaded. */
 export async function loadProgram(only?: string): Promise<Command> {
@@ -13,11 +20,13 @@ export async function loadProgram(only?: string): Promise<Command> {
     .description("The hooks runtime for coding agents.")
     .version(buildId().replace(/-\w+$/, ""))
     .addHelpText("after", "\nExample:\n  tenterhook init")
+    .showHelpAfterError("Add --help to see the usage.")
     .exitOverride();
   for (const name of only && COMMAND_NAMES.includes(only) ? [only] : COMMAND_NAMES) {
     const { default: define } = await import(`./commands/${name}.ts`);
     define(program.command(name));
   }
+  acceptYes(program);
   const rank = (command: Command): number => groups.findIndex((group) => command.helpGroup() === `${group}:`);
   (program.commands as Command[]).sort((a, b) => rank(a) - rank(b));
   return program;

@@ -73,12 +73,12 @@ async function tryHooks(
   return [findings, { name: "run", status: "ok", message }];
 }
 
-/** Someone who came only for the doctor is not told off for lacking the rest. */
-async function tenterhookChecks(workspace: Workspace): Promise<Check[]> {
+/** Someone who came only to have their own hooks seen to is not told off for lacking the rest. */
+async function tenterhookChecks(workspace: Workspace, hasOwnHooks: boolean): Promise<Check[]> {
   const { dirs, project } = workspace;
   const inUse =
     targetsInForce(workspace).length || statOf(relayFile(dirs)) || statOf(join(project.root, ".tenterhook"));
-  if (inUse) return ownChecks(workspace);
+  if (inUse || !hasOwnHooks) return ownChecks(workspace);
   return [
     {
       name: "tenterhook",
@@ -99,7 +99,9 @@ async function doctor(paths: string[], flags: Options): Promise<void> {
   const fixed = flags.fix ? await fix(targets, options, workspace, flags) : {};
   const { files, findings: read } = lint(targets, options);
   const [seen, trial] = flags.run ? await tryHooks(files, root, options, flags) : [[], []];
-  const checks = [await liveChecks(files, root, env), await tenterhookChecks(workspace), trial].flat();
+  const hasHooks = files.some(({ hooks }) => hooks.length);
+  const ours = await tenterhookChecks(workspace, hasHooks || paths.length > 0);
+  const checks = [await liveChecks(files, root, env), ours, trial].flat();
   const findings = [...read, ...seen];
   if (findings.length || checks.some(({ status }) => status === "error")) process.exitCode = 1;
   if (flags.json) {
@@ -117,8 +119,7 @@ async function doctor(paths: string[], flags: Options): Promise<void> {
   printChecks(checks);
   print();
   printFindings(findings, files.length);
-  if (!flags.run && files.some(({ hooks }) => hooks.length))
-    print("`tenterhook doctor --run` also tries the hooks on sample events.");
+  if (!flags.run && hasHooks) print("`tenterhook doctor --run` also tries the hooks on sample events.");
 }
 
 export default (command: Command): Command =>

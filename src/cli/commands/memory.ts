@@ -6,7 +6,7 @@ import type { Scope } from "../../features/memory/places.ts";
 import type { Found, SearchRequest } from "../../features/memory/search.ts";
 import { UsageError } from "../../system/errors.ts";
 import { clip, oneLine } from "../../text/text.ts";
-import { countArgument, describe, jsonOption, yesOption } from "../command.ts";
+import { countArgument, describe, jsonOption } from "../command.ts";
 import { paint, print, printJson, printTable, progress } from "../output.ts";
 
 interface Options {
@@ -129,7 +129,6 @@ export default function define(command: Command): Command {
     .action(list);
   describe(command.command("forget"), group, "Delete notes", "tenterhook memory forget we-use-pnpm-never-3fa2b1")
     .argument("<id...>", "a note's id or file")
-    .option(yesOption[0], "accepted for scripts; naming a note is confirmation enough")
     .option(...jsonOption)
     .action(forget);
   return command;

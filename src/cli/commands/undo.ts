@@ -5,7 +5,7 @@ import { type Plan, planNewest, planRestore, restore } from "../../snapshots/res
 import { listSnapshots, type Snapshot } from "../../snapshots/shelf.ts";
 import { type Dirs, dirsOf } from "../../system/dirs.ts";
 import { Failure } from "../../system/errors.ts";
-import { describe, jsonOption, yesOption } from "../command.ts";
+import { describe, jsonOption } from "../command.ts";
 import { paint, print, printJson, printTable } from "../output.ts";
 
 interface Options {
@@ -86,7 +86,6 @@ export default (command: Command): Command =>
     .option("--list", "show this project's snapshots, newest first")
     .option("--all", "show those of every project")
     .option("--dry-run", "show what would change, and change nothing")
-    .option(yesOption[0], "has no effect: undo asks nothing, as it saves what it replaces")
     .option(...jsonOption)
     .action(async (id: string | undefined, options: Options) => {
       const dirs = dirsOf(process.env);
