@@ -1,5 +1,6 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { features } from "../features/index.ts";
 import { followUserConfig } from "../install/follow.ts";
 import { answer } from "../runtime/answer.ts";
@@ -109,7 +110,8 @@ export async function runDaemon(env: Env): Promise<void> {
       const { text, watch, seen } = await once(request, () => answer(request, { resident: true, signal }));
       if (seen) markBatches(seen);
       reply(text);
-      await new Promise(setImmediate);
+      // The reply wakes its reader on this core. Going on at once would keep that waiting.
+      await sleep(1);
       await watch?.();
       const name = seen?.incoming.event.hook_event_name;
       if (name === "SessionStart" || name === "UserPromptSubmit") await followUserConfig(request.env);

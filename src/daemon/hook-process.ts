@@ -1,5 +1,5 @@
 import { readFileSync, writeSync } from "node:fs";
-import { codeOf } from "../system/errors.ts";
+import { attempt, codeOf } from "../system/errors.ts";
 import { callRuntime } from "./call.ts";
 import { readEvent } from "./stdin.ts";
 
@@ -32,7 +32,12 @@ export async function runHook({ host, event, relayed }: HookOptions): Promise<ne
   // A here-document ends in a newline that the event may not have had.
   const start = relayed ? readFileSync(3).subarray(0, -1) : undefined;
   const body = await readEvent(() => process.stdin, start);
-  const request = { route: host, name: event, body, env: { ...process.env } };
+  const request = {
+    route: host,
+    name: event,
+    body,
+    env: { ...process.env, PWD: attempt(() => process.cwd()) ?? process.env.PWD },
+  };
   const { text, watch } = await callRuntime(request, relayed ? relayedPatienceMs : undefined);
   if (text) print(`${text}\n`);
   await Promise.race([watch?.(), new Promise((late) => setTimeout(late, watchMs))]);

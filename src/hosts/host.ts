@@ -23,6 +23,8 @@ export interface Subscription {
   /** Absent for every tool. */
   tools?: readonly string[];
   timeoutSeconds: number;
+  /** Every need behind it is. */
+  dispensable?: boolean;
 }
 
 export type SettingsScope = "user" | "project";

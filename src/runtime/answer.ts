@@ -1,5 +1,6 @@
 import { isDuplicateInRun } from "../approvals/parking.ts";
 import { pausedUntil } from "../config/pause.ts";
+import type { Policy } from "../config/policy.ts";
 import { tellUser } from "../contract/answers.ts";
 import { type Outcome, strictest } from "../contract/outcome.ts";
 import { features as builtIn } from "../features/index.ts";
@@ -67,6 +68,8 @@ function paused(host: Host, incoming: Incoming, until: number): string {
 /** An unattended run cannot be paused: on resuming, a call that was held and then denied would simply run. */
 const pauseFor = (env: Env): number | undefined => (env.TENTERHOOK_RUN ? undefined : pausedUntil(dirsOf(env)));
 
+const wantsEveryBatch = new WeakMap<Policy, boolean>();
+
 async function answerEvent(
   registered: Host,
   request: Request,
@@ -94,12 +97,16 @@ async function answerEvent(
     { event, session, ...callsOf(incoming), workspace, resident, signal, requestBatch },
     toCall,
   );
-  const always = features.some((feature) =>
-    needsOf(feature, workspace.policy, workspace.dirs).some(
-      (need) => need.event === "PostToolBatch" && !need.onRequest,
-    ),
-  );
-  const batch = always ? "always" : requested ? "requested" : "unused";
+  const { policy, dirs } = workspace;
+  // Worked out anew at each seam, and not for each call.
+  if (event.hook_event_name !== "PreToolUse" || !wantsEveryBatch.has(policy)) {
+    const needs = features.flatMap((feature) => needsOf(feature, policy, dirs));
+    wantsEveryBatch.set(
+      policy,
+      needs.some((need) => need.event === "PostToolBatch" && !need.onRequest),
+    );
+  }
+  const batch = wantsEveryBatch.get(policy) ? "always" : requested ? "requested" : "unused";
   const afterwards = async (): Promise<void> => {
     if (session.id === probeSession) return;
     noteEvent(workspace.dirs, session.host, event.hook_event_name);

@@ -43,6 +43,13 @@ export function subscriptionsFor(
         )
         .reduce((sum, feature) => sum + deadlineOf(feature, event, policy, dirs), 0);
     const seconds = Math.max(...policies.map(totalMs)) / 1000 + marginSeconds;
-    return [{ event, tools, timeoutSeconds: Math.ceil(seconds / 60) * 60 }];
+    return [
+      {
+        event,
+        tools,
+        timeoutSeconds: Math.ceil(seconds / 60) * 60,
+        dispensable: here.every((need) => need.dispensable),
+      },
+    ];
   });
 }

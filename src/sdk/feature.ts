@@ -42,6 +42,8 @@ export interface Need {
   deadlineMs?: number;
   /** For PostToolBatch: only after `requestBatch()`. Other batches then cost no round trip. */
   onRequest?: boolean;
+  /** No config asked for it, and a route that is chosen for its speed may go without. */
+  dispensable?: boolean;
 }
 
 /** One link that `doctor` checked. */

@@ -2,7 +2,9 @@ import { relative, sep } from "node:path";
 import { block, tellUser } from "../../contract/answers.ts";
 import type { Call } from "../../sdk/call.ts";
 import { defineFeature } from "../../sdk/feature.ts";
+import type { Session } from "../../sdk/hook.ts";
 import { statOf } from "../../system/files.ts";
+import { memo } from "../../system/memo.ts";
 import { clip, visible } from "../../text/text.ts";
 import { maxFilesOf } from "./limit.ts";
 
@@ -19,16 +21,28 @@ function writtenBy(call: Call, root: string): string[] {
   );
 }
 
+const written = memo<Set<string>>(1000);
+
+/** Asking for a batch costs a round trip, and one cannot be over the limit before these files are. */
+const writtenSinceBatch = ({ id, agent }: Session): Set<string> => written(`${id}\0${agent?.id}`, "", () => new Set());
+
 /** Hands the turn back to the person when one reply of the model has written too many files. */
 export default defineFeature({
   name: "batch",
   needs: (policy) =>
-    Number.isFinite(maxFilesOf(policy)) ? [{ event: "PreToolUse" }, { event: "PostToolBatch", onRequest: true }] : [],
+    Number.isFinite(maxFilesOf(policy))
+      ? [{ event: "PreToolUse" }, { event: "PostToolBatch", onRequest: true, dispensable: !policy.config.batch }]
+      : [],
   on: {
-    PreToolUse({ call, root, policy, requestBatch }) {
-      if (writtenBy(call, root).length && Number.isFinite(maxFilesOf(policy))) requestBatch();
+    PreToolUse({ call, root, policy, session, requestBatch }) {
+      const limit = maxFilesOf(policy);
+      if (!Number.isFinite(limit)) return;
+      const files = writtenSinceBatch(session);
+      for (const path of writtenBy(call, root)) if (files.size <= limit) files.add(path);
+      if (files.size > limit) requestBatch();
     },
     PostToolBatch({ calls, event, root, policy, session }) {
+      writtenSinceBatch(session).clear();
       const limit = maxFilesOf(policy);
       const ran = calls.filter((_, index) => !didNotRun.test(String(event.tool_calls[index]?.tool_response)));
       const paths = [...new Set(ran.flatMap((call) => writtenBy(call, root)))];

@@ -31,7 +31,7 @@ const needs: Need[] = [
       "SessionEnd",
     ] as const
   ).map((event) => ({ event })),
-  { event: "PostToolBatch", onRequest: true },
+  { event: "PostToolBatch", onRequest: true, dispensable: true },
 ];
 
 const refresh = async (dirs: Dirs): Promise<unknown> => (await fleet()).currentSessions(dirs);
