@@ -18,6 +18,12 @@ describe("a config file", () => {
 
   test.each([
     ["CRLF", clean.replaceAll("\n", "\r\n")],
+    ["CR", clean.replaceAll("\n", "\r")],
+    [
+      "no-break spaces",
+      clean.replaceAll("  ", "\u00a0 ").replaceAll(": ", ":\u00a0").replace("test\n", "test\u00a0\n"),
+    ],
+    ["curly quotes", clean.replace("main", "“main”").replace("npm test", "‘npm test’")],
     ["tabs", clean.replaceAll("  ", "\t")],
     ["other letter case", clean.replace("noPush", "nopush").replace("gates", "Gates").replace("always", "ALWAYS")],
     ["blank lines and a key left empty", `\n\n${clean.replaceAll("\n", "  \n\n")}notify:\n`],
@@ -25,7 +31,19 @@ describe("a config file", () => {
     expect(parsed(text).layer.all).toEqual(parsed(clean).layer.all);
   });
 
+  test("takes a number in quotes, yes and no, and anchors", () => {
+    const text =
+      'batch: { maxFiles: "7" }\ngates:\n  - &a { name: a, run: &b no, retry: no }\n  - { <<: *a, name: *b }';
+    const gate = { run: "no", retry: false };
+    expect(parsed(text).layer.all).toMatchObject({ batch: { maxFiles: 7 }, gates: [gate, { ...gate, name: "no" }] });
+  });
+
   test.each([
+    ["guard:\n  protect:\n    - **/*.sql\n", "config.yaml:3:7  **/*.sql names no anchor. Put a pattern in quotes."],
+    ["guard:\n  protect:\n    - !a\n", 'starts with "!" in quotes'],
+    ["gates:\n  - name: a\n    run: echo note: b\n", 'holds ": " in quotes'],
+    ["gates:\n  - { name: a, run: echo one, two }\n", "holds a comma in quotes"],
+    ["batch: { maxFiles: lots }\n", "batch.maxFiles must be a number or off."],
     ["# mine\n\ngate:\n  - name: a\n", 'config.yaml:3:1  unknown key "gate". Did you mean "gates"?'],
     ["gates:\n  - name: a\n    rnu: b\n", 'config.yaml:3:5  unknown key "rnu". Did you mean "run"?'],
     ["gates:\n  - { name: a, run: b, when: allways }\n", 'Did you mean "always"?'],

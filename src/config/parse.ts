@@ -1,4 +1,4 @@
-import { type Document, isMap, isNode, isScalar, isSeq, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq } from "yaml";
 import type { z } from "zod";
 import { messageOf } from "../system/errors.ts";
 import { didYouMean } from "../text/suggest.ts";
@@ -6,6 +6,7 @@ import { positionAt } from "../text/text.ts";
 import { jsonSchemaOf, schemaOf } from "./schema.ts";
 import type { Section } from "./section.ts";
 import type { ConfigProblem, Parsed, Scope } from "./types.ts";
+import { type Fault, readYaml } from "./yaml.ts";
 
 type Shape = z.core.JSONSchema.JSONSchema;
 type Issue = z.core.$ZodIssue;
@@ -30,6 +31,11 @@ function spelledAs(word: string, known: unknown[]): string {
   return known.find((name): name is string => typeof name === "string" && fold(name) === fold(word)) ?? word;
 }
 
+const switches = new Map([
+  ...["true", "yes", "on"].map((word) => [word, true] as const),
+  ...["false", "no", "off"].map((word) => [word, false] as const),
+]);
+
 /** Gives keys and fixed words the schema's spelling, and drops keys that were left without a value. */
 function tidy(node: unknown, shapes: Shape[]): void {
   if (isSeq(node)) {
@@ -52,7 +58,12 @@ function tidy(node: unknown, shapes: Shape[]): void {
     const takesAnyText = shapes.some((shape) => shape.type === "string" && !shape.enum && shape.const === undefined);
     // `run: true` and `noPush: [2024]` mean text.
     if (takesAnyText && !takes(typeof node.value)) node.value = node.source ?? node.value;
-    else if (typeof node.value === "string" && !takesAnyText) node.value = spelledAs(node.value, words);
+    else if (typeof node.value === "string" && !takesAnyText) {
+      const word = spelledAs(node.value, words);
+      if (takes("number") && /^\d+$/.test(word)) node.value = Number(word);
+      else if (takes("boolean") && !words.includes(word)) node.value = switches.get(word.toLowerCase()) ?? word;
+      else node.value = word;
+    }
   }
 }
 
@@ -83,12 +94,18 @@ const typeNames: Record<string, string> = {
   boolean: "true or false",
 };
 
-function explain(issue: Issue, document: Document, root: Shape): { offset: number; message: string }[] {
+/** In `{ reason: Use pnpm, not npm }` the comma starts another key. */
+const cutAtComma = (node: unknown, key: string): boolean =>
+  isMap(node) && Boolean(node.flow) && node.items.some((pair) => String(pair.key) === key && pair.value === null);
+
+function explain(issue: Issue, document: Document, root: Shape): Fault[] {
   const { path } = issue;
   if (issue.code === "unrecognized_keys") {
     const known = keysOf(path.reduce(childShapes, [root]));
     const hint = (key: string): string =>
-      didYouMean(key, known) || ` The keys here are ${[...new Set(known)].join(", ")}.`;
+      didYouMean(key, known) ||
+      (cutAtComma(document.getIn(path), key) && " Put text that holds a comma in quotes.") ||
+      ` The keys here are ${[...new Set(known)].join(", ")}.`;
     return issue.keys.map((key) => ({
       offset: offsetOf(document, path, key),
       message: `unknown key "${key}".${hint(key)}`,
@@ -100,27 +117,19 @@ function explain(issue: Issue, document: Document, root: Shape): { offset: numbe
   if (value === undefined && issue.code !== "custom") message = `${name} is missing.`;
   else if (issue.code === "invalid_type") message = `${name} must be ${typeNames[issue.expected] ?? "a number"}.`;
   else if (issue.code === "invalid_value") {
-    message = `${name} must be one of ${issue.values.join(", ")}.${didYouMean(String(value), issue.values.map(String))}`;
+    const number = path.reduce(childShapes, [root]).some(({ type }) => type === "number" || type === "integer");
+    message = `${name} must be ${number ? "a number or" : "one of"} ${issue.values.join(", ")}.${didYouMean(String(value), issue.values.map(String))}`;
   }
   return [{ offset: offsetOf(document, path), message }];
 }
 
-function readYaml(original: string): { text: string; document: Document } {
-  const document = parseDocument(original, { prettyErrors: false, merge: true });
-  if (!document.errors.some(({ code }) => code === "TAB_AS_INDENT")) return { text: original, document };
-  const text = original.replace(/^[\t ]+/gm, (indent) => indent.replaceAll("\t", "  "));
-  return { text, document: parseDocument(text, { prettyErrors: false, merge: true }) };
-}
-
 /** Checks one config file against the sections. Every problem has a place, and a suggestion where there is one. */
 export function parseConfig(source: string, file: string, scope: Scope, sections: readonly Section[]): Parsed {
-  const { text, document } = readYaml(source);
-  const failed = (faults: { offset: number; message: string }[]): Parsed => ({
+  const { text, document, faults: syntax } = readYaml(source);
+  const failed = (faults: Fault[]): Parsed => ({
     problems: faults.map(({ offset, message }): ConfigProblem => ({ file, ...positionAt(text, offset), message })),
   });
-  if (text.includes("\0")) return failed([{ offset: 0, message: "this is not UTF-8 text. Save the file as UTF-8." }]);
-  const syntax = [...document.errors, ...document.warnings];
-  if (syntax.length) return failed(syntax.map(({ pos, message }) => ({ offset: pos[0], message: `${message}.` })));
+  if (syntax.length) return failed(syntax);
 
   const root = jsonSchemaOf(sections);
   tidy(document.contents, [root]);
