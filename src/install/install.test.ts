@@ -203,6 +203,24 @@ test("the Node route writes a Windows path so that no shell eats its separators"
   expect([exec, line, { type: "command", command: "tenterhook hook" }].map(isOwnHandler)).toEqual([true, true, false]);
 });
 
+test("new files for the team are readable by all, and the user's new settings by the user alone", async () => {
+  const box = sandbox();
+  await box.init("--project");
+  await box.init();
+  const modes = [".tenterhook/config.yaml", ".claude/settings.json", "../.claude/settings.json"].map(
+    (name) => statSync(join(box.project, name)).mode & 0o777,
+  );
+
+  expect(modes).toEqual([0o644, 0o644, 0o600]);
+});
+
+test("init ends by naming the gate that it set", async () => {
+  const box = sandbox();
+  box.write("Cargo.toml", "");
+  expect((await box.init()).stdout).toMatch(/until `cargo test` passes\..*`tenterhook check`/s);
+  expect((await box.init()).stdout).not.toContain("cargo test");
+});
+
 const manifest = '\ufeff{"scripts":{"test":"vitest"}}';
 const unittest = "import unittest\nclass A(unittest.TestCase): pass";
 test.each([

@@ -100,7 +100,8 @@ export function register(change: Change, dirs: Dirs): string | undefined {
   const backup = backUpSettings(change, dirs);
   const { host, scope, file, root } = target;
   writeRecord(dirs, { host, scope, file, root, original: withoutUs(target, before, dirs), writtenHash: sha256(after) });
-  if (before !== after) writeUserFile(target.file, before, after);
+  // A user's settings can come to hold a token. A project's are shared.
+  if (before !== after) writeUserFile(file, before, after, scope === "user" ? 0o600 : undefined);
   return backup;
 }
 

@@ -15,14 +15,14 @@ export function readUserFile(file: string): string | undefined {
 }
 
 /** Replaces such a file in one step, through any symlink and with its mode, unless it no longer holds `before`. */
-export function writeUserFile(file: string, before: string | undefined, after: string): void {
+export function writeUserFile(file: string, before: string | undefined, after: string, newMode = 0o644): void {
   if (readUserFile(file) !== before)
     throw new Failure(`${file} was changed by something else just now. Run the command again.`);
   const target = before === undefined ? file : realpathSync(file);
   try {
     if (before === undefined) mkdirSync(dirname(target), { recursive: true });
     else accessSync(target, constants.W_OK);
-    writeAtomic(target, after, { mode: (statOf(target)?.mode ?? 0o600) & 0o7777, durable: true });
+    writeAtomic(target, after, { mode: (statOf(target)?.mode ?? newMode) & 0o7777, durable: true });
   } catch (error) {
     throw new Failure(`${target} cannot be written: ${messageOf(error)}`);
   }

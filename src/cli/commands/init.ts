@@ -8,6 +8,7 @@ import { probe } from "../../install/probe.ts";
 import type { Target } from "../../install/records.ts";
 import { settingsText, targetOf } from "../../install/registration.ts";
 import { applySetup, planSetup } from "../../install/setup.ts";
+import { detectTestCommand } from "../../install/starter.ts";
 import { statusLineIn } from "../../install/statusline.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { Failure } from "../../system/errors.ts";
@@ -67,6 +68,13 @@ async function showVerdicts(target: Target, workspace: Workspace): Promise<boole
   return results.every(({ expected, got }) => expected === got);
 }
 
+function nextStep({ project }: Workspace): string {
+  const command = detectTestCommand(project.root);
+  return command
+    ? `An agent that changes files here cannot finish until \`${command}\` passes.\nTry that gate with \`tenterhook check\`, then commit .tenterhook/.`
+    : "No test command was found, so no gate is set.\nAdd one in .tenterhook/config.yaml, then run `tenterhook trust`.";
+}
+
 async function init(options: Options): Promise<void> {
   const planned = await here();
   const needsNode = options.node || (process.platform === "win32" && !options.project);
@@ -100,6 +108,7 @@ async function init(options: Options): Promise<void> {
   let right = true;
   for (const { target } of setup.changes) right = (await showVerdicts(target, workspace)) && right;
   if (!right) throw new Failure("Not every verdict is right. Run `tenterhook doctor`.");
+  if (setup.starter) print(`\n${nextStep(workspace)}`);
 }
 
 export default (command: Command): Command =>
