@@ -221,6 +221,16 @@ test("init ends by naming the gate that it set", async () => {
   expect((await box.init()).stdout).not.toContain("cargo test");
 });
 
+test("after npx, init says where the command stays", async () => {
+  const box = sandbox();
+  const npx = dirname(box.write("../.npm/_npx/1/node_modules/.bin/tenterhook", "", 0o755));
+  const { stdout } = await box.cli(["init"], { env: { PATH: `${npx}:/nowhere` } });
+  const folder = stdout.match(/add (.*) to your PATH/)[1];
+
+  expect(await box.exec([join(folder, "tenterhook"), "--version"])).toMatchObject({ code: 0 });
+  expect((await box.init()).stdout).not.toContain("to your PATH");
+});
+
 const manifest = '\ufeff{"scripts":{"test":"vitest"}}';
 const unittest = "import unittest\nclass A(unittest.TestCase): pass";
 test.each([

@@ -1,3 +1,4 @@
+import { delimiter, dirname } from "node:path";
 import { type Command, Option } from "commander";
 import { pausedUntil } from "../../config/pause.ts";
 import { fieldSince } from "../../contract/versions.ts";
@@ -13,6 +14,7 @@ import { statusLineIn } from "../../install/statusline.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { Failure } from "../../system/errors.ts";
 import { findProgram } from "../../system/programs.ts";
+import { launcherFile } from "../../system/self.ts";
 import { describe, yesOption } from "../command.ts";
 import { printDiff } from "../diff.ts";
 import { here } from "../here.ts";
@@ -68,6 +70,12 @@ async function showVerdicts(target: Target, workspace: Workspace): Promise<boole
   return results.every(({ expected, got }) => expected === got);
 }
 
+/** npx puts the command on the PATH for its one run only. */
+const staysOnPath = ({ env }: Workspace): boolean =>
+  (env.PATH ?? "")
+    .split(delimiter)
+    .some((PATH) => !PATH.includes("_npx") && findProgram("tenterhook", { ...env, PATH }));
+
 function nextStep({ project }: Workspace): string {
   const command = detectTestCommand(project.root);
   return command
@@ -109,6 +117,8 @@ async function init(options: Options): Promise<void> {
   for (const { target } of setup.changes) right = (await showVerdicts(target, workspace)) && right;
   if (!right) throw new Failure("Not every verdict is right. Run `tenterhook doctor`.");
   if (setup.starter) print(`\n${nextStep(workspace)}`);
+  if (!staysOnPath(workspace))
+    print(`\nTo have the \`tenterhook\` command, add ${dirname(launcherFile(workspace.dirs))} to your PATH.`);
 }
 
 export default (command: Command): Command =>
