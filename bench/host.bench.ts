@@ -19,6 +19,10 @@ const setups: Record<string, (box: Box) => unknown> = {
   "/bin/true": hookedBy("/bin/true"),
   "cc-safety-net": hookedBy(peerCommand),
   Tenterhook: (box) => box.init(),
+  "Tenterhook with a config that needs PostToolBatch": async (box) => {
+    await box.trust("batch: { maxFiles: 20 }");
+    await box.init();
+  },
   "Tenterhook --direct": (box) => box.init("--direct"),
 };
 

@@ -133,17 +133,21 @@ test("a task stays open while the gates fail", async () => {
   expect([said[3], said[6]]).toEqual([expect.stringContaining("pending"), expect.stringContaining("completed")]);
 });
 
-test("a batch that writes 21 files ends the turn; one of 20, or of refused calls, does not", async () => {
-  const { box } = await installed({ config: "guard: { protect: [kept/**] }" });
+test.each([
+  ["by default", ""],
+  ["with the limit in the config", "batch: { maxFiles: 20 }"],
+])("%s, a batch that writes 23 files ends the turn; one of 20, or of refused calls, does not", async (_, limit) => {
+  const { box } = await installed({ config: `guard: { protect: [kept/**] }\n${limit}` });
   const writes = (folder, count) =>
     Array.from({ length: count }, (_, index) =>
       tool("Write", { file_path: join(box.project, folder, `${index}.txt`), content: "x" }),
     );
   const run = await claude(box, {
-    turns: [writes("a", 20), writes("kept", 21), writes("b", 21), [bash("touch after")]],
+    turns: [writes("a", 20), writes("kept", 21), writes("b", 23), [bash("touch after")]],
   });
-  expect(run.stdout).toContain("wrote 21 files (b/0.txt");
-  expect([box.exists("b/20.txt"), box.exists("after")]).toEqual([true, false]);
+  expect(run.stdout.match(/wrote \d+ files \(\S+/g)).toEqual(["wrote 23 files (b/0.txt,"]);
+  expect(Boolean(box.registered("PostToolBatch"))).toBe(Boolean(limit));
+  expect([box.exists("b/22.txt"), box.exists("after")]).toEqual([true, false]);
 });
 
 test("a posted line reaches the model, given or piped", async () => {

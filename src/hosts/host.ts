@@ -52,6 +52,8 @@ export interface Host {
   decode(payload: Payload, env: Env, hint?: string): Incoming | undefined;
   /** The text for stdout, empty when there is nothing to say. */
   encode(outcome: Outcome, incoming: Incoming): string;
+  /** The calls in the model's reply that holds this one, where they can be found. */
+  callsBeside?(call: string, event: HookEvent): Promise<ToolFields[] | undefined>;
   /** A payload that announces a shell command, to try the registration with. */
   sample(command: string, cwd: string, session: string): Payload;
 

@@ -61,9 +61,7 @@ export async function planRegistration(target: Target, workspace: Workspace, add
   const before = readUserFile(target.file);
   const settings = settingsText(target, before);
   const way = target.way ?? wayOf(registeredIn(settings)[0]?.handler) ?? "relay";
-  // The relay of an unwanted batch leaves at once. An `http` hook cannot, and would double the cost of every call.
-  const kept = subscriptions.filter(({ dispensable }) => !(dispensable && way === "direct"));
-  const entries = host.entries(kept, handlersFor(host, target.scope, way, workspace.dirs, address));
+  const entries = host.entries(subscriptions, handlersFor(host, target.scope, way, workspace.dirs, address));
   const text = withEntries(settings, entries);
   if (!target.statusLine || host.name !== "claude") return { target, before, after: text };
   const inherited = target.scope === "project" ? settingsText(targetOf(host, "user", workspace)) : undefined;

@@ -82,7 +82,7 @@ async function answerEvent(
   const host = borrower ?? registered;
   const incoming = host.decode(payload, request.env, request.name);
   if (!incoming || isDuplicateInRun(request.env, incoming.session.id)) return { text: "" };
-  const { event, session, toCall } = incoming;
+  const { event, session } = incoming;
   const until = pauseFor(request.env);
   // While a worktree hook is registered, the host leaves that work to us.
   if (until && !event.hook_event_name.startsWith("Worktree")) return { text: paused(host, incoming, until) };
@@ -92,11 +92,14 @@ async function answerEvent(
   const requestBatch = (): void => {
     requested = true;
   };
-  const { outcome, watch } = await decide(
-    features,
-    { event, session, ...callsOf(incoming), workspace, resident, signal, requestBatch },
-    toCall,
-  );
+  const { outcome, watch } = await decide(features, {
+    ...incoming,
+    ...callsOf(incoming),
+    workspace,
+    resident,
+    signal,
+    requestBatch,
+  });
   const { policy, dirs } = workspace;
   // Worked out anew at each seam, and not for each call.
   if (event.hook_event_name !== "PreToolUse" || !wantsEveryBatch.has(policy)) {

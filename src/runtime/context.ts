@@ -11,7 +11,7 @@ import { attempt } from "../system/errors.ts";
 import { firstTime } from "./told.ts";
 
 /** One event on its way through the features. */
-export interface Delivery extends Omit<Incoming, "toCall"> {
+export interface Delivery extends Incoming {
   call?: Call;
   calls?: Call[];
   workspace: Workspace;
@@ -79,6 +79,10 @@ export function contextFor(hook: string, delivery: Delivery, signal: () => Abort
     async run(command, options) {
       const { run } = await import("../system/run.ts");
       return run(command, { cwd: project.root, env, signal: signal(), ...options });
+    },
+    async callsInBatch() {
+      const tools = call?.id ? await hostNamed(session.host).callsBeside?.(call.id, event) : undefined;
+      return (tools ?? []).flatMap((tool) => attempt(() => delivery.toCall(tool)) ?? []);
     },
     async hostTimeoutMs() {
       const { registeredTimeoutMs } = await import("../hosts/timeout.ts");

@@ -1,6 +1,5 @@
 import type { HookEvent } from "../contract/events.ts";
 import { answersOf, type Outcome, strictest } from "../contract/outcome.ts";
-import type { Incoming } from "../hosts/host.ts";
 import type { Feature } from "../sdk/feature.ts";
 import { callsOf, type Delivery } from "./context.ts";
 import { askAnswers, callHandler, handlerOf, type Phase, step } from "./step.ts";
@@ -22,12 +21,7 @@ async function runPhase(
 }
 
 /** Judges the call again for as long as hooks rewrite it. Objections to any version stand; an allow only to the last. */
-async function judge(
-  features: readonly Feature[],
-  first: Delivery,
-  toCall: Incoming["toCall"],
-  outcome: Outcome,
-): Promise<Delivery> {
+async function judge(features: readonly Feature[], first: Delivery, outcome: Outcome): Promise<Delivery> {
   let delivery = first;
   for (let round = 0; ; round++) {
     await runPhase(features, "on", delivery, outcome);
@@ -47,7 +41,7 @@ async function judge(
       return first;
     }
     const event = { ...delivery.event, tool_input: input } as HookEvent;
-    delivery = { ...delivery, event, ...callsOf({ event, session: delivery.session, toCall }) };
+    delivery = { ...delivery, event, ...callsOf({ ...delivery, event }) };
   }
 }
 
@@ -58,13 +52,9 @@ export interface Decided {
 }
 
 /** Event in, features in order, one outcome out. */
-export async function decide(
-  features: readonly Feature[],
-  first: Delivery,
-  toCall: Incoming["toCall"],
-): Promise<Decided> {
+export async function decide(features: readonly Feature[], first: Delivery): Promise<Decided> {
   const outcome: Outcome = { answers: [], trace: [] };
-  const delivery = await judge(features, first, toCall, outcome);
+  const delivery = await judge(features, first, outcome);
   outcome.verdict = strictest(outcome.answers);
 
   if (outcome.verdict !== "deny" && outcome.verdict !== "block") {

@@ -4,6 +4,7 @@ import type { Config } from "../config/types.ts";
 import type { EventName } from "../contract/events.ts";
 import type { Outcome } from "../contract/outcome.ts";
 import type { Dirs, Env } from "../system/dirs.ts";
+import type { Call } from "./call.ts";
 import type { Context, Handlers, Hook } from "./hook.ts";
 
 /** The session id of the events that `init` and `doctor` fire. They are judged, but no watcher sees them. */
@@ -25,6 +26,8 @@ export interface FeatureExtras extends Workspace {
   resident: boolean;
   /** Have the PostToolBatch that ends the current batch delivered. See `Need.onRequest`. */
   requestBatch(): void;
+  /** The batch that this call is in, as far as the host has a record of it. It can take a second. */
+  callsInBatch(): Promise<Call[]>;
   /** How long the host will really wait for this event, going by its settings. */
   hostTimeoutMs(): Promise<number>;
   /** True the first time in a session that it is called with this key. Needs no database. */
@@ -42,7 +45,7 @@ export interface Need {
   deadlineMs?: number;
   /** For PostToolBatch: only after `requestBatch()`. Other batches then cost no round trip. */
   onRequest?: boolean;
-  /** No config asked for it, and a route that is chosen for its speed may go without. */
+  /** No config asked for it, and Claude Code goes without: there it would add a hook to every call. */
   dispensable?: boolean;
 }
 

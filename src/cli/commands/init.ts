@@ -109,8 +109,7 @@ async function init(options: Options): Promise<void> {
       ),
     );
   }
-  if (options.direct && !workspace.config.batch)
-    print("With --direct, the limit on files written in one batch applies only if the config has a `batch` key.");
+
   if (workspace.policy.inert) print("This project's config is not trusted yet. Review it with `tenterhook trust`.");
   if (pausedUntil(workspace.dirs)) print("Tenterhook is paused. `tenterhook resume` switches it on.");
   let right = true;

@@ -1,12 +1,10 @@
-import { createReadStream } from "node:fs";
-import { text } from "node:stream/consumers";
 import { stripVTControlCharacters } from "node:util";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { maskSecrets } from "../../secrets/mask.ts";
 import { listReceipts, receiptTables } from "../../store/receipts.ts";
 import { openTables } from "../../store/tables.ts";
 import { attempt } from "../../system/errors.ts";
-import { statOf } from "../../system/files.ts";
+import { lastLines } from "../../system/tail.ts";
 import { shortened } from "../../text/shorten.ts";
 import { clip, isRecord } from "../../text/text.ts";
 
@@ -17,8 +15,6 @@ interface Failed {
   what: string;
   output: string;
 }
-
-const tailBytes = 4 * 2 ** 20;
 
 /** Output may not be stored. This covers a transcript that lags behind, or that has another host's format. */
 const seen = new Map<string, Failed>();
@@ -43,9 +39,7 @@ const textOf = (content: unknown): string =>
   Array.isArray(content) ? content.map((block) => block?.text ?? "").join("\n") : String(content ?? "");
 
 async function inTranscript({ event: { transcript_path: file } }: Context): Promise<Failed | undefined> {
-  const stats = statOf(file);
-  if (!stats?.isFile()) return undefined;
-  const lines = (await text(createReadStream(file, { start: Math.max(0, stats.size - tailBytes) }))).split("\n");
+  const lines = await lastLines(file);
   for (const line of lines.filter((candidate) => /"is_error": ?true/.test(candidate)).reverse()) {
     const { at, blocks } = blocksOf(line);
     const result = blocks.findLast(({ is_error }) => is_error);

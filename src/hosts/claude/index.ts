@@ -14,6 +14,7 @@ export const claude: Host = {
   decode,
   encode,
   sample,
+  callsBeside: async (call, event) => (await import("./batch.ts")).callsBeside(call, event),
   settingsFile,
   entries,
   timeoutMs: ({ timeout = 600 }) => Number(timeout) * 1000,

@@ -13,12 +13,14 @@ const guarded = ["PreToolUse", "PreSkillShellCommand"];
 
 export const entries: Host["entries"] = (subscriptions, handlerFor) =>
   Object.fromEntries(
-    subscriptions.map(({ event, tools, timeoutSeconds }) => {
-      const handler = {
-        ...handlerFor(event),
-        timeout: timeoutSeconds,
-        ...(guarded.includes(event) && { onFailure: "block" }),
-      };
-      return [event, [{ ...(tools && { matcher: tools.join("|") }), hooks: [handler] }]];
-    }),
+    subscriptions
+      .filter(({ dispensable }) => !dispensable)
+      .map(({ event, tools, timeoutSeconds }) => {
+        const handler = {
+          ...handlerFor(event),
+          timeout: timeoutSeconds,
+          ...(guarded.includes(event) && { onFailure: "block" }),
+        };
+        return [event, [{ ...(tools && { matcher: tools.join("|") }), hooks: [handler] }]];
+      }),
   );
