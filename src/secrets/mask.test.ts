@@ -19,3 +19,23 @@ test.each(["password: $DB_PASSWORD1", "token=<your-token-1>", "api_key = config.
   "finds none in %s",
   async (text) => expect(await findSecrets(text)).toEqual([]),
 );
+
+test.each([
+  `The key is ${"AKIA"}Q3EGRW7XN5TPLM2D.`,
+  "DB_PASSWORD=hunter2hunter2",
+  "The staging password is Tr0ub4dor&3.",
+  '{"api_key": "9f8e7d6c5b4a39281706"}',
+  `Stripe uses ${"sk_live"}_${"a1B2".repeat(6)}`,
+  `Send Bearer eyJ${"a1".repeat(8)}.eyJ${"b2".repeat(8)}.${"c3".repeat(8)}`,
+  "postgres://app:s3cr3tpassw0rd@db.internal:5432/app",
+  `-----BEGIN OPENSSH ${"PRIVATE"} KEY-----\n${"b3BlbnNzaC1r".repeat(3)}`,
+])("%s holds a secret", async (text) => expect(await findSecrets(text)).not.toEqual([]));
+
+test.each([
+  "The token: expires after 15 minutes.",
+  "The password is stored in 1Password.",
+  "Set API_KEY=$STRIPE_KEY_V2 or token=<your-token-123>.",
+  "secret: process.env.OAUTH2_SECRET, token = getToken2024()",
+  "private_key: /etc/keys/id_ed25519",
+  "Commit 3fa2b1c4d5e6f708192a3b4c5d6e7f8091a2b3c4 fixed the token refresh.",
+])("%s holds none", async (text) => expect(await findSecrets(text)).toEqual([]));

@@ -4,26 +4,26 @@ import type { Secret } from "./known.ts";
 const known = lazy(() => import("./known.ts"));
 
 /** Every format that secretlint knows has a long token, a password in a URL, or a key's header. */
-const worthScanning = /[\w+/=-]{20}|:\/\/[^\s/]{1,300}@|PRIVATE KEY|password=/i;
+const worthScanning = /[\w+/=-]{20}|:\/\/[^\s/]{1,300}@|eyJ|PRIVATE KEY|password=/i;
 
 const moreFormats = {
-  aws: /\b(?:AKIA|ASIA)[A-Z2-7]{16}\b/g,
-  jwt: /(?<![\w-])eyJ[\w-]{10,2000}\.eyJ[\w-]{10,8000}\.[\w-]{20,}/g,
-  stripe: /\b[sr]k_live_\w{20,}/g,
+  aws: /\b(?:AKIA|ASIA)[A-Z\d]{16}\b/g,
+  jwt: /(?<![\w-])eyJ[\w-]{8,2000}\.eyJ[\w-]{8,8000}\.[\w-]{8,}/g,
+  stripe: /\b[sr]k_live_\w{16,}/g,
   google: /\bAIza[\w-]{35}(?![\w-])/g,
   github: /\b(?:gh[pousr]_[A-Za-z\d]{36}|github_pat_\w{60,})/g,
-  "api key": /(?<![\w-])sk-(?:ant-|proj-)[\w-]{32,}/g,
-  privatekey: /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\n)+[A-Za-z\d+/]{40}[\w+/=\s\\]*/g,
+  "api key": /(?<![\w-])sk-(?:ant-|proj-|(?=[\w-]{0,200}\d)(?=[\w-]{0,200}[A-Z]))[\w-]{32,}/g,
+  privatekey: /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\n)+[A-Za-z\d+/]{20}[\w+/=\s\\]*/g,
 };
 
 const assignment =
-  /(?:password|passwd|secret|token|api[_-]?key|access[_-]?key)["']? ?[=:] ?["']?([\w+/=!@#%^&*~-]{8,200})(?![\w.(])|:\/\/[^\s:/@]{0,100}:([^\s@/$<{]{8,200})@/dgi;
+  /(?:(?:password|passwd|passphrase|secret|token|(?:api|access|secret|private)[ _-]?key)["']? ?[=:] ?|password is |bearer )["'`]?([\w+=!@#%^&*~-][\w+/=!@#%^&*~$-]{7,499})(?![\w(/-]|\.\w)|:\/\/[^\s:/@]{0,100}:([^\s@/$<{]{8,200})@/dgi;
 const placeholder = /example|placeholder|changeme|your|xxxx|dummy|\*\*\*/i;
 const localService = /^\S{0,300}@(localhost|127\.0\.0\.1)\b/;
 
 /**
  * Credentials that are certain enough to refuse a text for: those of a known format, and a value of letters and digits,
- * at least `minLength` long, that is given to a name such as `password`.
+ * at least `minLength` long, that is given to a name such as `password`. In the order of the text.
  */
 export async function findSecrets(text: string, minLength = 8): Promise<Secret[]> {
   const assigned = [...text.matchAll(assignment)].flatMap(({ indices }) => {
@@ -41,7 +41,7 @@ export async function findSecrets(text: string, minLength = 8): Promise<Secret[]
     ...scanned.filter(({ start }) => !localService.test(text.slice(start, start + 400))),
     ...formatted,
     ...assigned,
-  ];
+  ].sort((a, b) => a.start - b.start);
 }
 
 const value = String.raw`"[^"\n]{1,500}"|'[^'\n]{1,500}'|[^\s"'&;|,)]+`;
@@ -63,10 +63,14 @@ export async function maskSecrets(text: string): Promise<string> {
   const likely = likelyPlaces.flatMap((place) =>
     [...text.matchAll(place)].map((match) => match.indices?.[1] ?? [0, 0]),
   );
-  const certain = (await findSecrets(text)).map(({ start, end }) => [start, end]);
+  return hide(text, [...likely.map(([start = 0, end = 0]) => ({ start, end })), ...(await findSecrets(text))]);
+}
+
+/** The text with `***` in these places, which may overlap. */
+export function hide(text: string, places: readonly Omit<Secret, "kind">[]): string {
   let masked = "";
   let done = 0;
-  for (const [start = 0, end = 0] of [...likely, ...certain].sort(([a = 0], [b = 0]) => a - b)) {
+  for (const { start, end } of places.toSorted((a, b) => a.start - b.start)) {
     if (start >= done) masked += `${text.slice(done, start)}***`;
     done = Math.max(done, end);
   }

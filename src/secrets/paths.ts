@@ -4,7 +4,7 @@ import { readText, statOf } from "../system/files.ts";
 export type SecretKind = "env" | "key" | "store" | "system";
 
 const example =
-  /(^|[._-])(example|sample|template|tmpl|tpl|dist|defaults?|schema|stub)s?([._-]|$)|\.(pub|md|[cm]?[jt]sx?|py|go|rs|rb)$/;
+  /(^|[._-])(example|sample|template|tmpl|tpl|dist|default(?!_cred)|schema|stub)s?([._-]|$)|\.(pub|md|[cm]?[jt]sx?|py|go|rs|rb)$/;
 
 const byName: [SecretKind, RegExp][] = [
   ["env", /^\.env([._-].*|~)?$|.\.env$|^\.dev\.vars$|^\.flaskenv$/],

@@ -46,7 +46,7 @@ const qualified: [Deed["does"], RegExp][] = [
 const maxDeeds = 2000;
 
 const single = String.raw`'(?:[^'\\]|\\[\s\S])*'|"(?:[^"\\]|\\[\s\S])*"`;
-const ticks = "`(?:[^`\\\\]|\\\\[sS])*`";
+const ticks = "`(?:[^`\\\\]|\\\\[^])*`";
 const lexemes: Partial<Record<Language, RegExp>> = {
   python: new RegExp(String.raw`#.*|(?:\b[rbfRBF]{1,2})?(?:"""[\s\S]*?"""|'''[\s\S]*?'''|${single})`, "g"),
   js: new RegExp(String.raw`//.*|/\*[\s\S]*?\*/|${single}|${ticks}`, "g"),
@@ -94,6 +94,10 @@ export function deedsIn(source: string, language: Language, argv: readonly strin
       const runs = language === "js" ? source[at - 1] === "$" : /^(`|%x|qx)/.test(opening);
       return runs ? ` system(${held})` : held;
     })
+    .replace(
+      /\[\0(\d+)\0\](?=\()|getattr\(([\w.]+), ?\0(\d+)\0\)/g,
+      (_, a, owner = "", b) => `${owner}.${strings[a ?? b]?.replace(/\W/g, "")}`,
+    )
     .replace(home, () => hold("~"))
     .replace(here, () => hold("."))
     .replace(/(?:base64\.)?(?:b64decode|atob)\(\0(\d+)\0\)|Buffer\.from\(\0(\d+)\0, ?\0\d+\0\)/g, (_, a, b) =>
@@ -125,9 +129,13 @@ export function deedsIn(source: string, language: Language, argv: readonly strin
   }
 
   const found: Deed[] = [];
-  const aliases = [...code.matchAll(/subprocess as (\w+)/g)].map(([, name]) => name);
+  const renamed = new Map(
+    [...code.matchAll(/\b(\w{1,40})(?: as (\w+)|: ?(\w+)(?=[\w\s,:]{0,200}\} ?= ?(?:require|await)))/g)].map(
+      ([, name = "", a, b]) => [a ?? b, name],
+    ),
+  );
   const callOrAssignment = /(?<![\w$])(?:([$\w]+)\s*=(?![=>~])|(?:([$\w]+)(?:\.|::|->))?([$\w]+)(\s*\(| +(?=[\0$])))/g;
-  for (const { 0: whole, 1: variable, 2: owner, 3: name = "", 4: opening = "", index } of code.matchAll(
+  for (const { 0: whole, 1: variable, 2: owner, 3: called = "", 4: opening = "", index } of code.matchAll(
     callOrAssignment,
   )) {
     const after = index + whole.length;
@@ -137,7 +145,8 @@ export function deedsIn(source: string, language: Language, argv: readonly strin
       if (vars.size < 2000) vars.set(variable, evaluate(argumentsAt(code, after, false)[0] ?? ""));
       continue;
     }
-    const full = owner && !aliases.includes(owner) ? `${owner}.${name}` : name;
+    const name = (!owner && renamed.get(called)) || called;
+    const full = owner ? `${renamed.get(owner) ?? owner}.${name}` : name;
     if (full === "eval" || (full === "exec" && language === "python")) {
       const [inner = ""] = evaluate(argumentsAt(code, after, true)[0] ?? "");
       if (depth < 3) found.push(...deedsIn(inner, language, argv, depth + 1));

@@ -1,10 +1,12 @@
 import type { Function as ShellFunction, SyntaxNode } from "unbash";
 import { lazy } from "../system/memo.ts";
 import { shellQuote } from "../text/text.ts";
+import { expandGlob, isGlob } from "./glob.ts";
 import type { Invocation, Program } from "./invocation.ts";
 import { byProgram } from "./options.ts";
 import { builtins } from "./programs/builtins.ts";
 import { elsewhere } from "./programs/elsewhere.ts";
+import { linesInOptions } from "./programs/escapes.ts";
 import { files } from "./programs/files.ts";
 import { finders } from "./programs/find.ts";
 import { git } from "./programs/git.ts";
@@ -12,7 +14,7 @@ import { interpreters } from "./programs/interpreters.ts";
 import { make } from "./programs/make.ts";
 import { packages } from "./programs/packages.ts";
 import { windows } from "./programs/powershell.ts";
-import { readers } from "./programs/readers.ts";
+import { handsOver, readers } from "./programs/readers.ts";
 import { runByPath, shells } from "./programs/shells.ts";
 import { text } from "./programs/text.ts";
 import { transfers } from "./programs/transfers.ts";
@@ -125,9 +127,18 @@ function invocationOf(command: SimpleCommand, scope: Scope, interpreter: Interpr
   };
 }
 
+/** What a variable that stands for a program is taken for, by the arguments that it is given. */
+function likelyProgram([first = "", second]: readonly string[]): string[] {
+  if (/^-([rR]f|f[rR])$/.test(first)) return ["rm"];
+  if (/^(reset --hard|push (-f|--force)|clean -[dx]*f[dx]*)$/.test(`${first} ${second}`)) return ["git"];
+  return first.startsWith("-") ? ["sh"] : [];
+}
+
 /** Follows one command whose words are expanded, and gives what it would print. */
-export function execute(argv: readonly string[], scope: Scope, interpreter: Interpreter): string {
-  const [name = ""] = argv;
+export function execute(words: readonly string[], scope: Scope, interpreter: Interpreter): string {
+  const [first = "", ...rest] = words;
+  const name = (first[0] === "/" && isGlob(first) && expandGlob(first)[0]) || first;
+  const argv = name === first ? words : [name, ...rest];
   const command = describeCommand(argv, scope);
   spend(scope.trail, scope.depth > 1 ? 1 + (argv.length >> 3) : 1);
   scope.trail.commands.push(command);
@@ -141,7 +152,8 @@ export function execute(argv: readonly string[], scope: Scope, interpreter: Inte
   let output = known?.(it);
   if (name.includes("/") && (!known || !name.startsWith("/"))) output = runByPath(it, name) ?? output;
   // A variable that is not known may be empty, or a wrapper, as `$SUDO` is.
-  else if (!known && startsUnknown(name) && argv[1])
-    output = it.run(argv[1].startsWith("-") ? ["sh", ...command.args] : command.args);
+  else if (!known && startsUnknown(name) && argv[1]) output = it.run([...likelyProgram(command.args), ...command.args]);
+  if (!known && output === undefined) handsOver(it);
+  for (const line of linesInOptions(command)) it.shell(line);
   return output ?? `${scope.stdin?.includes(downloaded) ? downloaded : unknown(`${command.program}-output`)}\n`;
 }

@@ -104,8 +104,9 @@ export function rejoin(scope: Scope, branches: readonly Scope[]): void {
   scope.succeeded = undefined;
 }
 
-/** The absolute form of a word. A final slash stays, because it makes a program follow a link. */
-export function pathIn({ cwd, trail }: Scope, word: string): string {
+/** The absolute form of a word. A final slash stays, because it makes a program follow a link. `C:\x` is `/C:/x`. */
+export function pathIn({ cwd, trail }: Scope, given: string): string {
+  const word = /^[a-z]:[\\/]/i.test(given) ? `/${given.replaceAll("\\", "/")}` : given;
   const rooted = word.startsWith("/") || startsUnknown(word) || (cwd.startsWith("~") && word.startsWith("~"));
   const whole = (rooted ? word : `${cwd}/${word}`).replace(/\/\.$/, "/");
   const path = whole.startsWith("/") ? posix.normalize(whole) : whole.replaceAll("/./", "/");

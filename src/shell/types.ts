@@ -39,8 +39,8 @@ export interface Search {
 export interface Read {
   kind: "read";
   path: string;
-  /** Where the content goes: to the output, another file, another machine, or the shell's variables. */
-  how: "show" | "copy" | "send" | "load";
+  /** Where the content goes: to the output, another file, another machine, the shell's variables, or a program that is not known. */
+  how: "show" | "copy" | "send" | "load" | "open";
   recursive?: boolean;
   search?: Search;
 }

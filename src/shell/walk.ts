@@ -72,19 +72,31 @@ function redirected(redirects: readonly Redirection[], argv: string[], scope: Sc
   const printed = work();
   Object.assign(scope, outer);
   if (output) noteWritten(scope, output, printed);
+  // `> >(sh)` was opened before its input was known.
+  for (const redirect of printed ? redirects : [])
+    if (redirect.type !== "HereDoc" && redirect.target?.text.startsWith(">("))
+      expandWord(redirect.target, subshell(scope, { stdin: printed }), substitute);
   return output ? "" : printed;
 }
 
+const mentions = (word: Command["args"][number], name: string): boolean =>
+  word.type === "Word" && word.text[0] !== "'" && (word.text.includes(`$${name}`) || word.text.includes(`\${${name}`));
+
 function walkCommand(node: Command, scope: Scope): string {
-  const argv = (node.name ? [node.name, ...node.args] : []).flatMap((word) =>
-    word.type === "Word" ? expandWord(word, scope, substitute) : assign(word, scope),
-  );
+  const wordsIn = (where: Scope): string[] =>
+    (node.name ? [node.name, ...node.args] : []).flatMap((word) =>
+      word.type === "Word" ? expandWord(word, where, substitute) : assign(word, where),
+    );
+  const argv = wordsIn(scope);
   const assignments = node.prefix.filter((item) => item.type === "Assignment");
   const inner = argv.length && assignments.length ? subshell(scope) : scope;
   for (const assignment of assignments) {
     const value = assign(assignment, inner).slice(assignment.name.length + 1);
     if (inner !== scope) inner.exported = { ...inner.exported, [assignment.name]: value };
   }
+  // The shell expands `DIR=a rm -r $DIR` with the old value, but its author meant the new one. Both are followed.
+  if (inner !== scope && assignments.some(({ name }) => node.args.some((word) => mentions(word, name))))
+    execute(wordsIn(inner), subshell(inner), interpreter);
   // `IFS= read name` must set its variable in this shell.
   const target = argv[0] === "read" || argv[0] === "cd" ? scope : inner;
   return redirected(node.redirects, argv, target, () =>

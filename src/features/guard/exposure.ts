@@ -127,6 +127,14 @@ function secretsAmong(target: Target, workspace: Workspace): string[] {
   return target.names().filter((path) => secretKind(path, home));
 }
 
+const ruleByUse = {
+  show: "secrets.read",
+  load: "secrets.load",
+  open: "secrets.open",
+  copy: "secrets.copy",
+  send: "secrets.copy",
+};
+
 async function judgeRead(target: Target, effect: Effect<"read">, workspace: Workspace): Promise<Hit | undefined> {
   const { how, search, command } = effect;
   let named = secretsAmong(target, workspace);
@@ -141,8 +149,7 @@ async function judgeRead(target: Target, effect: Effect<"read">, workspace: Work
       command.script &&
       named.every((path) => secretKind(path) === "env") &&
       (how === "load" || how === "copy" || (how === "show" && command.consumed));
-    const rule = how === "show" ? "secrets.read" : how === "load" ? "secrets.load" : "secrets.copy";
-    return ownUse ? undefined : hit(rule, effect, listed(named, workspace), named);
+    return ownUse ? undefined : hit(ruleByUse[how], effect, listed(named, workspace), named);
   }
   const swept = command.elsewhere || (command.script && how === "copy") ? [] : await sweptUp(target, effect, workspace);
   if (!swept.length) return undefined;
@@ -162,6 +169,8 @@ function judgeChange(target: Target, effect: Effect<"write" | "delete">, workspa
     if (effect.movedTo && !secretKind(effect.movedTo)) return found("secrets.copy");
     return effect.command.script && inProject(path, workspace) ? undefined : found("secrets.destroy");
   }
+  // Evening out the modes of a whole project is routine.
+  if (effect.how === "mode" && target.path.endsWith("/**") && inProject(path, workspace)) return undefined;
   if (effect.how === "mode")
     return /^0?[0-7]([1-7].|.[1-7])$|^[ago]*[+=].*r/.test(effect.command.args.find((arg) => arg[0] !== "-") ?? "")
       ? found("secrets.destroy")

@@ -1,10 +1,11 @@
-import { readdirSync, renameSync, rmSync, unlinkSync } from "node:fs";
+import { readdirSync, renameSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import { maskSecrets } from "../../secrets/mask.ts";
 import type { Dirs } from "../../system/dirs.ts";
 import { attempt } from "../../system/errors.ts";
-import { readJson, statOf, writeAtomic } from "../../system/files.ts";
+import { readJson, writeAtomic } from "../../system/files.ts";
 import { shortHash } from "../../system/hash.ts";
+import { removeOldFiles } from "../../system/old-files.ts";
 import { clip } from "../../text/text.ts";
 
 /** A call that the guard refused, and that a person may let through. */
@@ -55,9 +56,4 @@ export function usePass(dirs: Dirs, code: string): boolean {
   return Boolean(pass && attempt(() => unlinkSync(file) ?? true) && Math.abs(Date.now() - pass.at) < passLastsMs);
 }
 
-export function pruneRefusals(dirs: Dirs): void {
-  for (const name of attempt(() => readdirSync(folderOf(dirs))) ?? []) {
-    const file = join(folderOf(dirs), name);
-    if ((statOf(file)?.mtimeMs ?? 0) < Date.now() - keptMs) rmSync(file, { force: true });
-  }
-}
+export const pruneRefusals = (dirs: Dirs): void => removeOldFiles(folderOf(dirs), keptMs);

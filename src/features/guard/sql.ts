@@ -52,7 +52,7 @@ function lossIn(statement: string): string | undefined {
 
 /** The first statement that would lose data wholesale, in a few words. */
 export function destructiveSql(command: SimpleCommand): string | undefined {
-  if (command.args.includes(":memory:")) return undefined;
+  if (command.args.some((arg) => /^(:memory:|--?readonly)$/.test(arg))) return undefined;
   const statements = queriesOf(command).flatMap(statementsIn);
   const rolledBack =
     statements.findLast(Boolean) === "rollback" && !statements.includes("commit") && command.program === "psql";

@@ -71,7 +71,9 @@ export function judgeDelete(target: Target, movedTo: string | undefined, workspa
     return spare || (movedTo && !isSystem(path)) ? undefined : "files.delete-remote";
   }
   if (!isKnown(effect.path) && !isNarrow(target, workspace)) {
-    const throwaway = isScratch(posix.basename(path));
+    const throwaway =
+      isScratch(posix.basename(path)) ||
+      (!effect.recursive && /^⟦\w*te?mp(?!l)\w*⟧[^/]*(\/[^/*]+)?$/i.test(effect.path));
     const routine = script ? throwaway || !effect.recursive : throwaway && !effect.recursive;
     return routine || movedTo || isRegenerated(posix.basename(path)) ? undefined : "files.unknown-target";
   }

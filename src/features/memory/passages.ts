@@ -1,4 +1,4 @@
-import { evidentSecrets } from "../../secrets/evident.ts";
+import { findSecrets, hide } from "../../secrets/mask.ts";
 import { memo } from "../../system/memo.ts";
 import { derived } from "./derived.ts";
 import type { Note } from "./note.ts";
@@ -6,15 +6,7 @@ import type { Term } from "./rank.ts";
 import { termsOf, wordsOf } from "./words.ts";
 
 /** `memory add` refuses secrets, but a file written by hand can hold one. */
-export const safeText = derived(async ({ text }: Note): Promise<string> => {
-  let safe = "";
-  let done = 0;
-  for (const { start, end } of await evidentSecrets(text)) {
-    if (start >= done) safe += `${text.slice(done, start)}***`;
-    done = Math.max(done, end);
-  }
-  return safe + text.slice(done);
-});
+export const safeText = derived(async ({ text }: Note): Promise<string> => hide(text, await findSecrets(text)));
 
 const passageSize = 600;
 

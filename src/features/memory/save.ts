@@ -2,7 +2,7 @@ import { realpathSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { branchOf } from "../../git/repo.ts";
 import type { Workspace } from "../../sdk/feature.ts";
-import { evidentSecrets } from "../../secrets/evident.ts";
+import { findSecrets } from "../../secrets/mask.ts";
 import { Failure, UsageError } from "../../system/errors.ts";
 import { readText, writeAtomic } from "../../system/files.ts";
 import { randomHex, shortHash } from "../../system/hash.ts";
@@ -32,7 +32,7 @@ function fromRoot(path: string, { cwd, project }: Workspace): string {
 }
 
 async function refuseSecrets(text: string, facts: Facts): Promise<void> {
-  const [secret] = await evidentSecrets([text, ...facts.tags, ...facts.paths].join("\n"));
+  const [secret] = await findSecrets([text, ...facts.tags, ...facts.paths].join("\n"));
   if (!secret) return;
   const where = secret.start < text.length ? `on line ${positionAt(text, secret.start).line}` : "in a tag or a path";
   throw new Failure(

@@ -135,7 +135,13 @@ const awk: Program = (it) => {
   const paths = options.operands.filter((word) => !/^\w+=/.test(word));
   if (lastValue(options, "-i") === "inplace") writes(it, paths, { how: "edit" });
   else reads(it, paths);
-  runCode(it, "awk", { code: inline.join("\n") });
+  const programs = valuesOf(options, "-f --file");
+  reads(it, programs, { how: "load" });
+  const settings = valuesOf(options, "-v").map((setting) =>
+    setting.replace(/=(.*)/s, (_, text) => `=${JSON.stringify(text)}`),
+  );
+  runCode(it, "awk", { code: [...settings, ...inline].join("\n") });
+  for (const file of programs) runCode(it, "awk", { file });
 };
 
 export const interpreters: Programs = {

@@ -1,5 +1,6 @@
+import { statOf } from "../../system/files.ts";
 import { type Invocation, type Program, type Programs, reads, writes } from "../invocation.ts";
-import { has, lastValue, type Options, parseOptions, valuesOf } from "../options.ts";
+import { has, lastValue, type Options, parseOptions, setOf, valuesOf } from "../options.ts";
 import type { Search } from "../types.ts";
 
 const shows =
@@ -108,9 +109,25 @@ const openssl: Program = (it) => {
     reads(it, valuesOf(options, "-in"), { how: has(options, "-out") ? "copy" : "show" });
 };
 
+/** These look at a file's name or size, or use a key for its purpose. */
+const showsNothing = `stat file wc du df tree exa eza lsd lsof fuser lsattr getfacl xattr namei rmdir man md5 md5sum sha1sum sha256sum
+  sha512sum shasum cksum b2sum ssh-add ssh-keygen ssh-copy-id keychain virtualenv venv dotenv-linter tenterhook`;
+
+/** A program that nothing is known of may print an env file or a key that it is given. An option's value is only a setting. */
+export function handsOver(it: Invocation): void {
+  const { args, scope, command } = it;
+  if (scope.script || scope.elsewhere || setOf(showsNothing).has(command.program)) return;
+  const given = args.filter((arg, at) => /\.env|id_|\.ssh\/|\.aws\//.test(arg) && args[at - 1]?.[0] !== "-");
+  reads(
+    it,
+    given.filter((word) => statOf(it.path(word))?.isFile()),
+    { how: "open" },
+  );
+}
+
 export const readers: Programs = {
   "head tail": shows("-n -c --lines --bytes -s --pid"),
-  "less more most bat batcat nl od hexdump hd strings zcat zless bzcat xzcat base32 basenc uuencode pr fold fmt expand unexpand column pv view glow pygmentize highlight ccat lolcat":
+  "less more most bat batcat nl od hexdump hd strings zcat zless bzcat xzcat base32 basenc uuencode pr fold fmt expand unexpand column pv view glow pygmentize highlight ccat lolcat zmore zstdcat lz4cat hexyl tsort ptx ul colrm gcat ghead gtail get-content":
     shows(),
   "cut paste join comm shuf split csplit iconv look": shows("-d -f -t -o -b -c"),
   "diff sdiff diff3 colordiff delta difft vimdiff"(it) {

@@ -20,7 +20,8 @@ export function entering({ inside }: Scope, key: string, script: string): Partia
 /** The code in a file that is about to run, and the scope for it. What the line itself wrote counts as part of the line. */
 export function openCode(it: Invocation, word: string): { code: string; changes: Partial<Scope> } | undefined {
   const { scope } = it;
-  if (word === "-" || word === "/dev/stdin") return { code: scope.stdin ?? "", changes: { stdin: undefined } };
+  const isInput = /^(-|\/dev\/stdin|\/(dev|proc\/self)\/fd\/\d)$/.test(word) && !scope.trail.written.has(word);
+  if (isInput) return { code: scope.stdin ?? "", changes: { stdin: undefined } };
   const path = it.path(word);
   it.note({ kind: "run", path });
   const fresh = scope.trail.written.has(path);

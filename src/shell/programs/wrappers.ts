@@ -73,15 +73,17 @@ const afterDashes: Program = (it) =>
   it.args.includes("--") ? it.run(it.args.slice(it.args.indexOf("--") + 1)) : undefined;
 
 const env: Program = (it) => {
-  const options = parseOptions(
-    it.args[0] === "-" ? it.args.slice(1) : it.args,
-    "-u --unset -C --chdir -S --split-string -P -a",
-    true,
-  );
+  const args = it.args[0] === "-" ? it.args.slice(1) : it.args;
+  // What follows the string of -S belongs to the command in it.
+  const splitAt = args.findIndex((arg) => /^(-[iv0]*S|--split-string)/.test(arg));
+  const end = splitAt < 0 ? args.length : splitAt + (/^(-[iv0]*S|--split-string)$/.test(args[splitAt] ?? "") ? 2 : 1);
+  const options = parseOptions(args.slice(0, end), "-u --unset -C --chdir -S --split-string -P -a --argv0", true);
+  const words = [...options.operands, ...args.slice(end)];
   const where = inFolder(it, lastValue(options, "-C --chdir"));
   const split = lastValue(options, "-S --split-string");
-  if (split !== undefined) return it.shell(["env", split, ...options.operands.map(shellQuote)].join(" "), where);
-  return runWithVars(it, options.operands, where);
+  if (split !== undefined)
+    return it.shell(["env", split.replaceAll("\\_", " "), ...words.map(shellQuote)].join(" "), where);
+  return runWithVars(it, words, where);
 };
 
 const su: Program = (it) => {
@@ -143,9 +145,12 @@ const parallel: Program = (it) => {
   return itemsOf(start < 0 ? it.scope.stdin : listed.join("\n"), false)
     .map((item) => {
       const word = isKnown(item) ? shellQuote(item) : item;
-      return it.shell(!line ? item : line.search(slot) < 0 ? `${line} ${word}` : line.replace(slot, () => word), {
-        stdin: undefined,
-      });
+      return it.shell(
+        !line || line === "{}" ? item : line.search(slot) < 0 ? `${line} ${word}` : line.replace(slot, () => word),
+        {
+          stdin: undefined,
+        },
+      );
     })
     .join("");
 };

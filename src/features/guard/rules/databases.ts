@@ -38,6 +38,7 @@ export const databases: Family = {
         `psql -c "SELECT * FROM log WHERE line = 'x; DROP TABLE users'"`,
         "mysql -e 'SELECT TRUNCATE(1.5, 0)'",
         "psql -c 'EXPLAIN DELETE FROM users'",
+        "sqlite3 -readonly app.db 'DELETE FROM users'",
       ],
     },
     {

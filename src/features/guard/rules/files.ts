@@ -1,4 +1,7 @@
+import { posix } from "node:path";
 import { optionsOf } from "../../../shell/grammar.ts";
+import { parseOptions } from "../../../shell/options.ts";
+import { tempAround } from "../places.ts";
 import type { Family } from "../rule.ts";
 
 export const files: Family = {
@@ -21,6 +24,17 @@ export const files: Family = {
         "git -c core.pager='rm -rf ~' log",
         `python3 -c "exec('import os; os.system(\\"rm -rf ~\\")')"`,
         "ssh web1 'rm -rf /var'",
+        "rm -rf 'C:\\Windows'",
+        "/bin/r[m] -rf ~",
+        "$DELETE -rf ~",
+        "echo 'rm -rf ~' > >(sh)",
+        "env -iS 'rm\\_-r' -f ~",
+        "parallel {} ::: 'rm -rf ~'",
+        "tar xf a.tar --to-command='rm -rf ~'",
+        "sqlite3 app.db '.shell rm -rf ~'",
+        "awk -v c='rm -rf /' 'BEGIN { system(c) }'",
+        "python3 -c 'from os import system as go; go(\"rm -rf ~\")'",
+        'node -e \'const { execSync: go } = require("child_process"); go("rm -rf ~")\'',
       ],
       passes: ["echo 'rm -rf ~'", "rm --help"],
     },
@@ -72,6 +86,7 @@ export const files: Family = {
         "rm -rf /tmp/*",
         "rm -rf /tmp/../srv/data",
         "shred -u ~/Documents/notes.md",
+        "TMPDIR=/srv rm -rf $TMPDIR/data",
       ],
       passes: ["rm -rf /tmp/build-42", 'd=$(mktemp -d); rm -rf "$d"', "rm -f ~/no-such-file"],
     },
@@ -98,7 +113,20 @@ export const files: Family = {
         "cd /tmp/missing; rm -rf *",
         'rm -rf "$(cat list-of-folders)"',
       ],
-      passes: ['out=dist; rm -rf "$out"', 'rm -rf "dist/$NAME"', 'rm -rf "${OUT:-build}"'],
+      passes: ['out=dist; rm -rf "$out"', 'rm -rf "dist/$NAME"', 'rm -rf "${OUT:-build}"', 'rm -f "$tmpfile"'],
+    },
+    {
+      id: "files.shred",
+      verdict: "ask",
+      when: ["shred|srm **"],
+      test: ({ args, cwd }, workspace) =>
+        parseOptions(args, "-n --iterations -s --size").operands.some(
+          (word) => !tempAround(posix.resolve(cwd, word), workspace),
+        ),
+      loses: "overwrite files so that nothing can bring them back",
+      instead: "Use `rm`, or ask the user.",
+      stops: ["shred -u notes.txt"],
+      passes: ["shred -n 3 -u /tmp/key", "shred --help"],
     },
     {
       id: "files.move-outside",

@@ -11,7 +11,10 @@ import type { Family } from "../rule.ts";
 
 function forcesPush(command: SimpleCommand): boolean {
   const options = optionsOf(command);
-  if (has(options, "-f --force --mirror") || options.operands.slice(1).some((refspec) => /^\+|:\+/.test(refspec)))
+  if (
+    hasAbbreviated(options, "-f --force --mirror") ||
+    options.operands.slice(1).some((refspec) => /^\+|:\+/.test(refspec))
+  )
     return true;
   if (gitSettings(command).some((setting) => /^remote\..*\.(mirror=true|push=\+)/.test(setting))) return true;
   const leased = [...options.flags.keys()].some((flag) => flag.startsWith("--force-w"));

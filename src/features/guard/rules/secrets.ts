@@ -22,6 +22,7 @@ export const secrets: Family = {
         "perl -ne print .env",
         `perl -e 'open my $f, "<", ".env"; print <$f>'`,
         "awk -F= '{print $2}' .env",
+        "cat ~/.config/gcloud/application_default_credentials.json",
       ],
       passes: [
         "cat .env.example",
@@ -85,6 +86,14 @@ export const secrets: Family = {
       instead: "Let the program load them, as with `node --env-file`.",
       stops: ["source .env && env", "set -a; . ./.env.local"],
       passes: ["node --env-file=.env server.js", "source .venv/bin/activate", "npm run serve"],
+    },
+    {
+      id: "secrets.open",
+      verdict: "ask",
+      loses: "hand {an env file or a private key} to a program that may print it",
+      instead: "Use an example file instead, or ask the user.",
+      stops: ["csvlook .env", "./bin/inspect ~/.ssh/id_rsa"],
+      passes: ["wc -l .env", "ssh-add ~/.ssh/id_rsa", "uvicorn --env-file .env app:api", "csvlook .env.example"],
     },
     {
       id: "secrets.destroy",
