@@ -25,7 +25,7 @@ const harmless =
   /\/(known_hosts[\w.]*|authorized_keys2?|allowed_signers|\.(ssh|aws|azure)\/config(\.d\/.*)?|[\w-]+\.conf|pubring\.\w+|\.kube\/(http-)?cache\/.*|gcloud\/(configurations|logs)\/.*|rc)$/;
 
 const stores =
-  /\/(\.docker\/config\.json|\.config\/(gh\/hosts\.yml|hub|glab-cli\/config\.yml|rclone\/rclone\.conf|doctl\/config\.yaml|containers\/auth\.json|github-copilot\/\w+\.json|netlify\/config\.json|stripe\/config\.toml)|\.(codex|composer|config\/composer|local\/share\/opencode|local\/share\/com\.vercel\.cli)\/auth\.json|\.gemini\/oauth_creds\.json|\.m2\/settings(-security)?\.xml|\.gradle\/gradle\.properties|huggingface\/token|\.fly\/config\.yml|\.kaggle\/kaggle\.json|secrets\/kubernetes\.io\/serviceaccount\/token)$|^\/(var\/)?run\/secrets\/./;
+  /\/(\.docker\/config\.json|\.config\/(gh\/hosts\.yml|hub|glab-cli\/config\.yml|rclone\/rclone\.conf|doctl\/config\.yaml|containers\/auth\.json|github-copilot\/\w+\.json|netlify\/config\.json|stripe\/config\.toml)|\.(codex|cursor|pi\/agent|composer|config\/(composer|cursor)|local\/share\/(opencode|com\.vercel\.cli))\/o?auth\.json|oauth_creds\.json|\.m2\/settings(-security)?\.xml|\.gradle\/gradle\.properties|huggingface\/token|\.fly\/config\.yml|\.kaggle\/kaggle\.json|secrets\/kubernetes\.io\/serviceaccount\/token)$|^\/(var\/)?run\/secrets\/./;
 const system =
   /^(\/private)?\/etc\/(g?shadow-?|master\.passwd|security\/opasswd|sudoers)$|^\/proc\/[^/]+\/environ$|\/system32\/config\/(sam|security)$/;
 

@@ -1,31 +1,32 @@
-import { decodeEscapes } from "./programs/text.ts";
+import { type Given, type Language, setStringsAside } from "./code-strings.ts";
 import { LimitPassed } from "./scope.ts";
 import { unknown } from "./unknown.ts";
 
-export type Language = "python" | "js" | "ruby" | "perl" | "php" | "lua" | "awk" | "other";
-
 /** A call in another language that does something which the shell's programs also do. */
 export interface Deed {
-  does: "run" | "wipe" | "delete" | "read" | "write" | "open" | "copy" | "move" | "query";
+  does: "run" | "wipe" | "delete" | "read" | "write" | "open" | "copy" | "move" | "query" | "cd" | "print";
   /** The arguments' values. A list gives several. */
   args: string[][];
+  /** The folder that a command is started in, if the call names one. */
+  cwd?: string;
 }
 
 const deeds: [Deed["does"], RegExp][] = [
   [
     "run",
-    /^(system|popen[23]?|Popen|exec(Sync|File|FileSync|[lv]p?e?|ute|a)?|spawn(Sync)?|shell_exec|passthru|proc_open|capture[23]e?|check_(call|output)|get(status)?output|Command)$/,
+    /^(system|popen[23]?|Popen|exec(Sync|File|FileSync|[lv]p?e?|ute|a)?|spawn(Sync|[lv]p?e?)?|create_subprocess_(shell|exec)|shell_exec|passthru|proc_open|capture[23]e?|check_(call|output)|get(status)?output|Command)$/,
   ],
   ["wipe", /^(rmtree|remove_tree|rm_rf?|remove_dir|remove_entry(_secure)?|rimraf(Sync)?|removeSync|emptyDir(Sync)?)$/],
   ["delete", /^(unlink(Sync)?|rm(Sync|_f)?|rmdir(Sync)?)$/],
   [
     "read",
-    /^(readFile(Sync)?|readTextFile(Sync)?|createReadStream|read_(text|bytes|file|csv)|file_get_contents|readfile|slurp|dotenv_values|readLines)$/,
+    /^(readFile(Sync)?|readTextFile(Sync)?|createReadStream|read_(text|bytes|file|csv)|file_get_contents|readfile|slurp|dotenv_values|readLines|Pathname)$/,
   ],
   [
     "write",
     /^(writeFile(Sync)?|writeTextFile(Sync)?|createWriteStream|write_(text|bytes)|file_put_contents|truncate(Sync)?)$/,
   ],
+  ["cd", /^chdir$/],
   ["open", /^(f?open|openSync)$/],
   ["copy", /^(copy(file|tree|2|File|FileSync)|cpSync|cp_r)$/],
   ["move", /^(rename(Sync)?)$/],
@@ -37,27 +38,15 @@ const qualified: [Deed["does"], RegExp][] = [
   ["run", /^subprocess\.(run|call)$|^(run|call)$/],
   ["delete", /^(os|Deno|File)\.(remove|delete)$/],
   ["wipe", /^(fs|fse)\.remove$/],
-  ["read", /^(File|IO|io|Bun)\.(read|readlines|binread|foreach|lines|file)$|^file$/],
+  ["read", /^(File|IO|io|Bun)\.(read|readlines|binread|foreach|lines|file)$|^(file|fileinput\.input)$/],
+  ["print", /^(print|puts|console\.log)$/],
   ["write", /^(File|IO|Bun)\.write$/],
   ["copy", /^(shutil|FileUtils|fs)\.(copy|cp)$/],
   ["move", /^(shutil\.move|FileUtils\.mv|os\.replace)$/],
 ];
 
 const maxDeeds = 2000;
-
-const single = String.raw`'(?:[^'\\]|\\[\s\S])*'|"(?:[^"\\]|\\[\s\S])*"`;
-const ticks = "`(?:[^`\\\\]|\\\\[^])*`";
-const lexemes: Partial<Record<Language, RegExp>> = {
-  python: new RegExp(String.raw`#.*|(?:\b[rbfRBF]{1,2})?(?:"""[\s\S]*?"""|'''[\s\S]*?'''|${single})`, "g"),
-  js: new RegExp(String.raw`//.*|/\*[\s\S]*?\*/|${single}|${ticks}`, "g"),
-};
-const otherLexemes = new RegExp(
-  String.raw`(?<![$\w])#(?!\{).*|${single}|${ticks}|(?:%[xqQ]?|\bq[xq]?)(?:\([^()]*\)|\{[^{}]*\})`,
-  "g",
-);
-
-const home = /Path\.home\(\)|(?:require\(\0\d+\0\)\.|os\.)?homedir\(\)|Dir\.home|process\.env\.HOME|\$ENV\{HOME\}/g;
-const here = /os\.getcwd\(\)|Path\.cwd\(\)|process\.cwd\(\)|Dir\.pwd/g;
+const maxPrints = 20;
 
 /** Splits at the commas that are outside brackets, up to the bracket that closes the list or the end of the statement. */
 function argumentsAt(code: string, start: number, bracketed: boolean): string[] {
@@ -72,69 +61,95 @@ function argumentsAt(code: string, start: number, bracketed: boolean): string[] 
   return args.map((arg) => arg.trim()).filter(Boolean);
 }
 
+type Vars = Map<string, string[]>;
+
+/** An expression's value, or the values of a list. */
+function evaluateIn(expression: string, strings: readonly string[], vars: Vars): string[] {
+  const text = expression.replace(/^\w+\s*=(?!=)|^\*/, "").trim();
+  const itemsAt = (start: number): string[] =>
+    argumentsAt(text, start, true).flatMap((item) => evaluateIn(item, strings, vars).slice(0, 20));
+  const joined = text.match(/^\0(\d+)\0\.join\(\[/);
+  if (joined) return [itemsAt(joined[0].length).join(strings[Number(joined[1])]).slice(0, 10_000)];
+  if (/^\[|^\([^()]*,[^()]*\)$/.test(text)) return itemsAt(1).slice(0, 200);
+  if (/mk[ds]temp|tmpdir|Temporary|gettempdir/.test(text)) return ["/tmp/tmp.XXXXXX"];
+  const whole = vars.get(text.replace(/\.name$/, ""));
+  if (whole) return whole;
+  const single = (name: string): string => {
+    const [value, other] = vars.get(name) ?? [];
+    return value === undefined || other !== undefined ? unknown(name) : value;
+  };
+  const pieces = [...text.replace(/require\(\0\d+\0\)/g, "").matchAll(/\0(\d+)\0|([$\w]+)(?![$\w]*\s*[(.])/g)].map(
+    ([, n, name = ""]) =>
+      n === undefined
+        ? single(name)
+        : (strings[Number(n)] ?? "").replace(/\x01([^\x01]*)\x01/g, (_, slot) => single(slot)),
+  );
+  const filled = /^\0\d+\0\s*(%|\.format\()/.test(text)
+    ? pieces.shift()?.replace(/%[sd]|\{\w*\}/g, () => pieces.shift() ?? unknown("value"))
+    : pieces.join(/join|resolve|Path\(|\//.test(text) ? "/" : "");
+  const value = filled?.slice(0, 10_000) || unknown("value");
+  return /\.split\(/.test(text) ? value.trim().split(/\s+/) : [value];
+}
+
+const loopOrWith =
+  /\bfor\s*\(?(?:(?:const|let|var) )?(\w+) (?:in|of) (\[[^\]]{0,500}\]|\(\0[^)]{0,500}\)|[\w.()\0]{0,80}glob\(\0\d+\0\)|)|(\[[^[\]]{0,500}\])\.(?:forEach|map)\(\(?(\w+)|(Temporary)\w+\([^()]{0,200}\) as (\w+)/g;
+
+/** Variables that run through a list or a pattern that is written out, or that hold a temporary file. */
+function loopVars(code: string, strings: readonly string[]): Vars {
+  const vars: Vars = new Map();
+  for (const [, a, over, list, b, temporary, c] of code.matchAll(loopOrWith)) {
+    const name = a ?? b ?? c ?? "";
+    const source = over ?? list ?? temporary ?? "";
+    const values = evaluateIn(source, strings, new Map()).map((value) =>
+      source.includes("rglob(") ? value.replace(/[^/]*$/, "**/$&") : value,
+    );
+    vars.set(name, [...new Set([...(vars.get(name) ?? []), ...values])].slice(0, 20));
+  }
+  return vars;
+}
+
+/** Names that an import or an assignment gives to another function or module. */
+const renamesIn = (code: string): Map<string, string> =>
+  new Map([
+    ...[...code.matchAll(/\b(\w{1,40})(?: as (\w+)|: ?(\w+)(?=[\w\s,:]{0,200}\} ?= ?(?:require|await)))/g)].map(
+      ([, name = "", a, b]) => [a ?? b ?? "", name] as const,
+    ),
+    ...[...code.matchAll(/\b(\w{1,40}) ?= ?\w+\.(\w+)(?=[;\n])/g)].map(
+      ([, name = "", was = ""]) => [name, was] as const,
+    ),
+  ]);
+
+/** What awk does through its pipes and redirections. */
+function awkDeeds(code: string, evaluate: (expression: string) => string[]): Deed[] {
+  const each = (does: Deed["does"], pattern: RegExp): Deed[] =>
+    [...code.matchAll(pattern)].map(([, a, b]) => ({ does, args: [evaluate(a ?? b ?? "")] }));
+  const pipes = each("run", /\|&?\s*(\0\d+\0)|(\0\d+\0|\b\w+)\s*\|&?\s*getline/g);
+  const toShell = pipes.some(({ args }) => /^(\S*\/)?(ba)?sh$/.test(args[0]?.[0] ?? ""));
+  return [
+    ...pipes,
+    ...each(toShell ? "run" : "print", /printf?[ (]*(\0[^;{}|>\n]{0,200})/g).slice(0, maxPrints),
+    ...each("read", /getline[ \w]*<\s*(\0\d+\0|\w+)|ARGV\[\w+\] ?= ?(\0\d+\0)/g),
+    ...each("write", /print[^;{}>]{0,200}>\s*(\0\d+\0)/g),
+  ];
+}
+
+const callOrAssignment =
+  /(?<![\w$])(?:([$\w]+)\s*=(?![=>~])|(?:([$\w]+)(?:\.|::|->))?([$\w]+)(\s*\(| +(?=[\0$])|(?=\0)))/g;
+
 /**
  * Finds what a program does to files and which commands it starts, by the names of its calls. Strings and comments are
  * set aside first, so that a call which is only quoted is none.
  */
-export function deedsIn(source: string, language: Language, argv: readonly string[], depth = 0): Deed[] {
-  const strings: string[] = [];
-  const vars = new Map<string, string[]>();
-  const hold = (text: string): string => `\0${strings.push(text) - 1}\0`;
-  const code = source
-    .replace(lexemes[language] ?? otherLexemes, (lexeme, at: number) => {
-      if (/^(#|\/[/*])/.test(lexeme)) return "";
-      const [opening = ""] = lexeme.match(/^[a-zA-Z%]*(?:"""|'''|[\s\S])/) ?? [];
-      const body = lexeme.slice(opening.length, opening.endsWith('"""') || opening.endsWith("'''") ? -3 : -1);
-      const slots = /^\w*f/i.test(opening)
-        ? /\{([^{}]*)\}/g
-        : /^['q]/.test(opening) && language !== "js"
-          ? /$^/g
-          : /[$#]\{([^{}]*)\}/g;
-      const held = hold(decodeEscapes(body.replace(/\\(["'`])/g, "$1")).replace(slots, (_, name) => `\x01${name}\x01`));
-      const runs = language === "js" ? source[at - 1] === "$" : /^(`|%x|qx)/.test(opening);
-      return runs ? ` system(${held})` : held;
-    })
-    .replace(
-      /\[\0(\d+)\0\](?=\()|getattr\(([\w.]+), ?\0(\d+)\0\)/g,
-      (_, a, owner = "", b) => `${owner}.${strings[a ?? b]?.replace(/\W/g, "")}`,
-    )
-    .replace(home, () => hold("~"))
-    .replace(here, () => hold("."))
-    .replace(/(?:base64\.)?(?:b64decode|atob)\(\0(\d+)\0\)|Buffer\.from\(\0(\d+)\0, ?\0\d+\0\)/g, (_, a, b) =>
-      hold(Buffer.from(strings[a ?? b] ?? "", "base64").toString()),
-    )
-    .replace(/dotenv_values\(\)/g, () => `dotenv_values(${hold(".env")})`)
-    .replace(/\b(?:my|glob) (?=[$\0])/g, "")
-    .replace(/(?:os\.environ|ENV|getenv|environ\.get)[[(]\0(\d+)\0[\])]/g, (_, n) =>
-      hold(strings[n] === "HOME" ? "~" : unknown(strings[n] ?? "")),
-    )
-    .replace(/(?:sys|process)\.argv\[(\d)\]/g, (_, n) => hold(argv[n - 1] ?? unknown("argument")));
-
-  function evaluate(expression: string): string[] {
-    const text = expression.replace(/^\w+\s*=(?!=)/, "").trim();
-    if (/^\[/.test(text)) return argumentsAt(text, 1, true).map((item) => evaluate(item)[0] ?? "");
-    if (/mk[ds]temp|tmpdir|Temporary|gettempdir/.test(text)) return ["/tmp/tmp.XXXXXX"];
-    if (vars.has(text)) return vars.get(text) ?? [];
-    const pieces = [...text.replace(/require\(\0\d+\0\)/g, "").matchAll(/\0(\d+)\0|([$\w]+)(?![$\w]*\s*[(.])/g)].map(
-      ([, n, name = ""]) =>
-        n === undefined
-          ? (vars.get(name)?.[0] ?? unknown(name))
-          : (strings[Number(n)] ?? "").replace(
-              /\x01([^\x01]*)\x01/g,
-              (_, slot) => vars.get(slot)?.[0] ?? unknown(slot),
-            ),
-    );
-    const value = pieces.join(/join|resolve|Path\(|\//.test(text) ? "/" : "").slice(0, 10_000) || unknown("value");
-    return /\.split\(/.test(text) ? value.trim().split(/\s+/) : [value];
-  }
-
-  const found: Deed[] = [];
-  const renamed = new Map(
-    [...code.matchAll(/\b(\w{1,40})(?: as (\w+)|: ?(\w+)(?=[\w\s,:]{0,200}\} ?= ?(?:require|await)))/g)].map(
-      ([, name = "", a, b]) => [a ?? b, name],
-    ),
-  );
-  const callOrAssignment = /(?<![\w$])(?:([$\w]+)\s*=(?![=>~])|(?:([$\w]+)(?:\.|::|->))?([$\w]+)(\s*\(| +(?=[\0$])))/g;
+export function deedsIn(source: string, language: Language, given: Given, depth = 0): Deed[] {
+  const { code, strings, slots } = setStringsAside(source, language, given);
+  const vars = loopVars(code, strings);
+  if (given.input !== undefined) vars.set("$0", [given.input]);
+  const evaluate = (expression: string): string[] => evaluateIn(expression, strings, vars);
+  const nested = (inner: string): Deed[] => (depth < 3 ? deedsIn(inner, language, given, depth + 1) : []);
+  const found = slots.length ? nested(slots.join("\n")) : [];
+  const renamed = renamesIn(code);
+  const patterns = new Set([...code.matchAll(/\b(\w+) ?= ?(?:\/r\/|new RegExp)/g)].map(([, name]) => name));
+  const printed: Deed[] = [];
   for (const { 0: whole, 1: variable, 2: owner, 3: called = "", 4: opening = "", index } of code.matchAll(
     callOrAssignment,
   )) {
@@ -147,13 +162,14 @@ export function deedsIn(source: string, language: Language, argv: readonly strin
     }
     const name = (!owner && renamed.get(called)) || called;
     const full = owner ? `${renamed.get(owner) ?? owner}.${name}` : name;
-    if (full === "eval" || (full === "exec" && language === "python")) {
-      const [inner = ""] = evaluate(argumentsAt(code, after, true)[0] ?? "");
-      if (depth < 3) found.push(...deedsIn(inner, language, argv, depth + 1));
+    if (full === "eval" || full === "Function" || (full === "exec" && language === "python")) {
+      found.push(...nested(evaluate(argumentsAt(code, after, true)[0] ?? "")[0] ?? ""));
       continue;
     }
     const does = (deeds.find(([, names]) => names.test(name)) ?? qualified.find(([, names]) => names.test(full)))?.[0];
-    if (!does || /(def|function|sub) $|\/[a-z]*\.$/.test(code.slice(Math.max(0, index - 9), index))) continue;
+    if (!does || patterns.has(owner) || (does === "print" && (printed.length >= maxPrints || language === "awk")))
+      continue;
+    if (/(def|function|sub) $|\/[a-z]*\.$/.test(code.slice(Math.max(0, index - 9), index))) continue;
     const written = argumentsAt(code, after, opening.endsWith("("));
     // With pathlib, the file is what the method is called on.
     const receiver =
@@ -167,7 +183,9 @@ export function deedsIn(source: string, language: Language, argv: readonly strin
           ?.replace(/^.*(?=Path\()/, ""));
     const args = [
       ...(receiver ? [receiver] : []),
-      ...written.filter((arg, at) => !at || !/^\{|^(?!mode)\w+\s*[=:]/.test(arg)),
+      ...written
+        .map((arg) => arg.match(/^\{.*?\b(?:cmd|args): ?(\[.*\])/s)?.[1] ?? arg)
+        .filter((arg, at) => !at || !/^\{|^(?!mode)\w+\s*[=:]/.test(arg)),
     ].map(evaluate);
     const recursive = /recursive\s*:\s*(true|!0|1)/.test(written.join());
     if (name.startsWith("rmdir") && !recursive) continue;
@@ -175,16 +193,14 @@ export function deedsIn(source: string, language: Language, argv: readonly strin
       does === "run" &&
       /^exec(ute)?$/.test(name) &&
       /^\s*(drop|delete|truncate\s+table|update|alter|select|insert|create)\s/i.test(args[0]?.[0] ?? "");
-    found.push({ does: isQuery ? "query" : recursive && does === "delete" ? "wipe" : does, args });
+    // These take the program's file and then its name, and `spawn` a mode before both.
+    const skipped = /^exec[lv]/.test(name) ? 1 : /^spawn[lv]/.test(name) ? 2 : 0;
+    const folder = written.join().match(/\bcwd ?[=:] ?(\0\d+\0)\s*(?:[,}]|$)/)?.[1];
+    (does === "print" ? printed : found).push({
+      does: isQuery ? "query" : recursive && does === "delete" ? "wipe" : does,
+      args: args.slice(skipped),
+      cwd: folder && evaluate(folder)[0],
+    });
   }
-  if (language === "awk") {
-    const held = (pattern: RegExp): string[][] =>
-      [...code.matchAll(pattern)].map(([, a, b]) => [strings[Number(a ?? b)] ?? ""]);
-    for (const arg of held(/printf?[ (]*\0(\d+)\0[ )]*\|/g))
-      if (strings.some((text) => /^(ba)?sh$/.test(text))) found.push({ does: "run", args: [arg] });
-    for (const arg of held(/\|&?\s*\0(\d+)\0|\0(\d+)\0\s*\|&?\s*getline/g)) found.push({ does: "run", args: [arg] });
-    for (const arg of held(/getline[ \w]*<\s*\0(\d+)\0/g)) found.push({ does: "read", args: [arg] });
-    for (const arg of held(/print[^;{}>]{0,200}>\s*\0(\d+)\0/g)) found.push({ does: "write", args: [arg] });
-  }
-  return found;
+  return [...found, ...printed, ...(language === "awk" ? awkDeeds(code, evaluate) : [])];
 }

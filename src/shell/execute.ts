@@ -2,7 +2,7 @@ import type { Function as ShellFunction, SyntaxNode } from "unbash";
 import { lazy } from "../system/memo.ts";
 import { shellQuote } from "../text/text.ts";
 import { expandGlob, isGlob } from "./glob.ts";
-import type { Invocation, Program } from "./invocation.ts";
+import { type Invocation, outputOf, type Program } from "./invocation.ts";
 import { byProgram } from "./options.ts";
 import { builtins } from "./programs/builtins.ts";
 import { elsewhere } from "./programs/elsewhere.ts";
@@ -22,7 +22,7 @@ import { wrappers } from "./programs/wrappers.ts";
 import { remoteChange } from "./remote.ts";
 import { deeper, pathIn, type Scope, spend, subshell, trimSlash } from "./scope.ts";
 import type { Change, Effect, SimpleCommand } from "./types.ts";
-import { downloaded, startsUnknown, unknown } from "./unknown.ts";
+import { downloaded, startsUnknown } from "./unknown.ts";
 
 /** The way back into shell syntax, for programs that run shell code. */
 export interface Interpreter {
@@ -155,5 +155,5 @@ export function execute(words: readonly string[], scope: Scope, interpreter: Int
   else if (!known && startsUnknown(name) && argv[1]) output = it.run([...likelyProgram(command.args), ...command.args]);
   if (!known && output === undefined) handsOver(it);
   for (const line of linesInOptions(command)) it.shell(line);
-  return output ?? `${scope.stdin?.includes(downloaded) ? downloaded : unknown(`${command.program}-output`)}\n`;
+  return output ?? `${outputOf(it)}\n`;
 }

@@ -12,7 +12,8 @@ const valued = byProgram({
   helm: "-n --namespace --kube-context --kubeconfig -f --values --set --version -o --output",
   "docker podman nerdctl docker-compose podman-compose":
     "-H --host --context -c --config -l --log-level --file -p --project-name --profile --env-file --project-directory --filter --format",
-  "gh glab": "-R --repo -X --method -f -F --field --raw-field -H --header -b --body -t --title -q --jq --notes --input",
+  "gh glab":
+    "-R --repo -X --method -f -F --field --raw-field -H --header -b --body -t --title -q --jq --notes --input --body-file --notes-file",
   "npm pnpm yarn bun": "--prefix -C --dir --cwd --workspace --filter -F --registry --tag --otp --access --loglevel",
   curl: `-X --request -H --header -d --data --data-binary --data-raw --data-ascii --data-urlencode --json -F --form -T --upload-file -o
     --output -u --user -A --user-agent -e --referer -b --cookie -c --cookie-jar -K --config -w --write-out -m --max-time -x --proxy -C -E
@@ -44,6 +45,27 @@ const gitValued = byProgram({
   branch: "-u --set-upstream-to --sort --format",
 });
 
+/** The long options that decide what is lost. Git takes any start of one, and `--no-` takes one back. */
+const gitDecisive = byProgram({
+  reset: "--hard --merge",
+  "checkout worktree submodule checkout-index": "--force",
+  switch: "--force --force-create --discard-changes",
+  restore: "--staged --worktree --source",
+  "branch tag": "--delete --force",
+  push: "--force --mirror --delete --prune --dry-run",
+  clean: "--force --dry-run",
+  rm: "--force --cached --dry-run",
+});
+
+function spelledOut(args: readonly string[], names = ""): string[] {
+  const end = args.includes("--") ? args.indexOf("--") : args.length;
+  const full = args
+    .slice(0, end)
+    .map((arg) => (/^--\w/.test(arg) && [...setOf(names)].find((name) => name.startsWith(arg))) || arg);
+  const undone = [...setOf(names)].filter((name) => full.lastIndexOf(`--no-${name.slice(2)}`) > full.lastIndexOf(name));
+  return [...full.filter((arg) => !undone.includes(arg)), ...args.slice(end)];
+}
+
 const gitGlobals = "-C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source";
 
 /** Git's own options, with the subcommand and its arguments as the operands. */
@@ -53,7 +75,10 @@ function parseCommand({ program, args }: SimpleCommand): Options {
   if (program !== "git") return parseOptions(args, valued.get(program));
   const prefix = gitPrefix(args);
   const [subcommand = "", ...rest] = prefix.operands;
-  const options = parseOptions([subcommand, ...rest], gitValued.get(subcommand));
+  const options = parseOptions(
+    [subcommand, ...spelledOut(rest, gitDecisive.get(subcommand))],
+    gitValued.get(subcommand),
+  );
   if (prefix.flags.has("--help")) options.flags.set("--help", []);
   return options;
 }

@@ -1,6 +1,7 @@
 import { statOf } from "../system/files.ts";
 import { type Scope, trimSlash } from "./scope.ts";
 import type { Change, Delete, Read, SimpleCommand, Write } from "./types.ts";
+import { downloaded, unknown } from "./unknown.ts";
 
 /** One command, as the code that knows its program sees it. */
 export interface Invocation {
@@ -45,5 +46,19 @@ export const isFolder = ({ trail, elsewhere }: Scope, path: string): boolean =>
 /** The changes to a scope that put a command in another folder, if one is given. */
 export const inFolder = (it: Invocation, folder: string | undefined): Partial<Scope> =>
   folder ? { cwd: trimSlash(it.path(folder)) } : {};
+
+/** Stands for what a program prints, where that cannot be told. What came from the network stays so. */
+export const outputOf = ({ scope, command }: Invocation): string =>
+  scope.stdin?.includes(downloaded) ? downloaded : unknown(`${command.program}-output`);
+
+/**
+ * What a filter of lines may let through. The files that `find` stands for are left out, since a filter may narrow
+ * them to anything.
+ */
+export function filtered(it: Invocation, convert: (input: string) => string = String): string | undefined {
+  const { stdin, piped } = it.scope;
+  if (!piped || !stdin || stdin.length > 10_000 || stdin.includes("*")) return undefined;
+  return `${convert(stdin.trimEnd())}\n${outputOf(it)}\n`;
+}
 
 export const linesOf = (text: string | undefined): string[] => text?.split(/[\n\0]/).filter(Boolean) ?? [];

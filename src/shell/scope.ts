@@ -59,6 +59,8 @@ export interface Scope {
   mounts?: [there: string, here: string][];
   script?: string;
   consumed?: boolean;
+  /** The output goes on to the next command of a pipeline. */
+  piped?: boolean;
   /** How the last command ended, if that can be told. */
   succeeded?: boolean;
   /** Where the next statement runs if the last `cd`, to a folder that is not there now, fails. */

@@ -34,7 +34,7 @@ function walkScript(script: ParsedScript | undefined, scope: Scope): string {
   return deeper(scope, () => walkAll(script?.commands ?? [], scope));
 }
 
-const substitute: Substitute = (script, scope) => walkScript(script, subshell(scope, { consumed: true }));
+const substitute: Substitute = (script, scope) => walkScript(script, subshell(scope, { consumed: true, piped: false }));
 
 const walkAll = (nodes: readonly SyntaxNode[], scope: Scope): string =>
   nodes.reduce((output, node) => output + walk(node, scope), "");
@@ -70,7 +70,8 @@ function redirected(redirects: readonly Redirection[], argv: string[], scope: Sc
   for (const change of changes) record(change, command, scope);
   Object.assign(scope, { stdin, consumed: scope.consumed || Boolean(output) });
   const printed = work();
-  Object.assign(scope, outer);
+  // `exec` with no command keeps its redirections.
+  Object.assign(scope, outer, argv.join() === "exec" && { stdin });
   if (output) noteWritten(scope, output, printed);
   // `> >(sh)` was opened before its input was known.
   for (const redirect of printed ? redirects : [])
@@ -99,9 +100,11 @@ function walkCommand(node: Command, scope: Scope): string {
     execute(wordsIn(inner), subshell(inner), interpreter);
   // `IFS= read name` must set its variable in this shell.
   const target = argv[0] === "read" || argv[0] === "cd" ? scope : inner;
-  return redirected(node.redirects, argv, target, () =>
-    argv.length ? execute(argv, target, interpreter) : assignments.length ? "" : (scope.stdin ?? ""),
-  );
+  return redirected(node.redirects, argv, target, () => {
+    // `tee >(sh) <<EOF` hands the document on, which was not open when the words were expanded.
+    if (node.redirects.length && node.args.some((word) => word.text.startsWith(">("))) wordsIn(subshell(target));
+    return argv.length ? execute(argv, target, interpreter) : assignments.length ? "" : (scope.stdin ?? "");
+  });
 }
 
 function walkPipeline({ commands, prefixes }: Pipeline, scope: Scope): string {
@@ -112,7 +115,8 @@ function walkPipeline({ commands, prefixes }: Pipeline, scope: Scope): string {
   }
   let stdin = scope.stdin;
   for (const [at, command] of commands.entries()) {
-    stdin = walk(command, subshell(scope, { stdin, consumed: scope.consumed || at < commands.length - 1 }));
+    const piped = at < commands.length - 1;
+    stdin = walk(command, subshell(scope, { stdin, piped, consumed: scope.consumed || piped }));
   }
   scope.succeeded = undefined;
   return stdin ?? "";

@@ -46,11 +46,13 @@ export async function movesBranch(command: SimpleCommand, workspace: Workspace):
   const options = optionsOf(command);
   const [action, ...words] = options.operands;
   const [name, start = "HEAD"] =
-    action !== "branch"
-      ? [lastValue(options, "-B -C --force-create"), ...words]
-      : has(options, "-M -C -m -c")
-        ? words.reverse()
-        : words;
+    action === "update-ref"
+      ? words.map((word) => word.replace(/^refs\/heads\//, ""))
+      : action !== "branch"
+        ? [lastValue(options, "-B -C --force-create"), ...words]
+        : has(options, "-M -C -m -c")
+          ? words.reverse()
+          : words;
   if (!name || start.startsWith("-") || !isBranch(gitFolder(command), name)) return false;
   return (await holdAlone([name], [start], command, workspace)) && name;
 }

@@ -42,12 +42,16 @@ function stashedBefore({ command, what }: Effect<"discard">, { commands }: Analy
   );
 }
 
-/** The folder is not there yet, and the line clones a repository before it gets to this command. */
-const inFreshClone = ({ path, command }: Effect<"discard">, { commands }: Analysis): boolean =>
-  isKnown(path) &&
-  !command.elsewhere &&
-  !exists(path) &&
-  commands.slice(0, commands.indexOf(command)).some((earlier) => matches("git clone", earlier));
+/** The folder is not there yet, and the line clones a repository, or starts a scratch one, before it gets to this command. */
+function inFreshRepo({ path, command }: Effect<"discard">, { commands }: Analysis, workspace: Workspace): boolean {
+  const makes = tempAround(path, workspace) ? "git clone|init" : "git clone";
+  return (
+    isKnown(path) &&
+    !command.elsewhere &&
+    !exists(path) &&
+    commands.slice(0, commands.indexOf(command)).some((earlier) => matches(makes, earlier))
+  );
+}
 
 export interface Losses {
   hits: Hit[];
@@ -95,7 +99,7 @@ export async function lossesOf(
     if (effect.kind !== "discard") continue;
     const { path, pathspecs, command, by } = effect;
     const key = JSON.stringify([path, command.args, command.elsewhere]);
-    if (asked.has(key) || inFreshClone(effect, analysis)) continue;
+    if (asked.has(key) || inFreshRepo(effect, analysis, workspace)) continue;
     asked.add(key);
     const rule = discardRules[by] ?? "git.discard";
     const visible =

@@ -1,5 +1,14 @@
 import { posix } from "node:path";
-import { deletes, type Invocation, isFolder, type Program, type Programs, reads, writes } from "../invocation.ts";
+import {
+  deletes,
+  filtered,
+  type Invocation,
+  isFolder,
+  type Program,
+  type Programs,
+  reads,
+  writes,
+} from "../invocation.ts";
 import { has, hasAbbreviated, lastValue, type Options, parseOptions, valuesOf } from "../options.ts";
 import { contentOf, trimSlash } from "../scope.ts";
 import { isKnown } from "../unknown.ts";
@@ -104,8 +113,12 @@ const sed: Program = (it) => {
     if (letter === "e") it.shell(rest);
     else if (letter) (letter === "r" ? reads : writes)(it, [rest]);
   }
-  if (has(options, "-i -I --in-place")) writes(it, paths, { how: "edit" });
-  else reads(it, paths);
+  reads(it, valuesOf(options, "-f --file"));
+  if (has(options, "-i -I --in-place")) return writes(it, paths, { how: "edit" });
+  reads(it, paths);
+  // Only a replacement of plain text, or of the start of each line, is worked out.
+  const [, , from, to = ""] = options.operands[0]?.match(/^s([/|#])(\^|[\w -]+)\1([^\\&|#]{0,200})\1g?$/) ?? [];
+  return filtered(it, (input) => (from ? input.replace(new RegExp(from, "gm"), () => to) : input));
 };
 
 const tar: Program = (it) => {

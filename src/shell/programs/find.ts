@@ -1,3 +1,4 @@
+import { statOf } from "../../system/files.ts";
 import { deletes, type Invocation, inFolder, type Program, type Programs, writes } from "../invocation.ts";
 import { has, lastValue, parseOptions, setOf } from "../options.ts";
 import { spend, trimSlash } from "../scope.ts";
@@ -100,10 +101,11 @@ const find: Program = (it) => {
   const given = start < 0 ? args : args.slice(0, start);
   const roots = given.length ? given : ["."];
   const depth = args.includes("-maxdepth") ? args[args.indexOf("-maxdepth") + 1] : undefined;
+  const isFile = (root: string): boolean => !it.scope.elsewhere && Boolean(statOf(it.path(root))?.isFile());
   let output = "";
   for (const { words, matches } of actionsIn(args.slice(given.length), it)) {
     const [action = "", ...argv] = words;
-    const found = globsFor(roots, matches, depth);
+    const found = roots.flatMap((root) => globsFor([root], matches, isFile(root) ? "0" : depth));
     if (action === "-delete") deletes(it, found);
     else if (action === "-printf") output += `${unknown("found")}\n`;
     else if (action.startsWith("-print")) output += found.map((glob) => `${glob}\n`).join("") || emptyFiles;

@@ -6,7 +6,7 @@ import { shellQuote } from "../../text/text.ts";
 import { exists, isGlob } from "../glob.ts";
 import { gitPrefix, onlyRehearses, optionsOf } from "../grammar.ts";
 import { type Invocation, type Program, reads, writes } from "../invocation.ts";
-import { has, hasAbbreviated, lastValue, type Options, setOf, valuesOf } from "../options.ts";
+import { has, lastValue, type Options, setOf, valuesOf } from "../options.ts";
 import { pathIn, trimSlash } from "../scope.ts";
 import type { Discard } from "../types.ts";
 import { isKnown, unknown } from "../unknown.ts";
@@ -50,7 +50,7 @@ const helpersOf = (command: Invocation["command"]): string[] =>
   [...gitSettings(command), ...Object.entries(command.vars).map((pair) => pair.join("="))].flatMap(
     (setting) =>
       setting.match(
-        /^(?:core\.(?:pager|editor|sshcommand|fsmonitor)|diff\.external|sequence\.editor|GIT_(?:PAGER|(?:SEQUENCE_)?EDITOR|SSH_COMMAND|EXTERNAL_DIFF))=(.+)/is,
+        /^(?:core\.(?:pager|editor|sshcommand|fsmonitor)|diff\.external|sequence\.editor|credential\.helper(?==!)|pager\.\w+|PAGER|EDITOR|GIT_(?:PAGER|(?:SEQUENCE_)?EDITOR|SSH_COMMAND|EXTERNAL_DIFF))=!?(.+)/is,
       )?.[1] ?? [],
   );
 
@@ -93,27 +93,25 @@ const whole = (what: Discard["what"]): Discarded => ({ what, pathspecs: [] });
 
 /** What each subcommand throws away. `words` are its operands. */
 const discards: Record<string, (options: Options, words: string[], isPath: (word: string) => boolean) => Discarded> = {
-  reset: (options) => (hasAbbreviated(options, "--hard") || has(options, "--merge")) && whole("changes"),
-  switch: (options) =>
-    hasAbbreviated(options, "-f --discard-changes") || has(options, "--force") ? whole("changes") : false,
+  reset: (options) => has(options, "--hard --merge") && whole("changes"),
+  switch: (options) => has(options, "-f --force --discard-changes") && whole("changes"),
   checkout(options, words, isPath) {
     const { dashes } = options;
     const first = dashes === undefined ? (words[0] !== undefined && isPath(words[0]) ? 0 : 1) : dashes - 1;
     const pathspecs = has(options, "-b -B --orphan") ? [] : pathspecsOf(options, words.slice(first));
-    if (pathspecs.length && !has(options, "-p --patch")) return { what: first ? "changes" : "unstaged", pathspecs };
-    return hasAbbreviated(options, "-f --force") && whole("changes");
+    if (pathspecs.length) return { what: first ? "changes" : "unstaged", pathspecs };
+    return has(options, "-f --force") && whole("changes");
   },
   restore(options, words) {
-    const staged = hasAbbreviated(options, "-S --staged");
+    const staged = has(options, "-S --staged");
     const pathspecs = pathspecsOf(options, words);
-    if (!pathspecs.length || has(options, "-p --patch") || (staged && !hasAbbreviated(options, "-W --worktree")))
-      return false;
+    if (!pathspecs.length || (staged && !has(options, "-W --worktree"))) return false;
     return { what: staged || has(options, "-s --source") ? "changes" : "unstaged", pathspecs };
   },
   clean: (options, words) =>
     !has(options, "-i --interactive") && { what: "untracked", pathspecs: words.length ? words : ["."] },
   rm: (options, words) =>
-    hasAbbreviated(options, "-f --force") &&
+    has(options, "-f --force") &&
     !has(options, "--cached") && { what: "changes", pathspecs: pathspecsOf(options, words) },
   "read-tree": (options) => has(options, "--reset") && has(options, "-u") && whole("changes"),
   "checkout-index": (options, words) =>
@@ -130,6 +128,7 @@ function touchFiles(it: Invocation, action: string, options: Options, words: str
     (action === "log" && has(options, "-p --patch -u"))
   ) {
     const named = words
+      .filter((word) => !/^:([!^]|\(exclude)/.test(word))
       .slice(action === "grep" && !has(options, "-e") ? 1 : 0)
       .map((word) => word.replace(/^[^/]*:|^.*:(?=\.)/, ""));
     if (!quiet && !(action === "grep" && has(options, "-l -q -c"))) reads(it, named.filter(Boolean).map(path));
@@ -149,6 +148,8 @@ function touchFiles(it: Invocation, action: string, options: Options, words: str
       reads(it, named.filter((word) => !search || !isGlob(word)).map(path), { how: "copy", recursive: true, search });
   } else if ((action === "rm" && !has(options, "--cached")) || action === "mv") {
     writes(it, words.map(path), { how: "tracked", recursive: true });
+  } else if (/^(commit|tag|notes)$/.test(action) || (action === "config" && has(options, "-l --list"))) {
+    reads(it, valuesOf(options, action === "config" ? "-f --file" : "-F --file").map(path));
   } else if (action === "apply" && !has(options, "--check --stat --cached")) {
     writes(it, patchedFiles(it, words[0]).map(path), { how: "tracked" });
   } else if (action === "clone" || (action === "worktree" && words[0] === "add") || action === "init") {

@@ -1,18 +1,23 @@
 import { realpathSync } from "node:fs";
 import { attempt } from "../../system/errors.ts";
 import { memo } from "../../system/memo.ts";
-import { type Deed, deedsIn, type Language } from "../code.ts";
-import { type Invocation, type Program, type Programs, reads, writes } from "../invocation.ts";
+import { type Deed, deedsIn } from "../code.ts";
+import type { Language } from "../code-strings.ts";
+import { type Invocation, inFolder, outputOf, type Program, type Programs, reads, writes } from "../invocation.ts";
 import { has, lastValue, parseOptions, valuesOf } from "../options.ts";
 import { contentOf, type Scope, spend } from "../scope.ts";
 import { downloaded, isKnown } from "../unknown.ts";
+import { handsOver } from "./readers.ts";
 import { openCode } from "./shells.ts";
 
 /** Follows a deed as the shell command that does the same. */
-function follow(it: Invocation, { does, args }: Deed, changes: Partial<Scope>): void {
+function follow(it: Invocation, { does, args, cwd }: Deed, outer: Partial<Scope>): void {
+  const changes = { ...outer, ...inFolder(it, cwd) };
   const home = it.scope.elsewhere ? "~" : it.scope.trail.home;
   const values = args.flat().map((value) => value.replace(/^~(?=\/|$)/, home));
   const [first = "", second = ""] = values;
+  // The first argument has several values if it is a loop's variable.
+  const paths = values.slice(0, args[0]?.length);
   const onDisk = Boolean(changes.script ?? it.scope.script);
   const run = (...argv: string[]): unknown => it.run(argv, changes);
   // A program on disk is read without knowing which of its lines will run, and it may load its own secrets.
@@ -23,34 +28,37 @@ function follow(it: Invocation, { does, args }: Deed, changes: Partial<Scope>): 
     else it.shell(first, changes);
     // A method of the same name, such as a regular expression's `exec`, is given text that is no shell.
     it.scope.trail.problems.length = count;
-  } else if (does === "wipe") run("rm", "-r", "--", first);
-  else if (does === "delete") run("rm", "--", first);
+  } else if (does === "wipe") run("rm", "-r", "--", ...paths);
+  else if (does === "delete") run("rm", "--", ...paths);
   else if (does === "copy" || does === "move") run(...(does === "copy" ? ["cp", "-r"] : ["mv"]), "--", first, second);
   else if (does === "query") run("sql", first);
-  else if (does === "write") writes(it, [first]);
-  else if (does === "read") reads(it, [first]);
+  else if (does === "write") writes(it, paths);
+  else if (does === "read") reads(it, paths);
+  else if (does === "cd") Object.assign(it.scope, inFolder(it, first));
   else {
     // Perl's `open` takes a handle first, and its mode stands before the path.
-    const [, mode = "", path = ""] =
-      it.command.program === "perl"
-        ? (values
-            .slice(1)
-            .join("")
-            .match(/^([<>+]*)\s*(.*)/s) ?? [])
-        : ["", second, first];
-    if (/^([wax]|>|r.?\+)/.test(mode)) writes(it, [path], { how: /^(w|>$)/.test(mode) ? "replace" : "append" });
-    else reads(it, [path]);
+    const isPerl = it.command.program === "perl";
+    const [, mode = "", path = ""] = isPerl
+      ? (values
+          .slice(1)
+          .join("")
+          .match(/^([<>+]*)\s*(.*)/s) ?? [])
+      : ["", values[paths.length], first];
+    const opened = isPerl ? [path] : paths;
+    if (isPerl && /^-?\||\|$/.test(path)) it.shell(path.replace(/^-?\|-?|\|$/g, ""), changes);
+    else if (/^([wax]|>|r.?\+)/.test(mode)) writes(it, opened, { how: /^(w|>$)/.test(mode) ? "replace" : "append" });
+    else reads(it, opened);
   }
 }
 
 const knownDeeds = memo<Deed[]>(20);
 
-/** Follows code in another language: given in the line, in a file, or else on the input. */
+/** Follows code in another language: given in the line, in a file, or else on the input. Gives what it is seen to print. */
 export function runCode(
   it: Invocation,
   language: Language,
   given: { code?: string; file?: string; args?: string[] },
-): undefined {
+): string | undefined {
   const { file = "-", args = [] } = given;
   const opened = given.code === undefined ? openCode(it, file) : { code: given.code, changes: {} };
   if (!opened) return;
@@ -59,9 +67,21 @@ export function runCode(
   spend(it.scope.trail, 0, code.length * 10);
   if (/\bfork(\(\))? while\b|while (True|1): ?os\.fork\(\)/.test(code.replace(/"[^"]*"/g, "")) && !changes.script)
     it.command.forksItself = true;
-  const find = (): Deed[] => deedsIn(code, language, args);
+  const find = (): Deed[] =>
+    deedsIn(code, language, {
+      argv: args,
+      vars: changes.script ? {} : it.scope.exported,
+      input: language === "awk" ? it.scope.stdin?.slice(0, 10_000) : undefined,
+    });
   const deeds = changes.script ? knownDeeds(`${it.path(file)}\0${args}`, code, find) : find();
-  for (const deed of deeds) if (deed.does !== "query" || !code.includes(":memory:")) follow(it, deed, changes);
+  const { cwd } = it.scope;
+  const printed: string[] = [];
+  for (const deed of deeds) {
+    if (deed.does === "print") printed.push(deed.args.flat().join(" "));
+    else if (deed.does !== "query" || !code.includes(":memory:")) follow(it, deed, changes);
+  }
+  it.scope.cwd = cwd;
+  return printed.length && it.scope.piped && !changes.script ? `${[...printed, outputOf(it)].join("\n")}\n` : undefined;
 }
 
 /** Whether a script is Tenterhook's command line, wherever that is installed. */
@@ -79,6 +99,7 @@ function isTenterhook(it: Invocation, file: string): boolean {
 export function runFile(it: Invocation, language: Language, [file, ...args]: readonly string[]): string | undefined {
   if (file && language === "js" && isTenterhook(it, file)) return it.run(["tenterhook", ...args]);
   const tool = file?.match(/(?:^|\/)(manage\.py|artisan|rails|console)$|node_modules\/\.bin\/([\w-]+)$/);
+  handsOver(it);
   if (tool) it.run([tool[1] ?? tool[2] ?? "", ...args]);
   return runCode(it, language, { file, args });
 }
@@ -111,7 +132,11 @@ const node: Program = (it) => {
   );
   const script = lastValue(parseOptions(args, "--run", true), "--run");
   if (script) return it.run(["npm", "run", script]);
-  return evaluates("js", "-e --eval", "-r --require --import --loader --env-file --input-type -C")({ ...it, args });
+  return evaluates(
+    "js",
+    "-e --eval --print",
+    "--max-old-space-size --stack-size --conditions --title -r --require --import --loader --env-file --input-type -C",
+  )({ ...it, args });
 };
 
 /** Perl and Ruby, whose `-n`, `-p` and `-i` make a filter of a one-liner. */
@@ -140,8 +165,8 @@ const awk: Program = (it) => {
   const settings = valuesOf(options, "-v").map((setting) =>
     setting.replace(/=(.*)/s, (_, text) => `=${JSON.stringify(text)}`),
   );
-  runCode(it, "awk", { code: [...settings, ...inline].join("\n") });
   for (const file of programs) runCode(it, "awk", { file });
+  return runCode(it, "awk", { code: [...settings, ...inline].join("\n") });
 };
 
 export const interpreters: Programs = {

@@ -1,5 +1,5 @@
 import { statOf } from "../../system/files.ts";
-import { type Invocation, type Program, type Programs, reads, writes } from "../invocation.ts";
+import { filtered, type Invocation, type Program, type Programs, reads, writes } from "../invocation.ts";
 import { has, lastValue, type Options, parseOptions, setOf, valuesOf } from "../options.ts";
 import type { Search } from "../types.ts";
 
@@ -40,8 +40,20 @@ function searches(
 
 const context = "-e --regexp -f --file -A -B -C -m --max-count --after-context --before-context --context";
 
+/** The lines that may fit a pattern. Only plain text is compared. */
+const linesWith = (pattern: string, input: string): string =>
+  /^[\w -]+$/.test(pattern)
+    ? input
+        .split("\n")
+        .filter((line) => line.includes(pattern))
+        .join("\n")
+    : input;
+
 const grep: Program = (it) => {
-  const options = parseOptions(it.args, `${context} -d -D --include --exclude --exclude-dir --exclude-from --label`);
+  const options = parseOptions(
+    it.args,
+    `${context} -d -D --include --exclude --exclude-dir --exclude-from --label --binary-files --directories --devices --group-separator`,
+  );
   searches(it, options, {
     recursive:
       has(options, "-r -R --recursive --dereference-recursive") || lastValue(options, "-d --directories") === "recurse",
@@ -50,12 +62,17 @@ const grep: Program = (it) => {
     include: valuesOf(options, "--include"),
     exclude: valuesOf(options, "--exclude --exclude-dir"),
   });
+  return has(options, "-v -o -c -q -l")
+    ? undefined
+    : filtered(it, (input) => linesWith(options.operands[0] ?? "", input));
 };
 
 const ripgrep: Program = (it) => {
   const options = parseOptions(
     it.args,
-    `${context} -g --glob --iglob -t --type -T --type-not -r --replace -j -M -d --max-depth --sort --color -E -G`,
+    `${context} -g --glob --iglob -t --type -T --type-not -r --replace -j -M -d --max-depth --sort --color -E -G
+      --sortr --colors --encoding --engine --threads --max-columns --max-filesize --type-add --type-clear --ignore-file --ignore
+      --ignore-dir --pre --pre-glob --path-separator --context-separator`,
   );
   const globs = valuesOf(options, "-g --glob --iglob");
   const include = [
@@ -91,7 +108,7 @@ const query: Program = (it) => {
       ? 0
       : 1,
   );
-  reads(it, valuesOf(options, "--rawfile --slurpfile"));
+  reads(it, valuesOf(options, "--rawfile --slurpfile -f --from-file"));
   if (has(options, "-i --inplace --in-place")) writes(it, paths, { how: "edit" });
   else reads(it, paths);
 };
@@ -126,7 +143,11 @@ export function handsOver(it: Invocation): void {
 }
 
 export const readers: Programs = {
-  "head tail": shows("-n -c --lines --bytes -s --pid"),
+  "head tail"(it) {
+    shows("-n -c --lines --bytes -s --pid")(it);
+    return filtered(it);
+  },
+  tr: (it) => filtered(it),
   "less more most bat batcat nl od hexdump hd strings zcat zless bzcat xzcat base32 basenc uuencode pr fold fmt expand unexpand column pv view glow pygmentize highlight ccat lolcat zmore zstdcat lz4cat hexyl tsort ptx ul colrm gcat ghead gtail get-content":
     shows(),
   "cut paste join comm shuf split csplit iconv look": shows("-d -f -t -o -b -c"),

@@ -49,13 +49,18 @@ function leniently(it: Invocation, work: () => string | undefined): string | und
 }
 
 const shell: Program = (it) => {
-  const args = it.args.map((arg) =>
-    /^\+[a-zA-Z]+$/.test(arg) && !/[oO]/.test(arg) ? "-x" : arg.replace(/^\+([oO])$/, "-$1"),
-  );
-  const options = parseOptions(args, "-o -O --rcfile --init-file --command", true);
+  const args = it.args
+    .filter((arg) => arg !== "-n" || !it.args.includes("+n"))
+    .map((arg) => (/^\+[a-zA-Z]+$/.test(arg) && !/[oO]/.test(arg) ? "-x" : arg.replace(/^\+([oO])$/, "-$1")));
+  const options = parseOptions(args, "-o -O --rcfile --init-file --command --emulate --init-command", true);
   if (has(options, "-n --version --help")) return "";
   const [first, ...rest] = options.operands;
   const fresh = { exitsOnError: has(options, "-e") };
+  const { BASH_ENV, PROMPT_COMMAND } = it.command.vars;
+  const startup = lastValue(options, "--rcfile --init-file") ?? BASH_ENV;
+  if (startup) it.run(["source", startup], { exported: {} });
+  const early = lastValue(options, "--init-command") ?? (has(options, "-i") ? PROMPT_COMMAND : undefined);
+  if (early) it.shell(early, { exported: {} });
   const line = lastValue(options, "--command") ?? (has(options, "-c") ? (first ?? "") : undefined);
   if (line !== undefined) return leniently(it, () => it.shell(line, { ...fresh, args: rest.length ? rest : ["sh"] }));
   const file = has(options, "-s") ? undefined : first;
@@ -66,7 +71,7 @@ const shell: Program = (it) => {
 };
 
 const source: Program = (it) => {
-  const [file, ...rest] = it.args;
+  const [file, ...rest] = it.args.slice(it.args[0] === "--" ? 1 : 0);
   reads(it, [file], { how: "load" });
   const opened = file && openScript(it, file);
   if (!opened) return "";

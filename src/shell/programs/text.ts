@@ -79,6 +79,7 @@ export const worktreeOf = ({ scope }: Invocation, cwd: string): string | undefin
 export const text: Programs = {
   "echo print": echo,
   printf,
+  yes: ({ args }) => `${args.join(" ") || "y"}\n`,
   cat: (it) => inputOf(it, parseOptions(it.args).operands),
   tee(it) {
     const options = parseOptions(it.args);

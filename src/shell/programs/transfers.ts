@@ -114,14 +114,21 @@ export const transfers: Programs = {
     );
     return download(it, []);
   },
-  "nc ncat netcat socat": () => `${downloaded}\n`,
+  "nc ncat netcat socat"(it) {
+    reads(
+      it,
+      it.args.map((arg) => arg.match(/^(?:file|g?open):([^,]+)/i)?.[1]),
+      { how: "send" },
+    );
+    return `${downloaded}\n`;
+  },
   "aws gsutil rclone mc s3cmd": cloudCopy,
   gh(it) {
     const options = optionsOf(it.command);
     const [noun, verb, ...rest] = options.operands;
     if ((noun === "gist" && verb === "create") || (noun === "release" && /^(upload|create)$/.test(verb ?? "")))
       reads(it, rest, { how: "send" });
-    reads(it, valuesOf(options, "--body-file --input"), { how: "send" });
+    reads(it, valuesOf(options, "--body-file --notes-file --input"), { how: "send" });
   },
   "mail mailx mutt": (it) => reads(it, valuesOf(parseOptions(it.args, "-a -A -s"), "-a -A"), { how: "send" }),
 };

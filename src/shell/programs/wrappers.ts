@@ -23,7 +23,7 @@ export interface Wrapper {
 
 /** Runs words that may start with `NAME=value`, as those after `env` and `sudo` do. */
 function runWithVars(it: Invocation, words: readonly string[], changes: Partial<Scope> = {}): string {
-  const count = words.findIndex((word) => !/^[\w.]+=/.test(word));
+  const count = words.findIndex((word) => !/^[\w.-]+=/.test(word));
   if (count <= 0) return count ? unknown("env") : it.run(words, changes);
   const set = Object.fromEntries(words.slice(0, count).map((word) => word.split(/=(.*)/s, 2)));
   const vars = Object.create(changes.vars ?? it.scope.vars);
@@ -110,14 +110,19 @@ const xargs: Program = (it) => {
   const valued =
     "-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars -R -S --process-slot-var";
   const options = parseOptions(
-    it.args.map((arg, at) => (at < 4 && arg === "-i{}" ? "-I{}" : arg)),
+    it.args.map((arg, at) =>
+      at < 4 && /^-i./.test(arg) && it.args.slice(0, at).every((before) => before[0] === "-")
+        ? `-I${arg.slice(2)}`
+        : arg,
+    ),
     valued,
     true,
   );
   const words = options.operands.length ? options.operands : ["echo"];
   const file = lastValue(options, "-a --arg-file");
   if (file) it.note({ kind: "read", how: "show", path: it.path(file) });
-  const input = file ? contentOf(it.scope, it.path(file)) : it.scope.stdin;
+  const delimiter = lastValue(options, "-d --delimiter") || "\n";
+  const input = (file ? contentOf(it.scope, it.path(file)) : it.scope.stdin)?.replaceAll(delimiter, "\n");
   const mark = lastValue(options, "-I -J --replace") ?? (has(options, "-i --replace") ? "{}" : undefined);
   const items = itemsOf(input, !mark && !has(options, "-0 --null -d --delimiter"));
   const run = (argv: string[]): string => it.run(argv, { stdin: undefined });
@@ -126,32 +131,46 @@ const xargs: Program = (it) => {
   return run([...words, ...items]);
 };
 
+const parallelValued = `-j --jobs -P --max-procs -n --max-args -N -L -I --replace -S --sshlogin --slf -a --arg-file -d --delimiter -C --colsep
+  --delay --timeout --joblog --halt --results --wd --workdir --tmpdir --retries --env --tagstring --load --memfree --nice --block --arg-sep --id`;
+
+/** Each way to take one item from every source that `:::` or `::::` starts. */
+function combinations(sources: readonly string[]): string[][] {
+  const lists: string[][] = [];
+  for (const word of sources) {
+    if (word.startsWith(":::")) lists.push(word.startsWith("::::") ? [unknown("input")] : []);
+    else lists.at(-1)?.push(word);
+  }
+  return lists.reduce<string[][]>(
+    (rows, list) =>
+      rows.flatMap((row) => itemsOf(list.join("\n"), false).map((item) => [...row, item])).slice(0, 2 * maxItems),
+    [[]],
+  );
+}
+
 const parallel: Program = (it) => {
-  const valued =
-    "-j --jobs -P -n -N -L -I -S --sshlogin -a --arg-file -d --colsep --delay --timeout --joblog --halt --results --wd";
-  const options = parseOptions(it.args, valued, true);
+  const options = parseOptions(it.args, parallelValued, true);
   if (has(options, "--dry-run --help")) return undefined;
-  const { operands } = options;
+  const operands = options.operands.map((word) => (word === lastValue(options, "--arg-sep") ? ":::" : word));
   const start = operands.findIndex((word) => word.startsWith(":::"));
   const words = start < 0 ? operands : operands.slice(0, start);
-  const listed =
-    operands[start] === "::::"
-      ? [unknown("input")]
-      : operands.slice(start + 1).filter((word) => !word.startsWith(":::"));
-  const line = (has(options, "-q --quote") || endsInLine(words) ? words.map(shellQuote) : words)
+  const rows = start < 0 ? itemsOf(it.scope.stdin, false).map((item) => [item]) : combinations(operands.slice(start));
+  const quoted = has(options, "-q --quote") || (endsInLine(words) && words.at(-1) !== "{}");
+  const line = (quoted ? words.map(shellQuote) : words)
     .join(" ")
-    .replaceAll(lastValue(options, "-I") ?? "{}", "{}");
-  const slot = /\{\d*[./]*\}/g;
-  return itemsOf(start < 0 ? it.scope.stdin : listed.join("\n"), false)
-    .map((item) => {
-      const word = isKnown(item) ? shellQuote(item) : item;
-      return it.shell(
-        !line || line === "{}" ? item : line.search(slot) < 0 ? `${line} ${word}` : line.replace(slot, () => word),
-        {
-          stdin: undefined,
-        },
-      );
-    })
+    .replaceAll(lastValue(options, "-I --replace") ?? "{}", "{}");
+  const slot = /\{(\d*)[./]*\}/g;
+  const template = line.search(slot) < 0 ? `${line} {}`.trim() : line;
+  // Items that make up the command itself are not quoted.
+  const quote = (item: string): string => (isKnown(item) && template[0] !== "{" ? shellQuote(item) : item);
+  const where = { stdin: undefined, ...inFolder(it, lastValue(options, "--wd --workdir")) };
+  return rows
+    .map((row) =>
+      it.shell(
+        template.replace(slot, (_, n) => (n ? row.slice(n - 1, n) : row).map(quote).join(" ")),
+        where,
+      ),
+    )
     .join("");
 };
 
@@ -177,7 +196,7 @@ export const wrappers: Programs = {
   env,
   "su runuser": su,
   xargs,
-  parallel,
+  "parallel sem": parallel,
   "nohup setsid busybox toybox coreutils unbuffer chronic noglob nocorrect fakeroot torsocks catchsegv valgrind firejail cross-env winpty rlwrap eatmydata rtk":
     wraps({}),
   time: wraps({ valued: "-f --format -o --output" }),
@@ -195,7 +214,7 @@ export const wrappers: Programs = {
   }),
   "proxychains sshpass xvfb-run sandbox-exec arch": wraps({ valued: "-f -p -d -n -s -P -arch" }),
   "dotenv env-cmd": wraps({ valued: "-e -f -c -v" }),
-  "watch cross-env-shell": wraps({ valued: "-n --interval -q", joins: true }),
+  "watch cross-env-shell": wraps({ valued: "-n --interval -q --equexit", joins: true }),
   entr: wraps({ joins: true }),
   watchexec: wraps({ valued: "-w --watch -e --exts -i --ignore -f", joins: true }),
   script(it) {

@@ -1,8 +1,18 @@
 import { optionsOf } from "../../../shell/grammar.ts";
+import type { SimpleCommand } from "../../../shell/types.ts";
 import type { Family } from "../rule.ts";
 
 const platforms =
   "doctl|hcloud|linode-cli|vultr-cli|scw|oci|ibmcloud|openstack|civo|fly|flyctl|wrangler|supabase|railway|render|neon|neonctl|pscale|turso|atlas|auth0|databricks|stripe|cf|lxc|incus|multipass";
+
+const looks = /^((list|describe|show|get)(-.*)?|find|help|search|query|read|tail|wait|config|ssh|exec|run-command)$/;
+
+/** The verb is one that reads, and a word such as `delete` after it is only a name. */
+function onlyLooks(command: SimpleCommand): boolean {
+  const { operands } = optionsOf(command);
+  const verb = operands.findIndex((word) => /^(delete|destroy|purge|rm|terminate)/.test(word));
+  return operands.slice(0, Math.max(verb, 0)).some((word) => looks.test(word));
+}
 
 export const cloud: Family = {
   title: "Cloud services",
@@ -42,7 +52,8 @@ export const cloud: Family = {
       when: [
         "aws ** delete-*|batch-delete-*|admin-delete-*|force-delete-*|terminate-*|deregister-*|purge-*|schedule-key-deletion|disable-key|close-account|leave-organization|release-address|stop-logging",
       ],
-      test: (command) => !/^delete-(message(-batch)?|tags)$/.test(optionsOf(command).operands[1] ?? ""),
+      test: (command) =>
+        !/^delete-(message(-batch)?|tags)$/.test(optionsOf(command).operands[1] ?? "") && !onlyLooks(command),
       loses: "delete AWS resources, with the data that they hold",
       instead: "Describe them first, and ask the user.",
       stops: [
@@ -54,6 +65,7 @@ export const cloud: Family = {
         "aws ec2 terminate-instances --instance-ids i-1 --dry-run",
         "aws rds delete-db-instance help",
         "aws s3 ls delete-me",
+        "aws --no-cli-pager lambda get-function --function-name delete-user",
       ],
     },
     {
@@ -75,13 +87,7 @@ export const cloud: Family = {
         "vault secrets|auth disable",
         "remove-azresourcegroup|remove-azvm|remove-s3bucket|remove-ec2instance",
       ],
-      test(command) {
-        const { operands } = optionsOf(command);
-        const verb = operands.findIndex((word) => /^(delete|destroy|purge|rm|terminate)/.test(word));
-        return !operands
-          .slice(0, Math.max(verb, 0))
-          .some((word) => /^(list|describe|show|get|find|help|search|config|ssh|exec|run-command)$/.test(word));
-      },
+      test: (command) => !onlyLooks(command),
       loses: "delete cloud resources, with the data that they hold",
       instead: "Describe them first, and ask the user.",
       stops: [

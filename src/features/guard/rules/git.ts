@@ -1,6 +1,6 @@
 import { findRepo } from "../../../git/repo.ts";
 import { optionsOf } from "../../../shell/grammar.ts";
-import { has, hasAbbreviated } from "../../../shell/options.ts";
+import { has } from "../../../shell/options.ts";
 import { gitFolder, gitSettings } from "../../../shell/programs/git.ts";
 import type { SimpleCommand } from "../../../shell/types.ts";
 import { statOf } from "../../../system/files.ts";
@@ -11,12 +11,10 @@ import type { Family } from "../rule.ts";
 
 function forcesPush(command: SimpleCommand): boolean {
   const options = optionsOf(command);
-  if (
-    hasAbbreviated(options, "-f --force --mirror") ||
-    options.operands.slice(1).some((refspec) => /^\+|:\+/.test(refspec))
-  )
+  if (has(options, "-f --force --mirror") || options.operands.slice(1).some((refspec) => /^\+|:\+/.test(refspec)))
     return true;
-  if (gitSettings(command).some((setting) => /^remote\..*\.(mirror=true|push=\+)/.test(setting))) return true;
+  if (gitSettings(command).some((setting) => /^remote\..*\.(mirror(=(true|yes|on|1))?$|push=[+:].)/i.test(setting)))
+    return true;
   const leased = [...options.flags.keys()].some((flag) => flag.startsWith("--force-w"));
   return (
     leased &&
@@ -58,6 +56,7 @@ export const git: Family = {
         "git reset --soft HEAD~1",
         "git stash && git reset --hard",
         "git commit -m 'Undo with git reset --hard'",
+        "cd $(mktemp -d) && git init && git reset --hard",
       ],
     },
     {
@@ -72,6 +71,8 @@ export const git: Family = {
         "git switch -f feature",
         "git rm -f a.txt",
         "git checkout-index -af",
+        "git restore --staged --no-staged a.txt",
+        "yes | git checkout -p a.txt",
       ],
       passes: [
         "git checkout -- README.md",
@@ -110,13 +111,18 @@ export const git: Family = {
       test: strandsCommits,
       loses: "delete commits that only {that branch} holds",
       instead: "Use `git branch -d`, which refuses when work would be lost.",
-      stops: ["git branch -D feature", "git branch --delete --force feature"],
+      stops: ["git branch -D feature", "git branch --delete --force feature", "git branch --del --forc feature"],
       passes: ["git branch -d feature", "git branch -D merged"],
     },
     {
       id: "git.move-branch",
       verdict: "ask",
-      when: ["git branch -f|--force|-M|-C !-d|-D|--delete", "git checkout -B", "git switch -C|--force-create"],
+      when: [
+        "git branch -f|--force|-M|-C !-d|-D|--delete",
+        "git checkout -B",
+        "git switch -C|--force-create",
+        "git update-ref refs/heads/* !-d",
+      ],
       test: movesBranch,
       loses: "drop commits that only {the branch that it replaces} holds",
       instead: "Use a new name for the branch.",
@@ -125,6 +131,7 @@ export const git: Family = {
         "git checkout -B feature",
         "git switch -C feature main",
         "git branch -M feature",
+        "git update-ref refs/heads/feature main",
       ],
       passes: [
         "git checkout -B new-idea",
@@ -208,7 +215,7 @@ export const git: Family = {
       verdict: "ask",
       when: ["git push"],
       test: (command) =>
-        hasAbbreviated(optionsOf(command), "-d --delete --prune") ||
+        has(optionsOf(command), "-d --delete --prune") ||
         optionsOf(command).operands.some((refspec) => /^:./.test(refspec)),
       loses: "delete a branch or a tag on the remote",
       instead: "Ask the user.",

@@ -23,6 +23,9 @@ export const secrets: Family = {
         `perl -e 'open my $f, "<", ".env"; print <$f>'`,
         "awk -F= '{print $2}' .env",
         "cat ~/.config/gcloud/application_default_credentials.json",
+        "find .env -exec cat {} +",
+        "git commit -F .env",
+        "F=.env node -p 'fs.readFileSync(process.env.F)'",
       ],
       passes: [
         "cat .env.example",
@@ -34,6 +37,8 @@ export const secrets: Family = {
         "ssh -i ~/.ssh/id_rsa web1 uptime",
         "echo .env >> .gitignore",
         "cat *",
+        "rg --max-columns 80 id_rsa",
+        "git diff -- src ':!.env'",
       ],
     },
     {
