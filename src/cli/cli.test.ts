@@ -50,3 +50,11 @@ test("with no hook anywhere, doctor says that init is the missing link", async (
     expect.objectContaining({ rule: "registered", severity: "error", fix: "Run `tenterhook init`." }),
   );
 });
+
+test("doctor's JSON gives the file and line of a mistake in the config", async () => {
+  const box = sandbox();
+  const file = box.write(".tenterhook/config.yaml", "# mine\ngate: []\n");
+  expect((await box.json(["doctor"])).findings).toContainEqual(
+    expect.objectContaining({ rule: "config", file, line: 2 }),
+  );
+});

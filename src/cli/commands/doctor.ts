@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Command } from "commander";
+import { describeProblem } from "../../config/types.ts";
 import { relayFile } from "../../daemon/relay.ts";
 import { type Finding, type LintOptions, lint } from "../../doctor/lint.ts";
 import { liveChecks } from "../../doctor/live.ts";
@@ -106,14 +107,10 @@ async function doctor(paths: string[], flags: Options): Promise<void> {
   if (findings.length || checks.some(({ status }) => status === "error")) process.exitCode = 1;
   if (flags.json) {
     const broken = checks.filter(({ status }) => status !== "ok");
-    const links = broken.map(({ name, status, message, fix = "" }) => ({
-      rule: name,
-      severity: status,
-      file: null,
-      line: null,
-      message,
-      fix,
-    }));
+    const links = broken.map(({ name, status, message, fix = "" }) => {
+      const place = workspace.policy.problems.find((problem) => describeProblem(problem) === message);
+      return { rule: name, severity: status, file: place?.file ?? null, line: place?.line ?? null, message, fix };
+    });
     return printJson({ findings: [...findings, ...links], checks, ...fixed });
   }
   printChecks(checks);
