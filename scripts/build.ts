@@ -93,6 +93,11 @@ for (const folder of ["dist", "dist/web"]) {
 }
 writeFileSync("dist/build-id", `${version}-${hash.digest("hex").slice(0, 8)}`);
 
+writeFileSync("dist/help.txt", execFileSync(process.execPath, ["dist/cli.cjs", "--help"], { env: {} }));
+// Bytecode holds only what its first run compiled, and that one ran no command.
+for (const name of readdirSync("dist"))
+  if (name.startsWith("bytecode-")) rmSync(join("dist", name), { recursive: true });
+
 if (process.argv.includes("--types")) {
   execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.types.json"], {
     stdio: "inherit",

@@ -1,6 +1,8 @@
+import { join } from "node:path";
 import { Command, CommanderError, Option } from "commander";
 import { Failure, messageOf, UsageError } from "../system/errors.ts";
-import { buildId } from "../system/self.ts";
+import { readText } from "../system/files.ts";
+import { buildId, packageDir } from "../system/self.ts";
 import { visible } from "../text/text.ts";
 import { groups, yesOption } from "./command.ts";
 
@@ -22,7 +24,8 @@ export async function loadProgram(only?: string): Promise<Command> {
     .addHelpText("after", "\nExample:\n  tenterhook init")
     .showHelpAfterError("Add --help to see the usage.")
     .exitOverride();
-  for (const name of only && COMMAND_NAMES.includes(only) ? [only] : COMMAND_NAMES) {
+  const named = COMMAND_NAMES.filter((name) => name === only);
+  for (const name of named.length || only === "--version" || only === "-V" ? named : COMMAND_NAMES) {
     const { default: define } = await import(`./commands/${name}.ts`);
     define(program.command(name));
   }
@@ -45,6 +48,9 @@ function exitCodeFor(error: unknown): number {
 export async function runProgram(args: string[]): Promise<void> {
   // A reader such as `head` may stop early.
   process.stdout.on("error", () => process.exit());
+  // The list of commands would load every one of them, so the build saves it.
+  const list = /^(-h|--help|help)$/.test(args.join(" ")) && readText(join(packageDir, "dist/help.txt"));
+  if (list) return void process.stdout.write(list);
   try {
     const program = await loadProgram(args[0]);
     await program.parseAsync(args, { from: "user" });

@@ -31,6 +31,7 @@ import { oncePerEvent } from "./twins.ts";
 
 const defaultIdleMs = 30 * 60_000;
 const tickMs = 500;
+const loggingMs = 200;
 
 /** Runs each chore now and then at its interval. The result says whether one asks the daemon to stay. */
 function startChores(chores: readonly Chore[], dirs: Dirs): () => boolean {
@@ -109,10 +110,18 @@ export async function runDaemon(env: Env): Promise<void> {
       }
       const { text, watch, seen } = await once(request, () => answer(request, { resident: true, signal }));
       if (seen) markBatches(seen);
-      reply(text);
-      // The reply wakes its reader on this core. Going on at once would keep that waiting.
-      await sleep(1);
-      await watch?.();
+      if (seen?.outcome.verdict) {
+        // Decisions are rare, and whoever has been given one expects to find it in the log.
+        const watched = watch?.();
+        await Promise.race([watched, sleep(loggingMs)]);
+        reply(text);
+        await watched;
+      } else {
+        reply(text);
+        // The reply wakes its reader on this core. Going on at once would keep that waiting.
+        await sleep(1);
+        await watch?.();
+      }
       const name = seen?.incoming.event.hook_event_name;
       if (name === "SessionStart" || name === "UserPromptSubmit") await followUserConfig(request.env);
     } finally {
