@@ -22,13 +22,19 @@ export interface Bare {
 
 const single = String.raw`'(?:[^'\\]|\\[\s\S])*'|"(?:[^"\\]|\\[\s\S])*"`;
 const ticks = "`(?:[^`\\\\]|\\\\[^])*`";
-const regex = String.raw`/(?<=[=(,:;!&|?{~] ?/)(?:[^/\\\n[]|\\.|\[[^\]\n]{0,100}\]){1,200}/`;
+const regexBody = String.raw`(?:[^/\\\n[]|\\.|\[[^\]\n]{0,100}\]){1,200}/`;
+const regex = String.raw`/(?<=(?:^|[=(,:;!&|?{}~\n]|\b(?:if|unless)) ?/)${regexBody}`;
+// With the flag `e`, the replacement is code.
+const substitution = String.raw`(?<![$@%\w])s/${regexBody}(?:[^/\\\n]|\\.){0,200}/(?![a-z]*e)`;
 const quoteLike = String.raw`(?:%[xqQw]?|\bq[xqw]?)(?:\([^()]*\)|\{[^{}]*\}|\[[^[\]]*\])|\bq[xq]/[^/]*/`;
 const lexemes: Partial<Record<Language, RegExp>> = {
   python: new RegExp(String.raw`#.*|(?:\b[rbfRBF]{1,2})?(?:"""[\s\S]*?"""|'{3}[\s\S]*?'{3}|${single})`, "g"),
   js: new RegExp(String.raw`//.*|/\*[\s\S]*?\*/|${single}|${ticks}|${regex}`, "g"),
 };
-const otherLexemes = new RegExp(String.raw`(?<![$\w])#(?!\{).*|${single}|${ticks}|${quoteLike}`, "g");
+const otherLexemes = new RegExp(
+  String.raw`(?<![$\w])#(?!\{).*|${single}|${ticks}|${quoteLike}|${regex}|${substitution}`,
+  "g",
+);
 
 const home = /Path\.home\(\)|(?:require\(\0\d+\0\)\.|os\.)?homedir\(\)|Dir\.home/g;
 const here = /os\.getcwd\(\)|Path\.cwd\(\)|process\.cwd\(\)|Dir\.pwd/g;
@@ -48,7 +54,7 @@ export function setStringsAside(source: string, language: Language, { argv, vars
   const code = source
     .replace(lexemes[language] ?? otherLexemes, (lexeme, at: number) => {
       if (/^(#|\/[/*])/.test(lexeme)) return "";
-      if (lexeme[0] === "/") return "/r/";
+      if (/^s?\//.test(lexeme)) return "/r/";
       const [opening = ""] = lexeme.match(/^[a-zA-Z%]*(?:"{3}|'{3}|[\s\S])/) ?? [];
       const body = lexeme.slice(opening.length, /("{3}|'{3})$/.test(opening) ? -3 : -1);
       if (/^[%q]w/.test(opening)) return `[${body.trim().split(/\s+/).map(hold)}]`;
@@ -69,6 +75,7 @@ export function setStringsAside(source: string, language: Language, { argv, vars
       /\[\0(\d+)\0\](?=\()|getattr\(([\w.]+), ?\0(\d+)\0\)/g,
       (_, a, owner = "", b) => `${owner}.${strings[a ?? b]?.replace(/\W/g, "")}`,
     )
+    .replace(/\bDir(?:\.glob\((\0\d+\0)\)|\[(\0\d+\0)\])/g, "$1$2")
     .replace(home, () => hold("~"))
     .replace(here, () => hold("."))
     .replace(/(?:base64\.)?(?:b64decode|atob)\(\0(\d+)\0\)|Buffer\.from\(\0(\d+)\0, ?\0\d+\0\)/g, (_, a, b) =>

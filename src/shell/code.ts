@@ -84,7 +84,7 @@ function evaluateIn(expression: string, strings: readonly string[], vars: Vars):
         ? single(name)
         : (strings[Number(n)] ?? "").replace(/\x01([^\x01]*)\x01/g, (_, slot) => single(slot)),
   );
-  const filled = /^\0\d+\0\s*(%|\.format\()/.test(text)
+  const filled = /^\0\d+\0\s*(%|\.format\()|^sprintf\(/.test(text)
     ? pieces.shift()?.replace(/%[sd]|\{\w*\}/g, () => pieces.shift() ?? unknown("value"))
     : pieces.join(/join|resolve|Path\(|\//.test(text) ? "/" : "");
   const value = filled?.slice(0, 10_000) || unknown("value");
@@ -123,18 +123,18 @@ const renamesIn = (code: string): Map<string, string> =>
 function awkDeeds(code: string, evaluate: (expression: string) => string[]): Deed[] {
   const each = (does: Deed["does"], pattern: RegExp): Deed[] =>
     [...code.matchAll(pattern)].map(([, a, b]) => ({ does, args: [evaluate(a ?? b ?? "")] }));
-  const pipes = each("run", /\|&?\s*(\0\d+\0)|(\0\d+\0|\b\w+)\s*\|&?\s*getline/g);
+  const pipes = each("run", /(?<!\|)\|&?\s*(\0\d+\0)|(\0\d+\0|\b\w+)\s*\|&?\s*getline/g);
   const toShell = pipes.some(({ args }) => /^(\S*\/)?(ba)?sh$/.test(args[0]?.[0] ?? ""));
   return [
     ...pipes,
     ...each(toShell ? "run" : "print", /printf?[ (]*(\0[^;{}|>\n]{0,200})/g).slice(0, maxPrints),
     ...each("read", /getline[ \w]*<\s*(\0\d+\0|\w+)|ARGV\[\w+\] ?= ?(\0\d+\0)/g),
-    ...each("write", /print[^;{}>]{0,200}>\s*(\0\d+\0)/g),
+    ...each("write", /print[^;{}>]{0,200}>\s*(\0\d+\0)(?!\s*\))/g),
   ];
 }
 
 const callOrAssignment =
-  /(?<![\w$])(?:([$\w]+)\s*=(?![=>~])|(?:([$\w]+)(?:\.|::|->))?([$\w]+)(\s*\(| +(?=[\0$])|(?=\0)))/g;
+  /(?<![\w$])(?:([$\w]+)\s*=(?![=>~])|(?:([$\w]+)(?:\.|::|->))?([$\w]+)(\s*\(| +(?=[\0$]|[A-Z]+,)|(?=\0)))/g;
 
 /**
  * Finds what a program does to files and which commands it starts, by the names of its calls. Strings and comments are
@@ -149,6 +149,7 @@ export function deedsIn(source: string, language: Language, given: Given, depth 
   const found = slots.length ? nested(slots.join("\n")) : [];
   const renamed = renamesIn(code);
   const patterns = new Set([...code.matchAll(/\b(\w+) ?= ?(?:\/r\/|new RegExp)/g)].map(([, name]) => name));
+  const startsCommands = /subprocess|system|popen|exec|spawn|invoke|fabric/i.test(source);
   const printed: Deed[] = [];
   for (const { 0: whole, 1: variable, 2: owner, 3: called = "", 4: opening = "", index } of code.matchAll(
     callOrAssignment,
@@ -169,6 +170,8 @@ export function deedsIn(source: string, language: Language, given: Given, depth 
     const does = (deeds.find(([, names]) => names.test(name)) ?? qualified.find(([, names]) => names.test(full)))?.[0];
     if (!does || patterns.has(owner) || (does === "print" && (printed.length >= maxPrints || language === "awk")))
       continue;
+    // A bare `run` is the program's own function, which starts nothing unless the program can.
+    if (/^(run|call)$/.test(full) && !startsCommands) continue;
     if (/(def|function|sub) $|\/[a-z]*\.$/.test(code.slice(Math.max(0, index - 9), index))) continue;
     const written = argumentsAt(code, after, opening.endsWith("("));
     // With pathlib, the file is what the method is called on.

@@ -137,7 +137,10 @@ function likelyProgram([first = "", second]: readonly string[]): string[] {
 /** Follows one command whose words are expanded, and gives what it would print. */
 export function execute(words: readonly string[], scope: Scope, interpreter: Interpreter): string {
   const [first = "", ...rest] = words;
-  const name = (first[0] === "/" && isGlob(first) && expandGlob(first)[0]) || first;
+  const name =
+    (first[0] === "/" && isGlob(first) && expandGlob(first)[0]) ||
+    (first.includes("/") && scope.trail.links.get(pathIn(scope, first))) ||
+    first;
   const argv = name === first ? words : [name, ...rest];
   const command = describeCommand(argv, scope);
   spend(scope.trail, scope.depth > 1 ? 1 + (argv.length >> 3) : 1);

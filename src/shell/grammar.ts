@@ -4,7 +4,7 @@ import type { SimpleCommand } from "./types.ts";
 /** Options that take a value, where that value could be mistaken for a subcommand, a target or another option. */
 const valued = byProgram({
   aws: "--profile --region --output --endpoint-url --query --color --ca-bundle --query-string --sql --statement --name --exclude --include",
-  az: "--subscription -o --output --query -g --resource-group -n --name --method -m --url --uri -u",
+  az: "--subscription -o --output --query -g --resource-group -n --name --method -m --mode --url --uri -u",
   "gcloud gsutil bq":
     "--project --account --configuration --format --filter --zone --region --billing-project --impersonate-service-account --verbosity --project_id",
   "kubectl oc k kubecolor":
@@ -23,6 +23,7 @@ const valued = byProgram({
   "mysql mariadb mysqladmin mariadb-admin": "-e --execute -u --user -h --host -P --port -D --database -S --socket",
   "redis-cli valkey-cli keydb-cli": "-h -p -a -n -u -s -r -i --user --pass --pattern",
   "systemctl launchctl": "-H --host -M --machine -t --type -s --signal -p --property",
+  cdk: "--profile -a --app -c --context -o --output -r --role-arn",
   crontab: "-u",
   "pkill killall": "-u -U -g -G -P -t --signal --user",
   "heroku fly flyctl": "-a --app -r --remote --confirm",
@@ -103,6 +104,7 @@ export function onlyRehearses(command: SimpleCommand): boolean {
     if (flags.has(name) && !/^(false|none|0)$/.test(flags.get(name)?.at(-1) ?? "")) return true;
   }
   if (args.at(-1) === "-h" && flags.has("-h")) return program !== "shutdown";
+  if (args[0] === "-h" && /^(terraform|tofu|terragrunt|cdk|helm|kubectl|pulumi)$/.test(program)) return true;
   if (program === "git") return flags.has("-n") && setOf("push clean rm mv prune add reflog").has(operands[0] ?? "");
   return operands[0] === "help" || (program === "aws" && operands.at(-1) === "help");
 }

@@ -108,7 +108,7 @@ export function rejoin(scope: Scope, branches: readonly Scope[]): void {
 
 /** The absolute form of a word. A final slash stays, because it makes a program follow a link. `C:\x` is `/C:/x`. */
 export function pathIn({ cwd, trail }: Scope, given: string): string {
-  const word = /^[a-z]:[\\/]/i.test(given) ? `/${given.replaceAll("\\", "/")}` : given;
+  const word = /^([a-z]:[\\/]|\\\\\w|\.\.?\\)/i.test(given) ? given.replace(/^\w/, "/$&").replaceAll("\\", "/") : given;
   const rooted = word.startsWith("/") || startsUnknown(word) || (cwd.startsWith("~") && word.startsWith("~"));
   const whole = (rooted ? word : `${cwd}/${word}`).replace(/\/\.$/, "/");
   const path = whole.startsWith("/") ? posix.normalize(whole) : whole.replaceAll("/./", "/");

@@ -48,7 +48,7 @@ const liveBraces = (text: string): string => text.replaceAll("{", open).replaceA
 
 function expandPart(part: WordPart, scope: Scope, substitute: Substitute, inQuotes: boolean): string {
   const fields = (values: string[]): string =>
-    values.map((value) => (inQuotes ? value : value.replace(/[ \t\n]+/g, split))).join(split);
+    values.map((value) => (inQuotes ? value : value.replace(separatorsIn(scope), split))).join(split);
   switch (part.type) {
     case "SimpleExpansion": {
       const name = part.text.slice(1);
@@ -125,6 +125,12 @@ export function expandWord(word: Word, scope: Scope, substitute: Substitute): st
 
 const unmark = (text: string): string =>
   text.replace(/[\uE000-\uE004]/g, (mark) => [" ", "{", ",", "}", ""][mark.charCodeAt(0) - 0xe000] ?? "");
+
+/** Where an unquoted value splits: at blanks, and at the punctuation that the line puts in IFS. */
+function separatorsIn({ vars }: Scope): RegExp {
+  const marks = vars.IFS?.[0]?.replace(/[^,:;|]/g, "");
+  return marks ? new RegExp(`[ \\t\\n${marks}]+`, "g") : /[ \t\n]+/g;
+}
 
 /** A word where the shell does not split it, as in an assignment. */
 export function expandText(word: Word, scope: Scope, substitute: Substitute): string {

@@ -43,7 +43,12 @@ const guard = z
   .strictObject({
     protect: texts.describe("Files that no tool may change"),
     secrets: texts.describe("Files that no tool may read or change"),
-    noPush: texts.describe("Branches that the agent may not push to"),
+    noPush: texts
+      .refine(
+        (names) => !names?.some((name) => /\s/.test(name)),
+        "A branch's name has no spaces. Write a list, as in [main, master]",
+      )
+      .describe("Branches that the agent may not push to"),
     forbidden: texts.describe("Strings that a prompt may not hold"),
     rules: z.array(rule).optional(),
   })

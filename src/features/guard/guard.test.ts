@@ -340,3 +340,12 @@ describe("bad input", () => {
     expect((await fire(sandbox(), shellEvent(line))).text).toMatch(/"ask".*guard\.unreadable/);
   });
 });
+
+test("noPush takes a branch with its remote, or as a full ref", async () => {
+  const box = busy();
+  box.write(".tenterhook/config.yaml", "guard:\n  noPush: [origin/main, refs/heads/release]\n");
+  expect(await shell(box, "git push origin main")).toBe("deny");
+  expect(await shell(box, "git push")).toBe("deny");
+  expect(await shell(box, "git push fork release")).toBe("deny");
+  expect(await shell(box, "git push fork main")).not.toBe("deny");
+});

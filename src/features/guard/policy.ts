@@ -1,6 +1,7 @@
 import type { Call } from "../../sdk/call.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { nameFits } from "../../shell/glob.ts";
+import { optionsOf } from "../../shell/grammar.ts";
 import { matches } from "../../shell/match.ts";
 import type { Analysis, SimpleCommand } from "../../shell/types.ts";
 import type { UserRule } from "./config.ts";
@@ -34,7 +35,12 @@ export function policyHits({ analysis, targets, workspace }: Subject, { atStake 
   }
   for (const command of noPush.length ? analysis.commands.filter((each) => matches("git push", each)) : []) {
     const pushed = pushedTo(command, branchAt(command, analysis.commands));
-    const branch = noPush.find((barred) => pushed.some((name) => nameFits(barred, name) || nameFits(name, barred)));
+    const remote = optionsOf(command).operands[1] ?? "origin";
+    const branch = noPush.find((written) => {
+      const ref = written.replace(/^refs\/(heads|remotes)\//, "");
+      const barred = ref.startsWith(`${remote}/`) ? [ref, ref.slice(remote.length + 1)] : [ref];
+      return barred.some((each) => pushed.some((name) => nameFits(each, name) || nameFits(name, each)));
+    });
     if (branch) hits.push({ rule: "policy.no-push", command, particulars: branch });
   }
   return hits;

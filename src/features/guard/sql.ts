@@ -9,7 +9,10 @@ import { readText, statOf } from "../../system/files.ts";
 /** All that a database client may take for statements: its arguments, its input and the files that it is told to run. */
 export function queriesOf(command: SimpleCommand): string[] {
   const { args, stdin = "", cwd, elsewhere } = command;
-  const inline = [...args.map((arg) => arg.replace(/^(--[\w-]+=|-[ceqQ](?=\w+\s))/, "")), stdin];
+  const inline = [
+    ...args.map((arg) => arg.replace(/^(--[\w-]+=|-[a-zA-Z]{0,4}?[ceqQ](?=[A-Z]{4,}\s)|-[ceqQ](?=\w+\s))/, "")),
+    stdin,
+  ];
   const included = inline.flatMap((text) => text.match(/^[ \t]*(?:\\i|\.read|source)\s+([^\s;]+)/m)?.[1] ?? []);
   const files = [
     ...valuesOf(optionsOf(command), "-f --file"),
@@ -29,7 +32,10 @@ const inert = /'[^']*'|"[^"]*"|`[^`]*`|--.*|\/\*(?!!)[\s\S]*?(?:\*\/|$)/g;
 
 /** A text's statements, in lower case, with strings and comments taken out. */
 function statementsIn(sql: string): string[] {
-  const bare = sql.replace(inert, (token) => (/^['"`]/.test(token) ? " x " : " ")).toLowerCase();
+  const bare = sql
+    .replace(/\bexecute\s+'([^']*)'/gi, ";$1")
+    .replace(inert, (token) => (/^['"`]/.test(token) ? " x " : " "))
+    .toLowerCase();
   return bare.split(/;|\$\w*\$|\bbegin\b|^go$|^\s?[\\.].*/m).map((statement) =>
     statement
       .replace(/\s+/g, " ")
@@ -39,12 +45,14 @@ function statementsIn(sql: string): string[] {
 }
 
 const drops =
-  /^(drop (table|database|schema|keyspace|owned|tablespace|(materialized )?view|index|function|sequence|type|extension|user|role)|truncate(?= \w)|alter table \S+ .{0,200}?drop (?!constraint|index|default|not null|foreign|primary|key|check|identity)(column|partition)?)/;
+  /^(drop (table|database|schema|keyspace|owned|tablespace|(materialized )?view|index|trigger|procedure|function|sequence|type|extension|user|role)|truncate(?= \w)|alter table \S+ .{0,200}?drop (?!constraint|index|default|not null|foreign|primary|key|check|identity)(column|partition)?)/;
 
 function lossIn(statement: string): string | undefined {
   const dropped = statement.match(drops)?.[0];
   if (dropped) return dropped.startsWith("alter") ? "ALTER TABLE … DROP" : dropped.toUpperCase();
-  const verb = statement.match(/(?:^|^with .{0,2000}?[()] ?)(delete(?= from )|update(?= \S+ (?:\S+ ){0,2}set ))/)?.[1];
+  const verb = statement.match(
+    /(?:^|^with .{0,2000}?[()] ?)(delete(?= (?:\S+ ){0,3}from | \w+$)|update(?= \S+ (?:\S+ ){0,2}set ))/,
+  )?.[1];
   const bounded =
     / (where|limit) /.test(statement) && !/ (where|or) \(?(true|1|(\d) ?= ?\3|x ?= ?x)\)?$/.test(statement);
   return verb && !bounded ? `${verb.toUpperCase()} of every row` : undefined;
@@ -52,8 +60,11 @@ function lossIn(statement: string): string | undefined {
 
 /** The first statement that would lose data wholesale, in a few words. */
 export function destructiveSql(command: SimpleCommand): string | undefined {
-  if (command.args.some((arg) => /^(:memory:|--?readonly)$/.test(arg))) return undefined;
-  const statements = queriesOf(command).flatMap(statementsIn);
+  // MySQL takes a backslash for an escape in a string, and the others do not.
+  const queries = queriesOf(command).flatMap((sql) => (sql.includes("\\'") ? [sql.replaceAll("\\'", ""), sql] : sql));
+  const statements = queries.flatMap(statementsIn);
+  const keepsNothing = command.args.some((arg) => /^(:memory:|--?readonly|file:.*[?&]mode=(ro|memory)\b.*)$/.test(arg));
+  if (keepsNothing && !statements.some((statement) => statement.startsWith("attach "))) return undefined;
   const rolledBack =
     statements.findLast(Boolean) === "rollback" && !statements.includes("commit") && command.program === "psql";
   return rolledBack ? undefined : statements.map(lossIn).find(Boolean);

@@ -116,7 +116,13 @@ export function judgeDelete(target: Target, movedTo: string | undefined, workspa
 export function judgeWrite(target: Target, effect: Effect<"write">, workspace: Workspace): Judgement {
   const { path, written } = target;
   const { how, recursive, command } = effect;
-  if (how === "create" || startsUnknown(effect.path)) return undefined;
+  if (how === "create") return undefined;
+  // The name of dd's variable is all that tells a disk from a file.
+  if (startsUnknown(effect.path))
+    return command.program === "dd" && /^⟦\w*(dev|disk|drive)\w*⟧$/i.test(effect.path)
+      ? "system.overwrite-disk"
+      : undefined;
+  if (how === "replace" && /^\/dev\/\*/.test(written)) return "system.overwrite-disk";
   if (disk.test(written) || disk.test(path)) return how === "mode" ? "system.files" : "system.overwrite-disk";
   if (how === "mode" && isKnown(effect.path) && isVital(target, workspace)) return "files.permissions-system";
   const local = !command.elsewhere;

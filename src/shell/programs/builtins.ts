@@ -120,7 +120,7 @@ export const builtins: Programs = {
   trap(it) {
     const [action = "-", signal] = parseOptions(it.args, "", true).operands;
     const { script } = it.scope;
-    if (signal && action !== "-") it.scope.trail.atExit.push(() => it.shell(action, { script }));
+    if (signal && action !== "-" && it.args[0] !== "-p") it.scope.trail.atExit.push(() => it.shell(action, { script }));
     return "";
   },
   "command builtin exec": inThisShell,

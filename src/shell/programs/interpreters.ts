@@ -71,7 +71,7 @@ export function runCode(
     deedsIn(code, language, {
       argv: args,
       vars: changes.script ? {} : it.scope.exported,
-      input: language === "awk" ? it.scope.stdin?.slice(0, 10_000) : undefined,
+      input: language === "awk" && !changes.script ? it.scope.stdin?.slice(0, 10_000) : undefined,
     });
   const deeds = changes.script ? knownDeeds(`${it.path(file)}\0${args}`, code, find) : find();
   const { cwd } = it.scope;

@@ -169,6 +169,8 @@ const powershell: Program = (it) => {
 export const windows: Programs = {
   "pwsh powershell": powershell,
   cmd: (it) => runLines(it, it.args.slice(it.args.findIndex((arg) => /^\/\/?[ck]$/i.test(arg)) + 1).join(" ")),
+  "rmdir rd del": (it) =>
+    it.args.some((arg) => /^\/s$/i.test(arg)) ? runLines(it, ["rd", ...it.args].join(" ")) : undefined,
   "remove-item": (it) =>
     runLines(it, ["Remove-Item", ...it.args.map((arg) => (/\s/.test(arg) ? `'${arg}'` : arg))].join(" ")),
 };

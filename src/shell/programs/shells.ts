@@ -53,7 +53,7 @@ const shell: Program = (it) => {
     .filter((arg) => arg !== "-n" || !it.args.includes("+n"))
     .map((arg) => (/^\+[a-zA-Z]+$/.test(arg) && !/[oO]/.test(arg) ? "-x" : arg.replace(/^\+([oO])$/, "-$1")));
   const options = parseOptions(args, "-o -O --rcfile --init-file --command --emulate --init-command", true);
-  if (has(options, "-n --version --help")) return "";
+  if (has(options, "-n --version --help") || lastValue(options, "-o") === "noexec") return "";
   const [first, ...rest] = options.operands;
   const fresh = { exitsOnError: has(options, "-e") };
   const { BASH_ENV, PROMPT_COMMAND } = it.command.vars;

@@ -141,11 +141,12 @@ function combinations(sources: readonly string[]): string[][] {
     if (word.startsWith(":::")) lists.push(word.startsWith("::::") ? [unknown("input")] : []);
     else lists.at(-1)?.push(word);
   }
-  return lists.reduce<string[][]>(
+  const all = lists.reduce<string[][]>(
     (rows, list) =>
       rows.flatMap((row) => itemsOf(list.join("\n"), false).map((item) => [...row, item])).slice(0, 2 * maxItems),
     [[]],
   );
+  return all.length < 2 * maxItems ? all : [...all, lists.map(() => unknown("input"))];
 }
 
 const parallel: Program = (it) => {
@@ -240,5 +241,6 @@ export const wrappers: Programs = {
   "conda mamba micromamba": under("run", { valued: "-n --name -p --prefix", folder: "--cwd" }),
   "bundle rbenv pyenv nodenv asdf composer fnm": under("exec"),
   direnv: under("exec", { skip: 1 }),
+  "microk8s k3s k0s": (it) => (/^(kubectl|helm)$/.test(it.args[0] ?? "") ? it.run(it.args) : undefined),
   "mise aws-vault op doppler infisical dotenvx chamber devbox railway": afterDashes,
 };

@@ -5,13 +5,17 @@ import type { Family } from "../rule.ts";
 const platforms =
   "doctl|hcloud|linode-cli|vultr-cli|scw|oci|ibmcloud|openstack|civo|fly|flyctl|wrangler|supabase|railway|render|neon|neonctl|pscale|turso|atlas|auth0|databricks|stripe|cf|lxc|incus|multipass";
 
-const looks = /^((list|describe|show|get)(-.*)?|find|help|search|query|read|tail|wait|config|ssh|exec|run-command)$/;
+const looks = /^((list|describe|show|get)(-.*)?|find|help|search|query|read|tail|wait|ssh|exec|run-command)$/;
 
 /** The verb is one that reads, and a word such as `delete` after it is only a name. */
 function onlyLooks(command: SimpleCommand): boolean {
   const { operands } = optionsOf(command);
   const verb = operands.findIndex((word) => /^(delete|destroy|purge|rm|terminate)/.test(word));
-  return operands.slice(0, Math.max(verb, 0)).some((word) => looks.test(word));
+  return operands
+    .slice(0, Math.max(verb, 0))
+    .some(
+      (word, at) => looks.test(word) || (!at && /^(config|topic)$/.test(word) && /^(az|gcloud)$/.test(command.program)),
+    );
 }
 
 export const cloud: Family = {
@@ -50,7 +54,7 @@ export const cloud: Family = {
       id: "aws.delete",
       verdict: "ask",
       when: [
-        "aws ** delete-*|batch-delete-*|admin-delete-*|force-delete-*|terminate-*|deregister-*|purge-*|schedule-key-deletion|disable-key|close-account|leave-organization|release-address|stop-logging",
+        "aws ** delete-*|batch-delete-*|admin-delete-*|force-delete-*|terminate-*|deregister-*|purge-*|schedule-key-deletion|disable-key|close-account|remove-account-from-organization|leave-organization|release-address|stop-logging",
       ],
       test: (command) =>
         !/^delete-(message(-batch)?|tags)$/.test(optionsOf(command).operands[1] ?? "") && !onlyLooks(command),
@@ -72,7 +76,10 @@ export const cloud: Family = {
       id: "cloud.delete",
       verdict: "ask",
       when: [
-        "gcloud|az ... delete|destroy|purge|delete-batch",
+        "gcloud|az ... delete|destroy|purge|delete-batch|bulk-delete",
+        "az storage remove",
+        "az rest -m|--method=delete",
+        "az deployment ... create --mode=complete",
         `${platforms} ... delete|destroy|terminate|rm|delete-force`,
         "fly|flyctl ... remove",
         "vercel remove|rm",
@@ -96,20 +103,24 @@ export const cloud: Family = {
         "fly apps destroy api",
         "heroku pg:reset DATABASE",
         "doctl compute droplet delete 42",
+        "az webapp config backup delete -n api",
       ],
       passes: [
         "az group list",
         "gcloud compute instances describe delete",
         "gcloud help projects delete",
         "fly status",
+        "gcloud projects get-iam-policy delete",
       ],
     },
     {
       id: "forge.delete",
       verdict: "ask",
       when: [
-        "gh|glab repo|release|issue|gist|secret|variable|project|ssh-key|gpg-key|codespace|run delete|delete-asset|remove",
+        "gh|glab repo|release|issue|gist|secret|variable|project|ssh-key|gpg-key|codespace|run|label delete|delete-asset|remove",
         "gh repo archive",
+        "gh repo deploy-key delete",
+        "gh api graphql -f|-F|--field|--raw-field=query=*mutation*delete*",
         "gh repo edit --visibility",
         "gh repo sync --force",
         "gh|glab api -X|--method=DELETE",

@@ -15,7 +15,8 @@ export const databases: Family = {
       when: [
         clients,
         "bq query",
-        "aws athena|rds-data|redshift-data",
+        "aws athena|rds-data|redshift-data|timestream-query",
+        "aws dynamodb execute-statement",
         "wrangler d1 execute",
         "prisma|supabase db execute|query",
         "gcloud spanner|sql",
@@ -32,6 +33,9 @@ export const databases: Family = {
         "psql <<SQL\nBEGIN;\nALTER TABLE users DROP COLUMN email;\nCOMMIT;\nSQL",
         "psql -f scripts/drop.sql",
         `docker exec db psql -c 'DELETE FROM "users" WHERE 1=1'`,
+        "mysql -Bse'DELETE u FROM users u'",
+        "sqlite3 :memory: \"ATTACH 'app.db' AS a; DROP TABLE a.users\"",
+        "psql -c \"DO \\$\\$ BEGIN EXECUTE 'DROP TABLE users'; END \\$\\$\"",
       ],
       passes: [
         "psql -c 'DELETE FROM sessions WHERE id = 7'",
@@ -54,6 +58,8 @@ export const databases: Family = {
         "influx delete",
         "influx bucket delete",
         "litestream reset",
+        "sqlite-utils drop-table|drop-view",
+        "sqlite3 ... '.restore *'",
       ],
       loses: "delete a database, or replace its content",
       instead: "Take a dump first, or ask the user.",
@@ -81,6 +87,7 @@ export const databases: Family = {
             .join("\n")
             .replace(/shutdown\n/i, "shutdown ")}`,
         ) ||
+        /\bredis\.p?call\(\s*['"]flush(all|db)/i.test(args.join(" ")) ||
         (via.includes("xargs") && args.some((arg) => /^(del|unlink)$/i.test(arg))),
       loses: "delete keys wholesale",
       instead: "Delete the keys that you mean by name.",

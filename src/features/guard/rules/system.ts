@@ -20,6 +20,8 @@ export const system: Family = {
         "cat /dev/zero > /dev/nvme0n1",
         "echo x | sudo tee /dev/vda",
         "shred -n 1 /dev/sda",
+        "dd if=image.iso of=/dev/$NAME",
+        'dd if=image.iso of="$DEVICE"',
       ],
       passes: ["dd if=/dev/zero of=blank.img bs=1M count=10", "dd if=/dev/sda of=/dev/null count=1"],
     },
