@@ -185,6 +185,10 @@ test.each([
     ...patiently,
     interval: 5,
   });
+  // A session is only written down after its first moments, and one that never was cannot be resumed.
+  const written = async () =>
+    (await box.exec(["grep", "-rq", "Release it", join(box.home, ".claude/projects")])).code === 0;
+  await vi.waitUntil(written, { ...patiently, interval: 5 });
   await run.kill("SIGKILL");
   if (hostPid) attempt(() => process.kill(hostPid, "SIGKILL"));
   await box.cli(["daemon", "stop"]);

@@ -64,8 +64,8 @@ export function startDaemon(env: Env): void {
     if (held && Math.abs(Date.now() - held.mtimeMs) > startBackoffMs) rmSync(lock);
     writeFileSync(lock, "", { flag: "wx", mode: 0o600 });
     const kept = Object.fromEntries(Object.entries(env).filter(([name]) => daemonVariables.test(name)));
-    // A small young generation, one helper thread and one malloc arena save about 10 MB.
-    const nodeFlags = ["--max-semi-space-size=1", "--v8-pool-size=1"];
+    // A heap that grows slowly, one helper thread and one malloc arena keep it small.
+    const nodeFlags = ["--max-semi-space-size=1", "--heap-growing-percent=30", "--v8-pool-size=1"];
     startDetached("daemon.js", [], { env: { ...kept, MALLOC_ARENA_MAX: "1" }, nodeFlags });
   });
 }

@@ -128,7 +128,8 @@ const openssl: Program = (it) => {
 
 /** These look at a file's name or size, or use a key for its purpose. */
 const showsNothing = `stat file wc du df tree exa eza lsd lsof fuser lsattr getfacl xattr namei rmdir man md5 md5sum sha1sum sha256sum
-  sha512sum shasum cksum b2sum ssh-add ssh-keygen ssh-copy-id keychain virtualenv venv dotenv-linter tenterhook`;
+  sha512sum shasum cksum b2sum ssh-add ssh-keygen ssh-copy-id keychain virtualenv venv dotenv-linter tenterhook
+  code code-insiders codium cursor subl zed idea open xdg-open`;
 
 /** A program that nothing is known of may print an env file or a key that it is given. An option's value is only a setting. */
 export function handsOver(it: Invocation): void {
