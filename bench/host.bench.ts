@@ -5,7 +5,7 @@ import { median, report } from "./measure.ts";
 
 type Box = ReturnType<typeof createSandbox>;
 
-const rounds = Number(process.env.ROUNDS ?? 8);
+const rounds = Number(process.env.ROUNDS ?? 16);
 const callsPerRun = 40;
 const warmUpCalls = 5;
 

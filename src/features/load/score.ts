@@ -9,18 +9,22 @@ import { openShapes, shapeTables } from "./shapes.ts";
 
 const hourMs = 3_600_000;
 
+/** More than a person brings. Without a bound, a script's sessions would make each score dearer than the last. */
+const maxRows = 1000;
+
 async function measure(dirs: Dirs, { host, id }: Session, now: number): Promise<Values> {
   const since = (db: Awaited<ReturnType<typeof openShapes>>, ms: number) =>
     db
       .selectFrom("shapes")
       .where("at", ">=", now - ms)
       .where("at", "<=", now)
-      .orderBy("at")
-      .orderBy(sql`rowid`);
+      .orderBy("at", "desc")
+      .orderBy(sql`rowid`, "desc")
+      .limit(maxRows);
   const db = await openShapes(dirs);
   const shapes = await since(db, frictionMs).selectAll().where("session", "=", id).where("host", "=", host).execute();
   const prompts = await since(db, doseMs).select(["at", "session"]).where("kind", "in", ["prompt", "assent"]).execute();
-  return valuesOf(shapes, prompts, now);
+  return valuesOf(shapes.reverse(), prompts.reverse(), now);
 }
 
 export async function score(dirs: Dirs, session: Session): Promise<void> {
