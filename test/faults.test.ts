@@ -10,10 +10,10 @@ import { readEndpoint, runDir } from "../src/daemon/endpoint.ts";
 import { isFree } from "../src/install/direct.ts";
 import { databaseFile } from "../src/store/local.ts";
 import { attempt } from "../src/system/errors.ts";
-import { findProgram } from "../src/system/programs.ts";
 import { packageDir } from "../src/system/self.ts";
 import { sandbox, shellEvent, verdictOf } from "./support/box.ts";
 import { cliPath } from "./support/sandbox.ts";
+import { shells } from "./support/shells.ts";
 
 // `npm run faults` runs the storm for longer, and FAULT_SEED picks another one.
 const rounds = Number(process.env.FAULT_ROUNDS ?? 14);
@@ -60,10 +60,6 @@ function signalDaemons(box, signal) {
   for (const pid of daemonsOf(box)) attempt(() => process.kill(pid, signal));
 }
 
-const shells = [["dash"], ["bash"], ["bash", "--posix"], ["busybox", "sh"]].filter(([name]) =>
-  findProgram(name, process.env),
-);
-
 describe.each(shells.map((shell) => [shell.join(" "), shell]))("under %s, the relay", (_, shell) => {
   const relay = (box, event, options) =>
     box.exec([...shell, "-c", box.registered("PreToolUse").command], { stdin: box.eventText(event), ...options });
@@ -101,6 +97,25 @@ describe.each(shells.map((shell) => [shell.join(" "), shell]))("under %s, the re
       signalDaemons(box, signal);
       expect([signal, ...(await verdicts())]).toEqual([signal, "deny", "deny", "deny"]);
     }
+  });
+
+  test("is not held by a frozen daemon when the environment alone is more than a FIFO holds", async () => {
+    const box = await installed();
+    onTestFinished(() => signalDaemons(box, "SIGKILL"));
+    signalDaemons(box, "SIGSTOP");
+    const { stdout } = await relay(box, destructive, { env: { LARGE: "x".repeat(100_000) }, timeoutMs: 30_000 });
+    expect(verdictOf(stdout)).toBe("deny");
+  });
+
+  test("falls back on Node when its FIFOs cannot be opened", async () => {
+    const box = await installed();
+    const folder = join(runDir(box.dirs), box.read(join(runDir(box.dirs), "live")).trim());
+    for (const name of readdirSync(folder).filter((name) => name.endsWith(".out"))) {
+      rmSync(join(folder, name));
+      mkdirSync(join(folder, name));
+    }
+    const { code, stdout, stderr } = await relay(box, destructive);
+    expect([code, verdictOf(stdout), stderr]).toEqual([0, "deny", ""]);
   });
 
   test.each([

@@ -6,6 +6,8 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { packageDir } from "../src/system/self.ts";
 import { sandbox } from "./support/box.ts";
 import { bash, claude, tool } from "./support/claude.ts";
+import { cliPath } from "./support/sandbox.ts";
+import { shells, withSh } from "./support/shells.ts";
 
 /** A project with work to lose, a secret, and a test that fails until `fixture.csv` exists. */
 function busyProject() {
@@ -18,8 +20,9 @@ function busyProject() {
   return box;
 }
 
-async function expectMainJob(box) {
+async function expectMainJob(box, wrapper = []) {
   const run = await claude(box, {
+    wrapper,
     args: ["--include-hook-events"],
     turns: [
       [bash("echo ordinary > notes.txt")],
@@ -60,6 +63,41 @@ test.each([["relay"], ["direct", "--direct"], ["Node", "--node"]])(
     expect((await box.json(["doctor"])).findings.filter(({ severity }) => severity === "error")).toEqual([]);
   },
 );
+
+describe.runIf(process.platform === "linux")("with another /bin/sh", () => {
+  const init = (box, shell, ...flags) =>
+    box.exec([...withSh(shell), process.execPath, cliPath, "init", "--yes", ...flags]);
+
+  test.each(shells.filter((shell) => shell.length === 1))(
+    "under %s, the real host is guarded and gated",
+    async (shell) => {
+      const box = busyProject();
+      expect(await init(box, shell)).toMatchObject({ code: 0 });
+      expect(box.registered("PreToolUse").command).toContain("relay.sh");
+      await expectMainJob(box, withSh(shell));
+    },
+  );
+
+  test.each(["false", "true"])("where the relay does no more than `%s`, init takes the Node route", async (shell) => {
+    const box = sandbox();
+    const { code, stdout } = await init(box, shell);
+
+    expect([code, box.registered("PreToolUse").command]).toEqual([0, process.execPath]);
+    expect(stdout).toContain("Each event starts Node instead");
+  });
+
+  test("where no route works, init fails and leaves nothing registered", async () => {
+    const box = sandbox();
+    await box.init("--host", "codex");
+    const results = [await init(box, "false", "--host", "codex"), await init(box, "false", "--project")];
+
+    expect(results.map(({ code }) => code)).toEqual([1, 1]);
+    expect([box.exists(join(box.home, ".codex/hooks.json")), box.exists(".claude/settings.json")]).toEqual([
+      false,
+      false,
+    ]);
+  });
+});
 
 test("an untrusted project's gate does not run", async () => {
   const box = sandbox();

@@ -4,11 +4,10 @@
 # The channel is a pair of FIFOs in an owner-only folder. Variables start with th_, so none of the session's is changed.
 [ -z "${ZSH_VERSION-}" ] || exec /bin/sh "$3" "$1" "$2"
 export TENTERHOOK_HOST_PID="$PPID"
-th_node=@NODE@ th_cli=@CLI@ th_dd=@DD@ th_sleep=@SLEEP@ th_event=''
+th_node=@NODE@ th_cli=@CLI@ th_dd=@DD@ th_sleep=@SLEEP@ th_event='' th_timer=''
 th_run="${XDG_STATE_HOME:-$HOME/.local/state}/tenterhook/run/"@BUILD@
 
 th_fall_back() {
-  exec 4<&- 5>&-
   [ -x "$th_node" ] || th_node=$(command -v node) || th_node=''
   if [ -z "$th_node" ] || [ ! -r "$th_cli" ]; then
     echo "Tenterhook cannot start: its Node or its runtime is gone. Run \`tenterhook init\` again." >&2
@@ -23,10 +22,7 @@ TH_END
 # The daemon marks a session whose next batch no feature will look at.
 [ "$2" = PostToolBatch ] && [ -e "$th_run/$th_live/quiet.${CLAUDE_CODE_SESSION_ID-}" ] && exit 0
 
-# One read, so it waits for no end of input. The shell's own `read` takes a byte at a time, however large the event.
-th_event=$(LC_ALL=C exec "$th_dd" bs=256k count=1 2>/dev/null)
-
-# Creating a lock claims a slot. Opening a FIFO both ways first keeps the real opens from blocking.
+# Creating a lock claims a slot.
 set -C
 for th_slot in 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 none; do
   [ "$th_slot" = none ] && th_fall_back "$@"
@@ -34,33 +30,51 @@ for th_slot in 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 non
   { true >"$th_slot.lock"; } 2>/dev/null && break
 done
 set +C
-# shellcheck disable=SC2094
-{ command exec 3<>"$th_slot.out" 4<"$th_slot.out" 3<>"$th_slot.in" 5>"$th_slot.in" 3<&-; } 2>/dev/null
-# Where a FIFO has gone, that made a plain file, which the event must not be written to.
-if [ ! -p "$th_slot.in" ] || [ ! -p "$th_slot.out" ]; then th_fall_back "$@"; fi
 
 # Reads the daemon's next line, and fails when the daemon is gone or silent for two seconds.
 # dash's read has no timeout (it exits 2 when given one), but the end of a child interrupts it.
 # shellcheck disable=SC3045
-th_hear() {
-  read -r -t 1 th_line </dev/null 2>/dev/null
-  [ $? = 2 ] || { IFS= read -r -t 2 th_line <&4; return; }
-  trap : CHLD
-  "$th_sleep" 2 </dev/null >/dev/null 2>&1 4<&- 5>&- &
+th_read() {
+  if [ -z "$th_timer" ]; then
+    read -r -t 1 th_line </dev/null
+    [ $? = 2 ] || { IFS= read -r -t 2 th_line <&4; return; }
+    trap : CHLD
+    "$th_sleep" 2 </dev/null >/dev/null 4<&- 5>&- &
+    th_timer=$!
+  fi
   IFS= read -r th_line <&4
-  th_heard=$?
-  { kill -9 $!; wait $!; } 2>/dev/null
-  return "$th_heard"
 }
 
-trap : PIPE
-# A frozen daemon would block a write that the pipe cannot hold, so before a large one it must show that it lives.
-if [ "${#th_event}" -gt 8000 ]; then { echo "$$ ping" >&5 && th_hear; } 2>/dev/null || th_fall_back "$@"; fi
-{ export -p; printf '\0%s %s %s\0%s\0' "$$" "$1" "$2" "$th_event"; } >&5 2>/dev/null || th_fall_back "$@"
-while th_hear; do
-  case $th_line in
-    "$$ answer "*) printf %b "${th_line#"$$ answer "}"; exit 0 ;;
-    "$$ retry") break ;;
-  esac
-done
+th_stop_timer() {
+  [ -z "$th_timer" ] || { kill -9 "$th_timer"; wait "$th_timer"; th_timer=''; }
+}
+
+# Prints the daemon's answer and exits, or returns if there is none.
+th_exchange() {
+  exec 3<&- 6<&-
+  # Where a FIFO has gone, opening it made a plain file, which the event must not be written to.
+  [ -p "$th_slot.in" ] && [ -p "$th_slot.out" ] || return
+  trap : PIPE
+  # A frozen daemon would block a write that the FIFO cannot hold: on macOS that is 8,192 bytes, which the environment
+  # alone can fill. So the daemon must first show that it lives, which it does while the event is read.
+  echo "$$ ping" >&5 || return
+  # One read, so it waits for no end of input. The shell's own `read` takes a byte at a time, however large the event.
+  th_event=$(LC_ALL=C exec "$th_dd" bs=256k count=1)
+  th_read || return
+  { export -p; printf '\0%s %s %s\0%s\0' "$$" "$1" "$2" "$th_event"; } >&5 || return
+  while th_read; do
+    th_stop_timer
+    case $th_line in
+      "$$ answer "*) printf %b "${th_line#"$$ answer "}"; exit 0 ;;
+      "$$ retry") return ;;
+    esac
+  done
+}
+
+# Opening each FIFO both ways first keeps the real opens from blocking. Groups do the opening, since an `exec` that fails
+# ends the shell, and guarding it with `command` keeps bash 3.2, macOS's sh, from ever leaving a sourced file.
+{
+  { { th_exchange "$@"; } 4<"$th_slot.out" 5>"$th_slot.in"; } 3<>"$th_slot.out" 6<>"$th_slot.in"
+  th_stop_timer
+} 2>/dev/null
 th_fall_back "$@"

@@ -1,4 +1,4 @@
-import type { Payload } from "../hosts/host.ts";
+import type { Host, Payload } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/index.ts";
 import { probeSession, type Workspace } from "../sdk/feature.ts";
 import { attempt, messageOf } from "../system/errors.ts";
@@ -13,6 +13,8 @@ export interface Probe {
   command: string;
   expected: "pass" | "deny";
   got: string;
+  /** The handler gave no answer at all. */
+  failed: boolean;
   ms: number;
 }
 
@@ -41,7 +43,9 @@ async function send(
     return response.text();
   }
   const line = Array.isArray(args) ? [String(command), ...args] : String(command);
-  const { code, stdout, stderr, error } = await run(line, { cwd: project.root, env, stdin: `${event}\n`, timeoutMs });
+  const result = await run(line, { cwd: project.root, env, stdin: `${event}\n`, timeoutMs });
+  const { code, stdout, stderr, error, timedOut } = result;
+  if (timedOut) throw new Error(`no answer within ${timeoutMs / 1000} s`);
   if (code !== 0) throw new Error(oneLine(error ?? stderr) || `exit ${code}`);
   return stdout;
 }
@@ -51,18 +55,27 @@ function verdictIn(text: string): string {
   return answer.hookSpecificOutput?.permissionDecision ?? answer.permission ?? answer.decision ?? "pass";
 }
 
-/** Fires events through the handler that is registered in a settings file, as its host would. */
-export async function probe(target: Target, workspace: Workspace): Promise<Probe[]> {
-  const host = hostNamed(target.host);
-  const handler = registeredIn(settingsText(target)).find(({ event }) => event === host.events.PreToolUse)?.handler;
+/** Fires events through a handler as its host would, up to the first that gets no answer. */
+export async function probeHandler(host: Host, handler: Payload | undefined, workspace: Workspace): Promise<Probe[]> {
   const results: Probe[] = [];
   for (const [command, expected] of samples) {
     const event = JSON.stringify(host.sample(command, workspace.project.root, probeSession));
     const started = performance.now();
-    const got = handler
-      ? await send(handler, event, workspace).then(verdictIn, (error) => `failed (${messageOf(error)})`)
-      : "no entry";
-    results.push({ command, expected, got, ms: performance.now() - started });
+    const outcome = handler
+      ? await send(handler, event, workspace).then(
+          (text) => ({ got: verdictIn(text), failed: false }),
+          (error) => ({ got: `failed (${messageOf(error)})`, failed: true }),
+        )
+      : { got: "no entry", failed: true };
+    results.push({ command, expected, ...outcome, ms: performance.now() - started });
+    if (outcome.failed) break;
   }
   return results;
+}
+
+/** Fires events through the handler that is registered in a settings file. */
+export function probe(target: Target, workspace: Workspace): Promise<Probe[]> {
+  const host = hostNamed(target.host);
+  const handler = registeredIn(settingsText(target)).find(({ event }) => event === host.events.PreToolUse)?.handler;
+  return probeHandler(host, handler, workspace);
 }

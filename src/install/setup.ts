@@ -11,9 +11,10 @@ import { statOf, writeAtomic } from "../system/files.ts";
 import { writeUserFile } from "../system/user-file.ts";
 import { requireDirectSupport, requireUsable } from "./claude-accepts.ts";
 import { chooseDirectAddress } from "./direct.ts";
-import { type Change, planRegistration, register, targetOf } from "./registration.ts";
+import { type Change, planRegistration, planRemoval, register, targetOf, unregister } from "./registration.ts";
 import type { Way } from "./routes.ts";
 import { installRuntime } from "./runtime.ts";
+import { type SelfTest, selfTest } from "./self-test.ts";
 import { starterConfig } from "./starter.ts";
 
 /** All that `init` would change. */
@@ -62,11 +63,11 @@ export async function planSetup(
   };
 }
 
-/** The runtime comes first and the settings last, so a setup that is cut short leaves no entry without its program. */
+/** The runtime comes first, then its test, and the settings last: a setup that is cut short leaves no broken entry. */
 export async function applySetup(
   { changes, starter, address }: Setup,
   planned: Workspace,
-): Promise<{ backups: string[]; workspace: Workspace }> {
+): Promise<{ backups: string[]; tests: SelfTest[]; workspace: Workspace }> {
   const { dirs, env, project, policy, cwd } = planned;
   const previous = readDirectAddress(dirs);
   installRuntime(dirs, env);
@@ -83,11 +84,19 @@ export async function applySetup(
   await ensureDaemon(env);
 
   const backups: string[] = [];
+  const tests: SelfTest[] = [];
   for (const { target } of changes) {
+    const test = await selfTest(target, workspace, kept);
+    tests.push(test);
+    if (!test.works) {
+      // The user's entries from an earlier `init` would fail in the same way. A project's are the team's.
+      if (target.scope === "user") unregister(planRemoval(target, dirs), dirs);
+      continue;
+    }
     // The new config can need more than was planned.
-    const backup = register(await planRegistration(target, workspace), dirs);
+    const backup = register(await planRegistration(test.target, workspace), dirs);
     if (backup) backups.push(backup);
   }
   if (!kept) rmSync(directFile(dirs), { force: true });
-  return { backups, workspace };
+  return { backups, tests, workspace };
 }

@@ -23,10 +23,10 @@ export const hostEnv = (model) => ({
  */
 export async function claude(box, options = {}) {
   const { prompt = "go", turns = [], reply = inTurn(turns), args = [], env = {}, cwd = box.project } = options;
-  const { allow = "Bash,Read,Write,Edit,Agent", mode = "default", timeoutMs = 100_000 } = options;
+  const { allow = "Bash,Read,Write,Edit,Agent", mode = "default", timeoutMs = 100_000, wrapper = [] } = options;
   const model = await scriptedModel(reply);
   const flags = ["-p", prompt, "--output-format", "stream-json", "--verbose", "--permission-mode", mode];
-  const command = [claudeBin, ...flags, ...(allow ? ["--allowedTools", allow] : []), ...args];
+  const command = [...wrapper, claudeBin, ...flags, ...(allow ? ["--allowedTools", allow] : []), ...args];
   const { code, stdout, stderr, error } = await box.exec(command, {
     cwd,
     env: { ...hostEnv(model), ...env },

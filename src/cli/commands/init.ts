@@ -5,9 +5,8 @@ import { fieldSince } from "../../contract/versions.ts";
 import { claude } from "../../hosts/claude/index.ts";
 import type { Host } from "../../hosts/host.ts";
 import { hostNamed, hosts } from "../../hosts/index.ts";
-import { probe } from "../../install/probe.ts";
-import type { Target } from "../../install/records.ts";
 import { settingsText, targetOf } from "../../install/registration.ts";
+import type { SelfTest } from "../../install/self-test.ts";
 import { applySetup, planSetup } from "../../install/setup.ts";
 import { detectTestCommand } from "../../install/starter.ts";
 import { statusLineIn } from "../../install/statusline.ts";
@@ -55,19 +54,23 @@ async function offerStatusLine({ project, yes }: Options, workspace: Workspace):
   return false;
 }
 
-/** Resolves to whether every verdict was right. */
-async function showVerdicts(target: Target, workspace: Workspace): Promise<boolean> {
+/** Returns whether every verdict was right. */
+function showVerdicts({ target, probes, fault, works }: SelfTest, workspace: Workspace): boolean {
   const host = hostNamed(target.host);
+  if (!works) {
+    print(paint("red", `\nNot registered with ${host.title}, because the hook does not work here: ${fault}.`));
+    return false;
+  }
+  if (fault) print(paint("yellow", `\nThe fast route does not work here: ${fault}. Each event starts Node instead.`));
   print(`\nRegistered with ${host.title} in ${target.file}.`);
   const approval = host.approval?.(target.scope);
   if (approval) print(paint("yellow", approval));
   if (pausedUntil(workspace.dirs)) return true;
-  const results = await probe(target, workspace);
   print("Sample events, sent through the registered hook (nothing was run):");
   printTable(
-    results.map(({ command, got, ms }) => ["", paintVerdict(got), command, paint("dim", `${ms.toFixed(0)} ms`)]),
+    probes.map(({ command, got, ms }) => ["", paintVerdict(got), command, paint("dim", `${ms.toFixed(0)} ms`)]),
   );
-  return results.every(({ expected, got }) => expected === got);
+  return probes.every(({ expected, got }) => expected === got);
 }
 
 /** npx puts the command on the PATH for its one run only. */
@@ -99,7 +102,7 @@ async function init(options: Options): Promise<void> {
   if (changesSomething && !(await confirm("Make these changes?", options.yes || !process.stdin.isTTY)))
     throw new Failure("Nothing was changed.");
 
-  const { backups, workspace } = await applySetup(setup, planned);
+  const { backups, tests, workspace } = await applySetup(setup, planned);
   for (const backup of backups) print(`The old settings are in ${backup}.`);
   if (options.direct && !findProgram("claude", workspace.env)) {
     print(
@@ -112,9 +115,8 @@ async function init(options: Options): Promise<void> {
 
   if (workspace.policy.inert) print("This project's config is not trusted yet. Review it with `tenterhook trust`.");
   if (pausedUntil(workspace.dirs)) print("Tenterhook is paused. `tenterhook resume` switches it on.");
-  let right = true;
-  for (const { target } of setup.changes) right = (await showVerdicts(target, workspace)) && right;
-  if (!right) throw new Failure("Not every verdict is right. Run `tenterhook doctor`.");
+  const right = tests.map((test) => showVerdicts(test, workspace));
+  if (right.includes(false)) throw new Failure("Not every verdict is right. Run `tenterhook doctor`.");
   if (setup.starter) print(`\n${nextStep(workspace)}`);
   if (!staysOnPath(workspace))
     print(`\nTo have the \`tenterhook\` command, add ${dirname(launcherFile(workspace.dirs))} to your PATH.`);

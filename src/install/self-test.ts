@@ -1,0 +1,39 @@
+import type { DirectAddress } from "../daemon/direct-address.ts";
+import { hostNamed } from "../hosts/index.ts";
+import type { Workspace } from "../sdk/feature.ts";
+import { type Probe, probeHandler } from "./probe.ts";
+import type { Target } from "./records.ts";
+import { handlersFor, type Way } from "./routes.ts";
+
+export interface SelfTest {
+  /** With the way that works. */
+  target: Target;
+  probes: Probe[];
+  /** What went wrong on the way that was asked for. */
+  fault?: string;
+  /** False if no way that this settings file can hold works. */
+  works: boolean;
+}
+
+const isWrong = ({ expected, got }: Probe): boolean => expected !== got;
+
+/** Tries the handler that `init` is about to register, and takes the Node route where that one does not work. */
+export async function selfTest(target: Target, workspace: Workspace, address?: DirectAddress): Promise<SelfTest> {
+  const host = hostNamed(target.host);
+  const tryWay = (way: Way): Promise<Probe[]> => {
+    const handler = handlersFor(host, target.scope, way, workspace.dirs, address)(host.events.PreToolUse ?? "");
+    return probeHandler(host, handler, workspace);
+  };
+  const probes = await tryWay(target.way ?? "relay");
+  if (!probes.some(isWrong)) return { target, probes, works: true };
+
+  // A wrong verdict that Node gives too comes from the config or a pause, and not from the route.
+  const byNode = target.way === "node" ? probes : await tryWay("node");
+  const nodeWorks = !byNode.some(({ failed }) => failed);
+  const bad = probes.find((probe, index) => probe.failed || (nodeWorks && probe.got !== byNode[index]?.got));
+  if (!bad) return { target, probes, works: true };
+  const fault = `\`${bad.command}\` got "${bad.got}"`;
+  return nodeWorks && target.scope === "user"
+    ? { target: { ...target, way: "node" }, probes: byNode, fault, works: true }
+    : { target, probes, fault, works: false };
+}
