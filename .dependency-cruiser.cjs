@@ -1,46 +1,86 @@
-// A folder may import from the layers below its own. Folders that are not named here are leaves.
+// A folder of src/ may import from its own layer and from those below.
 const layers = [
   ["cli"],
-  ["install", "server", "web", "daemon", "runs", "hub"],
-  ["runtime", "doctor", "engine", "hosts"],
+  ["daemon", "install", "runs", "server"],
+  ["runtime", "engine", "doctor", "hosts"],
   ["features"],
   ["sdk"],
+  ["contract", "shell", "config", "store"],
+  ["lib"],
 ];
-const folders = (names) => `^src/(${names.join("|")})/`;
-const test = "\\.test\\.ts$";
+
+// The features whose api.ts and table.ts each feature may import.
+const uses = {
+  approvals: ["notify", "hub"],
+  commands: ["messages"],
+  context: ["gates", "messages"],
+  gates: ["timeline", "log", "messages"],
+  guard: ["timeline"],
+  load: ["messages"],
+  memory: ["gates", "status", "messages"],
+  notify: ["gates"],
+  status: ["approvals", "gates", "load", "hub"],
+  "user-hooks": ["messages"],
+  worktrees: ["timeline", "log", "messages"],
+};
+
+// Imports against the rules, which moving files alone cannot remove.
+const exempt = "^src/features/(approvals/notices|notify/index|hub/(check|connection|flush|join|sync-queue))\\.ts$";
+
+const oneOf = (names) => `(${names.join("|")})`;
+const folders = (names) => `^src/${oneOf(names)}/`;
+const rule = (name, from, to) => ({
+  name,
+  severity: "error",
+  from: { ...from, pathNot: [from.pathNot ?? [], exempt].flat() },
+  to,
+});
+
+// A registry lists what every folder declares, so it may import these from any layer.
+const registries = "^src/features/(sections|tables)\\.ts$";
+const declarations = "/(config|table)\\.ts$";
 
 module.exports = {
   forbidden: [
-    ...layers.slice(1).map((layer, above) => ({
-      name: `upward-from-${layer[0]}`,
-      severity: "error",
-      from: { path: folders(layer) },
-      to: { path: folders(layers.slice(0, above + 1).flat()) },
-    })),
     {
-      name: "upward-from-leaf",
+      name: "unnamed-folder",
       severity: "error",
-      from: { path: "^src/[^/]+/", pathNot: folders(layers.flat()) },
-      to: { path: folders(layers.flat()) },
-    },
-    {
-      name: "feature-knows-feature",
-      severity: "error",
-      from: { path: "^src/features/([^/]+)/" },
-      to: { path: "^src/features/", pathNot: "^src/features/$1/" },
-    },
-    {
-      name: "contract-does-io",
-      severity: "error",
-      from: { path: "^src/contract/" },
-      to: { pathNot: "^src/contract/" },
-    },
-    {
-      name: "cycle",
-      severity: "error",
+      module: { path: "^src/[^/]+/", pathNot: folders(layers.flat()), numberOfDependentsLessThan: 100 },
       from: {},
-      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only", "dynamic-import"] } },
     },
+    rule("import-of-unnamed-folder", {}, { path: "^src/[^/]+/", pathNot: folders(layers.flat()) }),
+    ...layers
+      .slice(1)
+      .map((layer, above) =>
+        rule(
+          `upward-from-${layer[0]}`,
+          { path: folders(layer), pathNot: registries },
+          { path: folders(layers.slice(0, above + 1).flat()) },
+        ),
+      ),
+    rule(
+      "registry-imports-more",
+      { path: registries },
+      { path: "^src/", pathNot: [declarations, folders(layers.slice(4).flat())] },
+    ),
+    rule(
+      "undeclared-import-between-features",
+      { path: "^src/features/([^/]+)/", pathNot: `^src/features/${oneOf(Object.keys(uses))}/` },
+      { path: "^src/features/", pathNot: "^src/features/$1/" },
+    ),
+    ...Object.entries(uses).map(([feature, others]) =>
+      rule(
+        `undeclared-import-from-${feature}`,
+        { path: `^src/features/${feature}/` },
+        { path: "^src/features/", pathNot: `^src/features/(${feature}/|${oneOf(others)}/(api|table)\\.ts$)` },
+      ),
+    ),
+    rule(
+      "contract-does-io",
+      { path: "^src/contract/" },
+      { pathNot: ["^src/contract/", "^src/lib/errors\\.ts$", "^(node:)?path$"] },
+    ),
+    rule("cycle", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only", "dynamic-import"] } }),
   ],
-  options: { tsPreCompilationDeps: true, doNotFollow: { path: "node_modules" }, exclude: { path: test } },
+  options: { tsPreCompilationDeps: true, doNotFollow: { path: "node_modules" }, exclude: { path: "\\.test\\.ts$" } },
 };

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
-import { saveSnapshot } from "../src/snapshots/save.ts";
+import { saveSnapshot } from "../src/features/timeline/snapshots/save.ts";
 import { hostModules } from "../test/support/claude.ts";
 import { createSandbox, shellEvent } from "../test/support/sandbox.ts";
 import { interleaved, report } from "./measure.ts";

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { packageDir } from "../src/system/self.ts";
+import { packageDir } from "../src/lib/self.ts";
 import { createSandbox } from "../test/support/sandbox.ts";
 import { interleaved, report } from "./measure.ts";
 

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { hubDesk } from "../src/approvals/hub-desk.ts";
-import { askHub } from "../src/connection/request.ts";
-import { openHubStore } from "../src/store/hub.ts";
-import { addToken } from "../src/store/tokens.ts";
+import { hubDesk } from "../src/features/approvals/backend/hub.ts";
+import { askHub } from "../src/features/hub/client.ts";
+import { openHubStore } from "../src/server/db/hub.ts";
+import { addToken } from "../src/server/db/tokens.ts";
 import { clientOf, startServing } from "../test/support/hub.ts";
 import { hasPostgres, startPostgres } from "../test/support/postgres.ts";
 import { decisionRow, newCall, scoreRow, sessionRow } from "../test/support/rows.ts";

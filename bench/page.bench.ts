@@ -1,4 +1,4 @@
-import { openHubStore } from "../src/store/hub.ts";
+import { openHubStore } from "../src/server/db/hub.ts";
 import { hasChromium, launchChromium, screens } from "../test/support/browser.ts";
 import { startServing } from "../test/support/hub.ts";
 import { decisionRow } from "../test/support/rows.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { askDaemon } from "../src/daemon/client.ts";
 import { readEndpoint } from "../src/daemon/endpoint.ts";
+import { askDaemon } from "../src/daemon/transport/socket/client.ts";
 import { hookFile } from "../test/support/hooks.ts";
 import { createSandbox, shellEvent, verdictOf } from "../test/support/sandbox.ts";
 import { interleaved, report } from "./measure.ts";

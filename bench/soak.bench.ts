@@ -1,6 +1,6 @@
 import { Agent, request } from "node:http";
 import { text } from "node:stream/consumers";
-import { daemonStatus } from "../src/daemon/client.ts";
+import { daemonStatus } from "../src/daemon/transport/socket/client.ts";
 import { createSandbox, shellEvent } from "../test/support/sandbox.ts";
 import { report } from "./measure.ts";
 

@@ -18,7 +18,7 @@ const bundled: BuildOptions = {
   platform: "node",
   mainFields: ["module", "main"],
   external: [...Object.keys(dependencies), "pg-native"],
-  alias: { "@secretlint/profiler": "./src/secrets/no-profiler.ts" },
+  alias: { "@secretlint/profiler": "./src/lib/secrets/no-profiler.ts" },
   logLevel: "warning",
 };
 
@@ -81,9 +81,9 @@ rmSync("dist", { recursive: true, force: true });
 await Promise.all([
   buildModules(),
   buildCommandLine(),
-  build({ entryPoints: ["src/web/main.tsx"], outdir: "dist/web", bundle: true, minify: true, format: "esm" }),
+  build({ entryPoints: ["src/server/web/main.tsx"], outdir: "dist/web", bundle: true, minify: true, format: "esm" }),
 ]);
-copyFileSync("src/daemon/relay.sh", "dist/relay.sh");
+copyFileSync("src/daemon/transport/relay/relay.sh", "dist/relay.sh");
 writeFileSync("dist/config.schema.json", `${JSON.stringify(jsonSchemaOf(sections), null, 2)}\n`);
 
 const hash = createHash("sha256");

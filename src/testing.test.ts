@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { eventNames } from "./contract/table.ts";
 import { block, defineHook, deny, tellModel, tellUser } from "./index.ts";
-import { packageDir } from "./system/self.ts";
+import { packageDir } from "./lib/self.ts";
 import { bash, buildEvent, edit, testHook } from "./testing.ts";
 
 const pnpmOnly = defineHook({

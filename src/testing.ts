@@ -4,13 +4,13 @@ import type { HookEvent } from "./contract/events.ts";
 import { type Outcome, reasonOf, strictest, type Verdict } from "./contract/outcome.ts";
 import { decode } from "./hosts/claude/decode.ts";
 import type { Incoming } from "./hosts/host.ts";
+import type { Env } from "./lib/dirs.ts";
+import { type RunResult, run } from "./lib/process/run.ts";
 import { callsOf } from "./runtime/context.ts";
 import { buildEvent, type PartialEvent } from "./sdk/builders.ts";
 import { answersFrom, callHook, describeHook } from "./sdk/definition.ts";
 import { describeExample, eventOf } from "./sdk/examples.ts";
 import type { BaseContext, HookDefinition } from "./sdk/hook.ts";
-import type { Env } from "./system/dirs.ts";
-import { type RunResult, run } from "./system/run.ts";
 
 export { bash, buildEvent, edit, read, toolCall, write } from "./sdk/builders.ts";
 

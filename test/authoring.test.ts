@@ -1,7 +1,7 @@
 import { copyFileSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { packageDir } from "../src/system/self.ts";
+import { packageDir } from "../src/lib/self.ts";
 import { sandbox } from "./support/box.ts";
 import { bash, claude, claudeBin, hostEnv, hostModules } from "./support/claude.ts";
 import { command, hookFile } from "./support/hooks.ts";

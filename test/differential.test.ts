@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { shellQuote } from "../src/text/text.ts";
+import { shellQuote } from "../src/lib/text/text.ts";
 import { sandbox } from "./support/box.ts";
 import { claude, hostEnv, tool } from "./support/claude.ts";
 import { generateScenarios, isStopEvent } from "./support/generate.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createEngine, loadSettings } from "../src/engine/index.ts";
-import { packageDir } from "../src/system/self.ts";
+import { packageDir } from "../src/lib/self.ts";
 import { sandbox } from "./support/box.ts";
 import { bash, claude, tool } from "./support/claude.ts";
 import { command } from "./support/hooks.ts";

@@ -3,7 +3,7 @@ import { rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { packageDir } from "../src/system/self.ts";
+import { packageDir } from "../src/lib/self.ts";
 import { sandbox } from "./support/box.ts";
 import { bash, claude, tool } from "./support/claude.ts";
 import { cliPath } from "./support/sandbox.ts";

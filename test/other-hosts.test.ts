@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { findProgram } from "../src/system/programs.ts";
+import { findProgram } from "../src/lib/process/programs.ts";
 import { sandbox } from "./support/box.ts";
 import { configureCodex, drivers, hostBin, patch } from "./support/hosts.ts";
 

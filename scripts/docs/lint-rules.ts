@@ -1,7 +1,7 @@
 import { dialects } from "../../src/doctor/dialects.ts";
 import type { Example, Rule } from "../../src/doctor/rule.ts";
 import { rules } from "../../src/doctor/rules/index.ts";
-import { clip } from "../../src/text/text.ts";
+import { clip } from "../../src/lib/text/text.ts";
 
 const hostsOf = ({ hosts = ["claude"] }: Rule): string =>
   hosts.length === Object.keys(dialects).length ? "All" : hosts.map((host) => dialects[host].title).join(", ");

@@ -1,5 +1,5 @@
-import { personsPlace } from "../approvals/desk.ts";
-import { answerHeld } from "../approvals/person.ts";
+import { personsPlace } from "../features/approvals/backend/types.ts";
+import { answerHeld } from "../features/approvals/person.ts";
 import { isAbandoned } from "../runs/record.ts";
 import { paint, print, printJson, progress } from "./output.ts";
 

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { parseDuration } from "../text/duration.ts";
+import { parseDuration } from "../lib/text/duration.ts";
 
 export const groups = [
   "Set up",

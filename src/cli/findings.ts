@@ -2,8 +2,8 @@ import { relative } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
 import type { Finding } from "../doctor/lint.ts";
 import { rules } from "../doctor/rules/index.ts";
-import { didYouMean } from "../text/suggest.ts";
-import { oneLine, plural } from "../text/text.ts";
+import { didYouMean } from "../lib/text/suggest.ts";
+import { oneLine, plural } from "../lib/text/text.ts";
 import { paint, paintVerdict, print } from "./output.ts";
 
 function ruleIds(text: string, earlier: string[] = []): string[] {

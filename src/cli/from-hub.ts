@@ -1,6 +1,6 @@
-import { hubForPerson } from "../connection/connection.ts";
-import type { Dirs } from "../system/dirs.ts";
-import { messageOf } from "../system/errors.ts";
+import { hubForPerson } from "../features/hub/connection.ts";
+import type { Dirs } from "../lib/dirs.ts";
+import { messageOf } from "../lib/errors.ts";
 import { progress } from "./output.ts";
 
 /** A list that may be short of what a hub holds: the command shows the rest, says why, and exits 1. */
@@ -15,6 +15,6 @@ export const orNone = <T>(list: Promise<T[]>, say = progress): Promise<T[]> =>
 export async function fromHub<T>(dirs: Dirs, list: string, query: object, say = progress): Promise<T[]> {
   const hub = hubForPerson(dirs, process.env);
   if (!hub) return [];
-  const { askHub, withQuery } = await import("../connection/request.ts");
+  const { askHub, withQuery } = await import("../features/hub/client.ts");
   return orNone(askHub<T[]>(hub, withQuery(list, query), { timeoutMs: 5000 }), say);
 }

@@ -5,8 +5,8 @@ import type { EventName } from "../contract/events.ts";
 import { awaitingConsent } from "../engine/consent.ts";
 import { loadSettings, type Settings } from "../engine/settings.ts";
 import { formatPath } from "../engine/validate.ts";
-import { Failure } from "../system/errors.ts";
-import { statOf } from "../system/files.ts";
+import { Failure } from "../lib/errors.ts";
+import { statOf } from "../lib/fs/files.ts";
 import { confirm, progress } from "./output.ts";
 
 export interface SettingsOptions {

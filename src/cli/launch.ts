@@ -2,9 +2,9 @@
 import { accessSync, constants, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Script } from "node:vm";
-import { dirsOf } from "../system/dirs.ts";
-import { attempt } from "../system/errors.ts";
-import { statOf, writeAtomic } from "../system/files.ts";
+import { dirsOf } from "../lib/dirs.ts";
+import { attempt } from "../lib/errors.ts";
+import { statOf, writeAtomic } from "../lib/fs/files.ts";
 
 // Node 20 takes longer to load and compile ES modules than most commands take to run, and has no compile cache. So the
 // build turns the command line's chunks into plain scripts, and V8's bytecode for each is kept after its first use.

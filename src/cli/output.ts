@@ -1,7 +1,7 @@
 import { stripVTControlCharacters, styleText } from "node:util";
+import { UsageError } from "../lib/errors.ts";
+import { oneLine, visible } from "../lib/text/text.ts";
 import type { Check } from "../sdk/feature.ts";
-import { UsageError } from "../system/errors.ts";
-import { oneLine, visible } from "../text/text.ts";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 

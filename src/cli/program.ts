@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { Command, CommanderError, Option } from "commander";
-import { Failure, messageOf, UsageError } from "../system/errors.ts";
-import { readText } from "../system/files.ts";
-import { buildId, packageDir } from "../system/self.ts";
-import { visible } from "../text/text.ts";
+import { Failure, messageOf, UsageError } from "../lib/errors.ts";
+import { readText } from "../lib/fs/files.ts";
+import { buildId, packageDir } from "../lib/self.ts";
+import { visible } from "../lib/text/text.ts";
 import { groups, yesOption } from "./command.ts";
 
 /** The files of `commands/`, listed by the build. */

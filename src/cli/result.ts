@@ -1,6 +1,6 @@
-import { factLines, titleOf } from "../approvals/report.ts";
-import type { InboxItem } from "../store/inbox.ts";
-import { clip, indented } from "../text/text.ts";
+import { clip, indented } from "../lib/text/text.ts";
+import { factLines, titleOf } from "../runs/report.ts";
+import type { InboxItem } from "../runs/table.ts";
 import { paint, print } from "./output.ts";
 
 /** A run's result: the facts first, since the agent's words may say otherwise. */

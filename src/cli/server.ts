@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { hubAddress, isLoopback } from "../connection/request.ts";
-import { Failure, messageOf } from "../system/errors.ts";
+import { hubAddress, isLoopback } from "../features/hub/client.ts";
+import { Failure, messageOf } from "../lib/errors.ts";
 import { countArgument } from "./command.ts";
 import { progress } from "./output.ts";
 
@@ -37,7 +37,7 @@ export const withListenOptions = (command: Command, port: number): Command =>
 
 /** The guard denies these commands, but it cannot see into every script. */
 export async function refuseAgent(): Promise<void> {
-  if ((await import("../approvals/person.ts")).inAgentEnv(process.env))
+  if ((await import("../features/approvals/person.ts")).inAgentEnv(process.env))
     throw new Failure("This is for a person, and it runs inside an agent's session. Use a terminal of your own.");
 }
 

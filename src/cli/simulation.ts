@@ -1,7 +1,7 @@
 import type { Answer } from "../contract/answers.ts";
 import type { Result, Step } from "../engine/result.ts";
-import { formatDuration } from "../text/duration.ts";
-import { clip, oneLine } from "../text/text.ts";
+import { formatDuration } from "../lib/text/duration.ts";
+import { clip, oneLine } from "../lib/text/text.ts";
 import { paint, print } from "./output.ts";
 
 function describeAnswer({ kind, ...fields }: Answer): string {

@@ -1,4 +1,4 @@
-import { isRecord } from "../text/text.ts";
+import { isRecord } from "../lib/text/text.ts";
 import type { Config } from "./types.ts";
 
 function merge(earlier: unknown, later: unknown): unknown {

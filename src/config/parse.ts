@@ -1,8 +1,8 @@
 import { type Document, isMap, isNode, isScalar, isSeq } from "yaml";
 import type { z } from "zod";
-import { messageOf } from "../system/errors.ts";
-import { didYouMean } from "../text/suggest.ts";
-import { positionAt } from "../text/text.ts";
+import { messageOf } from "../lib/errors.ts";
+import { didYouMean } from "../lib/text/suggest.ts";
+import { positionAt } from "../lib/text/text.ts";
 import { jsonSchemaOf, schemaOf } from "./schema.ts";
 import type { Section } from "./section.ts";
 import type { ConfigProblem, Parsed, Scope } from "./types.ts";

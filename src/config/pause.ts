@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Dirs } from "../system/dirs.ts";
-import { readJson, statOf, writeAtomic } from "../system/files.ts";
+import type { Dirs } from "../lib/dirs.ts";
+import { readJson, statOf, writeAtomic } from "../lib/fs/files.ts";
 
 const pauseFile = (dirs: Dirs): string => join(dirs.state, "paused.json");
 

@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import type { Dirs } from "../system/dirs.ts";
-import { attempt, messageOf } from "../system/errors.ts";
-import { readJson, stampOf, writeAtomic } from "../system/files.ts";
-import { shortHash } from "../system/hash.ts";
-import { memo } from "../system/memo.ts";
-import { buildId } from "../system/self.ts";
+import type { Dirs } from "../lib/dirs.ts";
+import { attempt, messageOf } from "../lib/errors.ts";
+import { readJson, stampOf, writeAtomic } from "../lib/fs/files.ts";
+import { shortHash } from "../lib/hash.ts";
+import { memo } from "../lib/memo.ts";
+import { buildId } from "../lib/self.ts";
 import { mergeConfigs } from "./merge.ts";
 import { type Project, projectFile } from "./project.ts";
 import { configNames, type Pin, pinFile, readPin, readPolicyFile } from "./trust.ts";

@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { ancestors, findRepo, type Repo } from "../git/repo.ts";
-import { attempt } from "../system/errors.ts";
-import { statOf } from "../system/files.ts";
+import { attempt } from "../lib/errors.ts";
+import { statOf } from "../lib/fs/files.ts";
+import { ancestors, findRepo, type Repo } from "../lib/git/repo.ts";
 
 export interface Project {
   /** The top of the worktree; outside git, the nearest folder with a `.tenterhook`, or else the folder itself. */

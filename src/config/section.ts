@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseDuration } from "../text/duration.ts";
+import { parseDuration } from "../lib/text/duration.ts";
 
 /** One top-level key of the config. */
 export interface Section {

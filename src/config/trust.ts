@@ -1,10 +1,10 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Dirs } from "../system/dirs.ts";
-import { attempt, Failure } from "../system/errors.ts";
-import { readJson, readText, statOf, writeAtomic } from "../system/files.ts";
-import { shortHash } from "../system/hash.ts";
-import { memo } from "../system/memo.ts";
+import type { Dirs } from "../lib/dirs.ts";
+import { attempt, Failure } from "../lib/errors.ts";
+import { readJson, readText, statOf, writeAtomic } from "../lib/fs/files.ts";
+import { shortHash } from "../lib/hash.ts";
+import { memo } from "../lib/memo.ts";
 import { type Project, projectFile } from "./project.ts";
 
 export const configNames = ["config.yaml", "config.local.yaml"] as const;

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sandbox } from "../../test/support/box.ts";
-import { packageDir } from "../system/self.ts";
+import { packageDir } from "../lib/self.ts";
 
 test("an answer that the event cannot give does not compile", async () => {
   const box = sandbox();

@@ -1,9 +1,9 @@
+import { dirsOf, type Env } from "../lib/dirs.ts";
 import type { Answered } from "../runtime/answer.ts";
 import type { Request } from "../runtime/request.ts";
-import { dirsOf, type Env } from "../system/dirs.ts";
-import { askDaemon, ensureDaemon, startDaemon } from "./client.ts";
-import { directRoute } from "./direct-address.ts";
 import { readEndpoint, silenceMs } from "./endpoint.ts";
+import { directRoute } from "./transport/direct/address.ts";
+import { askDaemon, ensureDaemon, startDaemon } from "./transport/socket/client.ts";
 
 /** The daemon's answer if it gives one. Otherwise the same code answers in this process, and a daemon is started. */
 export async function callRuntime(request: Request, patienceMs = silenceMs): Promise<Answered> {
@@ -14,7 +14,7 @@ export async function callRuntime(request: Request, patienceMs = silenceMs): Pro
     const revived = (await ensureDaemon(request.env)) && (await askDaemon(readEndpoint(dirsOf(request.env)), request));
     if (revived !== undefined) return { text: revived };
     if (request.name === "UserPromptSubmit")
-      return { text: await (await import("./direct-lost.ts")).leaveDirectRoute(request.env) };
+      return { text: await (await import("./transport/direct/lost.ts")).leaveDirectRoute(request.env) };
   }
   startDaemon(request.env);
   const { answer } = await import("../runtime/answer.ts");

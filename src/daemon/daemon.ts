@@ -3,18 +3,16 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { features } from "../features/index.ts";
 import { followUserConfig } from "../install/follow.ts";
+import { type Dirs, dirsOf, type Env } from "../lib/dirs.ts";
+import { attempt } from "../lib/errors.ts";
+import { makePrivateDir, stampOf, statOf, writeAtomic } from "../lib/fs/files.ts";
+import { randomHex } from "../lib/hash.ts";
+import { lazy } from "../lib/memo.ts";
+import { buildId, packageDir } from "../lib/self.ts";
+import { parseDuration } from "../lib/text/duration.ts";
 import { answer } from "../runtime/answer.ts";
 import type { Chore } from "../sdk/feature.ts";
-import { type Dirs, dirsOf, type Env } from "../system/dirs.ts";
-import { attempt } from "../system/errors.ts";
-import { makePrivateDir, stampOf, statOf, writeAtomic } from "../system/files.ts";
-import { randomHex } from "../system/hash.ts";
-import { lazy } from "../system/memo.ts";
-import { buildId, packageDir } from "../system/self.ts";
-import { parseDuration } from "../text/duration.ts";
-import { daemonStatus } from "./client.ts";
-import type { Direct } from "./direct.ts";
-import { directFile, directRoute } from "./direct-address.ts";
+import { oncePerEvent } from "./dedupe.ts";
 import {
   type DaemonStatus,
   type Endpoint,
@@ -24,10 +22,12 @@ import {
   type Serve,
   startLock,
 } from "./endpoint.ts";
-import { listenOnFifos } from "./fifo.ts";
-import { quietBatches } from "./quiet.ts";
-import { listenOnLoopback } from "./socket.ts";
-import { oncePerEvent } from "./twins.ts";
+import { directFile, directRoute } from "./transport/direct/address.ts";
+import type { Direct } from "./transport/direct/listener.ts";
+import { listenOnFifos } from "./transport/relay/fifo.ts";
+import { quietBatches } from "./transport/relay/quiet.ts";
+import { daemonStatus } from "./transport/socket/client.ts";
+import { listenOnLoopback } from "./transport/socket/socket.ts";
 
 const defaultIdleMs = 30 * 60_000;
 const tickMs = 500;
@@ -76,7 +76,7 @@ export async function runDaemon(env: Env): Promise<void> {
   const once = oncePerEvent();
   let directListener: Direct | undefined;
   const direct = lazy(async () => {
-    directListener = (await import("./direct.ts")).directListener(dirs, env, serve);
+    directListener = (await import("./transport/direct/listener.ts")).directListener(dirs, env, serve);
     return directListener;
   });
   const holdsDirectPort = async (): Promise<boolean> =>
@@ -105,7 +105,7 @@ export async function runDaemon(env: Env): Promise<void> {
       if (request.route === directRoute) {
         (await direct()).remember(request);
         if (request.name === "UserPromptSubmit" && !(await holdsDirectPort())) {
-          return reply(await (await import("./direct-lost.ts")).leaveDirectRoute(request.env));
+          return reply(await (await import("./transport/direct/lost.ts")).leaveDirectRoute(request.env));
         }
       }
       const { text, watch, seen } = await once(request, () => answer(request, { resident: true, signal }));

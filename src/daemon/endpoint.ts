@@ -1,8 +1,8 @@
 import { join } from "node:path";
+import type { Dirs } from "../lib/dirs.ts";
+import { readJson } from "../lib/fs/files.ts";
+import { buildId } from "../lib/self.ts";
 import type { Request } from "../runtime/request.ts";
-import type { Dirs } from "../system/dirs.ts";
-import { readJson } from "../system/files.ts";
-import { buildId } from "../system/self.ts";
 
 /** A working daemon says something this often. */
 export const heartbeatMs = 500;

@@ -1,5 +1,5 @@
 import { readFileSync, writeSync } from "node:fs";
-import { attempt, codeOf } from "../system/errors.ts";
+import { attempt, codeOf } from "../lib/errors.ts";
 import { callRuntime } from "./call.ts";
 import { readEvent } from "./stdin.ts";
 

@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
+import { attempt } from "../lib/errors.ts";
 import { maxEventSize } from "../runtime/request.ts";
-import { attempt } from "../system/errors.ts";
 
 /** How long an unfinished event may stall. */
 const stallMs = 2000;

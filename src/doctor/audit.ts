@@ -1,9 +1,9 @@
 import { join, relative } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { parse } from "yaml";
-import { attempt } from "../system/errors.ts";
-import { statOf } from "../system/files.ts";
-import { clip, isRecord, oneLine } from "../text/text.ts";
+import { attempt } from "../lib/errors.ts";
+import { statOf } from "../lib/fs/files.ts";
+import { clip, isRecord, oneLine } from "../lib/text/text.ts";
 import { hasHole } from "./code/holes.ts";
 import { dialects } from "./dialects.ts";
 import { readContent, readHookFile } from "./file.ts";

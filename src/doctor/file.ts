@@ -1,10 +1,10 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { getNodePath, getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { attempt, messageOf } from "../system/errors.ts";
-import { statOf } from "../system/files.ts";
-import { valueAt } from "../text/json-edit.ts";
-import { isRecord } from "../text/text.ts";
+import { attempt, messageOf } from "../lib/errors.ts";
+import { statOf } from "../lib/fs/files.ts";
+import { valueAt } from "../lib/text/json-edit.ts";
+import { isRecord } from "../lib/text/text.ts";
 import type { Group, Hook, HookFile, Surroundings, Target } from "./model.ts";
 import { readCode } from "./sources.ts";
 

@@ -1,7 +1,7 @@
 import { getNodePath, type Node } from "jsonc-parser";
 import { formatPath } from "../engine/validate.ts";
-import { valueAt } from "../text/json-edit.ts";
-import { clip } from "../text/text.ts";
+import { valueAt } from "../lib/text/json-edit.ts";
+import { clip } from "../lib/text/text.ts";
 import { indexAtOrBelow } from "./code/sorted.ts";
 import { itemsOf, readHookFile } from "./file.ts";
 import type { Group, Hook, HookFile, Place, Surroundings, Target, Text } from "./model.ts";

@@ -1,13 +1,13 @@
 import { relative } from "node:path";
 import { loadSettings } from "../engine/settings.ts";
-import { git } from "../git/git.ts";
 import { claudeVersion } from "../hosts/claude/version.ts";
 import { hosts } from "../hosts/index.ts";
+import type { Env } from "../lib/dirs.ts";
+import { git } from "../lib/git/git.ts";
+import { findProgram } from "../lib/process/programs.ts";
+import { run } from "../lib/process/run.ts";
+import { plural } from "../lib/text/text.ts";
 import type { Check } from "../sdk/feature.ts";
-import type { Env } from "../system/dirs.ts";
-import { findProgram } from "../system/programs.ts";
-import { run } from "../system/run.ts";
-import { plural } from "../text/text.ts";
 import type { HookFile } from "./model.ts";
 import { inlineRuns, namedScripts } from "./questions.ts";
 import { shebangOf } from "./scripts.ts";

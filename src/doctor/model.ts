@@ -2,7 +2,7 @@ import type { Stats } from "node:fs";
 import type { Node } from "jsonc-parser";
 import type { EventName } from "../contract/events.ts";
 import type { JsonPath } from "../engine/types.ts";
-import type { Env } from "../system/dirs.ts";
+import type { Env } from "../lib/dirs.ts";
 import type { Facts, Invocation } from "./code/facts.ts";
 import type { Language, Launch } from "./code/launch.ts";
 import type { Dialect } from "./dialects.ts";

@@ -1,7 +1,7 @@
 import type { Node } from "jsonc-parser";
 import type { SettingsProblem } from "../engine/types.ts";
 import { checkSettings } from "../engine/validate.ts";
-import { valueAt } from "../text/json-edit.ts";
+import { valueAt } from "../lib/text/json-edit.ts";
 import { itemsOf } from "./file.ts";
 import type { HookFile } from "./model.ts";
 

@@ -1,6 +1,6 @@
 import type { EventName } from "../contract/events.ts";
 import { events } from "../contract/table.ts";
-import { clip, isRecord, oneLine } from "../text/text.ts";
+import { clip, isRecord, oneLine } from "../lib/text/text.ts";
 import type { Invocation, Print } from "./code/facts.ts";
 import { shown, withoutHoles } from "./code/holes.ts";
 import type { Hook, Place, Script, Source } from "./model.ts";

@@ -1,7 +1,7 @@
 import { isAbsolute, relative } from "node:path";
-import { secretKind } from "../secrets/paths.ts";
+import { dirsOf, type Env } from "../lib/dirs.ts";
+import { secretKind } from "../lib/secrets/paths.ts";
 import { analyse } from "../shell/analyse.ts";
-import { dirsOf, type Env } from "../system/dirs.ts";
 import { argumentsOf } from "./code/facts.ts";
 import { fillHoles, hasHole, shown } from "./code/holes.ts";
 import { languageOf, launchOf } from "./code/launch.ts";

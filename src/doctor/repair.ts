@@ -1,7 +1,7 @@
 import { chmodSync } from "node:fs";
 import { basename, join } from "node:path";
-import { statOf } from "../system/files.ts";
-import { backUp, readUserFile, writeUserFile } from "../system/user-file.ts";
+import { statOf } from "../lib/fs/files.ts";
+import { backUp, readUserFile, writeUserFile } from "../lib/fs/user-file.ts";
 import { type LintOptions, lint } from "./lint.ts";
 import type { Target } from "./model.ts";
 import type { Edit } from "./rule.ts";

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { findingsOf, rulesFound } from "../../test/support/lint.ts";
 import { eventNames } from "../contract/table.ts";
-import { readJson } from "../system/files.ts";
+import { readJson } from "../lib/fs/files.ts";
 import { answering, beforeBash, denial, guard, inCodex, inGemini, on } from "./examples.ts";
 import { fieldsOf } from "./payload.ts";
 import { rules } from "./rules/index.ts";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { dirsOf, type Env } from "../system/dirs.ts";
-import { attempt } from "../system/errors.ts";
-import { statOf } from "../system/files.ts";
+import { dirsOf, type Env } from "../lib/dirs.ts";
+import { attempt } from "../lib/errors.ts";
+import { statOf } from "../lib/fs/files.ts";
 import type { Invocation } from "./code/facts.ts";
 import { hasHole, leadingHole } from "./code/holes.ts";
 import { type Language, type Launch, languageOf } from "./code/launch.ts";

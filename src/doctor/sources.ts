@@ -1,9 +1,9 @@
 import { dirname, join } from "node:path";
-import { attempt } from "../system/errors.ts";
-import { statOf } from "../system/files.ts";
-import { memo } from "../system/memo.ts";
-import { offsetInString } from "../text/json-edit.ts";
-import { shellQuote } from "../text/text.ts";
+import { attempt } from "../lib/errors.ts";
+import { statOf } from "../lib/fs/files.ts";
+import { memo } from "../lib/memo.ts";
+import { offsetInString } from "../lib/text/json-edit.ts";
+import { shellQuote } from "../lib/text/text.ts";
 import { type Facts, type Invocation, noFacts, type Word } from "./code/facts.ts";
 import { fillHoles } from "./code/holes.ts";
 import { type Language, type Launch, languageOf, launchOf } from "./code/launch.ts";

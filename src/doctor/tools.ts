@@ -1,4 +1,4 @@
-import { matcherMatches } from "../text/matcher.ts";
+import { matcherMatches } from "../contract/matcher.ts";
 import type { Group } from "./model.ts";
 
 /** Claude Code's built-in tools. New ones keep coming, so a name that is not here proves little. */

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, it } from "vitest";
 import { playCase } from "../../test/support/play.ts";
-import { packageDir } from "../system/self.ts";
+import { packageDir } from "../lib/self.ts";
 
 const lines = readFileSync(join(packageDir, "test/fixtures/cases.jsonl"), "utf8").trim().split("\n");
 

@@ -2,7 +2,7 @@ import { join, sep } from "node:path";
 import { findProject } from "../config/project.ts";
 import { readPin } from "../config/trust.ts";
 import type { EventName } from "../contract/events.ts";
-import { dirsOf, type Env } from "../system/dirs.ts";
+import { dirsOf, type Env } from "../lib/dirs.ts";
 import { hostState, serversIn } from "./host-state.ts";
 import { labelOf } from "./label.ts";
 import type { Settings } from "./settings.ts";

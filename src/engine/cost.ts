@@ -1,8 +1,8 @@
 import type { EventName, HookEvent } from "../contract/events.ts";
 import { events } from "../contract/table.ts";
+import { dirsOf, type Env } from "../lib/dirs.ts";
 import { bash, buildEvent, edit, read, toolCall, write } from "../sdk/builders.ts";
 import { probeSession } from "../sdk/feature.ts";
-import { dirsOf, type Env } from "../system/dirs.ts";
 import { stepFor } from "./dispatch.ts";
 import { createEngine } from "./engine.ts";
 import { timeoutOf } from "./launch.ts";

@@ -9,8 +9,8 @@ import { hostEnv } from "../../test/support/claude.ts";
 import { command } from "../../test/support/hooks.ts";
 import { inTurn, scriptedModel, tool } from "../../test/support/model.ts";
 import { eventNames, events } from "../contract/table.ts";
+import { packageDir } from "../lib/self.ts";
 import { bash, toolCall } from "../sdk/builders.ts";
-import { packageDir } from "../system/self.ts";
 import { checkSettings, createEngine } from "./index.ts";
 import { wildcardMatches } from "./rules.ts";
 

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import type { EventName, HookEvent, ToolFields } from "../contract/events.ts";
 import { events } from "../contract/table.ts";
+import { dirsOf, type Env } from "../lib/dirs.ts";
+import { readText, statOf } from "../lib/fs/files.ts";
+import { memo } from "../lib/memo.ts";
 import { buildEvent, type PartialEvent } from "../sdk/builders.ts";
-import { dirsOf, type Env } from "../system/dirs.ts";
-import { readText, statOf } from "../system/files.ts";
-import { memo } from "../system/memo.ts";
 import { dispatch, type EngineSession } from "./dispatch.ts";
 import type { Message, ModelOptions } from "./handlers/job.ts";
 import type { McpPool } from "./handlers/mcp.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { dirsOf, type Env } from "../system/dirs.ts";
-import { readJson } from "../system/files.ts";
+import { dirsOf, type Env } from "../lib/dirs.ts";
+import { readJson } from "../lib/fs/files.ts";
 import type { McpServer } from "./types.ts";
 
 interface Scoped {

@@ -1,6 +1,6 @@
 import type { EventName } from "../contract/events.ts";
-import { attempt } from "../system/errors.ts";
-import { isRecord } from "../text/text.ts";
+import { attempt } from "../lib/errors.ts";
+import { isRecord } from "../lib/text/text.ts";
 import { checkOutput, type HookOutput, specificFields } from "./output.ts";
 import type { HandlerResult } from "./types.ts";
 

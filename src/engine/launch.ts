@@ -1,5 +1,5 @@
 import { events } from "../contract/table.ts";
-import { messageOf } from "../system/errors.ts";
+import { messageOf } from "../lib/errors.ts";
 import { runCommand } from "./handlers/command.ts";
 import { type Job, printed } from "./handlers/job.ts";
 import type { McpPool } from "./handlers/mcp.ts";

@@ -1,8 +1,8 @@
 import type { Answer, AnswerKind } from "../contract/answers.ts";
 import type { HookEvent } from "../contract/events.ts";
+import { matchedValue } from "../contract/matcher.ts";
 import { strictest } from "../contract/outcome.ts";
 import { canGive, type Effect, events, type Reader } from "../contract/table.ts";
-import { matchedValue } from "../text/matcher.ts";
 import { titleOf } from "./label.ts";
 import type { Reading } from "./reading.ts";
 import type { Result } from "./result.ts";

@@ -1,8 +1,8 @@
 import type { AnswerKind } from "../contract/answers.ts";
 import type { EventName } from "../contract/events.ts";
 import { events, isEventName } from "../contract/table.ts";
-import { attempt, messageOf } from "../system/errors.ts";
-import { isRecord } from "../text/text.ts";
+import { attempt, messageOf } from "../lib/errors.ts";
+import { isRecord } from "../lib/text/text.ts";
 import { anything, flag, misfits, object, oneOf, required, type Shape, text, texts } from "./shape.ts";
 
 /** The JSON that a hook answers with. */

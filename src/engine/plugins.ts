@@ -1,8 +1,8 @@
 import { basename, join, resolve } from "node:path";
 import { claudeConfigDir } from "../hosts/claude/register.ts";
-import type { Env } from "../system/dirs.ts";
-import { readJson } from "../system/files.ts";
-import { isRecord } from "../text/text.ts";
+import type { Env } from "../lib/dirs.ts";
+import { readJson } from "../lib/fs/files.ts";
+import { isRecord } from "../lib/text/text.ts";
 import { readSettings, type SettingsFile } from "./settings-file.ts";
 import type { Source } from "./types.ts";
 

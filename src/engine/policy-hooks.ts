@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import type { EventName } from "../contract/events.ts";
-import type { Env } from "../system/dirs.ts";
+import type { Env } from "../lib/dirs.ts";
 
 // biome-ignore lint/suspicious/noExplicitAny: it must fit the Agent SDK's own type of answer, which is not a dependency
 type Callback = (input: unknown, toolUseId?: string, options?: { signal: AbortSignal }) => Promise<any>;

@@ -3,8 +3,8 @@ import type { EventName, HookEvent } from "../contract/events.ts";
 import { reasonOf } from "../contract/outcome.ts";
 import { features } from "../features/index.ts";
 import { readRecording, relocated, replayedFeatures, replayedVerdict } from "../features/recorder/recording.ts";
+import { clip } from "../lib/text/text.ts";
 import type { Workspace } from "../sdk/feature.ts";
-import { clip } from "../text/text.ts";
 import { withTrial } from "./trial.ts";
 
 export interface Change {

@@ -1,9 +1,9 @@
 import { isAbsolute, relative, resolve } from "node:path";
 import picomatch from "picomatch";
 import type { ToolFields } from "../contract/events.ts";
-import { attempt } from "../system/errors.ts";
-import { memo } from "../system/memo.ts";
-import { namesOfTool, parseRule } from "../text/matcher.ts";
+import { namesOfTool, parseRule } from "../contract/matcher.ts";
+import { attempt } from "../lib/errors.ts";
+import { memo } from "../lib/memo.ts";
 import { type RuleView, ruleViewOf } from "./shell-rule.ts";
 
 /** The folders that a rule's paths start from. */

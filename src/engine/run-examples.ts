@@ -1,15 +1,15 @@
 import { policyFilesOf } from "../config/trust.ts";
 import { describeProblem } from "../config/types.ts";
 import { reasonOf } from "../contract/outcome.ts";
-import { librariesOf } from "../features/custom/custom.ts";
-import { deliver } from "../features/custom/deliver.ts";
-import { hooksFeature } from "../features/custom/feature.ts";
-import { type KnownHook, type Library, pathOf, reload } from "../features/custom/library.ts";
 import guard from "../features/guard/index.ts";
+import { librariesOf } from "../features/user-hooks/custom.ts";
+import { deliver } from "../features/user-hooks/deliver.ts";
+import { hooksFeature } from "../features/user-hooks/feature.ts";
+import { type KnownHook, type Library, pathOf, reload } from "../features/user-hooks/library.ts";
+import { messageOf } from "../lib/errors.ts";
 import { describeExample, eventOf } from "../sdk/examples.ts";
 import type { Feature, Workspace } from "../sdk/feature.ts";
 import type { Example } from "../sdk/hook.ts";
-import { messageOf } from "../system/errors.ts";
 import { type Trial, withTrial } from "./trial.ts";
 
 export interface ExampleResult {

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Env } from "../system/dirs.ts";
+import type { Env } from "../lib/dirs.ts";
 
 const maxContextLength = 10_000;
 const previewLength = 2000;

@@ -1,7 +1,7 @@
 import type { HookEvent } from "../contract/events.ts";
+import { matchedValue, matcherMatches, parseMatcher, takesCondition } from "../contract/matcher.ts";
 import { events } from "../contract/table.ts";
-import { lazy } from "../system/memo.ts";
-import { matchedValue, matcherMatches, parseMatcher, takesCondition } from "../text/matcher.ts";
+import { lazy } from "../lib/memo.ts";
 import { labelOf } from "./label.ts";
 import type { Places } from "./rules.ts";
 import type { LoadedHook } from "./settings.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
-import { messageOf } from "../system/errors.ts";
-import { statOf } from "../system/files.ts";
-import { isRecord } from "../text/text.ts";
+import { messageOf } from "../lib/errors.ts";
+import { statOf } from "../lib/fs/files.ts";
+import { isRecord } from "../lib/text/text.ts";
 import type { Source } from "./types.ts";
 import { type CheckedSettings, checkSettings } from "./validate.ts";
 

@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { claudeConfigDir } from "../hosts/claude/register.ts";
-import type { Env } from "../system/dirs.ts";
-import { attempt, Failure } from "../system/errors.ts";
-import { isRecord } from "../text/text.ts";
+import type { Env } from "../lib/dirs.ts";
+import { attempt, Failure } from "../lib/errors.ts";
+import { isRecord } from "../lib/text/text.ts";
 import { enabledPluginFiles, pluginFiles } from "./plugins.ts";
 import { readSettings, type SettingsFile } from "./settings-file.ts";
 import type { ConfiguredHook, Permissions, Source } from "./types.ts";

@@ -1,4 +1,4 @@
-import { isRecord } from "../text/text.ts";
+import { isRecord } from "../lib/text/text.ts";
 
 /** What a JSON value must be. The host checks with zod, which takes longer to load than `lint` may. */
 export interface Shape {

@@ -1,10 +1,10 @@
 import type { HookEvent } from "../contract/events.ts";
 import { eventNames, events, isEventName } from "../contract/table.ts";
+import type { Env } from "../lib/dirs.ts";
+import { messageOf, UsageError } from "../lib/errors.ts";
+import { didYouMean } from "../lib/text/suggest.ts";
+import { isRecord } from "../lib/text/text.ts";
 import type { PartialEvent } from "../sdk/builders.ts";
-import type { Env } from "../system/dirs.ts";
-import { messageOf, UsageError } from "../system/errors.ts";
-import { didYouMean } from "../text/suggest.ts";
-import { isRecord } from "../text/text.ts";
 import { createEngine, type EngineOptions } from "./engine.ts";
 import type { Result } from "./result.ts";
 import { outputText } from "./tools.ts";

@@ -1,4 +1,4 @@
-import type { Env } from "../system/dirs.ts";
+import type { Env } from "../lib/dirs.ts";
 import type { Result } from "./result.ts";
 
 const defaultCap = 8;

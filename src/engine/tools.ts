@@ -1,4 +1,4 @@
-import { isRecord } from "../text/text.ts";
+import { isRecord } from "../lib/text/text.ts";
 import { flag, list, misfits, object, required, type Shape, text } from "./shape.ts";
 
 type Fields = Record<string, Shape>;

@@ -4,11 +4,11 @@ import { join } from "node:path";
 import { type PolicyFiles, writePin } from "../config/trust.ts";
 import type { HookEvent } from "../contract/events.ts";
 import type { Outcome } from "../contract/outcome.ts";
-import { librariesOf } from "../features/custom/custom.ts";
+import { librariesOf } from "../features/user-hooks/custom.ts";
+import { dirsOf } from "../lib/dirs.ts";
 import { answer } from "../runtime/answer.ts";
 import { openWorkspace } from "../runtime/workspace.ts";
 import type { Feature, Workspace } from "../sdk/feature.ts";
-import { dirsOf } from "../system/dirs.ts";
 import { withoutLiveSession } from "./simulate.ts";
 
 export interface Trial extends Workspace {

@@ -1,6 +1,6 @@
 import type { EventName } from "../contract/events.ts";
 import { events, type HandlerKind, isEventName } from "../contract/table.ts";
-import { isRecord } from "../text/text.ts";
+import { isRecord } from "../lib/text/text.ts";
 import { anything, flag, list, misfits, object, oneOf, required, type Shape, text, texts } from "./shape.ts";
 import type { Handler, HookEntry, JsonPath, SettingsProblem } from "./types.ts";
 

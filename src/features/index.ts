@@ -1,26 +1,26 @@
 import type { Feature } from "../sdk/feature.ts";
 import approvals from "./approvals/index.ts";
-import batch from "./batch/index.ts";
-import checkpoint from "./checkpoint/index.ts";
 import commands from "./commands/index.ts";
-import compaction from "./compaction/index.ts";
+import compaction from "./context/compaction/index.ts";
 import context from "./context/index.ts";
-import custom from "./custom/index.ts";
+import shortcuts from "./context/shortcuts/index.ts";
 import format from "./format/index.ts";
 import gates from "./gates/index.ts";
 import guard from "./guard/index.ts";
 import hub from "./hub/index.ts";
-import later from "./later/index.ts";
 import load from "./load/index.ts";
 import log from "./log/index.ts";
 import memory from "./memory/index.ts";
-import notices from "./notices/index.ts";
+import notices from "./messages/config-warnings.ts";
+import later from "./messages/tell-deferred.ts";
+import posts from "./messages/turns.ts";
 import notify from "./notify/index.ts";
-import posts from "./posts/index.ts";
 import recorder from "./recorder/index.ts";
-import shortcuts from "./shortcuts/index.ts";
 import status from "./status/index.ts";
-import teammates from "./teammates/index.ts";
+import batch from "./teams/batch/index.ts";
+import teammates from "./teams/teammates/index.ts";
+import checkpoint from "./timeline/index.ts";
+import custom from "./user-hooks/index.ts";
 import worktrees from "./worktrees/index.ts";
 
 /** In the order in which they run. */

@@ -1,9 +1,9 @@
 import type { EventName, HookEvent, ToolFields } from "../contract/events.ts";
 import type { Outcome } from "../contract/outcome.ts";
+import type { Env } from "../lib/dirs.ts";
 import type { Call } from "../sdk/call.ts";
 import type { Check } from "../sdk/feature.ts";
 import type { Session } from "../sdk/hook.ts";
-import type { Env } from "../system/dirs.ts";
 
 export type Payload = Record<string, unknown>;
 

@@ -1,4 +1,4 @@
-import { UsageError } from "../system/errors.ts";
+import { UsageError } from "../lib/errors.ts";
 import { claude } from "./claude/index.ts";
 import { codex } from "./codex/index.ts";
 import { copilot } from "./copilot/index.ts";

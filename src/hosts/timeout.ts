@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { parse } from "jsonc-parser";
 import type { EventName } from "../contract/events.ts";
+import { attempt } from "../lib/errors.ts";
+import { readText } from "../lib/fs/files.ts";
 import type { Workspace } from "../sdk/feature.ts";
-import { attempt } from "../system/errors.ts";
-import { readText } from "../system/files.ts";
 import type { Host, Payload } from "./host.ts";
 
 /** The shortest timeout of the entries that run Tenterhook for an event, those written by hand included. */

@@ -1,7 +1,7 @@
 import type { EventName, HookEvent } from "../contract/events.ts";
 import { answersOf, type Outcome, reasonOf, textFor } from "../contract/outcome.ts";
-import type { Env } from "../system/dirs.ts";
-import { clip, isRecord } from "../text/text.ts";
+import type { Env } from "../lib/dirs.ts";
+import { clip, isRecord } from "../lib/text/text.ts";
 import type { Host, Incoming, Payload, Subscription } from "./host.ts";
 
 // What the adapters share: each puts its host's payload into Claude Code's words, and an outcome into its host's.

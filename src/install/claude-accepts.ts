@@ -4,10 +4,10 @@ import { parseSettings } from "../engine/settings-file.ts";
 import { formatPath } from "../engine/validate.ts";
 import { claudeVersion } from "../hosts/claude/version.ts";
 import type { Subscription } from "../hosts/host.ts";
-import type { Env } from "../system/dirs.ts";
-import { Failure } from "../system/errors.ts";
-import { treeOf } from "../text/json-edit.ts";
-import { positionAt } from "../text/text.ts";
+import type { Env } from "../lib/dirs.ts";
+import { Failure } from "../lib/errors.ts";
+import { treeOf } from "../lib/text/json-edit.ts";
+import { positionAt } from "../lib/text/text.ts";
 import type { Target } from "./records.ts";
 
 /** An old Claude Code drops a whole settings file, permissions and all, for one event that it does not know. */

@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
-import { daemonStatus } from "../daemon/client.ts";
-import { type DirectAddress, readDirectAddress } from "../daemon/direct-address.ts";
-import type { Dirs } from "../system/dirs.ts";
-import { Failure } from "../system/errors.ts";
-import { randomHex } from "../system/hash.ts";
-import { buildId } from "../system/self.ts";
+import { type DirectAddress, readDirectAddress } from "../daemon/transport/direct/address.ts";
+import { daemonStatus } from "../daemon/transport/socket/client.ts";
+import type { Dirs } from "../lib/dirs.ts";
+import { Failure } from "../lib/errors.ts";
+import { randomHex } from "../lib/hash.ts";
+import { buildId } from "../lib/self.ts";
 
 export async function isFree(port: number): Promise<boolean> {
   const server = createServer().listen(port, "127.0.0.1");

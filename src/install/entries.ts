@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { getNodeValue, type Node } from "jsonc-parser";
-import { Failure } from "../system/errors.ts";
-import { append, remove, treeOf, valueAt } from "../text/json-edit.ts";
-import { positionAt } from "../text/text.ts";
+import { Failure } from "../lib/errors.ts";
+import { append, remove, treeOf, valueAt } from "../lib/text/json-edit.ts";
+import { positionAt } from "../lib/text/text.ts";
 import { isOwnHandler } from "./routes.ts";
 
 export type Entries = Record<string, unknown[]>;

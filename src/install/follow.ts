@@ -1,10 +1,10 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { configNames } from "../config/trust.ts";
+import { dirsOf, type Env } from "../lib/dirs.ts";
+import { attempt } from "../lib/errors.ts";
+import { readText, stampOf, writeAtomic } from "../lib/fs/files.ts";
 import { openWorkspace } from "../runtime/workspace.ts";
-import { dirsOf, type Env } from "../system/dirs.ts";
-import { attempt } from "../system/errors.ts";
-import { readText, stampOf, writeAtomic } from "../system/files.ts";
 
 /** The user's own config and hooks need no `trust`, so no command would register the events that an edit starts to use. */
 export async function followUserConfig(env: Env): Promise<void> {

@@ -1,9 +1,9 @@
 import type { Host, Payload } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/index.ts";
+import { attempt, messageOf } from "../lib/errors.ts";
+import { run } from "../lib/process/run.ts";
+import { oneLine } from "../lib/text/text.ts";
 import { probeSession, type Workspace } from "../sdk/feature.ts";
-import { attempt, messageOf } from "../system/errors.ts";
-import { run } from "../system/run.ts";
-import { oneLine } from "../text/text.ts";
 import { registeredIn } from "./entries.ts";
 import type { Target } from "./records.ts";
 import { settingsText } from "./registration.ts";

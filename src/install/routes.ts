@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { type DirectAddress, directRoute, readDirectAddress } from "../daemon/direct-address.ts";
-import { isRelayCommand, relayCommand } from "../daemon/relay.ts";
+import { type DirectAddress, directRoute, readDirectAddress } from "../daemon/transport/direct/address.ts";
+import { isRelayCommand, relayCommand } from "../daemon/transport/relay/relay.ts";
 import type { Host, Payload, SettingsScope } from "../hosts/host.ts";
-import type { Dirs } from "../system/dirs.ts";
-import { currentLink } from "../system/self.ts";
-import { isRecord } from "../text/text.ts";
+import type { Dirs } from "../lib/dirs.ts";
+import { currentLink } from "../lib/self.ts";
+import { isRecord } from "../lib/text/text.ts";
 
 /** How events reach us: by the shell relay, by `http` hooks for the per-tool events, or by starting Node. */
 export type Way = "relay" | "direct" | "node";

@@ -1,13 +1,13 @@
 import { cpSync, readdirSync, realpathSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
-import { directFile } from "../daemon/direct-address.ts";
-import { relayFile, relayScript } from "../daemon/relay.ts";
-import type { Dirs, Env } from "../system/dirs.ts";
-import { attempt } from "../system/errors.ts";
-import { makePrivateDir, readJson, statOf, writeAtomic } from "../system/files.ts";
-import { currentLink, installedDir, launcherFile, packageDir } from "../system/self.ts";
-import { shellQuote } from "../text/text.ts";
+import { directFile } from "../daemon/transport/direct/address.ts";
+import { relayFile, relayScript } from "../daemon/transport/relay/relay.ts";
+import type { Dirs, Env } from "../lib/dirs.ts";
+import { attempt } from "../lib/errors.ts";
+import { makePrivateDir, readJson, statOf, writeAtomic } from "../lib/fs/files.ts";
+import { currentLink, installedDir, launcherFile, packageDir } from "../lib/self.ts";
+import { shellQuote } from "../lib/text/text.ts";
 
 interface Manifest {
   dependencies?: Record<string, string>;

@@ -1,4 +1,4 @@
-import type { DirectAddress } from "../daemon/direct-address.ts";
+import type { DirectAddress } from "../daemon/transport/direct/address.ts";
 import { hostNamed } from "../hosts/index.ts";
 import type { Workspace } from "../sdk/feature.ts";
 import { type Probe, probeHandler } from "./probe.ts";

@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { attempt } from "../system/errors.ts";
-import { readText, statOf } from "../system/files.ts";
+import { attempt } from "../lib/errors.ts";
+import { readText, statOf } from "../lib/fs/files.ts";
 
 const lockfiles = {
   "pnpm-lock.yaml": "pnpm",

@@ -1,8 +1,8 @@
 import type { Node } from "jsonc-parser";
-import { relayCommand } from "../daemon/relay.ts";
-import { Failure } from "../system/errors.ts";
-import { append, remove, replace, treeOf, valueAt } from "../text/json-edit.ts";
-import { positionAt, shellQuote } from "../text/text.ts";
+import { relayCommand } from "../daemon/transport/relay/relay.ts";
+import { Failure } from "../lib/errors.ts";
+import { append, remove, replace, treeOf, valueAt } from "../lib/text/json-edit.ts";
+import { positionAt, shellQuote } from "../lib/text/text.ts";
 import type { SettingsText } from "./entries.ts";
 
 const ours = relayCommand("query", "statusline");

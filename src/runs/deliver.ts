@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { resultNotice } from "../approvals/notices.ts";
-import { hubOf } from "../connection/connection.ts";
-import { startDaemon } from "../daemon/client.ts";
-import { flushToHub } from "../hub/flush.ts";
-import { destinationsOf } from "../notify/channel.ts";
-import { flush, notify } from "../notify/local.ts";
+import { startDaemon } from "../daemon/transport/socket/client.ts";
+import { resultNotice } from "../features/approvals/notices.ts";
+import { hubOf } from "../features/hub/connection.ts";
+import { flushToHub } from "../features/hub/flush.ts";
+import { destinationsOf } from "../features/notify/channel.ts";
+import { flush, notify } from "../features/notify/queue.ts";
+import type { Dirs } from "../lib/dirs.ts";
 import type { Workspace } from "../sdk/feature.ts";
-import { addToInbox, type InboxItem, inboxTables } from "../store/inbox.ts";
 import { openTables } from "../store/tables.ts";
-import type { Dirs } from "../system/dirs.ts";
+import { addToInbox, type InboxItem, inboxTables } from "./table.ts";
 
 /** Safe to repeat: a result lands once in the inbox, and once with each notifier. */
 export async function deliver(item: InboxItem, workspace: Workspace, say: (line: string) => void): Promise<void> {

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import { attempt, Failure, UsageError } from "../system/errors.ts";
-import { readText } from "../system/files.ts";
-import { isRecord } from "../text/text.ts";
+import { attempt, Failure, UsageError } from "../lib/errors.ts";
+import { readText } from "../lib/fs/files.ts";
+import { isRecord } from "../lib/text/text.ts";
 
 const refused = [
   { flags: "--bare --safe-mode", why: "it switches hooks off, so nothing would be guarded or held" },

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import Database from "libsql";
-import { messageOf } from "../system/errors.ts";
-import { makePrivateDir } from "../system/files.ts";
+import { messageOf } from "../lib/errors.ts";
+import { makePrivateDir } from "../lib/fs/files.ts";
 
 /**
  * Takes a lock and returns its release, or undefined while another holds it. Node has no file locks, so this is

@@ -1,11 +1,11 @@
 import { readdirSync, rmSync } from "node:fs";
-import { runFile, runsDir } from "../approvals/parking.ts";
-import type { Tree } from "../git/tree.ts";
-import type { InboxItem, RunFacts } from "../store/inbox.ts";
-import type { Dirs } from "../system/dirs.ts";
-import { attempt } from "../system/errors.ts";
-import { readJson, writeAtomic } from "../system/files.ts";
+import { runFile, runsDir } from "../features/approvals/parking.ts";
+import type { Dirs } from "../lib/dirs.ts";
+import { attempt } from "../lib/errors.ts";
+import { readJson, writeAtomic } from "../lib/fs/files.ts";
+import type { Tree } from "../lib/git/tree.ts";
 import { tryLock } from "./lock.ts";
+import type { InboxItem, RunFacts } from "./table.ts";
 
 /** All that picking a run up again needs. It holds neither the prompt nor the environment, and goes when the run ends. */
 export interface RunRecord {

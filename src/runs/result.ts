@@ -1,18 +1,18 @@
-import { openDesk } from "../approvals/open.ts";
-import { changedFiles, readTree } from "../git/tree.ts";
+import { openDesk } from "../features/approvals/backend/index.ts";
+import { gateStateOf, listReceipts, receiptTables } from "../features/gates/table.ts";
 import { claude } from "../hosts/claude/index.ts";
+import type { Env } from "../lib/dirs.ts";
+import { attempt } from "../lib/errors.ts";
+import { changedFiles, readTree } from "../lib/git/tree.ts";
+import { maskSecrets } from "../lib/secrets/mask.ts";
+import { clip } from "../lib/text/text.ts";
 import { summarise } from "../sdk/call.ts";
 import type { Workspace } from "../sdk/feature.ts";
-import { maskSecrets } from "../secrets/mask.ts";
-import type { InboxItem, RunFacts, RunStatus } from "../store/inbox.ts";
-import { gateStateOf, listReceipts, receiptTables } from "../store/receipts.ts";
 import { openTables } from "../store/tables.ts";
-import type { Env } from "../system/dirs.ts";
-import { attempt } from "../system/errors.ts";
-import { clip } from "../text/text.ts";
 import type { Stint } from "./host.ts";
 import type { RunRecord } from "./record.ts";
 import type { Heard } from "./stream.ts";
+import type { InboxItem, RunFacts, RunStatus } from "./table.ts";
 
 /** How the host's part ended. Without a status the agent finished, and the gates have the word. */
 export interface End {

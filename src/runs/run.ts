@@ -1,23 +1,23 @@
 import { randomUUID } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { openDesk } from "../approvals/open.ts";
-import { lastHeld, runIdFor } from "../approvals/parking.ts";
-import { commandLineOf } from "../approvals/processes.ts";
-import { hubOf } from "../connection/connection.ts";
-import { readTree } from "../git/tree.ts";
+import { openDesk } from "../features/approvals/backend/index.ts";
+import { lastHeld, runIdFor } from "../features/approvals/parking.ts";
+import type { HeldCall } from "../features/approvals/table.ts";
+import { hubOf } from "../features/hub/connection.ts";
+import { dirsOf, type Env } from "../lib/dirs.ts";
+import { attempt, Failure, messageOf } from "../lib/errors.ts";
+import { readTree } from "../lib/git/tree.ts";
+import { commandLineOf } from "../lib/process/ancestry.ts";
+import { formatDuration } from "../lib/text/duration.ts";
+import { clip, oneLine } from "../lib/text/text.ts";
 import { openWorkspace } from "../runtime/workspace.ts";
-import type { HeldCall } from "../store/approvals.ts";
-import type { InboxItem } from "../store/inbox.ts";
-import { dirsOf, type Env } from "../system/dirs.ts";
-import { attempt, Failure, messageOf } from "../system/errors.ts";
-import { formatDuration } from "../text/duration.ts";
-import { clip, oneLine } from "../text/text.ts";
 import { deliver } from "./deliver.ts";
 import { readHostFlags } from "./flags.ts";
 import { findHost, runHost } from "./host.ts";
 import { claim, type RunRecord, readRecord, removeRecord, saveRecord } from "./record.ts";
 import { type End, endOf, refusalsOf, resultOf } from "./result.ts";
+import type { InboxItem } from "./table.ts";
 
 export interface Driver {
   env: Env;

@@ -1,10 +1,10 @@
-import { maxWaitMs } from "../approvals/limits.ts";
-import { relayCommand } from "../daemon/relay.ts";
+import { relayCommand } from "../daemon/transport/relay/relay.ts";
+import { maxWaitMs } from "../features/approvals/limits.ts";
 import { claude } from "../hosts/claude/index.ts";
 import type { Subscription } from "../hosts/host.ts";
 import { subscriptionsOf, targetOf } from "../install/registration.ts";
+import { isRecord } from "../lib/text/text.ts";
 import type { Workspace } from "../sdk/feature.ts";
-import { isRecord } from "../text/text.ts";
 
 export type Settings = Record<string, unknown> & { hooks: Record<string, unknown> };
 

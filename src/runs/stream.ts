@@ -1,5 +1,5 @@
 import type { ToolFields } from "../contract/events.ts";
-import { attempt } from "../system/errors.ts";
+import { attempt } from "../lib/errors.ts";
 
 interface Block {
   type: string;

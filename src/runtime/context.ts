@@ -1,14 +1,14 @@
 import type { ToolFields } from "../contract/events.ts";
 import type { Outcome } from "../contract/outcome.ts";
+import { post } from "../features/messages/post.ts";
 import type { Incoming } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/index.ts";
+import { attempt } from "../lib/errors.ts";
 import type { Call } from "../sdk/call.ts";
 import type { FeatureExtras, Workspace } from "../sdk/feature.ts";
 import type { BaseContext } from "../sdk/hook.ts";
-import { post } from "../sdk/post.ts";
 import { stateOf } from "../store/state.ts";
-import { attempt } from "../system/errors.ts";
-import { firstTime } from "./told.ts";
+import { firstTime } from "./once-per-session.ts";
 
 /** One event on its way through the features. */
 export interface Delivery extends Incoming {
@@ -77,7 +77,7 @@ export function contextFor(hook: string, delivery: Delivery, signal: () => Abort
       return signal();
     },
     async run(command, options) {
-      const { run } = await import("../system/run.ts");
+      const { run } = await import("../lib/process/run.ts");
       return run(command, { cwd: project.root, env, signal: signal(), ...options });
     },
     async callsInBatch() {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { Dirs } from "../system/dirs.ts";
-import { attempt } from "../system/errors.ts";
-import { readJson, writeAtomic } from "../system/files.ts";
+import type { Dirs } from "../lib/dirs.ts";
+import { attempt } from "../lib/errors.ts";
+import { readJson, writeAtomic } from "../lib/fs/files.ts";
 
 export interface LastEvent {
   at: number;

@@ -2,8 +2,8 @@ import type { Policy } from "../config/policy.ts";
 import type { EventName } from "../contract/events.ts";
 import { eventNames } from "../contract/table.ts";
 import type { Subscription } from "../hosts/host.ts";
+import type { Dirs } from "../lib/dirs.ts";
 import type { Feature, Need } from "../sdk/feature.ts";
-import type { Dirs } from "../system/dirs.ts";
 
 const defaultDeadlineMs = 5000;
 

@@ -1,4 +1,4 @@
-import type { Env } from "../system/dirs.ts";
+import type { Env } from "../lib/dirs.ts";
 
 /** Events above this many characters are not read. */
 export const maxEventSize = 16 * 2 ** 20;

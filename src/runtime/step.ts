@@ -2,13 +2,13 @@ import { type Answer, ask, deny, tellUser } from "../contract/answers.ts";
 import type { EventName } from "../contract/events.ts";
 import type { Outcome } from "../contract/outcome.ts";
 import { canGive } from "../contract/table.ts";
+import { messageOf } from "../lib/errors.ts";
+import { lazy } from "../lib/memo.ts";
+import { formatDuration } from "../lib/text/duration.ts";
 import type { Feature } from "../sdk/feature.ts";
-import { messageOf } from "../system/errors.ts";
-import { lazy } from "../system/memo.ts";
-import { formatDuration } from "../text/duration.ts";
 import { type AnyContext, contextFor, type Delivery } from "./context.ts";
 import { deadlineOf } from "./needs.ts";
-import { firstTime } from "./told.ts";
+import { firstTime } from "./once-per-session.ts";
 
 export type Phase = "on" | "settle" | "watch";
 

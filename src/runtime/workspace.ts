@@ -2,9 +2,9 @@ import { sep } from "node:path";
 import { loadPolicy } from "../config/policy.ts";
 import { findProject, type Project, projectFile } from "../config/project.ts";
 import type { Parse } from "../config/types.ts";
+import { dirsOf, type Env } from "../lib/dirs.ts";
+import { statOf } from "../lib/fs/files.ts";
 import type { Workspace } from "../sdk/feature.ts";
-import { dirsOf, type Env } from "../system/dirs.ts";
-import { statOf } from "../system/files.ts";
 
 /** The parsers and schemas take longer to load than a verdict may, so they load only for a file that has changed. */
 export const parse: Parse = async (text, file, scope) => {

@@ -1,6 +1,6 @@
+import type { Env } from "../lib/dirs.ts";
+import { lazy } from "../lib/memo.ts";
 import { type Analysis, analyse, type SimpleCommand } from "../shell/analyse.ts";
-import type { Env } from "../system/dirs.ts";
-import { lazy } from "../system/memo.ts";
 
 export interface CallBase {
   /** The tool's name, as Claude Code would give it where it has such a tool. */

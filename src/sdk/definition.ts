@@ -1,8 +1,8 @@
 import type { Answer, AnswerKind } from "../contract/answers.ts";
 import type { EventName } from "../contract/events.ts";
 import { canGive, eventNames, events, isEventName } from "../contract/table.ts";
-import { didYouMean } from "../text/suggest.ts";
-import { isRecord } from "../text/text.ts";
+import { didYouMean } from "../lib/text/suggest.ts";
+import { isRecord } from "../lib/text/text.ts";
 import type { Call } from "./call.ts";
 import type { Example, HookDefinition } from "./hook.ts";
 import { toolNames } from "./tools.ts";

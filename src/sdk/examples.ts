@@ -1,6 +1,6 @@
 import type { HookEvent } from "../contract/events.ts";
 import { isEventName } from "../contract/table.ts";
-import { clip } from "../text/text.ts";
+import { clip } from "../lib/text/text.ts";
 import { bash, buildEvent, type PartialEvent, read, write } from "./builders.ts";
 import type { Example } from "./hook.ts";
 

@@ -3,7 +3,7 @@ import type { Project } from "../config/project.ts";
 import type { Config } from "../config/types.ts";
 import type { EventName } from "../contract/events.ts";
 import type { Outcome } from "../contract/outcome.ts";
-import type { Dirs, Env } from "../system/dirs.ts";
+import type { Dirs, Env } from "../lib/dirs.ts";
 import type { Call } from "./call.ts";
 import type { Context, Handlers, Hook } from "./hook.ts";
 

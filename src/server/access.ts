@@ -1,9 +1,9 @@
 import { isIP } from "node:net";
 import type { MiddlewareHandler } from "hono";
-import { isLoopback } from "../connection/request.ts";
-import { callerOf } from "../store/tokens.ts";
-import { attempt } from "../system/errors.ts";
-import { sha256 } from "../system/hash.ts";
+import { isLoopback } from "../features/hub/client.ts";
+import { attempt } from "../lib/errors.ts";
+import { sha256 } from "../lib/hash.ts";
+import { callerOf } from "./db/tokens.ts";
 import type { Hub, ServerEnv } from "./hub.ts";
 import { rateLimit } from "./rate.ts";
 import { refuse } from "./route.ts";

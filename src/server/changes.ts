@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import type { HubDb } from "../store/hub.ts";
-import { listen } from "../store/postgres.ts";
+import type { HubDb } from "./db/hub.ts";
+import { listen } from "./db/postgres.ts";
 
 /** `held` and an id for a held call, or `events` for anything else. With no topic, anything may have changed. */
 export type Topic = `held ${string}` | "events";

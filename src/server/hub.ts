@@ -1,9 +1,9 @@
 import type { HttpBindings } from "@hono/node-server";
-import type { Destination } from "../notify/channel.ts";
-import type { HubDb } from "../store/hub.ts";
-import type { Caller } from "../store/tokens.ts";
-import type { Dirs, Env } from "../system/dirs.ts";
+import type { Destination } from "../features/notify/channel.ts";
+import type { Dirs, Env } from "../lib/dirs.ts";
 import type { Changes } from "./changes.ts";
+import type { HubDb } from "./db/hub.ts";
+import type { Caller } from "./db/tokens.ts";
 import type { Metrics } from "./metrics.ts";
 
 /** One running server: a replica of a hub, or this machine's `ui`. */

@@ -1,9 +1,9 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { z } from "zod";
+import { upsertSessions } from "../features/status/table.ts";
+import { addToInbox } from "../runs/table.ts";
 import { inChunks } from "../store/chunks.ts";
-import { type HubDb, inTransaction } from "../store/hub.ts";
-import { addToInbox } from "../store/inbox.ts";
-import { upsertSessions } from "../store/sessions.ts";
+import { type HubDb, inTransaction } from "./db/hub.ts";
 import type { Hub } from "./hub.ts";
 import { queueResult } from "./notices.ts";
 import { refuse } from "./route.ts";

@@ -1,8 +1,8 @@
 import type { Hono } from "hono";
 import { html } from "hono/html";
-import { readLink, redeemLink } from "../approvals/links.ts";
-import type { HeldCall } from "../store/approvals.ts";
-import { visible } from "../text/text.ts";
+import { readLink, redeemLink } from "../features/approvals/links.ts";
+import type { HeldCall } from "../features/approvals/table.ts";
+import { visible } from "../lib/text/text.ts";
 import { limitStrangers } from "./access.ts";
 import type { Hub, ServerEnv } from "./hub.ts";
 import { documentOf, type Html } from "./pages.ts";

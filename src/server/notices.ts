@@ -1,8 +1,8 @@
-import { heldNotice, resultNotice } from "../approvals/notices.ts";
-import { enqueue } from "../notify/deliver.ts";
-import type { HeldCall } from "../store/approvals.ts";
-import type { HubDb } from "../store/hub.ts";
-import type { InboxItem } from "../store/inbox.ts";
+import { heldNotice, resultNotice } from "../features/approvals/notices.ts";
+import type { HeldCall } from "../features/approvals/table.ts";
+import { enqueue } from "../features/notify/deliver.ts";
+import type { InboxItem } from "../runs/table.ts";
+import type { HubDb } from "./db/hub.ts";
 import type { Hub } from "./hub.ts";
 
 // `db` is the transaction that stores the call or the result, so neither can exist without its notice.

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Hono } from "hono";
 import { html } from "hono/html";
-import { packageDir } from "../system/self.ts";
+import { packageDir } from "../lib/self.ts";
 import type { ServerEnv } from "./hub.ts";
 
 export type Html = ReturnType<typeof html>;

@@ -2,9 +2,9 @@ import type { Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { z } from "zod";
-import type { Caller, Role } from "../store/tokens.ts";
-import { attempt } from "../system/errors.ts";
-import { clip } from "../text/text.ts";
+import { attempt } from "../lib/errors.ts";
+import { clip } from "../lib/text/text.ts";
+import type { Caller, Role } from "./db/tokens.ts";
 import type { Hub, ServerEnv } from "./hub.ts";
 
 export function refuse(status: ContentfulStatusCode, message: string): never {

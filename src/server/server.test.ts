@@ -8,8 +8,8 @@ import { addToken, clientOf, startServing } from "../../test/support/hub.ts";
 import { hasPostgres, onPostgres, startPostgres } from "../../test/support/postgres.ts";
 import { decisionRow, newCall, receiptRow, resultRow, scoreRow, sessionRow } from "../../test/support/rows.ts";
 import { createSandbox } from "../../test/support/sandbox.ts";
-import { signLink } from "../approvals/links.ts";
-import { openHubStore } from "../store/hub.ts";
+import { signLink } from "../features/approvals/links.ts";
+import { openHubStore } from "./db/hub.ts";
 import { rateLimit } from "./rate.ts";
 
 const statusWith = (url, headers) =>

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import type { HeldCall } from "../store/approvals.ts";
-import type { Decision } from "../store/decisions.ts";
-import type { InboxItem } from "../store/inbox.ts";
-import type { Score } from "../store/load.ts";
-import type { Receipt } from "../store/receipts.ts";
-import { type SessionRow, sessionStates } from "../store/sessions.ts";
-import { attempt } from "../system/errors.ts";
-import { clip } from "../text/text.ts";
+import type { HeldCall } from "../features/approvals/table.ts";
+import type { Receipt } from "../features/gates/table.ts";
+import type { Score } from "../features/load/table.ts";
+import type { Decision } from "../features/log/table.ts";
+import { type SessionRow, sessionStates } from "../features/status/table.ts";
+import { attempt } from "../lib/errors.ts";
+import { clip } from "../lib/text/text.ts";
+import type { InboxItem } from "../runs/table.ts";
 import { text, time } from "./route.ts";
 
 /** A report is cut to size rather than lost. */

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { newToken } from "../store/tokens.ts";
-import type { Dirs } from "../system/dirs.ts";
-import { readText, writeAtomic } from "../system/files.ts";
+import type { Dirs } from "../lib/dirs.ts";
+import { readText, writeAtomic } from "../lib/fs/files.ts";
+import { newToken } from "./db/tokens.ts";
 
 /** The token of this machine's page. It outlives `ui`, so that a phone stays signed in. */
 export function uiToken(dirs: Dirs, renew = false): string {

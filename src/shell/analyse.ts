@@ -1,4 +1,4 @@
-import { dirsOf, type Env } from "../system/dirs.ts";
+import { dirsOf, type Env } from "../lib/dirs.ts";
 import { withDeadline } from "./deadline.ts";
 import { execute } from "./execute.ts";
 import { LimitPassed, limits, type Scope, type Trail } from "./scope.ts";

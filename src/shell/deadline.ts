@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { codeOf } from "../system/errors.ts";
+import { codeOf } from "../lib/errors.ts";
 import { LimitPassed } from "./scope.ts";
 
 const cpuMs = 600;

@@ -1,6 +1,6 @@
 import type { Function as ShellFunction, SyntaxNode } from "unbash";
-import { lazy } from "../system/memo.ts";
-import { shellQuote } from "../text/text.ts";
+import { lazy } from "../lib/memo.ts";
+import { shellQuote } from "../lib/text/text.ts";
 import { expandGlob, isGlob } from "./glob.ts";
 import { type Invocation, outputOf, type Program } from "./invocation.ts";
 import { byProgram } from "./options.ts";

@@ -1,5 +1,5 @@
 import { type Dirent, lstatSync, readdirSync } from "node:fs";
-import { attempt } from "../system/errors.ts";
+import { attempt } from "../lib/errors.ts";
 
 export const isGlob = (path: string): boolean => /[*?[]|[!@+]\(/.test(path);
 

@@ -1,4 +1,4 @@
-import { statOf } from "../system/files.ts";
+import { statOf } from "../lib/fs/files.ts";
 import { type Scope, trimSlash } from "./scope.ts";
 import type { Change, Delete, Read, SimpleCommand, Write } from "./types.ts";
 import { downloaded, unknown } from "./unknown.ts";

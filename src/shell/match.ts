@@ -1,4 +1,4 @@
-import { memo } from "../system/memo.ts";
+import { memo } from "../lib/memo.ts";
 import { onlyRehearses, optionsOf } from "./grammar.ts";
 import { byProgram, has, type Options } from "./options.ts";
 import type { SimpleCommand } from "./types.ts";

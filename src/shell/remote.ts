@@ -1,4 +1,4 @@
-import { lazy } from "../system/memo.ts";
+import { lazy } from "../lib/memo.ts";
 import { optionsOf } from "./grammar.ts";
 import { patternIndex } from "./match.ts";
 import type { Remote, SimpleCommand } from "./types.ts";

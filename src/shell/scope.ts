@@ -1,10 +1,10 @@
 import { realpathSync } from "node:fs";
 import { posix } from "node:path";
 import type { Function as ShellFunction } from "unbash";
-import { secretKind } from "../secrets/paths.ts";
-import type { Env } from "../system/dirs.ts";
-import { attempt } from "../system/errors.ts";
-import { readText, statOf } from "../system/files.ts";
+import type { Env } from "../lib/dirs.ts";
+import { attempt } from "../lib/errors.ts";
+import { readText, statOf } from "../lib/fs/files.ts";
+import { secretKind } from "../lib/secrets/paths.ts";
 import type { Analysis } from "./types.ts";
 import { isKnown, startsUnknown, unknown } from "./unknown.ts";
 

@@ -2,8 +2,8 @@ import { appendFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sandbox } from "../../test/support/box.ts";
+import { sessionTables } from "../features/status/table.ts";
 import { append, drain, observedDir } from "./journal.ts";
-import { sessionTables } from "./sessions.ts";
 import { openTables } from "./tables.ts";
 
 test("each line is taken once, past a line that was cut short and a reader that failed", async () => {

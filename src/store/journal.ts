@@ -1,9 +1,9 @@
 import { appendFileSync, closeSync, openSync, readdirSync, readSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Kysely } from "kysely";
-import type { Dirs } from "../system/dirs.ts";
-import { attempt } from "../system/errors.ts";
-import { makePrivateDir, statOf } from "../system/files.ts";
+import type { Dirs } from "../lib/dirs.ts";
+import { attempt } from "../lib/errors.ts";
+import { makePrivateDir, statOf } from "../lib/fs/files.ts";
 import { openTables, type Tables } from "./tables.ts";
 
 // Frequent events only append a line to a file, which needs no database and survives the daemon. Readers move the lines

@@ -1,9 +1,9 @@
 import { closeSync, openSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import type { Kysely } from "kysely";
-import type { Dirs } from "../system/dirs.ts";
-import { attempt, Failure, messageOf } from "../system/errors.ts";
-import { makePrivateDir, statOf } from "../system/files.ts";
+import type { Dirs } from "../lib/dirs.ts";
+import { attempt, Failure, messageOf } from "../lib/errors.ts";
+import { makePrivateDir, statOf } from "../lib/fs/files.ts";
 import { migrate } from "./migrate.ts";
 import { openSqlite } from "./sqlite.ts";
 import type { Tables } from "./tables.ts";

@@ -9,7 +9,7 @@ import {
   SqliteQueryCompiler,
 } from "kysely";
 import Database from "libsql";
-import { memo } from "../system/memo.ts";
+import { memo } from "../lib/memo.ts";
 
 const busyMs = 1500;
 

@@ -1,4 +1,4 @@
-import type { Dirs } from "../system/dirs.ts";
+import type { Dirs } from "../lib/dirs.ts";
 import { openTables, type Tables } from "./tables.ts";
 
 /** Small JSON values that outlive the process. */

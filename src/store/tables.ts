@@ -1,6 +1,6 @@
 import type { Kysely } from "kysely";
-import type { Dirs } from "../system/dirs.ts";
-import { lazy } from "../system/memo.ts";
+import type { Dirs } from "../lib/dirs.ts";
+import { lazy } from "../lib/memo.ts";
 
 export type Engine = "sqlite" | "postgres";
 

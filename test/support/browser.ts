@@ -1,5 +1,5 @@
 import { chromium } from "playwright-core";
-import { findProgram } from "../../src/system/programs.ts";
+import { findProgram } from "../../src/lib/process/programs.ts";
 
 const executablePath = ["chromium", "chromium-browser", "google-chrome"]
   .map((name) => findProgram(name, process.env))

@@ -1,6 +1,6 @@
-import { holdCall } from "../../src/store/approvals.ts";
-import { addToInbox } from "../../src/store/inbox.ts";
-import { upsertSessions } from "../../src/store/sessions.ts";
+import { holdCall } from "../../src/features/approvals/table.ts";
+import { upsertSessions } from "../../src/features/status/table.ts";
+import { addToInbox } from "../../src/runs/table.ts";
 import { decisionRow, newCall, receiptRow, resultRow, scoreRow, sessionRow } from "./rows.ts";
 
 const ago = (minutes) => Date.now() - minutes * 60_000;

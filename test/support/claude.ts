@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { packageDir } from "../../src/system/self.ts";
+import { packageDir } from "../../src/lib/self.ts";
 import { inTurn, scriptedModel } from "./model.ts";
 
 export { bash, tool } from "./model.ts";

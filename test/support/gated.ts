@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import gates from "../../src/features/gates/index.ts";
+import { gateStateOf, receiptTables } from "../../src/features/gates/table.ts";
 import { answer } from "../../src/runtime/answer.ts";
-import { gateStateOf, receiptTables } from "../../src/store/receipts.ts";
 import { openTables } from "../../src/store/tables.ts";
 import { sandbox } from "./box.ts";
 

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { packageDir } from "../../src/system/self.ts";
+import { packageDir } from "../../src/lib/self.ts";
 import { bash, claude, hostModules, tool } from "./claude.ts";
 import { inTurn, scriptedModel } from "./model.ts";
 

@@ -4,8 +4,8 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished, test, vi } from "vitest";
-import { findProgram } from "../../src/system/programs.ts";
-import { run } from "../../src/system/run.ts";
+import { findProgram } from "../../src/lib/process/programs.ts";
+import { run } from "../../src/lib/process/run.ts";
 import { freePort } from "./ports.ts";
 
 const program = findProgram("ntfy", process.env);

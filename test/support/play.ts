@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { createEngine } from "../../src/engine/index.ts";
-import { run } from "../../src/system/run.ts";
+import { run } from "../../src/lib/process/run.ts";
 
 /**
  * One headless turn on the engine, with a model that makes the case's one call and then stops. It reports what a run

@@ -5,8 +5,8 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
-import { randomHex } from "../../src/system/hash.ts";
-import { findProgram } from "../../src/system/programs.ts";
+import { randomHex } from "../../src/lib/hash.ts";
+import { findProgram } from "../../src/lib/process/programs.ts";
 import { freePort } from "./ports.ts";
 
 // Debian keeps the server's programs off the PATH.

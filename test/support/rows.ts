@@ -1,5 +1,5 @@
-import { decisionId } from "../../src/store/decisions.ts";
-import { randomHex } from "../../src/system/hash.ts";
+import { decisionId } from "../../src/features/log/table.ts";
+import { randomHex } from "../../src/lib/hash.ts";
 
 // What machines report, with every field filled in.
 

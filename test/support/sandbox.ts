@@ -2,12 +2,12 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { daemonBuilds, stopDaemons } from "../../src/daemon/client.ts";
 import { readEndpoint } from "../../src/daemon/endpoint.ts";
-import { dirsOf } from "../../src/system/dirs.ts";
-import { run } from "../../src/system/run.ts";
-import { packageDir } from "../../src/system/self.ts";
-import { shellQuote } from "../../src/text/text.ts";
+import { daemonBuilds, stopDaemons } from "../../src/daemon/transport/socket/client.ts";
+import { dirsOf } from "../../src/lib/dirs.ts";
+import { run } from "../../src/lib/process/run.ts";
+import { packageDir } from "../../src/lib/self.ts";
+import { shellQuote } from "../../src/lib/text/text.ts";
 
 export const cliPath = join(packageDir, "dist/cli.cjs");
 

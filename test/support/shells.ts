@@ -1,4 +1,4 @@
-import { findProgram } from "../../src/system/programs.ts";
+import { findProgram } from "../../src/lib/process/programs.ts";
 
 /** The shells that stand as /bin/sh on people's machines. TENTERHOOK_TEST_SHELL names one to try in their place. */
 export const shells = process.env.TENTERHOOK_TEST_SHELL

@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
-import { attempt } from "../../src/system/errors.ts";
-import { findProgram } from "../../src/system/programs.ts";
+import { attempt } from "../../src/lib/errors.ts";
+import { findProgram } from "../../src/lib/process/programs.ts";
 import { claudeBin, hostEnv } from "./claude.ts";
 import { inTurn, scriptedModel } from "./model.ts";
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { allowOnce, listRefusals, type Refusal } from "../../features/guard/once.ts";
-import { dirsOf } from "../../system/dirs.ts";
-import { Failure } from "../../system/errors.ts";
+import { dirsOf } from "../../lib/dirs.ts";
+import { Failure } from "../../lib/errors.ts";
 import { describe, jsonOption, yesOption } from "../command.ts";
 import { confirm, paint, print, printJson, printTable, progress } from "../output.ts";
 

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { personsPlace } from "../../approvals/desk.ts";
-import { desksForPerson } from "../../approvals/open.ts";
-import { describeState } from "../../approvals/state.ts";
-import type { HeldCall } from "../../store/approvals.ts";
-import { formatDuration } from "../../text/duration.ts";
-import { indented } from "../../text/text.ts";
+import { desksForPerson } from "../../features/approvals/backend/index.ts";
+import { personsPlace } from "../../features/approvals/backend/types.ts";
+import { describeState } from "../../features/approvals/state.ts";
+import type { HeldCall } from "../../features/approvals/table.ts";
+import { formatDuration } from "../../lib/text/duration.ts";
+import { indented } from "../../lib/text/text.ts";
 import { countArgument, describe, jsonOption } from "../command.ts";
 import { orNone } from "../from-hub.ts";
 import { paint, print, printJson } from "../output.ts";

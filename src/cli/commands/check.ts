@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { checkNow } from "../../features/gates/check-now.ts";
-import { describeGateState } from "../../store/receipts.ts";
-import { formatDuration } from "../../text/duration.ts";
+import { checkNow } from "../../features/gates/checks/check-now.ts";
+import { describeGateState } from "../../features/gates/table.ts";
+import { formatDuration } from "../../lib/text/duration.ts";
 import { describe, jsonOption } from "../command.ts";
 import { here } from "../here.ts";
 import { paint, paintVerdict, print, printJson, printTable, progress } from "../output.ts";

@@ -1,11 +1,11 @@
 import { text } from "node:stream/consumers";
 import type { Command } from "commander";
-import { hubAddress } from "../../connection/request.ts";
 import { checkHub } from "../../features/hub/check.ts";
-import { flushToHub } from "../../hub/flush.ts";
-import { joinHub, leaveHub } from "../../hub/join.ts";
-import { type Dirs, dirsOf } from "../../system/dirs.ts";
-import { UsageError } from "../../system/errors.ts";
+import { hubAddress } from "../../features/hub/client.ts";
+import { flushToHub } from "../../features/hub/flush.ts";
+import { joinHub, leaveHub } from "../../features/hub/join.ts";
+import { type Dirs, dirsOf } from "../../lib/dirs.ts";
+import { UsageError } from "../../lib/errors.ts";
 import { describe, jsonOption } from "../command.ts";
 import { print, printChecks, printJson } from "../output.ts";
 import { refuseAgent } from "../server.ts";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { freshContext, sliceFor } from "../../features/memory/slice.ts";
-import { UsageError } from "../../system/errors.ts";
-import { plural } from "../../text/text.ts";
+import { UsageError } from "../../lib/errors.ts";
+import { plural } from "../../lib/text/text.ts";
 import { countArgument, describe, jsonOption } from "../command.ts";
 import { here } from "../here.ts";
 import { print, printJson, progress } from "../output.ts";

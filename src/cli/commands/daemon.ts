@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { daemonBuilds, daemonStatus, ensureDaemon, stopDaemons } from "../../daemon/client.ts";
 import type { DaemonStatus } from "../../daemon/endpoint.ts";
-import { dirsOf } from "../../system/dirs.ts";
-import { Failure } from "../../system/errors.ts";
-import { formatDuration } from "../../text/duration.ts";
-import { plural } from "../../text/text.ts";
+import { daemonBuilds, daemonStatus, ensureDaemon, stopDaemons } from "../../daemon/transport/socket/client.ts";
+import { dirsOf } from "../../lib/dirs.ts";
+import { Failure } from "../../lib/errors.ts";
+import { formatDuration } from "../../lib/text/duration.ts";
+import { plural } from "../../lib/text/text.ts";
 import { describe, jsonOption } from "../command.ts";
 import { print, printJson } from "../output.ts";
 

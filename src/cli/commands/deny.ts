@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { UsageError } from "../../system/errors.ts";
+import { UsageError } from "../../lib/errors.ts";
 import { answer } from "../answer.ts";
 import { describe, jsonOption } from "../command.ts";
 

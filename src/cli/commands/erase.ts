@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { eraseLoad } from "../../features/load/upkeep.ts";
 import { eraseSessions } from "../../features/status/upkeep.ts";
-import { eraseRecords } from "../../store/erase.ts";
-import { dirsOf } from "../../system/dirs.ts";
-import { Failure } from "../../system/errors.ts";
+import { dirsOf } from "../../lib/dirs.ts";
+import { Failure } from "../../lib/errors.ts";
+import { eraseRecords } from "../../runtime/erase.ts";
 import { describe, yesOption } from "../command.ts";
 import { confirm, print } from "../output.ts";
 

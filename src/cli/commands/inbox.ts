@@ -1,9 +1,9 @@
 import type { Command } from "commander";
+import { dirsOf } from "../../lib/dirs.ts";
+import { Failure } from "../../lib/errors.ts";
 import { isAbandoned, unfinishedRuns } from "../../runs/record.ts";
-import { type InboxItem, inboxTables, listInbox } from "../../store/inbox.ts";
+import { type InboxItem, inboxTables, listInbox } from "../../runs/table.ts";
 import { openTables } from "../../store/tables.ts";
-import { dirsOf } from "../../system/dirs.ts";
-import { Failure } from "../../system/errors.ts";
 import { countArgument, describe, jsonOption } from "../command.ts";
 import { fromHub } from "../from-hub.ts";
 import { print, printJson, progress } from "../output.ts";

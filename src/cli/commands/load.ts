@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { loadReport } from "../../features/load/report.ts";
-import type { LoadPoint } from "../../store/load.ts";
-import { dirsOf } from "../../system/dirs.ts";
-import { formatDuration } from "../../text/duration.ts";
+import type { LoadPoint } from "../../features/load/table.ts";
+import { dirsOf } from "../../lib/dirs.ts";
+import { formatDuration } from "../../lib/text/duration.ts";
 import { describe, jsonOption } from "../command.ts";
 import { paint, print, printJson, printTable } from "../output.ts";
 

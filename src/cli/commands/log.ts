@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { findProject } from "../../config/project.ts";
-import { decisionTables, listDecisions } from "../../store/decisions.ts";
+import { decisionTables, listDecisions } from "../../features/log/table.ts";
+import { dirsOf } from "../../lib/dirs.ts";
+import { indented } from "../../lib/text/text.ts";
 import { openTables } from "../../store/tables.ts";
-import { dirsOf } from "../../system/dirs.ts";
-import { indented } from "../../text/text.ts";
 import { countArgument, describe, durationArgument, jsonOption } from "../command.ts";
 import { paint, paintVerdict, print, printJson } from "../output.ts";
 

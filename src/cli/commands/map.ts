@@ -10,7 +10,7 @@ import {
 } from "../../engine/map/lifecycle.ts";
 import { lifecycleMermaid } from "../../engine/map/mermaid.ts";
 import { lifecycleSvg } from "../../engine/map/svg.ts";
-import { prepare } from "../../features/custom/custom.ts";
+import { prepare } from "../../features/user-hooks/custom.ts";
 import { describe, jsonOption } from "../command.ts";
 import { here } from "../here.ts";
 import { hostHooks, type SettingsOptions, withSettingsOptions } from "../host-hooks.ts";

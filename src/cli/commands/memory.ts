@@ -4,8 +4,8 @@ import { query } from "../../daemon/call.ts";
 import type { Note } from "../../features/memory/note.ts";
 import type { Scope } from "../../features/memory/places.ts";
 import type { Found, SearchRequest } from "../../features/memory/search.ts";
-import { UsageError } from "../../system/errors.ts";
-import { clip, oneLine } from "../../text/text.ts";
+import { UsageError } from "../../lib/errors.ts";
+import { clip, oneLine } from "../../lib/text/text.ts";
 import { countArgument, describe, jsonOption } from "../command.ts";
 import { paint, print, printJson, printTable, progress } from "../output.ts";
 

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
-import { destinationsOf } from "../../notify/channel.ts";
-import { send } from "../../notify/deliver.ts";
+import { destinationsOf } from "../../features/notify/channel.ts";
+import { send } from "../../features/notify/deliver.ts";
+import { Failure, messageOf } from "../../lib/errors.ts";
+import { randomHex } from "../../lib/hash.ts";
 import type { Check } from "../../sdk/feature.ts";
-import { Failure, messageOf } from "../../system/errors.ts";
-import { randomHex } from "../../system/hash.ts";
 import { describe, jsonOption } from "../command.ts";
 import { here } from "../here.ts";
 import { printChecks, printJson } from "../output.ts";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { pause } from "../../config/pause.ts";
-import { dirsOf } from "../../system/dirs.ts";
-import { formatDuration } from "../../text/duration.ts";
+import { dirsOf } from "../../lib/dirs.ts";
+import { formatDuration } from "../../lib/text/duration.ts";
 import { describe, durationArgument } from "../command.ts";
 import { print } from "../output.ts";
 

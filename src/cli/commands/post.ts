@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Command } from "commander";
-import { maxPostLength, post } from "../../sdk/post.ts";
-import { Failure, UsageError } from "../../system/errors.ts";
+import { maxPostLength, post } from "../../features/messages/post.ts";
+import { Failure, UsageError } from "../../lib/errors.ts";
 import { describe } from "../command.ts";
 
 /** All of it is read before the socket is opened, so that a slow command holds no connection. */

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
-import { withHubWaits } from "../../approvals/waiting.ts";
+import type { HeldCall } from "../../features/approvals/table.ts";
 import { currentSessions } from "../../features/status/fleet.ts";
-import type { HeldCall } from "../../store/approvals.ts";
-import { type SessionRow, withoutEchoes } from "../../store/sessions.ts";
-import { type Dirs, dirsOf } from "../../system/dirs.ts";
-import { formatDuration } from "../../text/duration.ts";
-import { clip, oneLine, visible } from "../../text/text.ts";
+import { withHubWaits } from "../../features/status/held.ts";
+import { type SessionRow, withoutEchoes } from "../../features/status/table.ts";
+import { type Dirs, dirsOf } from "../../lib/dirs.ts";
+import { formatDuration } from "../../lib/text/duration.ts";
+import { clip, oneLine, visible } from "../../lib/text/text.ts";
 import { describe, jsonOption } from "../command.ts";
 import { fromHub } from "../from-hub.ts";
 import { paint, print, printJson, printTable, progress, type Text } from "../output.ts";

@@ -2,8 +2,8 @@ import { basename } from "node:path";
 import { Argument, type Command } from "commander";
 import { findProject } from "../../config/project.ts";
 import { type Report, report } from "../../features/status/report.ts";
-import { sessionStates } from "../../store/sessions.ts";
-import { dirsOf } from "../../system/dirs.ts";
+import { sessionStates } from "../../features/status/table.ts";
+import { dirsOf } from "../../lib/dirs.ts";
 import { countArgument, describe } from "../command.ts";
 
 interface Options {

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { pausedUntil, resume } from "../../config/pause.ts";
-import { dirsOf } from "../../system/dirs.ts";
+import { dirsOf } from "../../lib/dirs.ts";
 import { describe } from "../command.ts";
 import { print } from "../output.ts";
 

@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { readEvent } from "../../daemon/stdin.ts";
-import { answerFrom, watchFrom } from "../../features/custom/custom.ts";
-import { hooksFeature } from "../../features/custom/feature.ts";
-import { libraryOf } from "../../features/custom/library.ts";
-import { fileSet } from "../../features/custom/sets.ts";
+import { answerFrom, watchFrom } from "../../features/user-hooks/custom.ts";
+import { hooksFeature } from "../../features/user-hooks/feature.ts";
+import { libraryOf } from "../../features/user-hooks/library.ts";
+import { fileSet } from "../../features/user-hooks/sets.ts";
+import { dirsOf } from "../../lib/dirs.ts";
+import { Failure } from "../../lib/errors.ts";
+import { statOf } from "../../lib/fs/files.ts";
 import { answer } from "../../runtime/answer.ts";
-import { dirsOf } from "../../system/dirs.ts";
-import { Failure } from "../../system/errors.ts";
-import { statOf } from "../../system/files.ts";
 import { describe } from "../command.ts";
 
 async function runHook(name: string, { host }: { host: string }): Promise<void> {

@@ -1,11 +1,11 @@
 import { text } from "node:stream/consumers";
 import type { Command } from "commander";
+import { dirsOf } from "../../lib/dirs.ts";
+import { Failure, messageOf, UsageError } from "../../lib/errors.ts";
 import { dollars } from "../../runs/flags.ts";
 import { isAbandoned, unfinishedRuns } from "../../runs/record.ts";
 import { type Driver, resumeRun, startRun } from "../../runs/run.ts";
-import type { InboxItem } from "../../store/inbox.ts";
-import { dirsOf } from "../../system/dirs.ts";
-import { Failure, messageOf, UsageError } from "../../system/errors.ts";
+import type { InboxItem } from "../../runs/table.ts";
 import { describe, durationArgument, jsonOption } from "../command.ts";
 import { here } from "../here.ts";
 import { printJson, progress } from "../output.ts";

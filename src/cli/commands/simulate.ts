@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import type { EventName } from "../../contract/events.ts";
 import { checkEvent, parseEvent, simulate, withoutLiveSession } from "../../engine/simulate.ts";
+import { attempt, UsageError } from "../../lib/errors.ts";
+import { statOf } from "../../lib/fs/files.ts";
+import { isRecord } from "../../lib/text/text.ts";
 import { bash, type PartialEvent, read, toolCall, write } from "../../sdk/builders.ts";
 import { probeSession } from "../../sdk/feature.ts";
-import { attempt, UsageError } from "../../system/errors.ts";
-import { statOf } from "../../system/files.ts";
-import { isRecord } from "../../text/text.ts";
 import { describe, durationArgument, jsonOption, yesOption } from "../command.ts";
 import { askToRun, hostHooks, type SettingsOptions, withSettingsOptions } from "../host-hooks.ts";
 import { printJson } from "../output.ts";

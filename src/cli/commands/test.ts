@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { runAllExamples, type Suite } from "../../engine/run-examples.ts";
-import { oneLine, plural } from "../../text/text.ts";
+import { oneLine, plural } from "../../lib/text/text.ts";
 import { describe, jsonOption } from "../command.ts";
 import { here } from "../here.ts";
 import { paint, print, printJson } from "../output.ts";

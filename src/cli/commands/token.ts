@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { HubDb } from "../../store/hub.ts";
-import { addToken, listTokens, type Role, revokeToken, roles } from "../../store/tokens.ts";
-import { dirsOf } from "../../system/dirs.ts";
+import { dirsOf } from "../../lib/dirs.ts";
+import type { HubDb } from "../../server/db/hub.ts";
+import { addToken, listTokens, type Role, revokeToken, roles } from "../../server/db/tokens.ts";
 import { describe, jsonOption, yesOption } from "../command.ts";
 import { paint, print, printJson, printTable, progress } from "../output.ts";
 import { databaseOption, refuseAgent } from "../server.ts";
@@ -12,7 +12,7 @@ interface Options {
 }
 
 async function withStore<T>({ database }: Options, work: (db: HubDb) => Promise<T>): Promise<T> {
-  const db = await (await import("../../store/hub.ts")).openHubStore(dirsOf(process.env), database);
+  const db = await (await import("../../server/db/hub.ts")).openHubStore(dirsOf(process.env), database);
   return work(db).finally(() => db.destroy());
 }
 

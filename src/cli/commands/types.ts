@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import type { Command } from "commander";
 import { findProject } from "../../config/project.ts";
-import { dirsOf } from "../../system/dirs.ts";
-import { Failure } from "../../system/errors.ts";
-import { statOf } from "../../system/files.ts";
-import { currentLink, packageDir } from "../../system/self.ts";
-import { readUserFile, writeUserFile } from "../../system/user-file.ts";
+import { dirsOf } from "../../lib/dirs.ts";
+import { Failure } from "../../lib/errors.ts";
+import { statOf } from "../../lib/fs/files.ts";
+import { readUserFile, writeUserFile } from "../../lib/fs/user-file.ts";
+import { currentLink, packageDir } from "../../lib/self.ts";
 import { describe, yesOption } from "../command.ts";
 import { printDiff } from "../diff.ts";
 import { confirm, print } from "../output.ts";

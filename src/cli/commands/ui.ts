@@ -1,8 +1,8 @@
 import { userInfo } from "node:os";
 import type { Command } from "commander";
+import { dirsOf } from "../../lib/dirs.ts";
+import { attempt } from "../../lib/errors.ts";
 import { openWorkspace } from "../../runtime/workspace.ts";
-import { dirsOf } from "../../system/dirs.ts";
-import { attempt } from "../../system/errors.ts";
 import { describe, jsonOption } from "../command.ts";
 import { print, progress } from "../output.ts";
 import { type ListenOptions, refuseAgent, untilStopped, warnIfExposed, withListenOptions } from "../server.ts";

@@ -1,10 +1,10 @@
 import type { Command } from "commander";
 import { findProject } from "../../config/project.ts";
-import { ancestors } from "../../git/repo.ts";
-import { type Plan, planNewest, planRestore, restore } from "../../snapshots/restore.ts";
-import { listSnapshots, type Snapshot } from "../../snapshots/shelf.ts";
-import { type Dirs, dirsOf } from "../../system/dirs.ts";
-import { Failure } from "../../system/errors.ts";
+import { type Plan, planNewest, planRestore, restore } from "../../features/timeline/snapshots/restore.ts";
+import { listSnapshots, type Snapshot } from "../../features/timeline/snapshots/shelf.ts";
+import { type Dirs, dirsOf } from "../../lib/dirs.ts";
+import { Failure } from "../../lib/errors.ts";
+import { ancestors } from "../../lib/git/repo.ts";
 import { describe, jsonOption } from "../command.ts";
 import { paint, print, printJson, printTable } from "../output.ts";
 

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { stopDaemons } from "../../daemon/client.ts";
+import { stopDaemons } from "../../daemon/transport/socket/client.ts";
 import { hostNamed } from "../../hosts/index.ts";
 import { targetsInForce } from "../../install/checks.ts";
 import { readRecord, type Target } from "../../install/records.ts";
 import { planRemoval, registeredTargets, unregister } from "../../install/registration.ts";
 import { removeRuntime } from "../../install/runtime.ts";
-import { Failure } from "../../system/errors.ts";
+import { Failure } from "../../lib/errors.ts";
 import { describe, yesOption } from "../command.ts";
 import { printDiff } from "../diff.ts";
 import { here } from "../here.ts";

@@ -1,5 +1,5 @@
-import { attempt } from "../../system/errors.ts";
-import { isRecord } from "../../text/text.ts";
+import { attempt } from "../../lib/errors.ts";
+import { isRecord } from "../../lib/text/text.ts";
 import type { Print } from "./facts.ts";
 import { fillHoles, hasHole, hole } from "./holes.ts";
 

@@ -1,4 +1,4 @@
-import { shellQuote } from "../../text/text.ts";
+import { shellQuote } from "../../lib/text/text.ts";
 import { type Facts, noFacts, type Word } from "./facts.ts";
 import { hole } from "./holes.ts";
 import { layoutOf } from "./layout.ts";

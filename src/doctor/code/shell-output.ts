@@ -1,4 +1,4 @@
-import { isRecord } from "../../text/text.ts";
+import { isRecord } from "../../lib/text/text.ts";
 import { argumentsOf, type Invocation, operandsOf } from "./facts.ts";
 import { hole } from "./holes.ts";
 import { jqCall, outputOf } from "./jq.ts";

@@ -1,6 +1,6 @@
 import type { EventName } from "../../contract/events.ts";
 import { checkOutput } from "../../engine/output.ts";
-import { isRecord } from "../../text/text.ts";
+import { isRecord } from "../../lib/text/text.ts";
 import { hasHole } from "../code/holes.ts";
 import { answering, beforeBash, denial } from "../examples.ts";
 import { answersOf, printsOf, takesBlock } from "../questions.ts";

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
-import { attempt } from "../../system/errors.ts";
-import { lazy } from "../../system/memo.ts";
+import { attempt } from "../../lib/errors.ts";
+import { lazy } from "../../lib/memo.ts";
 import { beforeBash } from "../examples.ts";
 import { quote } from "../questions.ts";
 import { defineRule, type Example } from "../rule.ts";

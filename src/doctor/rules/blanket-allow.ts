@@ -1,4 +1,4 @@
-import { isRecord } from "../../text/text.ts";
+import { isRecord } from "../../lib/text/text.ts";
 import { beforeBash, guard } from "../examples.ts";
 import { type Answered, answersOf } from "../questions.ts";
 import { defineRule } from "../rule.ts";

@@ -1,7 +1,7 @@
 import { canGive, events } from "../../contract/table.ts";
-import { attempt } from "../../system/errors.ts";
-import { readText, statOf } from "../../system/files.ts";
-import { isRecord } from "../../text/text.ts";
+import { attempt } from "../../lib/errors.ts";
+import { readText, statOf } from "../../lib/fs/files.ts";
+import { isRecord } from "../../lib/text/text.ts";
 import { operandsOf } from "../code/facts.ts";
 import { on } from "../examples.ts";
 import type { Place } from "../model.ts";

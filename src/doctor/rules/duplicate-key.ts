@@ -1,5 +1,5 @@
 import type { Node } from "jsonc-parser";
-import { valueAt } from "../../text/json-edit.ts";
+import { valueAt } from "../../lib/text/json-edit.ts";
 import { hostNames } from "../dialects.ts";
 import { beforeBash, guard } from "../examples.ts";
 import { itemsOf, keysOf, valueOfKey } from "../file.ts";

@@ -1,5 +1,5 @@
 import { events } from "../../contract/table.ts";
-import { valueAt } from "../../text/json-edit.ts";
+import { valueAt } from "../../lib/text/json-edit.ts";
 import { beforeBash, guard } from "../examples.ts";
 import { answersOf, refusalOf } from "../questions.ts";
 import { defineRule } from "../rule.ts";

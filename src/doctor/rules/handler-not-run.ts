@@ -1,7 +1,7 @@
+import { matcherMatches } from "../../contract/matcher.ts";
 import { events, type HandlerKind } from "../../contract/table.ts";
 import { handlerFields } from "../../engine/validate.ts";
-import { valueAt } from "../../text/json-edit.ts";
-import { matcherMatches } from "../../text/matcher.ts";
+import { valueAt } from "../../lib/text/json-edit.ts";
 import { on } from "../examples.ts";
 import { quote } from "../questions.ts";
 import { defineRule } from "../rule.ts";

@@ -1,4 +1,4 @@
-import { valueAt } from "../../text/json-edit.ts";
+import { valueAt } from "../../lib/text/json-edit.ts";
 import { beforeBash } from "../examples.ts";
 import { keysOf, valueOfKey } from "../file.ts";
 import { defineRule } from "../rule.ts";

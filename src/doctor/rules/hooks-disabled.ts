@@ -1,4 +1,4 @@
-import { valueAt } from "../../text/json-edit.ts";
+import { valueAt } from "../../lib/text/json-edit.ts";
 import { guard, on } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 

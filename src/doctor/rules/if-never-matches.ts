@@ -1,7 +1,7 @@
 import type { Node } from "jsonc-parser";
 import type { EventName } from "../../contract/events.ts";
-import { endOf, valueAt } from "../../text/json-edit.ts";
-import { matcherMatches, parseMatcher, parseRule, takesCondition } from "../../text/matcher.ts";
+import { matcherMatches, parseMatcher, parseRule, takesCondition } from "../../contract/matcher.ts";
+import { endOf, valueAt } from "../../lib/text/json-edit.ts";
 import { beforeBash, guard } from "../examples.ts";
 import type { Hook } from "../model.ts";
 import { quote } from "../questions.ts";

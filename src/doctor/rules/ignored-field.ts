@@ -1,9 +1,9 @@
 import type { Node } from "jsonc-parser";
 import type { HandlerKind } from "../../contract/table.ts";
 import { handlerFields } from "../../engine/validate.ts";
-import { valueAt } from "../../text/json-edit.ts";
-import { didYouMean } from "../../text/suggest.ts";
-import { clip } from "../../text/text.ts";
+import { valueAt } from "../../lib/text/json-edit.ts";
+import { didYouMean } from "../../lib/text/suggest.ts";
+import { clip } from "../../lib/text/text.ts";
 import { on } from "../examples.ts";
 import { keysOf } from "../file.ts";
 import { quote } from "../questions.ts";

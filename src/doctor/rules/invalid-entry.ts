@@ -1,5 +1,5 @@
 import type { Node } from "jsonc-parser";
-import { valueAt } from "../../text/json-edit.ts";
+import { valueAt } from "../../lib/text/json-edit.ts";
 import { beforeBash, guard } from "../examples.ts";
 import { itemsOf } from "../file.ts";
 import type { HookFile } from "../model.ts";

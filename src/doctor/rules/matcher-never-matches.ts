@@ -1,8 +1,8 @@
+import { type Matcher, matcherMatches, parseMatcher, takesCondition } from "../../contract/matcher.ts";
 import { events } from "../../contract/table.ts";
-import { attempt } from "../../system/errors.ts";
-import { valueAt } from "../../text/json-edit.ts";
-import { type Matcher, matcherMatches, parseMatcher, takesCondition } from "../../text/matcher.ts";
-import { nearest } from "../../text/suggest.ts";
+import { attempt } from "../../lib/errors.ts";
+import { valueAt } from "../../lib/text/json-edit.ts";
+import { nearest } from "../../lib/text/suggest.ts";
 import { beforeBash, guard, on } from "../examples.ts";
 import type { Group } from "../model.ts";
 import { matcherValues } from "../payload.ts";

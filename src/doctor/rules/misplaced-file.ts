@@ -1,5 +1,5 @@
 import { join, relative } from "node:path";
-import { statOf } from "../../system/files.ts";
+import { statOf } from "../../lib/fs/files.ts";
 import { beforeBash, guard } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 import { strayNames } from "../targets.ts";

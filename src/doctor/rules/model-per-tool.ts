@@ -1,4 +1,4 @@
-import { valueAt } from "../../text/json-edit.ts";
+import { valueAt } from "../../lib/text/json-edit.ts";
 import { beforeBash } from "../examples.ts";
 import { startsAgent } from "../programs.ts";
 import { isPerTool, runsOf } from "../questions.ts";

@@ -1,6 +1,6 @@
 import { type HandlerKind, isEventName } from "../../contract/table.ts";
 import { eventSince, fieldSince, handlerSince, isOlder, unknownEventsIgnoredSince } from "../../contract/versions.ts";
-import { valueAt } from "../../text/json-edit.ts";
+import { valueAt } from "../../lib/text/json-edit.ts";
 import { guard, on } from "../examples.ts";
 import { defineRule, type Example } from "../rule.ts";
 

@@ -1,6 +1,6 @@
-import { statOf } from "../../system/files.ts";
-import { findProgram } from "../../system/programs.ts";
-import { valueAt } from "../../text/json-edit.ts";
+import { statOf } from "../../lib/fs/files.ts";
+import { findProgram } from "../../lib/process/programs.ts";
+import { valueAt } from "../../lib/text/json-edit.ts";
 import { hostNames } from "../dialects.ts";
 import { beforeBash, guard } from "../examples.ts";
 import { builtins } from "../programs.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { statOf } from "../../system/files.ts";
+import { statOf } from "../../lib/fs/files.ts";
 import { scripted } from "../examples.ts";
 import { namedScripts, placeOfScript, quote, whenNotFound } from "../questions.ts";
 import { defineRule, insert } from "../rule.ts";

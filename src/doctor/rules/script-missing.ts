@@ -1,5 +1,5 @@
 import { basename, dirname } from "node:path";
-import { nearest } from "../../text/suggest.ts";
+import { nearest } from "../../lib/text/suggest.ts";
 import { isTest } from "../code/shell-output.ts";
 import { hostNames } from "../dialects.ts";
 import { scripted } from "../examples.ts";

@@ -1,4 +1,4 @@
-import { shellQuote } from "../../text/text.ts";
+import { shellQuote } from "../../lib/text/text.ts";
 import { hostNames } from "../dialects.ts";
 import { scripted } from "../examples.ts";
 import { inlineRuns, namedScripts, placeOfScript, whenNotFound } from "../questions.ts";

@@ -1,5 +1,5 @@
-import { formatDuration } from "../../text/duration.ts";
-import { valueAt } from "../../text/json-edit.ts";
+import { formatDuration } from "../../lib/text/duration.ts";
+import { valueAt } from "../../lib/text/json-edit.ts";
 import { beforeBash, guard } from "../examples.ts";
 import { defineRule, rewrite } from "../rule.ts";
 

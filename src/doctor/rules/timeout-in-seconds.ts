@@ -1,4 +1,4 @@
-import { valueAt } from "../../text/json-edit.ts";
+import { valueAt } from "../../lib/text/json-edit.ts";
 import { guard, inGemini, on } from "../examples.ts";
 import { defineRule, rewrite } from "../rule.ts";
 

@@ -1,4 +1,4 @@
-import { valueAt } from "../../text/json-edit.ts";
+import { valueAt } from "../../lib/text/json-edit.ts";
 import { argumentsOf } from "../code/facts.ts";
 import { beforeBash, guard } from "../examples.ts";
 import { isAsync, lineOf, quote, type Run, refusalOf, runsOf } from "../questions.ts";

@@ -1,6 +1,6 @@
 import { isOlder, unknownEventsIgnoredSince } from "../../contract/versions.ts";
-import { nearest } from "../../text/suggest.ts";
-import { clip } from "../../text/text.ts";
+import { nearest } from "../../lib/text/suggest.ts";
+import { clip } from "../../lib/text/text.ts";
 import { hostNames, translated } from "../dialects.ts";
 import { beforeBash, guard, on } from "../examples.ts";
 import { valueOfKey } from "../file.ts";

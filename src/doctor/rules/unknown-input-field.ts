@@ -1,5 +1,5 @@
 import type { EventName } from "../../contract/events.ts";
-import { parseMatcher } from "../../text/matcher.ts";
+import { parseMatcher } from "../../contract/matcher.ts";
 import { beforeBash } from "../examples.ts";
 import type { Hook } from "../model.ts";
 import { fieldsOf } from "../payload.ts";

@@ -1,4 +1,4 @@
-import { valueAt } from "../../text/json-edit.ts";
+import { valueAt } from "../../lib/text/json-edit.ts";
 import { languageOf } from "../code/launch.ts";
 import { hostNames } from "../dialects.ts";
 import { beforeBash, guard } from "../examples.ts";

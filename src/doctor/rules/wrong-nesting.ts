@@ -1,6 +1,6 @@
 import type { Node } from "jsonc-parser";
 import { isEventName } from "../../contract/table.ts";
-import { endOf, remove, valueAt, wrapped } from "../../text/json-edit.ts";
+import { endOf, remove, valueAt, wrapped } from "../../lib/text/json-edit.ts";
 import { beforeBash, guard } from "../examples.ts";
 import { keysOf } from "../file.ts";
 import type { HookFile } from "../model.ts";

@@ -1,5 +1,5 @@
-import { statOf } from "../../system/files.ts";
-import { run } from "../../system/run.ts";
+import { statOf } from "../../lib/fs/files.ts";
+import { run } from "../../lib/process/run.ts";
 import { isAsyncAnnouncement } from "../late.ts";
 import type { CommandHandler, HandlerResult } from "../types.ts";
 import type { Job } from "./job.ts";

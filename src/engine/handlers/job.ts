@@ -1,5 +1,5 @@
 import type { HookEvent } from "../../contract/events.ts";
-import type { Env } from "../../system/dirs.ts";
+import type { Env } from "../../lib/dirs.ts";
 import type { Settings } from "../settings.ts";
 import type { HandlerResult, Source } from "../types.ts";
 

@@ -2,7 +2,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { isRecord } from "../../text/text.ts";
+import { isRecord } from "../../lib/text/text.ts";
 import { hostState, serversIn } from "../host-state.ts";
 import type { HandlerResult, McpHandler, McpServer } from "../types.ts";
 import { type Job, printed } from "./job.ts";

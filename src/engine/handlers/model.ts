@@ -1,7 +1,7 @@
 import Anthropic from "@anthropic-ai/sdk";
 import { events } from "../../contract/table.ts";
-import { attempt, messageOf } from "../../system/errors.ts";
-import { isRecord } from "../../text/text.ts";
+import { attempt, messageOf } from "../../lib/errors.ts";
+import { isRecord } from "../../lib/text/text.ts";
 import type { HandlerResult, ModelHandler } from "../types.ts";
 import { type Job, printed } from "./job.ts";
 import { readOnlyTools, useTool } from "./read-only.ts";

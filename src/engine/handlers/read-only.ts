@@ -1,8 +1,8 @@
 import { readFile, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import type Anthropic from "@anthropic-ai/sdk";
-import { run } from "../../system/run.ts";
-import { clip } from "../../text/text.ts";
+import { run } from "../../lib/process/run.ts";
+import { clip } from "../../lib/text/text.ts";
 import type { Job } from "./job.ts";
 
 const maxFileBytes = 16 * 2 ** 20;

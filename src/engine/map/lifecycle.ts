@@ -1,6 +1,6 @@
 import type { EventName } from "../../contract/events.ts";
 import { events, stages } from "../../contract/table.ts";
-import { clip, oneLine, visible } from "../../text/text.ts";
+import { clip, oneLine, visible } from "../../lib/text/text.ts";
 import { labelOf } from "../label.ts";
 import type { Settings } from "../settings.ts";
 

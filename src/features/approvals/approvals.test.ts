@@ -5,11 +5,11 @@ import { bash, claude } from "../../../test/support/claude.ts";
 import { patiently, publishingBox, start } from "../../../test/support/held.ts";
 import { ntfyServer, ntfyTest, tap } from "../../../test/support/ntfy.ts";
 import { freePort } from "../../../test/support/ports.ts";
-import { maskForApproval } from "../../approvals/mask.ts";
-import { commandLineOf } from "../../approvals/processes.ts";
+import { commandLineOf } from "../../lib/process/ancestry.ts";
 import { shellCall } from "../../sdk/call.ts";
-import { approvalTables, decideHeld } from "../../store/approvals.ts";
 import { openTables } from "../../store/tables.ts";
+import { maskForApproval } from "./mask.ts";
+import { approvalTables, decideHeld } from "./table.ts";
 import { toolSends, whyHeld } from "./why.ts";
 
 const holding = "approvals: { hold: [npm publish] }\n";

@@ -1,6 +1,6 @@
 import { type Answer, deny } from "../../contract/answers.ts";
-import { destinationsOf } from "../../notify/channel.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
+import { destinationsOf } from "../notify/api.ts";
 
 const signedLink = /\b[\da-f]{12}\.approve\.[\da-f]{64}\b/;
 const subscribes = /\/(json|sse|raw|ws)\b|\bsub(scribe)?\b/;

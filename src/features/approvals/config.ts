@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { maxWaitMs } from "../../approvals/limits.ts";
 import { duration, listOf, section } from "../../config/section.ts";
+import { maxWaitMs } from "./limits.ts";
 
 const pattern = z
   .string()

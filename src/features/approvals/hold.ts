@@ -1,13 +1,13 @@
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
-import type { Desk } from "../../approvals/desk.ts";
-import { waitMsOf } from "../../approvals/limits.ts";
-import { openDesk } from "../../approvals/open.ts";
-import { isRunsSession, markHeld, parkable } from "../../approvals/parking.ts";
-import { HubFailure } from "../../connection/request.ts";
 import type { Outcome } from "../../contract/outcome.ts";
-import type { HeldCall, NewHeldCall } from "../../store/approvals.ts";
-import { isRunning } from "../../system/process.ts";
+import { isRunning } from "../../lib/process/process.ts";
+import { HubFailure } from "../hub/api.ts";
+import { openDesk } from "./backend/index.ts";
+import type { Desk } from "./backend/types.ts";
 import { type CallContext, identify } from "./identify.ts";
+import { waitMsOf } from "./limits.ts";
+import { isRunsSession, markHeld, parkable } from "./parking.ts";
+import type { HeldCall, NewHeldCall } from "./table.ts";
 
 type Context = CallContext & { outcome: Outcome };
 

@@ -1,10 +1,10 @@
-import { maskForApproval } from "../../approvals/mask.ts";
-import { runOf } from "../../approvals/parking.ts";
+import { sha256 } from "../../lib/hash.ts";
+import { isRecord } from "../../lib/text/text.ts";
 import { type Call, summarise } from "../../sdk/call.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
-import type { NewHeldCall } from "../../store/approvals.ts";
-import { sha256 } from "../../system/hash.ts";
-import { isRecord } from "../../text/text.ts";
+import { maskForApproval } from "./mask.ts";
+import { runOf } from "./parking.ts";
+import type { NewHeldCall } from "./table.ts";
 
 export type CallContext = FeatureContext<"PreToolUse" | "PermissionRequest">;
 

@@ -1,8 +1,8 @@
-import { maxWaitMs, waitMsOf } from "../../approvals/limits.ts";
-import { lastHeld, runOf } from "../../approvals/parking.ts";
+import { lazy } from "../../lib/memo.ts";
 import { defineFeature, type Workspace } from "../../sdk/feature.ts";
-import { lazy } from "../../system/memo.ts";
 import { keepFromButtons } from "./buttons.ts";
+import { maxWaitMs, waitMsOf } from "./limits.ts";
+import { lastHeld, runOf } from "./parking.ts";
 import { whyHeld } from "./why.ts";
 
 const settling = lazy(() => import("./settle.ts"));

@@ -1,14 +1,14 @@
-import { waitMsOf } from "../../approvals/limits.ts";
-import { maskForApproval } from "../../approvals/mask.ts";
-import { runOf } from "../../approvals/parking.ts";
-import { describeWait } from "../../approvals/state.ts";
-import { hubOf } from "../../connection/connection.ts";
 import { type Answer, allow, ask, defer, deny, tellUser } from "../../contract/answers.ts";
 import { answersOf, type Outcome } from "../../contract/outcome.ts";
+import { messageOf } from "../../lib/errors.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
-import { messageOf } from "../../system/errors.ts";
+import { hubOf } from "../hub/api.ts";
 import { type Ending, hold } from "./hold.ts";
 import { fingerprintOf } from "./identify.ts";
+import { waitMsOf } from "./limits.ts";
+import { maskForApproval } from "./mask.ts";
+import { runOf } from "./parking.ts";
+import { describeWait } from "./state.ts";
 import { whyHeld } from "./why.ts";
 
 /** What PreToolUse leaves for the PermissionRequest of the same call, which has no id and knows no reason. */

@@ -1,9 +1,9 @@
-import { openDesk } from "../../approvals/open.ts";
-import { runOf } from "../../approvals/parking.ts";
+import type { Dirs } from "../../lib/dirs.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
-import { approvalTables, type HeldCall, pruneHeld } from "../../store/approvals.ts";
 import { openTables } from "../../store/tables.ts";
-import type { Dirs } from "../../system/dirs.ts";
+import { openDesk } from "./backend/index.ts";
+import { runOf } from "./parking.ts";
+import { approvalTables, type HeldCall, pruneHeld } from "./table.ts";
 
 type Context = FeatureContext<"PostToolBatch" | "Interrupt" | "SessionEnd">;
 

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { globs, script } from "../../config/script.ts";
 import { duration, section } from "../../config/section.ts";
 import type { EventName } from "../../contract/events.ts";
+import { parseMatcher } from "../../contract/matcher.ts";
 import { canGive, eventNames, events } from "../../contract/table.ts";
-import { parseMatcher } from "../../text/matcher.ts";
 import { answerFor, filesOn } from "./events.ts";
 
 const fields = z.strictObject({

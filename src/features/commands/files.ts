@@ -1,12 +1,12 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { EventName } from "../../contract/events.ts";
-import { changedFiles, readTree, type Tree, type TreeOptions, treeAt } from "../../git/tree.ts";
+import { attempt } from "../../lib/errors.ts";
+import { statOf } from "../../lib/fs/files.ts";
+import { changedFiles, readTree, type Tree, type TreeOptions, treeAt } from "../../lib/git/tree.ts";
 import type { Call } from "../../sdk/call.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { type State, stateOf } from "../../store/state.ts";
-import { attempt } from "../../system/errors.ts";
-import { statOf } from "../../system/files.ts";
 
 export type Context = FeatureContext<EventName> & { call?: Call; calls?: Call[] };
 

@@ -1,10 +1,10 @@
 import type { Answer } from "../../contract/answers.ts";
 import type { EventName } from "../../contract/events.ts";
+import { matchedValue, matcherMatches, parseMatcher } from "../../contract/matcher.ts";
 import { eventNames, events } from "../../contract/table.ts";
+import { lazy } from "../../lib/memo.ts";
 import { defineFeature, type FeatureContext, type Need } from "../../sdk/feature.ts";
 import { writeTools } from "../../sdk/write-tools.ts";
-import { lazy } from "../../system/memo.ts";
-import { matchedValue, matcherMatches, parseMatcher } from "../../text/matcher.ts";
 import type { Command } from "./config.ts";
 import { defaultTimeoutMs, filesOn } from "./events.ts";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { bareText, sourceFields, withOneSource } from "../../config/script.ts";
 import { listOf, section } from "../../config/section.ts";
-import type { Source } from "../../sdk/source.ts";
+import type { Source } from "./source.ts";
 
 export type ContextEntry = Source & { folder?: string[] };
 

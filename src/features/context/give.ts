@@ -1,9 +1,9 @@
 import { type Answer, tellModel, tellUser } from "../../contract/answers.ts";
+import { shortHash } from "../../lib/hash.ts";
+import { visible } from "../../lib/text/text.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
-import { readSources } from "../../sdk/source.ts";
-import { shortHash } from "../../system/hash.ts";
-import { visible } from "../../text/text.ts";
 import type { ContextEntry } from "./config.ts";
+import { readSources } from "./source.ts";
 
 type Context = FeatureContext<"SessionStart" | "PreToolUse">;
 type Said = Answer<"tellModel" | "tellUser">;

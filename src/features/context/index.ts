@@ -1,9 +1,9 @@
 import { realpathSync } from "node:fs";
 import { join, sep } from "node:path";
+import { attempt } from "../../lib/errors.ts";
+import { lazy } from "../../lib/memo.ts";
 import type { Call } from "../../sdk/call.ts";
 import { defineFeature, type FeatureContext } from "../../sdk/feature.ts";
-import { attempt } from "../../system/errors.ts";
-import { lazy } from "../../system/memo.ts";
 import type { ContextEntry } from "./config.ts";
 
 const work = lazy(() => import("./give.ts"));

@@ -1,12 +1,12 @@
 import { writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
+import { attempt, Failure } from "../../lib/errors.ts";
+import { statOf } from "../../lib/fs/files.ts";
+import { readUserFile } from "../../lib/fs/user-file.ts";
+import { findProgram } from "../../lib/process/programs.ts";
+import { type RunOptions, run } from "../../lib/process/run.ts";
+import { failureOf } from "../../lib/process/script.ts";
 import type { Workspace } from "../../sdk/feature.ts";
-import { attempt, Failure } from "../../system/errors.ts";
-import { statOf } from "../../system/files.ts";
-import { findProgram } from "../../system/programs.ts";
-import { type RunOptions, run } from "../../system/run.ts";
-import { failureOf } from "../../system/script.ts";
-import { readUserFile } from "../../system/user-file.ts";
 import { foldersAbove, type Setup } from "./detect.ts";
 import { formatWithPrettier } from "./prettier.ts";
 

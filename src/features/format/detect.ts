@@ -2,9 +2,9 @@ import { readdirSync } from "node:fs";
 import { dirname, extname, join } from "node:path";
 import { parse as parseJsonc } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
-import { ancestors } from "../../git/repo.ts";
-import { attempt } from "../../system/errors.ts";
-import { readText, statOf } from "../../system/files.ts";
+import { attempt } from "../../lib/errors.ts";
+import { readText, statOf } from "../../lib/fs/files.ts";
+import { ancestors } from "../../lib/git/repo.ts";
 
 /** A tool as one folder of the project has set it up. */
 export interface Setup {

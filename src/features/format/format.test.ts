@@ -4,9 +4,9 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { sandbox } from "../../../test/support/box.ts";
 import { hostModules } from "../../../test/support/claude.ts";
-import { ensureDaemon } from "../../daemon/client.ts";
-import { findProgram } from "../../system/programs.ts";
-import { packageDir } from "../../system/self.ts";
+import { ensureDaemon } from "../../daemon/transport/socket/client.ts";
+import { findProgram } from "../../lib/process/programs.ts";
+import { packageDir } from "../../lib/self.ts";
 
 const messy = 'const  a = "x"\n';
 

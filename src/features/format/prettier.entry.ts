@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { extname } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
-import { messageOf } from "../../system/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
 import type { Job, Reply } from "./prettier.ts";
 
 const idleMs = 10 * 60_000;

@@ -1,10 +1,10 @@
 import { type ChildProcess, fork } from "node:child_process";
 import { dirname, join } from "node:path";
-import type { Dirs, Env } from "../../system/dirs.ts";
-import { Failure } from "../../system/errors.ts";
-import { stampOf } from "../../system/files.ts";
-import { programPath } from "../../system/self.ts";
-import { formatDuration } from "../../text/duration.ts";
+import type { Dirs, Env } from "../../lib/dirs.ts";
+import { Failure } from "../../lib/errors.ts";
+import { stampOf } from "../../lib/fs/files.ts";
+import { programPath } from "../../lib/self.ts";
+import { formatDuration } from "../../lib/text/duration.ts";
 
 export interface Job {
   id: number;

@@ -1,13 +1,13 @@
 import { type Answer, block } from "../../contract/answers.ts";
+import { clip, oneLine } from "../../lib/text/text.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
-import { clip, oneLine } from "../../text/text.ts";
-import { runningWork } from "./background.ts";
 import { type Occasion, promptOf, signature } from "./budget.ts";
+import { runningWork } from "./changes/background.ts";
+import { sessionNotes } from "./changes/journal.ts";
+import { account, loadLedger, stateFor, usualEvidence } from "./changes/ledger.ts";
 import type { Gate } from "./config.ts";
 import { gatesOf, holdsTasks, isFor } from "./gates.ts";
-import { sessionNotes } from "./journal.ts";
 import { judge } from "./judge.ts";
-import { account, loadLedger, stateFor, usualEvidence } from "./ledger.ts";
 import { notVerified, refusalOf, whyReleased } from "./messages.ts";
 import { failingOf, loadResults, logEnding } from "./standing.ts";
 

@@ -1,7 +1,7 @@
-import { fromPerson } from "../../sdk/post.ts";
-import { shortHash } from "../../system/hash.ts";
+import { shortHash } from "../../lib/hash.ts";
+import { fromPerson } from "../messages/api.ts";
+import { mainAgent, stateFor } from "./changes/ledger.ts";
 import { type Actor, maxRefusalsOf } from "./gates.ts";
-import { mainAgent, stateFor } from "./ledger.ts";
 
 /** Opens all that the gates say to the model. Some hosts feed a refusal back in as a prompt. */
 export const signature = "Tenterhook's gates:";

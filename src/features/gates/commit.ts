@@ -1,15 +1,15 @@
 import { join } from "node:path";
-import { git } from "../../git/git.ts";
-import { branchOf } from "../../git/repo.ts";
-import { findSecrets } from "../../secrets/mask.ts";
-import { secretKind } from "../../secrets/paths.ts";
-import { attempt } from "../../system/errors.ts";
-import { readText, statOf } from "../../system/files.ts";
-import { run } from "../../system/run.ts";
-import { clip, oneLine, plural, visible } from "../../text/text.ts";
-import { masked } from "./excerpt.ts";
+import { attempt } from "../../lib/errors.ts";
+import { readText, statOf } from "../../lib/fs/files.ts";
+import { git } from "../../lib/git/git.ts";
+import { branchOf } from "../../lib/git/repo.ts";
+import { run } from "../../lib/process/run.ts";
+import { findSecrets } from "../../lib/secrets/mask.ts";
+import { secretKind } from "../../lib/secrets/paths.ts";
+import { clip, oneLine, plural, visible } from "../../lib/text/text.ts";
+import { stateFor, treeOptions } from "./changes/ledger.ts";
 import type { Work } from "./judge.ts";
-import { stateFor, treeOptions } from "./ledger.ts";
+import { masked } from "./output/excerpt.ts";
 
 const underWay = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
 

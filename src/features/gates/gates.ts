@@ -1,7 +1,7 @@
 import type { Project } from "../../config/project.ts";
 import type { Config } from "../../config/types.ts";
+import type { Dirs, Env } from "../../lib/dirs.ts";
 import type { Session } from "../../sdk/hook.ts";
-import type { Dirs, Env } from "../../system/dirs.ts";
 import type { Gate } from "./config.ts";
 
 /** Where gates run. */

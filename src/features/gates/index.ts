@@ -1,13 +1,13 @@
 import type { Policy } from "../../config/policy.ts";
+import { lazy } from "../../lib/memo.ts";
 import { defineFeature, type Need, probeSession } from "../../sdk/feature.ts";
-import { lazy } from "../../system/memo.ts";
 import { type Actor, gatesOf, holdsTasks, insideGate, isFor, timeoutOf } from "./gates.ts";
 
 const turns = lazy(() => import("./turns.ts"));
 const stop = lazy(() => import("./stop.ts"));
 const agents = lazy(() => import("./agents.ts"));
-const calls = lazy(() => import("./calls.ts"));
-const journal = lazy(() => import("./journal.ts"));
+const calls = lazy(() => import("./changes/calls.ts"));
+const journal = lazy(() => import("./changes/journal.ts"));
 
 const readingMs = 60_000;
 

@@ -1,12 +1,12 @@
 import { closeBudget, type Occasion, type Spent, spend } from "./budget.ts";
-import { concernsIn, witness } from "./cheats.ts";
-import { type Checked, checkGate, remembered } from "./check.ts";
+import { account, type Ledger, saveLedger, stateFor } from "./changes/ledger.ts";
+import { type Checked, checkGate, remembered } from "./checks/check.ts";
+import { type Failed, weigh } from "./checks/fairness.ts";
 import type { Gate } from "./config.ts";
-import { type Failed, weigh } from "./fairness.ts";
 import type { Actor } from "./gates.ts";
-import { account, type Ledger, saveLedger, stateFor } from "./ledger.ts";
 import type { Objections } from "./messages.ts";
 import { loadResults, type Result, updateResults, withResults } from "./standing.ts";
+import { concernsIn, witness } from "./weakening/cheats.ts";
 
 /** One worktree of an actor, with its ledger brought up to date. */
 export interface Work {

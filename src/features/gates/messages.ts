@@ -1,10 +1,10 @@
 import { relative } from "node:path";
-import type { GateState } from "../../store/receipts.ts";
-import { clip, oneLine, plural, visible } from "../../text/text.ts";
+import { clip, oneLine, plural, visible } from "../../lib/text/text.ts";
 import { type Spent, signature } from "./budget.ts";
-import type { Checked } from "./check.ts";
-import { excerptOf } from "./excerpt.ts";
-import type { Failed } from "./fairness.ts";
+import type { Checked } from "./checks/check.ts";
+import type { Failed } from "./checks/fairness.ts";
+import { excerptOf } from "./output/excerpt.ts";
+import type { GateState } from "./table.ts";
 
 /** The host shows the model no more than 10,000 characters, and other hooks may have their say too. */
 const roomForExcerpts = 6000;

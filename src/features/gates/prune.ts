@@ -1,9 +1,9 @@
-import { receiptTables } from "../../store/receipts.ts";
+import type { Dirs } from "../../lib/dirs.ts";
+import { statOf } from "../../lib/fs/files.ts";
+import { removeOldFiles } from "../../lib/fs/old-files.ts";
 import { openTables } from "../../store/tables.ts";
-import type { Dirs } from "../../system/dirs.ts";
-import { statOf } from "../../system/files.ts";
-import { removeOldFiles } from "../../system/old-files.ts";
-import { journalsDir } from "./journal.ts";
+import { journalsDir } from "./changes/journal.ts";
+import { receiptTables } from "./table.ts";
 
 const keptRows = 10_000;
 const keptJournalsMs = 7 * 86_400_000;

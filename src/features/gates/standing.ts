@@ -1,9 +1,9 @@
-import { recordDecision } from "../../store/decisions.ts";
-import { type GateState, type GateStatus, gateStateOf, receiptTables, saveGateState } from "../../store/receipts.ts";
 import { openTables } from "../../store/tables.ts";
+import { recordDecision } from "../log/table.ts";
+import { stateFor } from "./changes/ledger.ts";
 import type { Actor } from "./gates.ts";
-import { stateFor } from "./ledger.ts";
 import { labelOf } from "./messages.ts";
+import { type GateState, type GateStatus, gateStateOf, receiptTables, saveGateState } from "./table.ts";
 
 /** The latest word of one gate on the actor's work in one worktree. */
 export interface Result {

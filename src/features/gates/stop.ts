@@ -1,18 +1,18 @@
 import { findProject } from "../../config/project.ts";
 import { type Answer, block, tellUser } from "../../contract/answers.ts";
 import type { BackgroundTask } from "../../contract/events.ts";
+import { statOf } from "../../lib/fs/files.ts";
+import { clip, oneLine, visible } from "../../lib/text/text.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
-import { canPost } from "../../sdk/post.ts";
-import { statOf } from "../../system/files.ts";
-import { clip, oneLine, visible } from "../../text/text.ts";
-import { awaitedWork, runningWork } from "./background.ts";
+import { canPost } from "../messages/api.ts";
 import { promptOf } from "./budget.ts";
+import { awaitedWork, runningWork } from "./changes/background.ts";
+import { isCall, type Note, sessionNotes } from "./changes/journal.ts";
+import { account, loadLedger, saveLedger, stateFor, usualEvidence } from "./changes/ledger.ts";
+import { startJobs } from "./checks/jobs.ts";
 import { commitWork } from "./commit.ts";
 import { type Actor, gatesOf } from "./gates.ts";
-import { startJobs } from "./jobs.ts";
-import { isCall, type Note, sessionNotes } from "./journal.ts";
 import { isDue, type Judgement, judge, type Work } from "./judge.ts";
-import { account, loadLedger, saveLedger, stateFor, usualEvidence } from "./ledger.ts";
 import { flaky, notVerified, refusalOf, weakened, whyReleased } from "./messages.ts";
 import {
   failingOf,

@@ -1,12 +1,12 @@
 import { type Answer, tellModel, tellUser } from "../../contract/answers.ts";
+import { clip, oneLine } from "../../lib/text/text.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
-import { clip, oneLine } from "../../text/text.ts";
 import { notePrompt, signature } from "./budget.ts";
-import { takeBaseline } from "./cheats.ts";
+import { account, type Ledger, loadLedger, openLedger, saveLedger, usualEvidence } from "./changes/ledger.ts";
 import { type Actor, gatesOf } from "./gates.ts";
-import { account, type Ledger, loadLedger, openLedger, saveLedger, usualEvidence } from "./ledger.ts";
 import { failingLines, notVerified } from "./messages.ts";
 import { failingOf, loadResults, takeUntold } from "./standing.ts";
+import { takeBaseline } from "./weakening/cheats.ts";
 
 /** What changed while the agent was not at work is somebody else's. Work that still waits for the gates stays its own. */
 export async function beginWork(actor: Actor): Promise<void> {

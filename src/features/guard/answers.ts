@@ -1,14 +1,14 @@
 import { type Answer, allow, ask, block, deny } from "../../contract/answers.ts";
+import { lazy } from "../../lib/memo.ts";
+import { findSecrets } from "../../lib/secrets/mask.ts";
+import { positionAt } from "../../lib/text/text.ts";
 import { summarise } from "../../sdk/call.ts";
 import { type FeatureContext, probeSession } from "../../sdk/feature.ts";
-import { findSecrets } from "../../secrets/mask.ts";
-import { lazy } from "../../system/memo.ts";
-import { positionAt } from "../../text/text.ts";
 import { type Finding, judge, ruleNamed, unsavedFindings } from "./judge.ts";
 import { verdictFor } from "./policy.ts";
 
 const once = lazy(() => import("./once.ts"));
-const snapshots = lazy(() => import("../../snapshots/save.ts"));
+const snapshots = lazy(() => import("../timeline/api.ts"));
 
 type CallContext = FeatureContext<"PreToolUse" | "PreSkillShellCommand">;
 

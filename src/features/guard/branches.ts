@@ -13,7 +13,7 @@ export async function askGit(
   cwd = gitFolder(command),
 ): Promise<string | undefined> {
   if (command.elsewhere || !isKnown(cwd + args)) return undefined;
-  const { git } = await import("../../git/git.ts");
+  const { git } = await import("../../lib/git/git.ts");
   return git(args, { cwd, env }).catch(() => undefined);
 }
 

@@ -1,18 +1,18 @@
 import { posix } from "node:path";
-import { findRepo } from "../../git/repo.ts";
+import { attempt } from "../../lib/errors.ts";
+import { readText, stampOf, statOf } from "../../lib/fs/files.ts";
+import { findRepo } from "../../lib/git/repo.ts";
+import { lazy, memo } from "../../lib/memo.ts";
+import { mayBeSecret, secretKind } from "../../lib/secrets/paths.ts";
 import type { Workspace } from "../../sdk/feature.ts";
-import { mayBeSecret, secretKind } from "../../secrets/paths.ts";
 import { entriesOf, entriesUnder, exists, nameFits, unsearched } from "../../shell/glob.ts";
 import type { Effect, Search } from "../../shell/types.ts";
-import { attempt } from "../../system/errors.ts";
-import { readText, stampOf, statOf } from "../../system/files.ts";
-import { lazy, memo } from "../../system/memo.ts";
 import { filesFitting, reached } from "./patterns.ts";
 import { inProject, listed, realFolder, shown, type Target, tempAround, within } from "./places.ts";
 import { type Hit, hit } from "./rule.ts";
 
 const re2 = lazy(() => import("re2js"));
-const gitModule = lazy(() => import("../../git/git.ts"));
+const gitModule = lazy(() => import("../../lib/git/git.ts"));
 
 const maxFolders = 400;
 const listings = memo<{ folders: string[]; suspects: string[] }>(4 * maxFolders);

@@ -1,6 +1,6 @@
 import type { Answer } from "../../contract/answers.ts";
+import { lazy } from "../../lib/memo.ts";
 import { defineFeature } from "../../sdk/feature.ts";
-import { lazy } from "../../system/memo.ts";
 
 const answers = lazy(() => import("./answers.ts"));
 

@@ -1,10 +1,10 @@
+import { lazy } from "../../lib/memo.ts";
+import { clip, oneLine } from "../../lib/text/text.ts";
 import type { Call } from "../../sdk/call.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { exists } from "../../shell/glob.ts";
 import { patternIndex } from "../../shell/match.ts";
 import type { Analysis, SimpleCommand } from "../../shell/types.ts";
-import { lazy } from "../../system/memo.ts";
-import { clip, oneLine } from "../../text/text.ts";
 import { exposureOf } from "./exposure.ts";
 import { lossesOf } from "./losses.ts";
 import { listed, type Target, targetOf } from "./places.ts";

@@ -1,9 +1,9 @@
+import { lazy } from "../../lib/memo.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { entriesOf, exists } from "../../shell/glob.ts";
 import { matches } from "../../shell/match.ts";
 import type { Analysis, Effect } from "../../shell/types.ts";
 import { isKnown } from "../../shell/unknown.ts";
-import { lazy } from "../../system/memo.ts";
 import { covers, emptied, isDeep, listed, real, shown, type Target, tempAround } from "./places.ts";
 import { type Hit, hit } from "./rule.ts";
 import type { Unsaved } from "./stake.ts";

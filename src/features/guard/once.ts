@@ -1,12 +1,12 @@
 import { readdirSync, renameSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
-import { maskSecrets } from "../../secrets/mask.ts";
-import type { Dirs } from "../../system/dirs.ts";
-import { attempt } from "../../system/errors.ts";
-import { readJson, writeAtomic } from "../../system/files.ts";
-import { shortHash } from "../../system/hash.ts";
-import { removeOldFiles } from "../../system/old-files.ts";
-import { clip } from "../../text/text.ts";
+import type { Dirs } from "../../lib/dirs.ts";
+import { attempt } from "../../lib/errors.ts";
+import { readJson, writeAtomic } from "../../lib/fs/files.ts";
+import { removeOldFiles } from "../../lib/fs/old-files.ts";
+import { shortHash } from "../../lib/hash.ts";
+import { maskSecrets } from "../../lib/secrets/mask.ts";
+import { clip } from "../../lib/text/text.ts";
 
 /** A call that the guard refused, and that a person may let through. */
 export interface Refusal {

@@ -1,13 +1,13 @@
 import { lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { posix } from "node:path";
+import { attempt } from "../../lib/errors.ts";
+import { memo } from "../../lib/memo.ts";
+import { plural } from "../../lib/text/text.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { exists, expandGlob, isGlob, pathFits, splitGlob } from "../../shell/glob.ts";
 import { trimSlash } from "../../shell/scope.ts";
 import type { Effect } from "../../shell/types.ts";
 import { fillUnknown, isKnown } from "../../shell/unknown.ts";
-import { attempt } from "../../system/errors.ts";
-import { memo } from "../../system/memo.ts";
-import { plural } from "../../text/text.ts";
 
 export type FileEffect = Effect<"read" | "write" | "delete">;
 

@@ -1,11 +1,11 @@
-import { branchOf, findRepo } from "../../git/repo.ts";
+import { attempt } from "../../lib/errors.ts";
+import { readText } from "../../lib/fs/files.ts";
+import { branchOf, findRepo } from "../../lib/git/repo.ts";
 import { optionsOf } from "../../shell/grammar.ts";
 import { has } from "../../shell/options.ts";
 import { gitFolder } from "../../shell/programs/git.ts";
 import type { SimpleCommand } from "../../shell/types.ts";
 import { isKnown } from "../../shell/unknown.ts";
-import { attempt } from "../../system/errors.ts";
-import { readText } from "../../system/files.ts";
 import { real } from "./places.ts";
 
 /** The branch that a command's repository is on, and the one that it tracks. */

@@ -1,10 +1,10 @@
 import { posix } from "node:path";
+import { attempt } from "../../lib/errors.ts";
+import { readText, statOf } from "../../lib/fs/files.ts";
 import { optionsOf } from "../../shell/grammar.ts";
 import { valuesOf } from "../../shell/options.ts";
 import { limits } from "../../shell/scope.ts";
 import type { SimpleCommand } from "../../shell/types.ts";
-import { attempt } from "../../system/errors.ts";
-import { readText, statOf } from "../../system/files.ts";
 
 /** All that a database client may take for statements: its arguments, its input and the files that it is told to run. */
 export function queriesOf(command: SimpleCommand): string[] {

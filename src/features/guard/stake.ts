@@ -1,14 +1,14 @@
 import { posix } from "node:path";
-import { git } from "../../git/git.ts";
-import { findRepo } from "../../git/repo.ts";
+import { attempt } from "../../lib/errors.ts";
+import { readText, statOf } from "../../lib/fs/files.ts";
+import { git } from "../../lib/git/git.ts";
+import { findRepo } from "../../lib/git/repo.ts";
+import { secretKind } from "../../lib/secrets/paths.ts";
 import type { Workspace } from "../../sdk/feature.ts";
-import { secretKind } from "../../secrets/paths.ts";
 import { exists, isGlob, splitGlob } from "../../shell/glob.ts";
 import { optionsOf } from "../../shell/grammar.ts";
 import { has } from "../../shell/options.ts";
 import type { Effect } from "../../shell/types.ts";
-import { attempt } from "../../system/errors.ts";
-import { readText, statOf } from "../../system/files.ts";
 import { covers, isRegenerated, isScratch, type Target, within } from "./places.ts";
 
 /** A file, or a folder, that git could not bring back. */

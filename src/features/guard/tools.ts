@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import { fileURLToPath } from "node:url";
+import { attempt } from "../../lib/errors.ts";
+import { statOf } from "../../lib/fs/files.ts";
+import { isRecord } from "../../lib/text/text.ts";
 import type { Call, McpCall, ReadCall } from "../../sdk/call.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { analyse } from "../../shell/analyse.ts";
 import type { Analysis, Change, Effect, SimpleCommand } from "../../shell/types.ts";
-import { attempt } from "../../system/errors.ts";
-import { statOf } from "../../system/files.ts";
-import { isRecord } from "../../text/text.ts";
 
 function readsOf({ paths, search, input }: ReadCall): Change[] {
   if (!search) return paths.map((path) => ({ kind: "read", how: "show", path }));

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { busyProject, judged } from "../../../test/support/busy.ts";
-import { shellQuote as quote } from "../../text/text.ts";
+import { shellQuote as quote } from "../../lib/text/text.ts";
 import { builtInRules } from "./rules/index.ts";
 
 const box = busyProject({ furnished: true });

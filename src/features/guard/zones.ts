@@ -1,9 +1,9 @@
 import { posix } from "node:path";
+import { statOf } from "../../lib/fs/files.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { exists, splitGlob } from "../../shell/glob.ts";
 import type { Effect } from "../../shell/types.ts";
 import { isKnown, startsUnknown } from "../../shell/unknown.ts";
-import { statOf } from "../../system/files.ts";
 import {
   covers,
   emptied,

@@ -1,12 +1,12 @@
-import { type Connection, connectionInEnv, savedConnection } from "../../connection/connection.ts";
-import { countWaiting, openOutbox } from "../../connection/outbox.ts";
-import { routeOf } from "../../connection/report.ts";
-import { askHub } from "../../connection/request.ts";
+import type { Dirs, Env } from "../../lib/dirs.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { plural } from "../../lib/text/text.ts";
 import type { Check } from "../../sdk/feature.ts";
-import type { Caller } from "../../store/tokens.ts";
-import type { Dirs, Env } from "../../system/dirs.ts";
-import { messageOf } from "../../system/errors.ts";
-import { plural } from "../../text/text.ts";
+import type { Caller } from "../../server/db/tokens.ts";
+import { askHub } from "./client.ts";
+import { type Connection, connectionInEnv, savedConnection } from "./connection.ts";
+import { routeOf } from "./sync.ts";
+import { countWaiting, openOutbox } from "./sync-queue.ts";
 
 const name = "hub";
 

@@ -1,12 +1,12 @@
-import { connectionInEnv, savedConnection } from "../../connection/connection.ts";
 import type { EventName } from "../../contract/events.ts";
 import type { Outcome } from "../../contract/outcome.ts";
 import { eventNames } from "../../contract/table.ts";
+import { lazy } from "../../lib/memo.ts";
+import { startDetached } from "../../lib/self.ts";
 import { defineFeature, type FeatureContext } from "../../sdk/feature.ts";
-import { lazy } from "../../system/memo.ts";
-import { startDetached } from "../../system/self.ts";
+import { connectionInEnv, savedConnection } from "./connection.ts";
 
-const reporting = lazy(() => import("../../connection/report.ts"));
+const reporting = lazy(() => import("./sync.ts"));
 
 let toldOfHub = false;
 

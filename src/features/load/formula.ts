@@ -1,7 +1,7 @@
-import { afterRest } from "../../store/load.ts";
-import { formatDuration } from "../../text/duration.ts";
-import { plural } from "../../text/text.ts";
+import { formatDuration } from "../../lib/text/duration.ts";
+import { plural } from "../../lib/text/text.ts";
 import type { Shape } from "./shape.ts";
+import { afterRest } from "./table.ts";
 
 const minute = 60_000;
 /** Friction is counted over this much of one session. */

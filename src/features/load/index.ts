@@ -1,8 +1,8 @@
 import type { EventName } from "../../contract/events.ts";
 import { answersOf } from "../../contract/outcome.ts";
+import { lazy } from "../../lib/memo.ts";
 import { defineFeature, type Need } from "../../sdk/feature.ts";
 import { append } from "../../store/journal.ts";
-import { lazy } from "../../system/memo.ts";
 import { type Observed, type Seen, type Shape, shapesOf } from "./shape.ts";
 
 const scoring = lazy(() => import("./score.ts"));

@@ -1,11 +1,11 @@
 import { beforeEach, expect, test, vi } from "vitest";
 import { sandbox, shellEvent } from "../../../test/support/box.ts";
 import { answer } from "../../runtime/answer.ts";
-import { loadTables } from "../../store/load.ts";
 import { openTables } from "../../store/tables.ts";
 import load from "./index.ts";
 import { loadReport } from "./report.ts";
 import { openShapes } from "./shapes.ts";
+import { loadTables } from "./table.ts";
 import { health, prune } from "./upkeep.ts";
 
 beforeEach(() => {

@@ -1,7 +1,7 @@
-import { afterRest, dayChart, type LoadPoint, loadAt, loadTables, restedMs } from "../../store/load.ts";
+import type { Dirs } from "../../lib/dirs.ts";
 import { openTables } from "../../store/tables.ts";
-import type { Dirs } from "../../system/dirs.ts";
 import { type Signal, signalsOf } from "./formula.ts";
+import { afterRest, dayChart, type LoadPoint, loadAt, loadTables, restedMs } from "./table.ts";
 
 export interface LoadReport {
   /** From 0 to 100, now. */

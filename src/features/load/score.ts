@@ -1,11 +1,11 @@
 import { sql } from "kysely";
 import { type Answer, tellUser } from "../../contract/answers.ts";
+import type { Dirs } from "../../lib/dirs.ts";
 import type { Session } from "../../sdk/hook.ts";
-import { loadTables } from "../../store/load.ts";
 import { openTables } from "../../store/tables.ts";
-import type { Dirs } from "../../system/dirs.ts";
 import { doseMs, frictionMs, indexOf, signalsOf, type Values, valuesOf } from "./formula.ts";
 import { openShapes, shapeTables } from "./shapes.ts";
+import { loadTables } from "./table.ts";
 
 const hourMs = 3_600_000;
 

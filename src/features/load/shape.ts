@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import type { EventName } from "../../contract/events.ts";
 import type { Outcome } from "../../contract/outcome.ts";
+import type { Dirs } from "../../lib/dirs.ts";
+import { readText, stampOf, writeAtomic } from "../../lib/fs/files.ts";
+import { randomHex, shortHash } from "../../lib/hash.ts";
+import { memo } from "../../lib/memo.ts";
 import type { Call } from "../../sdk/call.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
-import { fromPerson } from "../../sdk/post.ts";
 import { observedDir } from "../../store/journal.ts";
-import type { Dirs } from "../../system/dirs.ts";
-import { readText, stampOf, writeAtomic } from "../../system/files.ts";
-import { randomHex, shortHash } from "../../system/hash.ts";
-import { memo } from "../../system/memo.ts";
+import { fromPerson } from "../messages/api.ts";
 
 /** All that is kept of an event. */
 export interface Shape {

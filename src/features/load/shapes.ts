@@ -1,7 +1,7 @@
 import { type Kysely, sql } from "kysely";
+import type { Dirs } from "../../lib/dirs.ts";
 import { drain } from "../../store/journal.ts";
 import { openTables, type Tables } from "../../store/tables.ts";
-import type { Dirs } from "../../system/dirs.ts";
 import type { Shape } from "./shape.ts";
 
 export interface ShapeSchema {

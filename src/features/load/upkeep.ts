@@ -1,11 +1,11 @@
 import { sql } from "kysely";
+import type { Dirs } from "../../lib/dirs.ts";
+import { formatDuration } from "../../lib/text/duration.ts";
 import type { Check, Workspace } from "../../sdk/feature.ts";
 import { pruneJournal } from "../../store/journal.ts";
-import { latestScore, loadTables } from "../../store/load.ts";
 import { openTables } from "../../store/tables.ts";
-import type { Dirs } from "../../system/dirs.ts";
-import { formatDuration } from "../../text/duration.ts";
 import { openShapes } from "./shapes.ts";
+import { latestScore, loadTables } from "./table.ts";
 
 const dayMs = 86_400_000;
 

@@ -2,13 +2,13 @@ import { join } from "node:path";
 import type { EventName } from "../../contract/events.ts";
 import { answersOf, type Outcome, reasonOf } from "../../contract/outcome.ts";
 import { eventNames } from "../../contract/table.ts";
+import type { Dirs } from "../../lib/dirs.ts";
+import { removeOldFiles } from "../../lib/fs/old-files.ts";
 import { type Call, summarise } from "../../sdk/call.ts";
 import { defineFeature, type FeatureContext } from "../../sdk/feature.ts";
-import { decisionTables, recordDecision } from "../../store/decisions.ts";
 import { pruneState } from "../../store/state.ts";
 import { openTables } from "../../store/tables.ts";
-import type { Dirs } from "../../system/dirs.ts";
-import { removeOldFiles } from "../../system/old-files.ts";
+import { decisionTables, recordDecision } from "./table.ts";
 
 const dayMs = 86_400_000;
 const keptDecisions = 200_000;

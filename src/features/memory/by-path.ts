@@ -1,8 +1,8 @@
 import { isAbsolute, relative, sep } from "node:path";
 import picomatch from "picomatch";
-import { attempt } from "../../system/errors.ts";
-import { memo } from "../../system/memo.ts";
-import { eachInSlices } from "../../system/slices.ts";
+import { attempt } from "../../lib/errors.ts";
+import { memo } from "../../lib/memo.ts";
+import { eachInSlices } from "../../lib/slices.ts";
 import { derived } from "./derived.ts";
 import type { Note } from "./note.ts";
 

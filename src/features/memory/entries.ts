@@ -1,4 +1,4 @@
-import { clip, visible } from "../../text/text.ts";
+import { clip, visible } from "../../lib/text/text.ts";
 import type { Note } from "./note.ts";
 import { bestOf, excerptOf, passagesOf, safeText, type Weighed } from "./passages.ts";
 

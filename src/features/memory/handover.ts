@@ -1,9 +1,9 @@
+import { formatDuration } from "../../lib/text/duration.ts";
+import { clip, oneLine, visible } from "../../lib/text/text.ts";
 import type { Workspace } from "../../sdk/feature.ts";
-import { describeGateState, listGateStates, receiptTables } from "../../store/receipts.ts";
-import { sessionsIn, sessionTables } from "../../store/sessions.ts";
 import { openTables } from "../../store/tables.ts";
-import { formatDuration } from "../../text/duration.ts";
-import { clip, oneLine, visible } from "../../text/text.ts";
+import { describeGateState, listGateStates, receiptTables } from "../gates/table.ts";
+import { sessionsIn, sessionTables } from "../status/table.ts";
 
 const recentMs = 14 * 86_400_000;
 const filesNamed = 5;

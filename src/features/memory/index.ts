@@ -1,6 +1,6 @@
+import { lazy } from "../../lib/memo.ts";
 import type { Call } from "../../sdk/call.ts";
 import { defineFeature, type Need, type Workspace } from "../../sdk/feature.ts";
-import { lazy } from "../../system/memo.ts";
 import { hasVault } from "./places.ts";
 
 const recall = lazy(() => import("./recall.ts"));

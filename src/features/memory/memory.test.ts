@@ -2,8 +2,8 @@ import { readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { sandbox, shellEvent } from "../../../test/support/box.ts";
-import { receiptTables, saveGateState } from "../../store/receipts.ts";
 import { openTables } from "../../store/tables.ts";
+import { receiptTables, saveGateState } from "../gates/table.ts";
 
 const add = async (box, ...args) => (await box.json(["memory", "add", ...args])).id;
 const found = async (box, query, ...flags) =>

@@ -1,4 +1,4 @@
-import { messageOf } from "../../system/errors.ts";
+import { messageOf } from "../../lib/errors.ts";
 import type { Scope } from "./places.ts";
 
 export const noteEnding = /\.(md|markdown)$/i;

@@ -1,11 +1,11 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { trustsNotes } from "../../config/trust.ts";
+import { attempt } from "../../lib/errors.ts";
+import { stampOf, writeAtomic } from "../../lib/fs/files.ts";
+import { shortHash } from "../../lib/hash.ts";
+import { memo } from "../../lib/memo.ts";
 import type { Workspace } from "../../sdk/feature.ts";
-import { attempt } from "../../system/errors.ts";
-import { stampOf, writeAtomic } from "../../system/files.ts";
-import { shortHash } from "../../system/hash.ts";
-import { memo } from "../../system/memo.ts";
 import { derived } from "./derived.ts";
 import type { Facts, Note } from "./note.ts";
 import { folderOf } from "./places.ts";

@@ -1,5 +1,5 @@
-import { findSecrets, hide } from "../../secrets/mask.ts";
-import { memo } from "../../system/memo.ts";
+import { memo } from "../../lib/memo.ts";
+import { findSecrets, hide } from "../../lib/secrets/mask.ts";
 import { derived } from "./derived.ts";
 import type { Note } from "./note.ts";
 import type { Term } from "./rank.ts";

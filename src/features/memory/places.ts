@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { projectFile } from "../../config/project.ts";
+import { statOf } from "../../lib/fs/files.ts";
 import type { Workspace } from "../../sdk/feature.ts";
-import { statOf } from "../../system/files.ts";
 
 export const scopes = ["project", "user"] as const;
 export type Scope = (typeof scopes)[number];

@@ -1,4 +1,4 @@
-import { eachInSlices } from "../../system/slices.ts";
+import { eachInSlices } from "../../lib/slices.ts";
 import { framingWords } from "./english.ts";
 import type { Note } from "./note.ts";
 import { type Corpus, corpusOf, createIndex, passageLength, relativesOf, type SearchIndex } from "./search-index.ts";

@@ -1,11 +1,11 @@
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Answer, tellModel, tellUser } from "../../contract/answers.ts";
+import { attempt } from "../../lib/errors.ts";
+import { plural } from "../../lib/text/text.ts";
 import type { FeatureContext, FeatureExtras } from "../../sdk/feature.ts";
 import type { BaseContext } from "../../sdk/hook.ts";
-import { fromPerson } from "../../sdk/post.ts";
-import { attempt } from "../../system/errors.ts";
-import { plural } from "../../text/text.ts";
+import { fromPerson } from "../messages/api.ts";
 import { notesOnPaths, pathsIn, projectPath } from "./by-path.ts";
 import { notesOnPrompt } from "./by-prompt.ts";
 import { type Claim, fit, type Offer } from "./entries.ts";

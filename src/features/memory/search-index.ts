@@ -1,5 +1,5 @@
 import { distance } from "fastest-levenshtein";
-import { eachInSlices } from "../../system/slices.ts";
+import { eachInSlices } from "../../lib/slices.ts";
 import type { Note } from "./note.ts";
 import { termsOf, wordsOf } from "./words.ts";
 

@@ -1,5 +1,5 @@
+import { plural } from "../../lib/text/text.ts";
 import type { Check, Workspace } from "../../sdk/feature.ts";
-import { plural } from "../../text/text.ts";
 import { notesIn } from "./notes.ts";
 import { safeText } from "./passages.ts";
 import { dropIndex } from "./rank.ts";

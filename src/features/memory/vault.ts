@@ -1,9 +1,9 @@
 import { type FSWatcher, readdirSync, realpathSync, watch } from "node:fs";
 import { dirname, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { attempt, messageOf } from "../../system/errors.ts";
-import { readText, stampOf, statOf } from "../../system/files.ts";
-import { eachInSlices } from "../../system/slices.ts";
+import { attempt, messageOf } from "../../lib/errors.ts";
+import { readText, stampOf, statOf } from "../../lib/fs/files.ts";
+import { eachInSlices } from "../../lib/slices.ts";
 import { maxNoteBytes, type Note, noteEnding, parseNote } from "./note.ts";
 import type { Scope } from "./places.ts";
 

@@ -1,5 +1,5 @@
 import { parse } from "yaml";
-import { isRecord } from "../../text/text.ts";
+import { isRecord } from "../../lib/text/text.ts";
 
 /** Every value is text. People indent with tabs and leave `*.sql` unquoted, and YAML allows neither. */
 export function yamlFields(source: string): [string, unknown][] {

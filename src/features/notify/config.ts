@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { listOf, section } from "../../config/section.ts";
-import { addressFault, type Channel, variablePattern } from "../../notify/channel.ts";
-import { noticeKinds } from "../../notify/notice.ts";
-import { isQuiet, parseHours } from "../../notify/quiet.ts";
-import { attempt } from "../../system/errors.ts";
+import { attempt } from "../../lib/errors.ts";
+import { addressFault, type Channel, variablePattern } from "./channel.ts";
+import { noticeKinds } from "./notice.ts";
+import { isQuiet, parseHours } from "./quiet.ts";
 
 declare module "../../config/types.ts" {
   interface Config {

@@ -1,12 +1,12 @@
 import { join } from "node:path";
-import { runOf } from "../../approvals/parking.ts";
 import { type Answer, tellUser } from "../../contract/answers.ts";
+import { statOf } from "../../lib/fs/files.ts";
+import { lazy } from "../../lib/memo.ts";
+import { visible } from "../../lib/text/text.ts";
 import { defineFeature, type FeatureExtras, type Workspace } from "../../sdk/feature.ts";
-import { statOf } from "../../system/files.ts";
-import { lazy } from "../../system/memo.ts";
-import { visible } from "../../text/text.ts";
+import { runOf } from "../approvals/parking.ts";
 
-const local = lazy(() => import("../../notify/local.ts"));
+const local = lazy(() => import("./queue.ts"));
 const session = lazy(() => import("./session.ts"));
 const problems = lazy(() => import("./problems.ts"));
 

@@ -1,7 +1,7 @@
-import { destinationsOf } from "../../notify/channel.ts";
 import type { Check, Workspace } from "../../sdk/feature.ts";
-import { lastError, outboxTables } from "../../store/outbox.ts";
 import { openTables } from "../../store/tables.ts";
+import { destinationsOf } from "./channel.ts";
+import { lastError, outboxTables } from "./table.ts";
 
 /** How each channel stands, going by its last delivery. Sends nothing. */
 export async function checkChannels({ config, env, dirs }: Workspace): Promise<Check[]> {

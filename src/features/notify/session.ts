@@ -1,13 +1,13 @@
 import { basename } from "node:path";
 import { answersOf, type Outcome } from "../../contract/outcome.ts";
-import { branchOf } from "../../git/repo.ts";
-import { notify } from "../../notify/local.ts";
-import type { Message, Notice } from "../../notify/notice.ts";
+import { branchOf } from "../../lib/git/repo.ts";
+import { randomHex } from "../../lib/hash.ts";
+import { plural } from "../../lib/text/text.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
-import { type GateState, gateStateOf, receiptTables } from "../../store/receipts.ts";
 import { openTables } from "../../store/tables.ts";
-import { randomHex } from "../../system/hash.ts";
-import { plural } from "../../text/text.ts";
+import { type GateState, gateStateOf, receiptTables } from "../gates/table.ts";
+import type { Message, Notice } from "./notice.ts";
+import { notify } from "./queue.ts";
 
 type Context<E extends "Notification" | "Stop" | "StopFailure" | "PostToolBatch"> = FeatureContext<E> & {
   outcome: Outcome;

@@ -1,7 +1,7 @@
 import type { EventName } from "../../contract/events.ts";
 import { eventNames, events } from "../../contract/table.ts";
+import { lazy } from "../../lib/memo.ts";
 import { defineFeature, type Need } from "../../sdk/feature.ts";
-import { lazy } from "../../system/memo.ts";
 import { activeRecording } from "./switch.ts";
 import type { Watched } from "./write.ts";
 

@@ -6,12 +6,12 @@ import type { Answer } from "../../contract/answers.ts";
 import type { HookEvent } from "../../contract/events.ts";
 import { type Outcome, strictest, type Verdict } from "../../contract/outcome.ts";
 import { isEventName } from "../../contract/table.ts";
+import type { Dirs } from "../../lib/dirs.ts";
+import { attempt, Failure } from "../../lib/errors.ts";
+import { statOf } from "../../lib/fs/files.ts";
+import { shortHash } from "../../lib/hash.ts";
+import { isRecord } from "../../lib/text/text.ts";
 import { buildEvent } from "../../sdk/builders.ts";
-import type { Dirs } from "../../system/dirs.ts";
-import { attempt, Failure } from "../../system/errors.ts";
-import { statOf } from "../../system/files.ts";
-import { shortHash } from "../../system/hash.ts";
-import { isRecord } from "../../text/text.ts";
 
 /** One line of a recording. */
 export interface Recorded {

@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Dirs } from "../../system/dirs.ts";
-import { readJson, stampOf, writeAtomic } from "../../system/files.ts";
-import { memo } from "../../system/memo.ts";
+import type { Dirs } from "../../lib/dirs.ts";
+import { readJson, stampOf, writeAtomic } from "../../lib/fs/files.ts";
+import { memo } from "../../lib/memo.ts";
 
 export interface Recording {
   file: string;

@@ -1,11 +1,11 @@
 import { appendFileSync } from "node:fs";
 import type { EventName } from "../../contract/events.ts";
 import type { Outcome } from "../../contract/outcome.ts";
+import { statOf } from "../../lib/fs/files.ts";
+import { maskSecrets } from "../../lib/secrets/mask.ts";
+import { isRecord } from "../../lib/text/text.ts";
 import type { Call } from "../../sdk/call.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
-import { maskSecrets } from "../../secrets/mask.ts";
-import { statOf } from "../../system/files.ts";
-import { isRecord } from "../../text/text.ts";
 import { type Recorded, replayedVerdict } from "./recording.ts";
 import type { Recording } from "./switch.ts";
 

@@ -1,6 +1,6 @@
-import type { SessionState } from "../../store/sessions.ts";
-import { plural } from "../../text/text.ts";
+import { plural } from "../../lib/text/text.ts";
 import type { Signal } from "./signal.ts";
+import type { SessionState } from "./table.ts";
 
 /** All that a session's signals add up to. */
 export interface Activity extends Pick<Signal, "host" | "session" | "project" | "branch" | "pid" | "birth"> {

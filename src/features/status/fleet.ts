@@ -1,9 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Kysely } from "kysely";
-import { approvalTables, type HeldCall, listHeld } from "../../store/approvals.ts";
+import type { Dirs } from "../../lib/dirs.ts";
 import { drain } from "../../store/journal.ts";
-import { latestScore, loadAt, loadTables } from "../../store/load.ts";
-import { describeGateState, gateStateOf, receiptTables } from "../../store/receipts.ts";
+import { openTables, type Tables } from "../../store/tables.ts";
+import { approvalTables, type HeldCall, listHeld } from "../approvals/table.ts";
+import { describeGateState, gateStateOf, receiptTables } from "../gates/table.ts";
+import { latestScore, loadAt, loadTables } from "../load/table.ts";
+import { type Activity, advance } from "./activity.ts";
+import type { Signal } from "./signal.ts";
+import { standingOf } from "./standing.ts";
 import {
   listSessions,
   pruneSessions,
@@ -11,12 +16,7 @@ import {
   type SessionRow,
   sessionTables,
   upsertSessions,
-} from "../../store/sessions.ts";
-import { openTables, type Tables } from "../../store/tables.ts";
-import type { Dirs } from "../../system/dirs.ts";
-import { type Activity, advance } from "./activity.ts";
-import type { Signal } from "./signal.ts";
-import { standingOf } from "./standing.ts";
+} from "./table.ts";
 
 interface Schema {
   /** `open` is 1 until the session's row in `sessions` shows its end. */

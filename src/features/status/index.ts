@@ -1,11 +1,11 @@
-import { hubOf } from "../../connection/connection.ts";
 import type { EventName } from "../../contract/events.ts";
-import { branchOf } from "../../git/repo.ts";
+import type { Dirs } from "../../lib/dirs.ts";
+import { branchOf } from "../../lib/git/repo.ts";
+import { lazy } from "../../lib/memo.ts";
+import { birthOf } from "../../lib/process/process.ts";
 import { defineFeature, type FeatureExtras, type Need } from "../../sdk/feature.ts";
 import { append } from "../../store/journal.ts";
-import type { Dirs } from "../../system/dirs.ts";
-import { lazy } from "../../system/memo.ts";
-import { birthOf } from "../../system/process.ts";
+import { hubOf } from "../hub/api.ts";
 import { presenceFile } from "./presence.ts";
 import { asksPerson, type Change, meanings, type Seen, type Signal } from "./signal.ts";
 

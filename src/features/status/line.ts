@@ -1,10 +1,10 @@
 import { pausedUntil } from "../../config/pause.ts";
+import type { Dirs } from "../../lib/dirs.ts";
+import { attempt } from "../../lib/errors.ts";
+import { clip, oneLine, plural, visible } from "../../lib/text/text.ts";
 import type { Workspace } from "../../sdk/feature.ts";
-import { approvalTables, listHeld } from "../../store/approvals.ts";
 import { openTables } from "../../store/tables.ts";
-import type { Dirs } from "../../system/dirs.ts";
-import { attempt } from "../../system/errors.ts";
-import { clip, oneLine, plural, visible } from "../../text/text.ts";
+import { approvalTables, listHeld } from "../approvals/table.ts";
 import { currentSessions } from "./fleet.ts";
 
 /** What Claude Code gives a status line, as far as it is used. */

@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
+import { readJson } from "../../lib/fs/files.ts";
 import type { Workspace } from "../../sdk/feature.ts";
-import { readJson } from "../../system/files.ts";
 
 // No event says that a person has allowed a call, until the call is over. Claude Code keeps a file that does. Its layout
 // is internal, so it can only end a wait early, and only if it names the session.

@@ -1,13 +1,13 @@
 import type { Project } from "../../config/project.ts";
-import { branchOf } from "../../git/repo.ts";
-import { maskSecrets } from "../../secrets/mask.ts";
+import type { Dirs } from "../../lib/dirs.ts";
+import { branchOf } from "../../lib/git/repo.ts";
+import { birthOf } from "../../lib/process/process.ts";
+import { maskSecrets } from "../../lib/secrets/mask.ts";
+import { clip, oneLine } from "../../lib/text/text.ts";
 import { append } from "../../store/journal.ts";
-import type { SessionState } from "../../store/sessions.ts";
-import type { Dirs } from "../../system/dirs.ts";
-import { birthOf } from "../../system/process.ts";
-import { clip, oneLine } from "../../text/text.ts";
 import { currentSessions } from "./fleet.ts";
 import type { Signal } from "./signal.ts";
+import type { SessionState } from "./table.ts";
 
 export interface Report extends Pick<Signal, "host" | "session" | "pid"> {
   state: SessionState | "ended";

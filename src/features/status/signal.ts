@@ -2,7 +2,7 @@ import type { EventName, HookEvent } from "../../contract/events.ts";
 import { answersOf, type Outcome } from "../../contract/outcome.ts";
 import type { Call } from "../../sdk/call.ts";
 import type { Session } from "../../sdk/hook.ts";
-import type { SessionState } from "../../store/sessions.ts";
+import type { SessionState } from "./table.ts";
 
 /** What an event means for a session's state. It holds nothing that anyone wrote. */
 export type Change =

@@ -1,9 +1,9 @@
-import { waitsFor } from "../../approvals/waiting.ts";
-import type { HeldCall } from "../../store/approvals.ts";
-import type { SessionRow } from "../../store/sessions.ts";
-import { isRunning } from "../../system/process.ts";
+import { isRunning } from "../../lib/process/process.ts";
+import type { HeldCall } from "../approvals/table.ts";
 import { type Activity, stateOf } from "./activity.ts";
+import { waitsFor } from "./held.ts";
 import { busyAgainAt } from "./presence.ts";
+import type { SessionRow } from "./table.ts";
 
 type Standing = Pick<SessionRow, "state" | "since" | "detail" | "subagents" | "endedAt">;
 

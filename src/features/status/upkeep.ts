@@ -1,11 +1,11 @@
+import type { Dirs } from "../../lib/dirs.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { plural } from "../../lib/text/text.ts";
 import { type Check, probeSession, type Workspace } from "../../sdk/feature.ts";
 import { append, drain, observedDir, pruneJournal } from "../../store/journal.ts";
-import { sessionTables } from "../../store/sessions.ts";
 import { openTables } from "../../store/tables.ts";
-import type { Dirs } from "../../system/dirs.ts";
-import { messageOf } from "../../system/errors.ts";
-import { plural } from "../../text/text.ts";
 import { currentSessions, forgetSessions } from "./fleet.ts";
+import { sessionTables } from "./table.ts";
 
 export async function tidy(dirs: Dirs, now = Date.now()): Promise<void> {
   await currentSessions(dirs);

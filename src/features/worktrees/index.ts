@@ -1,7 +1,7 @@
 import { join } from "node:path";
+import { statOf } from "../../lib/fs/files.ts";
+import { lazy } from "../../lib/memo.ts";
 import { defineFeature, type Workspace } from "../../sdk/feature.ts";
-import { statOf } from "../../system/files.ts";
-import { lazy } from "../../system/memo.ts";
 
 const work = lazy(() => import("./worktrees.ts"));
 

@@ -2,17 +2,17 @@ import { realpathSync } from "node:fs";
 import { cp, readdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { type Answer, worktree } from "../../contract/answers.ts";
-import { git } from "../../git/git.ts";
-import { branchOf, findRepo } from "../../git/repo.ts";
-import { readTree } from "../../git/tree.ts";
+import { attempt, Failure, messageOf } from "../../lib/errors.ts";
+import { statOf } from "../../lib/fs/files.ts";
+import { git } from "../../lib/git/git.ts";
+import { branchOf, findRepo } from "../../lib/git/repo.ts";
+import { readTree } from "../../lib/git/tree.ts";
+import { failureOf, runScript } from "../../lib/process/script.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
-import { tellLater } from "../../sdk/later.ts";
-import { saveSnapshot } from "../../snapshots/save.ts";
-import { recordDecision } from "../../store/decisions.ts";
 import { type State, stateOf } from "../../store/state.ts";
-import { attempt, Failure, messageOf } from "../../system/errors.ts";
-import { statOf } from "../../system/files.ts";
-import { failureOf, runScript } from "../../system/script.ts";
+import { recordDecision } from "../log/table.ts";
+import { tellLater } from "../messages/api.ts";
+import { saveSnapshot } from "../timeline/api.ts";
 
 type Context = FeatureContext<"WorktreeCreate" | "WorktreeRemove" | "SessionEnd">;
 

@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CommonFields, ToolFields } from "../../contract/events.ts";
-import { attempt } from "../../system/errors.ts";
-import { statOf } from "../../system/files.ts";
-import { lastLines } from "../../system/tail.ts";
+import { attempt } from "../../lib/errors.ts";
+import { statOf } from "../../lib/fs/files.ts";
+import { lastLines } from "../../lib/fs/tail.ts";
 
 /** The transcript is written about ten times a second, and the host goes on doing so while a hook runs. */
 const pollMs = 25;

@@ -1,9 +1,9 @@
 import { join, resolve } from "node:path";
 import type { HookEvent, ToolFields } from "../../contract/events.ts";
 import { isEventName } from "../../contract/table.ts";
+import { dirsOf, type Env } from "../../lib/dirs.ts";
+import { isRecord } from "../../lib/text/text.ts";
 import { type Call, shellCall } from "../../sdk/call.ts";
-import { dirsOf, type Env } from "../../system/dirs.ts";
-import { isRecord } from "../../text/text.ts";
 import type { Host, Incoming } from "../host.ts";
 import { textOr } from "../translate.ts";
 

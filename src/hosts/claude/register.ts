@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import { dirsOf, type Env } from "../../system/dirs.ts";
+import { dirsOf, type Env } from "../../lib/dirs.ts";
 import type { Host } from "../host.ts";
 
 export const claudeConfigDir = (env: Env): string =>

@@ -1,8 +1,8 @@
-import type { Env } from "../../system/dirs.ts";
-import { stampOf } from "../../system/files.ts";
-import { memo } from "../../system/memo.ts";
-import { findProgram } from "../../system/programs.ts";
-import { run } from "../../system/run.ts";
+import type { Env } from "../../lib/dirs.ts";
+import { stampOf } from "../../lib/fs/files.ts";
+import { memo } from "../../lib/memo.ts";
+import { findProgram } from "../../lib/process/programs.ts";
+import { run } from "../../lib/process/run.ts";
 
 const versions = memo<Promise<string | undefined>>();
 

@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
+import type { Env } from "../../lib/dirs.ts";
+import { attempt } from "../../lib/errors.ts";
+import { findProgram } from "../../lib/process/programs.ts";
 import type { Check } from "../../sdk/feature.ts";
-import type { Env } from "../../system/dirs.ts";
-import { attempt } from "../../system/errors.ts";
-import { findProgram } from "../../system/programs.ts";
 
 interface ListedHook {
   sourcePath: string;

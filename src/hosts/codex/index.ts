@@ -1,6 +1,6 @@
 import { join, resolve } from "node:path";
 import type { EventName } from "../../contract/events.ts";
-import { dirsOf } from "../../system/dirs.ts";
+import { dirsOf } from "../../lib/dirs.ts";
 import { claudeCall, sample } from "../claude/decode.ts";
 import type { Host } from "../host.ts";
 import { patchCall } from "../patch.ts";

@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import type { EventName, ToolFields } from "../../contract/events.ts";
+import type { Env } from "../../lib/dirs.ts";
+import { attempt } from "../../lib/errors.ts";
+import { isRecord } from "../../lib/text/text.ts";
 import type { Call } from "../../sdk/call.ts";
-import type { Env } from "../../system/dirs.ts";
-import { attempt } from "../../system/errors.ts";
-import { isRecord } from "../../text/text.ts";
 import { claudeCall } from "../claude/decode.ts";
 import type { Host, Payload } from "../host.ts";
 import { patchCall } from "../patch.ts";

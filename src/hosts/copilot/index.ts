@@ -1,7 +1,7 @@
 import { join, resolve } from "node:path";
 import { findProject } from "../../config/project.ts";
-import { dirsOf } from "../../system/dirs.ts";
-import { statOf } from "../../system/files.ts";
+import { dirsOf } from "../../lib/dirs.ts";
+import { statOf } from "../../lib/fs/files.ts";
 import type { Host } from "../host.ts";
 import { entriesBy, incomingFrom, jsonOrNothing, saidIn, textOr } from "../translate.ts";
 import { eventOf, events, fieldsOf, isAttended, nativeInput, toCall } from "./decode.ts";

@@ -1,9 +1,9 @@
 import { join, resolve } from "node:path";
 import type { ToolFields } from "../../contract/events.ts";
+import { dirsOf, type Env } from "../../lib/dirs.ts";
+import { attempt } from "../../lib/errors.ts";
+import { readText } from "../../lib/fs/files.ts";
 import type { Call } from "../../sdk/call.ts";
-import { dirsOf, type Env } from "../../system/dirs.ts";
-import { attempt } from "../../system/errors.ts";
-import { readText } from "../../system/files.ts";
 import { claudeCall } from "../claude/decode.ts";
 import type { Host, Payload } from "../host.ts";
 import { entriesBy, eventCalled, incomingFrom, jsonOrNothing, renameKeys, saidIn, textOr } from "../translate.ts";

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import type { ToolFields } from "../../contract/events.ts";
+import type { Env } from "../../lib/dirs.ts";
+import { isRecord } from "../../lib/text/text.ts";
 import type { Call } from "../../sdk/call.ts";
-import type { Env } from "../../system/dirs.ts";
-import { isRecord } from "../../text/text.ts";
 import { claudeCall } from "../claude/decode.ts";
 import type { Host, Payload } from "../host.ts";
 import { renameKeys, textOr } from "../translate.ts";

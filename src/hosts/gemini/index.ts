@@ -1,7 +1,7 @@
 import { join, sep } from "node:path";
-import { dirsOf, type Env } from "../../system/dirs.ts";
-import { readJson } from "../../system/files.ts";
-import { memo } from "../../system/memo.ts";
+import { dirsOf, type Env } from "../../lib/dirs.ts";
+import { readJson } from "../../lib/fs/files.ts";
+import { memo } from "../../lib/memo.ts";
 import type { Host } from "../host.ts";
 import { entriesBy, eventCalled, fit, incomingFrom, isEmpty, jsonOrNothing, saidIn } from "../translate.ts";
 import { events, failureIn, fieldsOf, toCall } from "./decode.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { heldTopic } from "../../approvals/notices.ts";
+import { heldTopic } from "../../features/approvals/notices.ts";
 import {
   decideHeld,
   getHeld,
@@ -8,11 +8,11 @@ import {
   listHeld,
   useHeld,
   withdrawHeld,
-} from "../../store/approvals.ts";
-import { inTransaction } from "../../store/hub.ts";
-import { withdraw } from "../../store/outbox.ts";
-import { roles } from "../../store/tokens.ts";
+} from "../../features/approvals/table.ts";
+import { withdraw } from "../../features/notify/table.ts";
 import { nextChange } from "../changes.ts";
+import { inTransaction } from "../db/hub.ts";
+import { roles } from "../db/tokens.ts";
 import type { Hub } from "../hub.ts";
 import { queueHeld } from "../notices.ts";
 import { type Route, refuse, route, text, time } from "../route.ts";

@@ -1,4 +1,4 @@
-import { shellQuote } from "../../text/text.ts";
+import { shellQuote } from "../../lib/text/text.ts";
 import { isGlob } from "../glob.ts";
 import { type Invocation, isFolder, linesOf, type Program, type Programs } from "../invocation.ts";
 import { has, lastValue, parseOptions } from "../options.ts";

@@ -1,4 +1,4 @@
-import { lazy } from "../../system/memo.ts";
+import { lazy } from "../../lib/memo.ts";
 import { byProgram } from "../options.ts";
 import type { SimpleCommand } from "../types.ts";
 

@@ -1,4 +1,4 @@
-import { statOf } from "../../system/files.ts";
+import { statOf } from "../../lib/fs/files.ts";
 import { deletes, type Invocation, inFolder, type Program, type Programs, writes } from "../invocation.ts";
 import { has, lastValue, parseOptions, setOf } from "../options.ts";
 import { spend, trimSlash } from "../scope.ts";

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
-import { findRepo } from "../../git/repo.ts";
-import { attempt } from "../../system/errors.ts";
-import { readText } from "../../system/files.ts";
-import { shellQuote } from "../../text/text.ts";
+import { attempt } from "../../lib/errors.ts";
+import { readText } from "../../lib/fs/files.ts";
+import { findRepo } from "../../lib/git/repo.ts";
+import { shellQuote } from "../../lib/text/text.ts";
 import { exists, isGlob } from "../glob.ts";
 import { gitPrefix, onlyRehearses, optionsOf } from "../grammar.ts";
 import { type Invocation, type Program, reads, writes } from "../invocation.ts";

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
-import { attempt } from "../../system/errors.ts";
-import { memo } from "../../system/memo.ts";
+import { attempt } from "../../lib/errors.ts";
+import { memo } from "../../lib/memo.ts";
 import { type Deed, deedsIn } from "../code.ts";
 import type { Language } from "../code-strings.ts";
 import { type Invocation, inFolder, outputOf, type Program, type Programs, reads, writes } from "../invocation.ts";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import { ancestors } from "../../git/repo.ts";
-import { attempt } from "../../system/errors.ts";
-import { isRecord, shellQuote } from "../../text/text.ts";
+import { attempt } from "../../lib/errors.ts";
+import { ancestors } from "../../lib/git/repo.ts";
+import { isRecord, shellQuote } from "../../lib/text/text.ts";
 import { entriesUnder, nameFits } from "../glob.ts";
 import { type Invocation, inFolder, type Program, type Programs } from "../invocation.ts";
 import { has, lastValue, type Options, parseOptions, setOf, valuesOf } from "../options.ts";

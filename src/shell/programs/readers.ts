@@ -1,4 +1,4 @@
-import { statOf } from "../../system/files.ts";
+import { statOf } from "../../lib/fs/files.ts";
 import { filtered, type Invocation, type Program, type Programs, reads, writes } from "../invocation.ts";
 import { has, lastValue, type Options, parseOptions, setOf, valuesOf } from "../options.ts";
 import type { Search } from "../types.ts";

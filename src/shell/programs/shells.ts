@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { statOf } from "../../system/files.ts";
+import { statOf } from "../../lib/fs/files.ts";
 import { type Invocation, type Program, type Programs, reads } from "../invocation.ts";
 import { has, lastValue, parseOptions } from "../options.ts";
 import { contentOf, LimitPassed, limits, type Scope } from "../scope.ts";

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { findRepo } from "../../git/repo.ts";
+import { findRepo } from "../../lib/git/repo.ts";
 import { isGlob } from "../glob.ts";
 import { type Invocation, isFolder, type Program, type Programs, reads, writes } from "../invocation.ts";
 import { has, lastValue, parseOptions } from "../options.ts";

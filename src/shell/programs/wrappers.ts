@@ -1,4 +1,4 @@
-import { shellQuote } from "../../text/text.ts";
+import { shellQuote } from "../../lib/text/text.ts";
 import { type Invocation, inFolder, linesOf, type Program, type Programs, writes } from "../invocation.ts";
 import { has, lastValue, type Options, parseOptions, valuesOf } from "../options.ts";
 import { contentOf, type Scope } from "../scope.ts";

@@ -1,9 +1,9 @@
-import { findRepo } from "../../../git/repo.ts";
+import { statOf } from "../../../lib/fs/files.ts";
+import { findRepo } from "../../../lib/git/repo.ts";
 import { optionsOf } from "../../../shell/grammar.ts";
 import { has } from "../../../shell/options.ts";
 import { gitFolder, gitSettings } from "../../../shell/programs/git.ts";
 import type { SimpleCommand } from "../../../shell/types.ts";
-import { statOf } from "../../../system/files.ts";
 import { askGit, movesBranch, strandsCommits } from "../branches.ts";
 import { real } from "../places.ts";
 import { branchesOf, pushedTo } from "../pushes.ts";

@@ -1,0 +1,80 @@
+import { once } from "node:events";
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
+import type { Dirs, Env } from "../../../lib/dirs.ts";
+import { attempt } from "../../../lib/errors.ts";
+import { buildId } from "../../../lib/self.ts";
+import { maxEventSize, type Request } from "../../../runtime/request.ts";
+import type { Serve } from "../../endpoint.ts";
+import { sameSecret } from "../socket/socket.ts";
+import { type DirectAddress, directRoute, readDirectAddress } from "./address.ts";
+
+export interface Direct {
+  /** Takes the port if it is not ours yet. False if there is none, or another process has it. */
+  hold(): Promise<boolean>;
+  /** An `http` hook brings no environment, so that of the session's command hooks is kept for it. */
+  remember(request: Request): void;
+  /** Nothing would restart the daemon in the middle of these sessions' turns. */
+  hasSessions(): boolean;
+}
+
+const sessionIn = (body: string): string => body.slice(0, 1000).match(/"session_id"\s*:\s*"([^"]*)"/)?.[1] ?? "";
+
+/** The daemon's side of `init --direct`. */
+export function directListener(dirs: Dirs, ownEnv: Env, serve: Serve): Direct {
+  const environments = new Map<string, Env>();
+  let held: { address: DirectAddress; server: Server; listening: Promise<boolean> } | undefined;
+
+  const respond = (request: IncomingMessage, response: ServerResponse): void => {
+    const name = request.url?.match(/^\/tenterhook\/(\w+)$/)?.[1];
+    if (!sameSecret(request.headers.authorization ?? "", `Bearer ${held?.address.token}`))
+      return void response.writeHead(401).end();
+    if (!name || request.method !== "POST") return void response.writeHead(404).end();
+    const gone = new AbortController();
+    const chunks: Buffer[] = [];
+    let size = 0;
+    response.on("close", () => response.writableEnded || gone.abort());
+    request.on("data", (chunk: Buffer) => {
+      if (size <= 4 * maxEventSize) chunks.push(chunk);
+      size += chunk.length;
+    });
+    request.on("end", () => {
+      const body = Buffer.concat(chunks).toString();
+      const env = environments.get(sessionIn(body));
+      const reply = (text: string): void => void response.setHeader("content-type", "application/json").end(text);
+      // An answer given without the session's environment must not stand in for that of a twin that has it.
+      const known = { route: directRoute, name, body: env ? body : body.replace("{", "{ "), env: env ?? ownEnv };
+      serve(known, gone.signal, reply).catch(() => response.destroy());
+    });
+  };
+
+  return {
+    async hold() {
+      const address = readDirectAddress(dirs);
+      if (address?.build !== buildId()) return false;
+      if (held?.address.port !== address.port || !(await held.listening)) {
+        held?.server.close(() => {});
+        const server = createServer({ noDelay: true, keepAliveTimeout: 0 }, respond).listen(address.port, "127.0.0.1");
+        held = {
+          address,
+          server,
+          listening: once(server, "listening").then(
+            () => true,
+            () => false,
+          ),
+        };
+      }
+      held.address = address;
+      return held.listening;
+    },
+    remember({ name, body, env }) {
+      if (name === "SessionEnd") environments.delete(sessionIn(body));
+      else if (env !== ownEnv && name !== "PreToolUse") environments.set(sessionIn(body), env);
+    },
+    hasSessions() {
+      for (const [session, { CLAUDE_PID: pid }] of environments) {
+        if (!(Number(pid) > 0 && attempt(() => process.kill(Number(pid), 0)))) environments.delete(session);
+      }
+      return environments.size > 0;
+    },
+  };
+}

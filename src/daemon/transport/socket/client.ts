@@ -1,0 +1,112 @@
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Dirs, dirsOf, type Env } from "../../../lib/dirs.ts";
+import { attempt, Failure } from "../../../lib/errors.ts";
+import { makePrivateDir, statOf } from "../../../lib/fs/files.ts";
+import { startDetached } from "../../../lib/self.ts";
+import type { Request } from "../../../runtime/request.ts";
+import { type DaemonStatus, type Endpoint, readEndpoint, runDir, silenceMs, startLock } from "../../endpoint.ts";
+import { readLines } from "./lines.ts";
+
+/** Resolves to undefined if the daemon is dead, silent, or not the one that wrote the endpoint. */
+export async function askDaemon(
+  endpoint: Endpoint | undefined,
+  request: Request,
+  patienceMs = silenceMs,
+): Promise<string | undefined> {
+  if (!endpoint) return undefined;
+  const { connect } = await import("node:net");
+  return new Promise((resolve, reject) => {
+    const socket = connect({ host: "127.0.0.1", port: endpoint.port, noDelay: true });
+    // Until the other side has proved itself, nothing that it sends counts as a sign of life.
+    const silence = setTimeout(() => socket.destroy(), patienceMs);
+    let proved = false;
+    socket
+      .on("error", () => {})
+      .on("close", () => {
+        clearTimeout(silence);
+        resolve(undefined);
+      });
+    socket.write(`${endpoint.clientSecret}\n`);
+    readLines(
+      socket,
+      () => (proved ? Number.POSITIVE_INFINITY : 200),
+      (line) => {
+        silence.refresh();
+        if (!proved) {
+          proved = line === endpoint.daemonSecret;
+          return void (proved ? socket.write(`${JSON.stringify(request)}\n`) : socket.destroy());
+        }
+        if (!line) return;
+        const { text, error } = JSON.parse(line);
+        if (error) reject(new Failure(error));
+        else resolve(text);
+        socket.destroy();
+      },
+    );
+  });
+}
+
+/** A start that failed is not tried again for this long. */
+const startBackoffMs = 10_000;
+
+/** Only these reach the daemon: it outlives the session, and each request brings the session's own environment. */
+const daemonVariables =
+  /^(HOME|USERPROFILE|SystemRoot|PATH|TMPDIR|TZ|LANG|XDG_\w+|TENTERHOOK_IDLE|NODE_EXTRA_CA_CERTS)$/i;
+
+/** Starts the daemon, unless someone else is doing so. Does not wait for it, and never throws. */
+export function startDaemon(env: Env): void {
+  const dirs = dirsOf(env);
+  const lock = startLock(dirs);
+  attempt(() => {
+    makePrivateDir(runDir(dirs));
+    const held = statOf(lock);
+    if (held && Math.abs(Date.now() - held.mtimeMs) > startBackoffMs) rmSync(lock);
+    writeFileSync(lock, "", { flag: "wx", mode: 0o600 });
+    const kept = Object.fromEntries(Object.entries(env).filter(([name]) => daemonVariables.test(name)));
+    // A heap that grows slowly, one helper thread and one malloc arena keep it small.
+    const nodeFlags = ["--max-semi-space-size=1", "--heap-growing-percent=30", "--v8-pool-size=1"];
+    startDetached("daemon.js", [], { env: { ...kept, MALLOC_ARENA_MAX: "1" }, nodeFlags });
+  });
+}
+
+const control = (endpoint: Endpoint | undefined, name: string): Promise<string | undefined> =>
+  askDaemon(endpoint, { route: "daemon", name, body: "", env: {} });
+
+export async function daemonStatus(dirs: Dirs, build?: string): Promise<DaemonStatus | undefined> {
+  const text = await control(readEndpoint(dirs, build), "status");
+  return text === undefined ? undefined : JSON.parse(text);
+}
+
+/** Every build that has had a daemon here. */
+export const daemonBuilds = (dirs: Dirs): string[] => attempt(() => readdirSync(join(dirs.state, "run"))) ?? [];
+
+async function waitWhile(condition: () => unknown): Promise<void> {
+  for (let waited = 0; (await condition()) && waited < 5000; waited += 10)
+    await new Promise((tick) => setTimeout(tick, 10));
+}
+
+const whileStarting = (dirs: Dirs): Promise<void> => waitWhile(() => statOf(startLock(dirs)));
+
+/** Starts the daemon if need be, and waits for it. Undefined if it does not come up. */
+export async function ensureDaemon(env: Env): Promise<DaemonStatus | undefined> {
+  const dirs = dirsOf(env);
+  const running = await daemonStatus(dirs);
+  if (running) return running;
+  startDaemon(env);
+  await whileStarting(dirs);
+  return daemonStatus(dirs);
+}
+
+/** Stops the daemons of every build, and resolves to their pids. */
+export async function stopDaemons(dirs: Dirs): Promise<number[]> {
+  await whileStarting(dirs);
+  const stopped: number[] = [];
+  for (const build of daemonBuilds(dirs)) {
+    const endpoint = readEndpoint(dirs, build);
+    if (!endpoint || (await control(endpoint, "stop")) === undefined) continue;
+    await waitWhile(() => control(endpoint, "status"));
+    stopped.push(endpoint.pid);
+  }
+  return stopped;
+}

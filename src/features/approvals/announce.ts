@@ -1,0 +1,38 @@
+import type { Kysely } from "kysely";
+import { openTables } from "../../store/tables.ts";
+import { destinationsOf, flush, notify } from "../notify/api.ts";
+import { outboxTables, withdraw } from "../notify/table.ts";
+import type { Place } from "./backend/types.ts";
+import { heldNotice, heldTopic } from "./notices.ts";
+import { followReplies } from "./replies.ts";
+import type { ApprovalSchema, HeldCall } from "./table.ts";
+
+type Db = Kysely<ApprovalSchema>;
+
+export async function announce({ dirs, env, config }: Place, db: Db, held: HeldCall): Promise<void> {
+  for (const written of config.notify ?? []) {
+    for (const { channel } of destinationsOf([written], env).destinations) {
+      const notice = await heldNotice(db, held, channel, config.approvals?.url);
+      await notify({ dirs, env, config: { notify: [written] } }, notice);
+    }
+  }
+}
+
+/** For the length of a wait, sends what is queued and reads the buttons' answers, so that neither needs the daemon. */
+export async function whileListening(
+  { dirs, env, config }: Place,
+  db: Db,
+  wait: () => Promise<HeldCall>,
+): Promise<HeldCall> {
+  const over = new AbortController();
+  const send = (): void => void flush(dirs).catch(() => {});
+  const sending = setInterval(send, 2000);
+  send();
+  if (!config.approvals?.url) void followReplies(db, destinationsOf(config.notify, env).destinations, over.signal);
+  const held = await wait();
+  over.abort();
+  clearInterval(sending);
+  const takeBack = async (): Promise<void> => withdraw(await openTables(dirs, outboxTables), heldTopic(held.id));
+  if (held.state !== "pending") await takeBack().catch(() => {});
+  return held;
+}

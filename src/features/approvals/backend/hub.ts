@@ -1,0 +1,85 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { randomHex } from "../../../lib/hash.ts";
+import type { Connection } from "../../hub/api.ts";
+import { askHub, HubFailure, type HubRequest, withQuery } from "../../hub/api.ts";
+import type { HeldCall } from "../table.ts";
+import type { Desk } from "./types.ts";
+
+/** Under the time that proxies give a silent request. */
+const pollSeconds = 25;
+
+const isPassing = (error: unknown): boolean => error instanceof HubFailure && error.passing;
+
+const pause = (signal?: AbortSignal): Promise<void> =>
+  sleep(200 + Math.random() * 600, undefined, { signal }).catch(() => {});
+
+/** Asks again while the hub is out of reach, until the signal aborts. */
+async function insist<T>(ask: () => Promise<T>, signal: AbortSignal): Promise<T> {
+  for (;;) {
+    try {
+      return await ask();
+    } catch (error) {
+      if (!isPassing(error) || signal.aborted) throw error;
+      await pause(signal);
+    }
+  }
+}
+
+/** Held calls on a hub. Nothing of them is kept on this machine, so nothing here can release one. */
+export function hubDesk(hub: Connection): Desk {
+  const about = <T>(id: string, rest: string, options?: HubRequest): Promise<T> =>
+    askHub<T>(hub, `approvals/${encodeURIComponent(id)}${rest}`, options);
+  // A host runs the call when its hook times out, so a hub that hangs gets little more than the wait itself.
+  let until = 0;
+  const leftMs = (): number => Math.ceil(Math.max(0, until - Date.now())) + 1500;
+
+  return {
+    async hold(call) {
+      until = Date.now() + call.waitMs;
+      const options = { body: call, timeoutMs: Math.min(10_000, leftMs()) };
+      const { now, ...held } = await askHub<HeldCall & { now: number }>(hub, "approvals", options);
+      const skew = Date.now() - now;
+      return { ...held, at: held.at + skew, expiresAt: held.expiresAt + skew };
+    },
+
+    async wait(held, signal) {
+      while (!signal.aborted) {
+        const left = held.expiresAt - Date.now();
+        if (left <= 0) return { ...held, state: "expired" };
+        const timeoutMs = Math.min(left, (pollSeconds + 10) * 1000);
+        const current = await about<HeldCall>(held.id, `?wait=${pollSeconds}`, { signal, timeoutMs }).catch(
+          (error: unknown) => (isPassing(error) ? held : Promise.reject(error)),
+        );
+        if (current.state !== "pending") return current;
+        if (Date.now() < held.expiresAt) await pause(signal);
+      }
+      return held;
+    },
+
+    async use(id, stop) {
+      const signal = AbortSignal.any([stop, AbortSignal.timeout(leftMs())]);
+      const options = { body: { nonce: randomHex(8) }, signal };
+      return (await insist(() => about<{ granted: boolean }>(id, "/use", options), signal)).granted === true;
+    },
+
+    // One that cannot be withdrawn expires by itself.
+    withdraw: (id) => about<void>(id, "/withdraw", { body: {}, timeoutMs: 1000 }).catch(() => {}),
+
+    list(filter) {
+      const ask = (): Promise<HeldCall[]> => askHub(hub, withQuery("approvals", filter), { timeoutMs: 5000 });
+      // A run asks once, for its result. A person can ask again.
+      return filter.run ? insist(ask, AbortSignal.timeout(10_000)) : ask();
+    },
+
+    async decide(id, { approve, note }) {
+      try {
+        return { held: await about<HeldCall>(id, approve ? "/approve" : "/deny", { body: { note } }), won: true };
+      } catch (error) {
+        const status = error instanceof HubFailure && error.status;
+        if (status === 409) return { held: await about<HeldCall>(id, ""), won: false };
+        if (status === 404) return undefined;
+        throw error;
+      }
+    },
+  };
+}

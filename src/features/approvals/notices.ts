@@ -1,0 +1,71 @@
+import { basename } from "node:path";
+import type { Kysely } from "kysely";
+import { clip, visible } from "../../lib/text/text.ts";
+import { factLines, titleOf } from "../../runs/report.ts";
+import type { InboxItem } from "../../runs/table.ts";
+import type { Channel, Notice } from "../notify/api.ts";
+import { signLink } from "./links.ts";
+import { cutOpenly } from "./mask.ts";
+import { replyTopic } from "./replies.ts";
+import { describeWait } from "./state.ts";
+import type { ApprovalSchema, HeldCall } from "./table.ts";
+
+/** The outbox topic of a call's notice, which is withdrawn with the answer. */
+export const heldTopic = (id: string): string => `held ${id}`;
+
+/** What fits an ntfy message beside its buttons. The notifier's own cut would take the middle out without saying so. */
+const summaryBytes = 2000;
+
+function fitted(summary: string): string {
+  const shown = visible(summary);
+  const bytes = Buffer.byteLength(JSON.stringify(shown.slice(0, summaryBytes)));
+  return cutOpenly(shown, Math.floor(Math.min(shown.length, summaryBytes) * Math.min(1, summaryBytes / bytes)));
+}
+
+/**
+ * The notice of a held call for one channel, whose variables are filled in. With `base`, the address of `ui` or
+ * `serve`, its buttons lead there. Without, ntfy's post to its reply topic, and other channels have none.
+ */
+export async function heldNotice(
+  db: Kysely<ApprovalSchema>,
+  held: HeldCall,
+  channel: Channel,
+  base?: string,
+): Promise<Notice> {
+  const { id, summary, reason, project, cwd, machine, session, expiresAt } = held;
+  const viaNtfy = "ntfy" in channel && replyTopic(channel.ntfy);
+  // Built anew, without the credentials that the configured URL may hold.
+  const start = base ? `${base.replace(/\/+$/, "")}/link/` : viaNtfy && `${viaNtfy.origin}${viaNtfy.pathname}?message=`;
+  const button = async (label: string, approve: boolean) => ({
+    label,
+    url: start + (await signLink(db, held, approve)),
+  });
+  return {
+    key: heldTopic(id),
+    kind: "held",
+    title: `Approve a call in ${basename(project)}${machine && ` on ${machine}`}?`,
+    body: [
+      fitted(summary),
+      "",
+      clip(reason, 300),
+      `In ${clip(cwd, 150)}. Denied after ${describeWait(held)} with no answer.`,
+      `tenterhook approve ${id}`,
+    ].join("\n"),
+    link: base,
+    actions: start ? [await button("Approve", true), await button("Deny", false)] : [],
+    data: { id, summary, reason, project, cwd, machine, session, expiresAt },
+    expires: expiresAt,
+  };
+}
+
+export function resultNotice(item: InboxItem, base?: string): Notice {
+  const { id, status, verified, result, project, machine, session, filesChanged, costUsd } = item;
+  return {
+    key: `result ${machine} ${id}`,
+    kind: "result",
+    title: `${titleOf(item)}${machine && ` on ${machine}`}: ${status}`,
+    body: [...factLines(item, 5), "", clip(result, 15_000)].join("\n").trim(),
+    link: base,
+    data: { id, status, verified, result, project, machine, session, filesChanged, costUsd },
+  };
+}

@@ -1,0 +1,48 @@
+import { hostname, userInfo } from "node:os";
+import type { Env } from "../../lib/dirs.ts";
+import { attempt, Failure, UsageError } from "../../lib/errors.ts";
+import { ancestry, commandLineOf } from "../../lib/process/ancestry.ts";
+import { desksForPerson } from "./backend/index.ts";
+import type { Place } from "./backend/types.ts";
+import { describeState } from "./state.ts";
+import type { HeldCall } from "./table.ts";
+
+/** What hosts, and `run`, put into the environment of an agent's commands. */
+const agentVariables = ["TENTERHOOK_RUN", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_CLI"];
+
+/** An editor sets CLAUDECODE in the person's own terminal too. */
+export const inAgentEnv = (env: Env): boolean =>
+  agentVariables.some((name) => env[name]) || (Boolean(env.CLAUDECODE) && !process.stdin.isTTY);
+
+/** A script can clear its environment, but it still descends from the host. */
+async function descendsFromHost({ pid, host, machine }: HeldCall, env: Env): Promise<boolean> {
+  if (!pid || machine || !(await ancestry(env)).has(pid)) return false;
+  return (await commandLineOf(pid, env)).split(" ", 2).join().includes(host);
+}
+
+/** A person's answer from the command line. `id` may be the start of an id. */
+export async function answerHeld(
+  place: Place,
+  id: string,
+  answer: { approve: boolean; note?: string },
+): Promise<HeldCall> {
+  const byAgent = new Failure(
+    "A held call is for a person to answer, and this command runs inside an agent's session. Use a terminal of your own.",
+  );
+  if (inAgentEnv(place.env)) throw byAgent;
+  const start = id.trim().toLowerCase();
+  if (start.length < 4)
+    throw new UsageError("Give at least 4 characters of the id. `tenterhook approvals` lists them.");
+
+  for (const desk of await desksForPerson(place)) {
+    const [held, other] = await desk.list({ all: true, id: start, limit: 2 });
+    if (!held) continue;
+    if (other) throw new Failure(`More than one held call starts with ${start}. Give more of the id.`);
+    if (await descendsFromHost(held, place.env)) throw byAgent;
+    const by = `${attempt(() => userInfo().username) ?? "someone"}@${hostname()}`;
+    const ruled = await desk.decide(held.id, { ...answer, by });
+    if (ruled?.won) return ruled.held;
+    throw new Failure(`${held.id} no longer waits: it is ${describeState(ruled?.held ?? held)}. Nothing was changed.`);
+  }
+  throw new Failure(`There is no held call ${id}. \`tenterhook approvals\` lists them.`);
+}

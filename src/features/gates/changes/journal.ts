@@ -1,0 +1,51 @@
+import { appendFileSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Dirs } from "../../../lib/dirs.ts";
+import { attempt } from "../../../lib/errors.ts";
+import { makePrivateDir, readText, statOf } from "../../../lib/fs/files.ts";
+import { shortHash } from "../../../lib/hash.ts";
+import type { Actor } from "../gates.ts";
+
+/** One thing that an agent did in a worktree. Paths and times only. */
+export interface Note {
+  at: number;
+  agent: string;
+  root: string;
+  /**
+   * `writes`: a call names these paths as what it changes. `runs`: a call may change any file. `starts`: the same, and
+   * it goes on in the background. `owns`: these paths were counted as the session's. `idle`: a teammate went idle.
+   */
+  kind: "writes" | "runs" | "starts" | "owns" | "idle";
+  paths?: string[];
+}
+
+export const journalsDir = (dirs: Dirs): string => join(dirs.state, "journals");
+
+const folderOf = ({ dirs, project }: Actor): string => join(journalsDir(dirs), shortHash(project.key));
+
+const nameOf = ({ session }: Actor): string => `${shortHash(`${session.host}\0${session.id}`)}.jsonl`;
+
+/** A file a session, not a table: a note follows most tool calls, and a hook's own process should not load SQLite for it. */
+export function addNote(actor: Actor, note: Pick<Note, "kind"> & Partial<Note>): void {
+  const whole: Note = { at: Date.now(), agent: actor.session.agent?.id ?? "", root: actor.project.root, ...note };
+  const folder = folderOf(actor);
+  makePrivateDir(folder);
+  appendFileSync(join(folder, nameOf(actor)), `${JSON.stringify(whole)}\n`, { mode: 0o600 });
+}
+
+const notesIn = (file: string): Note[] =>
+  (readText(file) ?? "").split("\n").flatMap((line) => (line && attempt((): Note => JSON.parse(line))) || []);
+
+/** What this session and its agents did, in any worktree of the project. */
+export const sessionNotes = (actor: Actor): Note[] => notesIn(join(folderOf(actor), nameOf(actor)));
+
+/** What other sessions did in this worktree. */
+export function otherSessionsNotes(actor: Actor, since: number): Note[] {
+  const [folder, own] = [folderOf(actor), nameOf(actor)];
+  return (attempt(() => readdirSync(folder)) ?? [])
+    .filter((name) => name !== own && (statOf(join(folder, name))?.mtimeMs ?? 0) >= since - 2000)
+    .flatMap((name) => notesIn(join(folder, name)))
+    .filter(({ at, root }) => at >= since && root === actor.project.root);
+}
+
+export const isCall = ({ kind }: Note): boolean => kind !== "owns" && kind !== "idle";

@@ -1,0 +1,166 @@
+import type { CreateTableBuilder, Kysely } from "kysely";
+import type { Tables } from "../../store/tables.ts";
+
+/** `error`: the check could not start. Only `pass` is a pass. */
+export type GateStatus = "pass" | "fail" | "timeout" | "error";
+
+/** One run of one gate. */
+export interface Receipt {
+  id: string;
+  at: number;
+  /** Empty here; on a hub, the machine that reported it. */
+  machine: string;
+  /** Both empty for a run by `tenterhook check`. */
+  host: string;
+  session: string;
+  /** The top of the worktree. */
+  project: string;
+  gate: string;
+  /** With secrets masked. */
+  command: string;
+  /** Stands for the command and its folder, whatever the gate is called. */
+  signature: string;
+  /** The worktree's content id as the check started, and as it ended. Empty where it could not be read. */
+  tree: string;
+  treeAfter: string;
+  status: GateStatus;
+  /** Null if the check did not exit by itself. */
+  code: number | null;
+  ms: number;
+  /** 1 if it failed, and then passed on the retry. */
+  flaky: number;
+  /** The part of the output that explains a failure, with secrets masked. */
+  excerpt: string;
+  /** The file that holds a failure's output, on the machine that ran it. */
+  log: string;
+  /** A hash of each thing that failed, separated by spaces. */
+  failures: string;
+}
+
+/**
+ * `refused`: the agent was sent back and is at work. `pending`: its changes wait for background work or for a running
+ * check. `unchecked`: no gate applies to them.
+ */
+export type SessionStatus = "verified" | "refused" | "not verified" | "pending" | "unchecked";
+
+/** Where a session stands with the gates. One that has changed nothing and met no gate has none. */
+export interface GateState {
+  machine: string;
+  host: string;
+  session: string;
+  project: string;
+  at: number;
+  status: SessionStatus;
+  /** The gates that fail, each with one line on why. */
+  failing: { gate: string; status: GateStatus; summary: string }[];
+  /** What weakened the checks, such as a skipped test. A sentence each; a verified session can have some. */
+  concerns: string[];
+  /** The first 1,000 files that the session changed, by path from `project`. */
+  files: string[];
+}
+
+type Listed = "failing" | "concerns" | "files";
+
+/** The lists are JSON. */
+export type GateStateRow = Omit<GateState, Listed> & Record<Listed, string>;
+
+export interface ReceiptSchema {
+  receipts: Receipt;
+  gate_states: GateStateRow;
+}
+
+type Db = Kysely<ReceiptSchema>;
+type Table = CreateTableBuilder<string, string>;
+
+const withColumns = (table: Table, type: "text" | "bigint" | "integer", names: string[]): Table =>
+  names.reduce((built, name) => built.addColumn(name, type, (column) => column.notNull()), table);
+
+export const receiptTables: Tables<ReceiptSchema> = {
+  owner: "receipts",
+  migrations: [
+    async ({ schema }) => {
+      const table = (name: string, texts: string[]): Table =>
+        withColumns(withColumns(schema.createTable(name), "bigint", ["at"]), "text", [
+          ...["machine", "host", "session", "project", "status"],
+          ...texts,
+        ]);
+      const texts = ["id", "gate", "command", "signature", "tree", "treeAfter", "excerpt", "log", "failures"];
+      await withColumns(table("receipts", texts), "integer", ["ms", "flaky"])
+        .addColumn("code", "bigint")
+        .addPrimaryKeyConstraint("receipts_id", ["id"])
+        .execute();
+      await schema.createIndex("receipts_at").on("receipts").columns(["at", "id"]).execute();
+      await schema.createIndex("receipts_check").on("receipts").columns(["project", "signature", "at"]).execute();
+      await table("gate_states", ["failing", "concerns", "files"])
+        .addPrimaryKeyConstraint("gate_states_key", ["session", "host", "machine"])
+        .execute();
+      await schema.createIndex("gate_states_at").on("gate_states").columns(["at"]).execute();
+    },
+  ],
+};
+
+/** Adding the same receipt twice is the same as once. */
+export async function addReceipt(db: Db, receipt: Receipt): Promise<void> {
+  await db
+    .insertInto("receipts")
+    .values(receipt)
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+export interface GateFilter {
+  machine?: string;
+  limit: number;
+  session?: string;
+  project?: string;
+  since?: number;
+}
+
+/** Newest first. */
+export function listReceipts(db: Db, { limit, machine, session, project, since }: GateFilter): Promise<Receipt[]> {
+  let query = db.selectFrom("receipts").selectAll().orderBy("at", "desc").orderBy("id", "desc").limit(limit);
+  if (machine !== undefined) query = query.where("machine", "=", machine);
+  if (session) query = query.where("session", "=", session);
+  if (project) query = query.where("project", "=", project);
+  if (since) query = query.where("at", ">=", since);
+  return query.execute();
+}
+
+export async function saveGateState(db: Db, state: GateState): Promise<void> {
+  const row: GateStateRow = {
+    ...state,
+    failing: JSON.stringify(state.failing),
+    concerns: JSON.stringify(state.concerns),
+    files: JSON.stringify(state.files.slice(0, 1000)),
+  };
+  await db
+    .insertInto("gate_states")
+    .values(row)
+    .onConflict((conflict) => conflict.columns(["session", "host", "machine"]).doUpdateSet(row))
+    .execute();
+}
+
+/** Newest first. */
+export async function listGateStates(
+  db: Db,
+  { limit, machine, session, project, since }: GateFilter,
+): Promise<GateState[]> {
+  let query = db.selectFrom("gate_states").selectAll().orderBy("at", "desc").limit(limit);
+  if (machine !== undefined) query = query.where("machine", "=", machine);
+  if (session) query = query.where("session", "=", session);
+  if (project) query = query.where("project", "=", project);
+  if (since) query = query.where("at", ">=", since);
+  return (await query.execute()).map((row) => ({
+    ...row,
+    failing: JSON.parse(row.failing),
+    concerns: JSON.parse(row.concerns),
+    files: JSON.parse(row.files),
+  }));
+}
+
+export const gateStateOf = async (db: Db, session: string): Promise<GateState | undefined> =>
+  (await listGateStates(db, { session, limit: 1 }))[0];
+
+/** Such as `not verified (tests, lint)`. */
+export const describeGateState = ({ status, failing }: Pick<GateState, "status" | "failing">): string =>
+  failing.length ? `${status} (${failing.map(({ gate }) => gate).join(", ")})` : status;

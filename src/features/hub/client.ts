@@ -1,0 +1,71 @@
+import type { IncomingMessage } from "node:http";
+import { text } from "node:stream/consumers";
+import { attempt, codeOf, Failure, messageOf } from "../../lib/errors.ts";
+import { clip } from "../../lib/text/text.ts";
+import type { Connection } from "./connection.ts";
+
+/** `status` is absent when the hub gave no answer. */
+export class HubFailure extends Failure {
+  readonly status: number | undefined;
+  /** The hub was out of reach or busy, so the same request may succeed later. */
+  readonly passing: boolean;
+  constructor(message: string, status?: number) {
+    super(message);
+    this.status = status;
+    this.passing = status === undefined || status >= 500 || status === 429;
+  }
+}
+
+export const isLoopback = (hostname: string): boolean => /^(localhost|127(\.\d+){3}|\[?::1\]?)$/.test(hostname);
+
+/** The address of a hub, if a token may travel to it. */
+export function hubAddress(address: string): URL {
+  const url = attempt(() => new URL(address));
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search || url.hash)
+    throw new Failure("That is not a hub's address. Write it like https://hub.example.com, with no token in it.");
+  if (url.protocol === "http:" && !isLoopback(url.hostname))
+    throw new Failure(`Tokens travel only over HTTPS or to loopback, and ${url.origin} is neither.`);
+  if (!url.pathname.endsWith("/")) url.pathname += "/";
+  return url;
+}
+
+export interface HubRequest {
+  /** Makes it a POST. */
+  body?: unknown;
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+/** One request under `/api/`. It follows no redirect, and `fetch` would cost the daemon and each command much more to load. */
+export async function askHub<T>({ url, token }: Connection, path: string, options: HubRequest = {}): Promise<T> {
+  const { body, timeoutMs = 10_000, signal } = options;
+  const target = new URL(`api/${path}`, hubAddress(url));
+  const { request } = await (target.protocol === "https:" ? import("node:https") : import("node:http"));
+  let deadline: NodeJS.Timeout | undefined;
+  let response: IncomingMessage;
+  let said: string;
+  try {
+    response = await new Promise<IncomingMessage>((resolve, reject) => {
+      const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+      const sent = request(target, { method: body === undefined ? "GET" : "POST", headers, signal }, resolve);
+      deadline = setTimeout(() => sent.destroy(new Error("no answer in time")), timeoutMs);
+      sent.on("error", reject).end(JSON.stringify(body));
+    });
+    said = await text(response);
+  } catch (error) {
+    throw new HubFailure(`The hub at ${url} cannot be reached: ${messageOf(error) || codeOf(error)}.`);
+  } finally {
+    clearTimeout(deadline);
+  }
+  const status = response.statusCode ?? 0;
+  const answer = attempt(() => JSON.parse(said));
+  if (status < 300 && answer !== undefined) return answer;
+  if (typeof answer?.error === "string") throw new HubFailure(`${url}: ${clip(answer.error, 500)}`, status);
+  throw new HubFailure(`${url} answered with status ${status}, and not as a Tenterhook hub does.`);
+}
+
+/** A path with the values that are set as its query. */
+export function withQuery(path: string, values: object): string {
+  const given = Object.entries(values).filter(([, value]) => value !== undefined);
+  return `${path}?${new URLSearchParams(given)}`;
+}

@@ -1,0 +1,46 @@
+import { join } from "node:path";
+import type { Dirs, Env } from "../../lib/dirs.ts";
+import { readJson, stampOf } from "../../lib/fs/files.ts";
+import { memo } from "../../lib/memo.ts";
+import type { Role } from "../../server/db/tokens.ts";
+
+export interface Connection {
+  url: string;
+  token: string;
+}
+
+/** What `connect` saved. A person's laptop can hold two tokens: one for its agents and one for the person. */
+export interface Saved {
+  url: string;
+  tokens: Partial<Record<Role, string>>;
+}
+
+export const connectionFile = (dirs: Dirs): string => join(dirs.state, "hub.json");
+
+const known = memo<Saved | undefined>(8);
+
+export function savedConnection(dirs: Dirs): Saved | undefined {
+  const file = connectionFile(dirs);
+  const stamp = stampOf(file);
+  return stamp ? known(file, stamp, () => readJson<Saved>(file)) : undefined;
+}
+
+/** Both variables or neither, so that a saved token never goes to an address from the environment. */
+export function connectionInEnv(env: Env): Connection | undefined {
+  const [url, token] = [env.TENTERHOOK_HUB_URL?.trim(), env.TENTERHOOK_HUB_TOKEN?.trim()];
+  return url && token ? { url, token } : undefined;
+}
+
+function connectionAs(dirs: Dirs, preferred: readonly Role[]): Connection | undefined {
+  const saved = savedConnection(dirs);
+  const token = preferred.map((role) => saved?.tokens[role]).find(Boolean);
+  return saved && token ? { url: saved.url, token } : undefined;
+}
+
+/** The hub that this session reports to and holds its calls on. It costs one stat. */
+export const hubOf = (dirs: Dirs, env: Env): Connection | undefined =>
+  connectionInEnv(env) ?? connectionAs(dirs, ["machine"]);
+
+/** The hub that a person's commands cover, with the token that can do the most. */
+export const hubForPerson = (dirs: Dirs, env: Env): Connection | undefined =>
+  connectionInEnv(env) ?? connectionAs(dirs, ["approver", "observer", "machine"]);

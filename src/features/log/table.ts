@@ -1,0 +1,127 @@
+import type { Kysely } from "kysely";
+import type { Dirs } from "../../lib/dirs.ts";
+import { randomHex } from "../../lib/hash.ts";
+import { maskSecrets } from "../../lib/secrets/mask.ts";
+import { clip } from "../../lib/text/text.ts";
+import { openTables, type Tables } from "../../store/tables.ts";
+
+export interface Decision {
+  id: string;
+  at: number;
+  /** Empty here; on a hub, the machine that reported it. */
+  machine: string;
+  host: string;
+  session: string;
+  project: string;
+  event: string;
+  /** The hooks that decided, separated by commas. */
+  hook: string;
+  /** An answer's kind, such as `deny`, or a feature's own word, such as `not verified`. */
+  verdict: string;
+  /** The rules' ids, separated by commas. */
+  rule: string;
+  /** The call that was judged, if any. */
+  summary: string;
+  reason: string;
+  /** Each hook's time and answers, as JSON. */
+  trace: string;
+}
+
+export interface DecisionSchema {
+  decisions: Decision;
+}
+
+const textColumns = [
+  "machine",
+  "host",
+  "session",
+  "project",
+  "event",
+  "hook",
+  "verdict",
+  "rule",
+  "summary",
+  "reason",
+  "trace",
+];
+
+export const decisionTables: Tables<DecisionSchema> = {
+  owner: "decisions",
+  migrations: [
+    async ({ schema }) => {
+      const table = schema
+        .createTable("decisions")
+        .addColumn("id", "text", (column) => column.primaryKey())
+        .addColumn("at", "bigint", (column) => column.notNull());
+      await textColumns
+        .reduce((built, name) => built.addColumn(name, "text", (column) => column.notNull()), table)
+        .execute();
+      await schema.createIndex("decisions_at").on("decisions").columns(["at", "id"]).execute();
+      await schema.createIndex("decisions_session").on("decisions").columns(["session", "at"]).execute();
+    },
+  ],
+};
+
+export type NewDecision = Pick<Decision, "host" | "session" | "project" | "event" | "hook" | "verdict" | "reason"> &
+  Partial<Pick<Decision, "rule" | "summary" | "trace">>;
+
+/** It starts with the time, so that a hub's index of ids grows at its end. */
+export const decisionId = (at: number): string => at.toString(16) + randomHex(6);
+
+/** Adds a line to `tenterhook log`, with secrets masked. */
+export async function recordDecision(dirs: Dirs, decision: NewDecision): Promise<void> {
+  const at = Date.now();
+  // Masked before the final cut, which could leave half of a secret that no pattern knows.
+  const stored = async (text: string): Promise<string> => clip(await maskSecrets(text.slice(0, 20_000)), 4000);
+  const texts = { summary: await stored(decision.summary ?? ""), reason: await stored(decision.reason) };
+  const db = await openTables(dirs, decisionTables);
+  await db
+    .insertInto("decisions")
+    .values({ id: decisionId(at), at, machine: "", rule: "", trace: "[]", ...decision, ...texts })
+    .execute();
+}
+
+/** A place in a list that is ordered by time and id. */
+export interface Place {
+  at: number;
+  id: string;
+}
+
+export interface DecisionFilter {
+  limit: number;
+  machine?: string;
+  session?: string;
+  project?: string;
+  verdict?: string;
+  since?: number;
+  /** Only those that come after this one in the list. */
+  before?: Place;
+  /** Text in the call, the reason, the rule, the project or the machine, in any letter case. */
+  search?: string;
+}
+
+/** Newest first. */
+export function listDecisions(
+  db: Kysely<DecisionSchema>,
+  { limit, since, before, search, ...equal }: DecisionFilter,
+): Promise<Decision[]> {
+  let query = db.selectFrom("decisions").selectAll().orderBy("at", "desc").orderBy("id", "desc").limit(limit);
+  for (const column of ["machine", "session", "project", "verdict"] as const) {
+    const value = equal[column];
+    if (value !== undefined) query = query.where(column, "=", value);
+  }
+  if (since) query = query.where("at", ">=", since);
+  if (before) query = query.where((row) => row(row.refTuple("at", "id"), "<", row.tuple(before.at, before.id)));
+  if (search) {
+    // The two engines share no plain test for a substring, but a text that `replace` changes holds it.
+    query = query.where(({ or, eb, fn, val }) =>
+      or(
+        (["summary", "reason", "rule", "project", "machine"] as const).map((column) => {
+          const lower = fn<string>("lower", [column]);
+          return eb(fn("replace", [lower, fn("lower", [val(search)]), val("")]), "!=", lower);
+        }),
+      ),
+    );
+  }
+  return query.execute();
+}

@@ -1,0 +1,2 @@
+export { tellLater } from "./deferred.ts";
+export { canPost, fromPerson, post } from "./post.ts";

@@ -1,0 +1,7 @@
+import type * as Queue from "./queue.ts";
+
+export { type Channel, type Destination, destinationsOf } from "./channel.ts";
+export type { Notice } from "./notice.ts";
+
+export const notify: typeof Queue.notify = async (...args) => (await import("./queue.ts")).notify(...args);
+export const flush: typeof Queue.flush = async (...args) => (await import("./queue.ts")).flush(...args);

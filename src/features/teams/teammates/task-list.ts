@@ -1,0 +1,36 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { dirsOf, type Env } from "../../../lib/dirs.ts";
+import { attempt } from "../../../lib/errors.ts";
+import { readJson } from "../../../lib/fs/files.ts";
+import { isRecord } from "../../../lib/text/text.ts";
+
+export interface Task {
+  id: string;
+  subject: string;
+  status: string;
+  /** A teammate's name, or empty. */
+  owner: string;
+  /** Tasks that are complete or deleted stay in this list. */
+  blockedBy: string[];
+}
+
+/**
+ * No event lists the tasks, so they are read from Claude Code's own folder, one file each. That layout is internal: if
+ * it changes, the list reads as empty and teammates go idle as they would without us.
+ */
+export function readTasks(env: Env, team: string | undefined, session: string): Task[] {
+  const list = (env.CLAUDE_CODE_TASK_LIST_ID || team || session).replace(/[^\w-]/g, "-");
+  const folder = join(env.CLAUDE_CONFIG_DIR || join(dirsOf(env).home, ".claude"), "tasks", list);
+  return (attempt(() => readdirSync(folder)) ?? [])
+    .flatMap((name) => (name.endsWith(".json") ? [readJson(join(folder, name))] : []))
+    .filter(isRecord)
+    .map(({ id, subject, status, owner, blockedBy }) => ({
+      id: String(id),
+      subject: String(subject ?? ""),
+      status: String(status),
+      owner: String(owner ?? ""),
+      blockedBy: Array.isArray(blockedBy) ? blockedBy.map(String) : [],
+    }))
+    .sort((a, b) => Number(a.id) - Number(b.id));
+}

@@ -1,0 +1,43 @@
+import { join } from "node:path";
+import type { Policy } from "../../config/policy.ts";
+import type { Pin } from "../../config/trust.ts";
+import type { Dirs } from "../../lib/dirs.ts";
+import { statOf } from "../../lib/fs/files.ts";
+import { lazy } from "../../lib/memo.ts";
+import { defineFeature } from "../../sdk/feature.ts";
+import { hooksFeature } from "./feature.ts";
+
+let loaded: typeof import("./custom.ts") | undefined;
+const load = lazy(async () => (loaded = await import("./custom.ts")));
+
+const pinsWithHooks = new WeakMap<Pin, boolean>();
+
+function mayHaveHooks({ pin }: Policy, dirs: Dirs): boolean {
+  if (pin && !pinsWithHooks.has(pin))
+    pinsWithHooks.set(
+      pin,
+      Object.keys(pin.files).some((name) => name.startsWith("hooks/")),
+    );
+  return (pin && pinsWithHooks.get(pin)) || statOf(join(dirs.config, "hooks")) !== undefined;
+}
+
+/** Runs the hooks that users write: their own, and a trusted project's. */
+export default defineFeature({
+  ...hooksFeature(
+    (context) =>
+      mayHaveHooks(context.policy, context.dirs) ? load().then(({ answer }) => answer(context)) : undefined,
+    (context) => loaded?.watch(context),
+  ),
+  needs: (policy, dirs) => loaded?.needs(policy, dirs) ?? [],
+  async prepare(policy, dirs) {
+    if (mayHaveHooks(policy, dirs)) await (await load()).prepare(policy, dirs);
+  },
+  health: async (workspace) => (mayHaveHooks(workspace.policy, workspace.dirs) ? (await load()).health(workspace) : []),
+  chores: [
+    {
+      name: "prune hook copies",
+      everyMs: 86_400_000,
+      run: async (dirs) => statOf(join(dirs.state, "hooks")) && (await import("./sets.ts")).pruneCopies(dirs),
+    },
+  ],
+});

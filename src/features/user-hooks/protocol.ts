@@ -1,0 +1,48 @@
+import type { Answer } from "../../contract/answers.ts";
+import type { HookEvent } from "../../contract/events.ts";
+import type { Outcome } from "../../contract/outcome.ts";
+import type { Dirs, Env } from "../../lib/dirs.ts";
+import type { Call } from "../../sdk/call.ts";
+import type { HookInfo, Phase } from "../../sdk/definition.ts";
+import type { Session } from "../../sdk/hook.ts";
+
+/** An event as it crosses to a runner. A shell call goes without its analysis, which is made there on first use. */
+export interface Parcel {
+  phase: Phase;
+  event: HookEvent;
+  session: Session;
+  call?: Call;
+  calls?: Call[];
+  outcome?: Outcome;
+  cwd: string;
+  root: string;
+  env: Env;
+  dirs: Dirs;
+}
+
+/** What came of one file: a description if the order had no parcel, else answers; or a failure. */
+export interface Report {
+  info?: HookInfo;
+  answers?: Answer[];
+  failure?: string;
+}
+
+/** Files go by their index in the set. A `cold` order asks to be told when they are loaded. */
+export type Order = { id: number; files: number[]; parcel?: Parcel; cold: boolean } | { id: number; cancel: number };
+
+export type Notice =
+  | { id: number; reports: [file: number, report: Report][] }
+  /** The order's files are loaded, and their deadlines start. */
+  | { id: number; loaded: true }
+  /** A process group that `run` has started, or (negative) seen end. */
+  | { group: number }
+  | { bloated: true };
+
+/**
+ * A runner writes whose code has its thread to this descriptor, a file. So the culprit is known when the runner
+ * hangs or dies, and can send nothing.
+ */
+export const markerFd = 4;
+
+/** The marker's 32-bit fields. `file` is the index plus one, and 0 while no hook's code runs. */
+export const markerFields = { file: 0, order: 1, turn: 2, loading: 3 } as const;

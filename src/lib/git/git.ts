@@ -1,0 +1,64 @@
+import type { Env } from "../dirs.ts";
+import { Failure } from "../errors.ts";
+import { stampOf } from "../fs/files.ts";
+import { memo } from "../memo.ts";
+import { type RunOptions, run } from "../process/run.ts";
+import { findRepo } from "./repo.ts";
+
+export interface GitOptions extends RunOptions {
+  /** Git's own variables for this call, such as GIT_INDEX_FILE. Those that point the session elsewhere are dropped. */
+  gitEnv?: Env;
+  /** Exit codes besides 0 that are an answer, not a failure. */
+  accept?: number[];
+}
+
+const redirects =
+  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|EXTERNAL_DIFF|CONFIG_(COUNT|PARAMETERS))$/;
+const knownFilters = memo<Promise<string[]>>();
+
+/** A repository's config can name programs as filters, and git runs them to compare files. */
+function repositoryFilters({ cwd, env }: RunOptions): Promise<string[]> | string[] {
+  const repo = findRepo(cwd);
+  if (!repo) return [];
+  const stamp = [`${repo.commonDir}/config`, `${repo.gitDir}/config.worktree`].map(stampOf).join();
+  return knownFilters(repo.gitDir, stamp, async () => {
+    const query = ["git", "config", "-z", "--show-scope", "--name-only", "--get-regexp", "^filter\\."];
+    const { stdout } = await run(query, { cwd, env, timeoutMs: 10_000 });
+    return [...stdout.matchAll(/(?:^|\0)(?:local|worktree)\0filter\.([^\0]+)\.\w+(?=\0)/g)].map(
+      ([, name]) => name ?? "",
+    );
+  });
+}
+
+/** Runs git for our own questions: it takes no optional lock and runs none of the repository's programs. Returns stdout. */
+export async function git(args: readonly string[], options: GitOptions): Promise<string> {
+  const inherited = Object.fromEntries(Object.entries(options.env).filter(([name]) => !redirects.test(name)));
+  const base = { ...inherited, PATH: options.env.PATH || "/usr/local/bin:/usr/bin:/bin" };
+  const filters = await repositoryFilters({ cwd: options.cwd, env: base });
+  const overrides = [
+    ["core.fsmonitor", "false"],
+    ["core.hooksPath", "/dev/null"],
+    ["log.showSignature", "false"],
+    ["protocol.allow", "never"],
+    ...filters.flatMap((name) => [
+      ...["clean", "smudge", "process"].map((step) => [`filter.${name}.${step}`, ""]),
+      [`filter.${name}.required`, "false"],
+    ]),
+  ];
+  const env: Record<string, string | undefined> = {
+    ...base,
+    GIT_OPTIONAL_LOCKS: "0",
+    GIT_TERMINAL_PROMPT: "0",
+    GIT_CONFIG_COUNT: String(overrides.length),
+    ...options.gitEnv,
+  };
+  overrides.forEach(([key, value], index) => {
+    env[`GIT_CONFIG_KEY_${index}`] = key;
+    env[`GIT_CONFIG_VALUE_${index}`] = value;
+  });
+  const result = await run(["git", ...args], { timeoutMs: 30_000, maxBytes: 2 ** 28, ...options, env });
+  const answered = result.code === 0 || (result.code !== null && options.accept?.includes(result.code));
+  if (answered && !result.truncated) return result.stdout;
+  const cause = result.error ?? (result.timedOut ? "it timed out" : result.stderr.trim() || "it gave no usable answer");
+  throw new Failure(`git ${args[0]} failed in ${options.cwd}: ${cause}`);
+}

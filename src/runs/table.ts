@@ -1,0 +1,91 @@
+import { type Kysely, sql } from "kysely";
+import type { HeldState } from "../features/approvals/table.ts";
+import type { Tables } from "../store/tables.ts";
+
+/** `unchecked`: the agent finished, and no gate applies to its work. */
+export type RunStatus = "verified" | "not verified" | "unchecked" | "failed" | "timed out" | "over budget" | "stopped";
+
+/** What is known of a run, whatever the agent says. */
+export interface RunFacts {
+  status: RunStatus;
+  /** Why, where the status alone does not say. */
+  detail: string;
+  /** The last result of each gate that ran. */
+  gates: { name: string; status: string }[];
+  /** What weakened the checks, such as a skipped test. */
+  concerns: string[];
+  /** The first 200 of `filesChanged`. */
+  files: string[];
+  filesChanged: number;
+  held: { id: string; summary: string; state: HeldState; decidedBy: string }[];
+  refused: { summary: string; reason: string }[];
+  costUsd: number;
+  durationMs: number;
+}
+
+/** The result of one run. */
+export interface InboxItem extends RunFacts {
+  /** The run's id. */
+  id: string;
+  at: number;
+  /** Empty here; on a hub, the machine that ran it. */
+  machine: string;
+  session: string;
+  project: string;
+  /** Its schedule's name, or what `--name` gave. */
+  name: string;
+  /** The agent's last words, with secrets masked. */
+  result: string;
+  verified: boolean;
+}
+
+type Row = Omit<InboxItem, keyof RunFacts | "verified"> & { verified: number; facts: string };
+
+export interface InboxSchema {
+  inbox: Row;
+}
+
+export const inboxTables: Tables<InboxSchema> = {
+  owner: "inbox",
+  migrations: [
+    async ({ schema }) => {
+      const table = schema
+        .createTable("inbox")
+        .addColumn("id", "text", (column) => column.primaryKey())
+        .addColumn("at", "bigint", (column) => column.notNull())
+        .addColumn("verified", "integer", (column) => column.notNull());
+      await ["machine", "session", "project", "name", "result", "facts"]
+        .reduce((built, name) => built.addColumn(name, "text", (column) => column.notNull()), table)
+        .execute();
+      await schema.createIndex("inbox_at").on("inbox").columns(["at", "id"]).execute();
+    },
+  ],
+};
+
+/** False if the run's result is there already, so a retry adds nothing. */
+export async function addToInbox(db: Kysely<InboxSchema>, item: InboxItem): Promise<boolean> {
+  const { id, at, machine, session, project, name, result, verified, ...facts } = item;
+  const added = await db
+    .insertInto("inbox")
+    .values({ id, at, machine, session, project, name, result, verified: +verified, facts: JSON.stringify(facts) })
+    .onConflict((conflict) => conflict.doNothing())
+    .returning("id")
+    .executeTakeFirst();
+  return added !== undefined;
+}
+
+export interface InboxFilter {
+  limit: number;
+  /** An id, or its start. */
+  id?: string;
+  machine?: string;
+}
+
+/** Newest first. */
+export async function listInbox(db: Kysely<InboxSchema>, { limit, id, machine }: InboxFilter): Promise<InboxItem[]> {
+  let query = db.selectFrom("inbox").selectAll().orderBy("at", "desc").orderBy("id", "desc").limit(limit);
+  if (id !== undefined) query = query.where(sql<string>`substr(id, 1, ${sql.lit(id.length)})`, "=", id);
+  if (machine !== undefined) query = query.where("machine", "=", machine);
+  const rows = await query.execute();
+  return rows.map(({ facts, verified, ...row }) => ({ ...JSON.parse(facts), ...row, verified: verified === 1 }));
+}

@@ -1,0 +1,98 @@
+import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
+import type { HeldCall } from "../../features/approvals/table.ts";
+import type { Me } from "../routes/operations.ts";
+import { followChanges, hasToken, news, setToken } from "./api.ts";
+import { useData, useWatched } from "./data.ts";
+import { Icon } from "./icons.tsx";
+import { Text } from "./parts.tsx";
+import { Decisions } from "./views/decisions.tsx";
+import { Gates } from "./views/gates.tsx";
+import { HeldCalls } from "./views/held.tsx";
+import { Inbox, LatestResults } from "./views/inbox.tsx";
+import { Load } from "./views/load.tsx";
+import { LifecycleMap } from "./views/map.tsx";
+import { Sessions } from "./views/sessions.tsx";
+import { SignIn } from "./views/sign-in.tsx";
+
+const views = [
+  { name: "now", title: "Now", about: "What waits for you, and who is at work" },
+  { name: "inbox", title: "Inbox", about: "The results of unattended runs" },
+  { name: "decisions", title: "Decisions", about: "What the hooks stopped or allowed, and why" },
+  { name: "gates", title: "Gates", about: "A receipt for each check that ran" },
+  { name: "map", title: "Map", about: "The events of a session, and what a hook can do at each" },
+] as const;
+
+function Dashboard(): VNode {
+  const [path, query] = useWatched(window, "hashchange", () => location.hash).split("?");
+  const view = views.find(({ name }) => path === `#/${name}`) ?? views[0];
+  const hidden = useWatched(document, "visibilitychange", () => document.hidden);
+  const me = useData<Me>("me", "slowly").data;
+  const pending = useData<HeldCall[]>("approvals", "held");
+  const count = pending.data?.length ?? 0;
+
+  // A browser has six connections to a server, and each tab's stream would keep one.
+  const follows = !hidden && me !== undefined && me.role !== "machine";
+  useEffect(() => {
+    const stop = new AbortController();
+    if (follows) void followChanges(stop.signal);
+    return () => stop.abort();
+  }, [follows]);
+  useEffect(() => {
+    document.title = `${count ? `(${count}) ` : ""}${view.title} · Tenterhook`;
+  }, [count, view]);
+  useEffect(() => scrollTo(0, 0), [view]);
+
+  return (
+    <div class="frame">
+      <header class="top">
+        <span class="brand">
+          <img src="icon.svg" alt="" /> Tenterhook
+        </span>
+        <span class={`status ${pending.error ? "off" : ""}`} role="status" title={pending.error}>
+          {pending.error ? "Offline" : "Live"}
+          <span class="unseen">{pending.error ?? `, ${count} held`}</span>
+        </span>
+      </header>
+      <nav aria-label="Views">
+        {views.map(({ name, title }) => (
+          <a key={name} href={`#/${name}`} aria-current={name === view.name ? "page" : undefined}>
+            <Icon name={name} />
+            {title}
+            {name === "now" && count > 0 && <span class="count">{count}</span>}
+          </a>
+        ))}
+      </nav>
+      <main class={view.name}>
+        <header class="title">
+          <h1>{view.title}</h1>
+          <p class="muted">{view.about}</p>
+        </header>
+        {view.name === "now" && (
+          <div class="columns">
+            <div>
+              <HeldCalls pending={pending} me={me} />
+              <Sessions />
+            </div>
+            <div>
+              <Load />
+              <LatestResults />
+            </div>
+          </div>
+        )}
+        {view.name === "inbox" && <Inbox />}
+        {view.name === "decisions" && <Decisions query={new URLSearchParams(query)} />}
+        {view.name === "gates" && <Gates />}
+        {view.name === "map" && <LifecycleMap />}
+      </main>
+      <footer>
+        <span class="muted">{me && <Text of={`${me.name}, ${me.role}`} />}</span>
+        <button type="button" class="quiet" onClick={() => setToken("")}>
+          Sign out
+        </button>
+      </footer>
+    </div>
+  );
+}
+
+export const App = (): VNode => (useWatched(news, "token", hasToken) ? <Dashboard /> : <SignIn />);

@@ -1,0 +1,211 @@
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { shellEvent } from "../../../test/support/box.ts";
+import { hasChromium, launchChromium, screens } from "../../../test/support/browser.ts";
+import { fillBusyDay } from "../../../test/support/busy-day.ts";
+import { patiently, publishingBox } from "../../../test/support/held.ts";
+import { addToken, startServing } from "../../../test/support/hub.ts";
+import { freePort } from "../../../test/support/ports.ts";
+import { decisionRow, newCall, receiptRow, resultRow, sessionRow } from "../../../test/support/rows.ts";
+import { decideHeld, getHeld, holdCall } from "../../features/approvals/table.ts";
+import { upsertSessions } from "../../features/status/table.ts";
+import { addToInbox } from "../../runs/table.ts";
+import { openHubStore } from "../db/hub.ts";
+
+describe.skipIf(!hasChromium)(`the page in Chromium${hasChromium ? "" : " (skipped: it is not on the PATH)"}`, () => {
+  let browser = null;
+  beforeAll(async () => {
+    browser = await launchChromium(process.env.HOME);
+  });
+  afterAll(() => browser.close());
+
+  /** A running `ui`, and a tab that fails the test on a script error or a request to anywhere else. */
+  async function dashboard(screen, { colorScheme = "light", port = 0 } = {}) {
+    const box = publishingBox("approvals: { hold: [npm publish] }");
+    const db = await openHubStore(box.dirs);
+    const serve = async () => {
+      const ui = await startServing(box, ["ui", "--port", String(port)]);
+      onTestFinished(() => ui.stop());
+      return ui;
+    };
+    const ui = await serve();
+    const page = await browser.newPage({ ...screens[screen], colorScheme });
+    page.setDefaultTimeout(patiently.timeout);
+    const faults = [];
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("console", (message) => /Content Security/.test(message.text()) && faults.push(message.text()));
+    page.on("request", (asked) => asked.url().startsWith(ui.url) || faults.push(asked.url()));
+    onTestFinished(async () => {
+      await page.close();
+      expect(faults).toEqual([]);
+    });
+    return {
+      ...{ box, db, ui, page, serve },
+      sees: (text) => page.getByText(text).filter({ visible: true }).first().waitFor(),
+      button: (name) => page.getByRole("button", { name, exact: true }),
+      goTo: (name) => page.getByRole("navigation").getByRole("link", { name }).click(),
+      fits: async () =>
+        expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(screens[screen].viewport.width),
+    };
+  }
+
+  test("on a phone, a call appears by itself and one tap releases the hook that waits", async () => {
+    const { box, ui, page, sees, button } = await dashboard("phone");
+    await page.goto(ui.printed);
+    await sees("Nothing waits for you");
+    expect(page.url()).not.toContain(ui.token);
+
+    await box.hook({ hook_event_name: "UserPromptSubmit", prompt: "go" });
+    await sees("1 working");
+    const waiting = box.hook(shellEvent("npm publish"));
+    await sees("npm publish");
+    await vi.waitFor(async () => expect(await page.title()).toMatch(/^\(1\)/), patiently);
+    expect((await button("Approve").boundingBox()).height).toBeGreaterThanOrEqual(44);
+    await button("Approve").tap();
+    expect((await waiting).verdict).toBe("allow");
+    await sees(/approved by .*\(page\)/);
+    await page.reload();
+    await sees("Nothing waits for you");
+  });
+
+  test("the keyboard alone signs in, denies with a reason for the model, and opens the decision", async () => {
+    const { box, ui, page, sees } = await dashboard("desktop");
+    const tabTo = async (selector) => {
+      await page.locator(selector).first().waitFor();
+      const arrived = () => page.evaluate((wanted) => document.activeElement.matches(wanted), selector);
+      for (let tabs = 0; tabs < 30 && !(await arrived()); tabs++) await page.keyboard.press("Tab");
+    };
+    const waiting = box.hook(shellEvent("npm publish"));
+    await page.goto(ui.url);
+    await tabTo("input");
+    await page.keyboard.type("wrong\n");
+    await sees("unknown or was revoked");
+    await page.keyboard.press("Control+A");
+    await page.keyboard.type(`${ui.printed}\n`);
+    await tabTo(".held input");
+    await page.keyboard.type("Bump the version first\n");
+    expect(await waiting).toMatchObject({ verdict: "deny", stdout: expect.stringContaining("Bump the version first") });
+
+    await tabTo('nav [href="#/decisions"]');
+    await page.keyboard.press("Enter");
+    await tabTo(".decisions summary");
+    await page.keyboard.press("Enter");
+    await sees("approvals: deny");
+  });
+
+  test("no card moves when another is answered elsewhere or a new one comes", async () => {
+    const { db, ui, page, sees, button } = await dashboard("phone");
+    const hold = async (summary) => (await holdCall(db, newCall({ summary }))).held;
+    await page.goto(ui.printed);
+    const first = await hold("first");
+    await sees("first");
+    const second = await hold("second");
+    await sees("second");
+    const place = await button("Approve").nth(1).boundingBox();
+
+    await decideHeld(db, first.id, { approve: false, by: "ana" });
+    await hold("third");
+    await Promise.all([sees("denied by ana"), sees("third")]);
+    expect(await button("Approve").nth(1).boundingBox()).toEqual(place);
+    await page.touchscreen.tap(place.x + 20, place.y + 20);
+    await vi.waitFor(async () => expect((await getHeld(db, second.id)).state).toBe("approved"), patiently);
+  });
+
+  test("markup stays text, hidden characters are shown, and nothing is wider than a phone", async () => {
+    const { db, ui, page, sees, goTo, fits } = await dashboard("phone");
+    const odd = `<img src=x class=injected>\u202e\u001b[2J\u200b${"w".repeat(200)}`;
+    const where = { project: `/srv/${odd}`, machine: odd };
+    await holdCall(db, newCall({ project: odd, cwd: odd, summary: odd, reason: odd }), odd);
+    await upsertSessions(db, [sessionRow({ ...where, branch: odd, detail: odd })]);
+    await addToInbox(db, resultRow({ ...where, result: odd, files: [odd], refused: [{ summary: odd, reason: odd }] }));
+    const decision = decisionRow({ ...where, summary: odd, reason: odd, verdict: odd, trace: '[null,{"answers":7}]' });
+    await db.insertInto("decisions").values(decision).execute();
+    await db
+      .insertInto("receipts")
+      .values(receiptRow({ ...where, gate: odd, excerpt: odd }))
+      .execute();
+    await page.goto(ui.printed);
+    for (const view of ["Now", "Inbox", "Decisions", "Gates"]) {
+      await goTo(view);
+      await page.locator(`.${view.toLowerCase()} summary`).first().click();
+      await page.locator(".more").waitFor();
+      await sees("<img src=x class=injected>\\u202e\\u001b[2J\\u200b");
+      expect(await page.locator("body").textContent()).not.toMatch(/[\u202e\u001b\u200b]/);
+      expect(await page.locator(".injected").count()).toBe(0);
+      await fits();
+    }
+  });
+
+  for (const [screen, colorScheme, background] of [
+    ["phone", "dark", "rgb(16, 20, 19)"],
+    ["desktop", "light", "rgb(244, 245, 243)"],
+  ]) {
+    test(`each view says what to do while empty, then fills by itself: ${screen}, ${colorScheme}`, async () => {
+      const { box, db, ui, page, sees, goTo, fits } = await dashboard(screen, { colorScheme });
+      box.settings({ hooks: { Stop: [{ hooks: [{ type: "command", command: "say-done --token=hunter2" }] }] } });
+      const views = [
+        ["Map", "say-done --token=***", "PreToolUse"],
+        ["Gates", "No gate has run", "npm test"],
+        ["Decisions", "No decisions yet", "git reset --hard would discard"],
+        ["Inbox", "No results yet", "not verified"],
+        ["Now", "No sessions are running", "fix-checkout"],
+      ];
+      await page.goto(`${ui.url}/#token=${await addToken(box, "on-call", "approver")}`);
+      for (const [view, empty] of views) {
+        await goTo(view);
+        await sees(empty);
+      }
+      await fillBusyDay(db);
+      await sees("fix-checkout");
+      for (const [view, , full] of views) {
+        await goTo(view);
+        await sees(full);
+        await fits();
+      }
+      await page.getByRole("img", { name: /peaked at 74/ }).waitFor();
+      expect(await page.evaluate("getComputedStyle(document.body).backgroundColor")).toBe(background);
+      // SCREENSHOTS=folder keeps them. docs/images/dashboard.png is the desktop's.
+      const folder = process.env.SCREENSHOTS;
+      await page.mouse.move(0, 0);
+      if (folder) await page.screenshot({ path: join(folder, `${screen}.png`) });
+    });
+  }
+
+  test("decisions come a page at a time, and can be searched", async () => {
+    const { db, ui, page, sees, goTo, button } = await dashboard("desktop");
+    const rows = Array.from({ length: 120 }, (_, n) => decisionRow({ at: 1000 - n, summary: `rm file-${n}.txt` }));
+    await db.insertInto("decisions").values(rows).execute();
+    await page.goto(ui.printed);
+    await goTo("Decisions");
+    await button("Older").click();
+    await sees("file-50.txt");
+    expect(await page.locator("summary").count()).toBe(50);
+    await page.getByRole("searchbox").fill("FILE-117");
+    await sees("file-117.txt");
+    await button("ask").click();
+    await sees("No decision matches");
+  });
+
+  test("a tap that does not arrive says so, and works once the server is back", async () => {
+    const { db, ui, page, serve, sees, button } = await dashboard("phone", { port: await freePort() });
+    await holdCall(db, newCall());
+    await page.goto(ui.printed);
+    await sees("npm publish");
+    await ui.stop();
+    await button("Approve").tap();
+    await Promise.all([page.getByRole("alert").getByText("cannot be reached").waitFor(), sees("Offline")]);
+    await serve();
+    await button("Approve").tap();
+    await sees("approved by");
+  });
+
+  test("an observer gets no buttons, and is signed out when the token is revoked", async () => {
+    const { box, db, ui, page, sees, button } = await dashboard("desktop");
+    await holdCall(db, newCall());
+    await page.goto(`${ui.url}/#token=${await addToken(box, "wall", "observer")}`);
+    await Promise.all([sees("npm publish"), sees("wall, observer")]);
+    expect(await button("Approve").count()).toBe(0);
+    await box.cli(["token", "revoke", "wall"]);
+    await button("Sign in").waitFor();
+  });
+});
