@@ -11,7 +11,7 @@ import { lazy } from "../lib/memo.ts";
 import { buildId, packageDir } from "../lib/self.ts";
 import { parseDuration } from "../lib/text/duration.ts";
 import { answer } from "../runtime/answer.ts";
-import type { Chore } from "../sdk/feature.ts";
+import type { PeriodicTask } from "../sdk/feature.ts";
 import { oncePerEvent } from "./dedupe.ts";
 import {
   type DaemonStatus,
@@ -34,9 +34,9 @@ const tickMs = 500;
 const loggingMs = 200;
 
 /** Runs each chore now and then at its interval. The result says whether one asks the daemon to stay. */
-function startChores(chores: readonly Chore[], dirs: Dirs): () => boolean {
-  const busy = new Set<Chore>();
-  const repeat = async (chore: Chore): Promise<void> => {
+function startChores(chores: readonly PeriodicTask[], dirs: Dirs): () => boolean {
+  const busy = new Set<PeriodicTask>();
+  const repeat = async (chore: PeriodicTask): Promise<void> => {
     busy.add(chore);
     // A chore must not bring back a state folder that was deleted.
     const result = statOf(runDir(dirs)) && (await chore.run(dirs).catch(() => undefined));
@@ -144,7 +144,7 @@ export async function runDaemon(env: Env): Promise<void> {
     .on("SIGTERM", leave)
     .on("SIGINT", leave);
   const choresBusy = startChores(
-    features.flatMap(({ chores }) => chores ?? []),
+    features.flatMap(({ periodic }) => periodic ?? []),
     dirs,
   );
   const idleMs = parseDuration(env.TENTERHOOK_IDLE ?? "") ?? defaultIdleMs;

@@ -58,7 +58,7 @@ export interface Check {
 }
 
 /** Background work for the daemon. It runs at the daemon's start, and never twice at once. */
-export interface Chore {
+export interface PeriodicTask {
   name: string;
   everyMs: number;
   /** Resolve to `"busy"` to keep an idle daemon alive. */
@@ -78,7 +78,7 @@ export interface Feature extends Hook<FeatureExtras> {
   settle?: Handlers<FeatureExtras & { outcome: Outcome }>;
   /** Questions that a command or the relay can put to the daemon, by name. Text in, text out. */
   queries?: Record<string, (input: string, workspace: Workspace) => string | Promise<string>>;
-  chores?: readonly Chore[];
+  periodic?: readonly PeriodicTask[];
   /** The live links that `doctor` shows for this feature. */
   health?(workspace: Workspace): Promise<Check[]>;
 }

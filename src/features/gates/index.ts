@@ -72,5 +72,7 @@ export default defineFeature({
       if (!context.outcome.verdict && gated(context)) (await journal()).addNote(context, { kind: "idle" });
     },
   },
-  chores: [{ name: "prune-gates", everyMs: 21_600_000, run: async (dirs) => (await import("./prune.ts")).prune(dirs) }],
+  periodic: [
+    { name: "prune-gates", everyMs: 21_600_000, run: async (dirs) => (await import("./prune.ts")).prune(dirs) },
+  ],
 });

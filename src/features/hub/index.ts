@@ -27,7 +27,7 @@ export default defineFeature({
   name: "hub",
   needs: () => [],
   watch: Object.fromEntries(eventNames.map((event) => [event, learnHub])),
-  chores: [
+  periodic: [
     {
       name: "report to the hub",
       everyMs: 500,

@@ -41,6 +41,6 @@ export default defineFeature({
     },
   },
   watch: Object.fromEntries(Object.keys(shapesOf).map((event) => [event, observe])),
-  chores: [{ name: "shapes", everyMs: 600_000, run: async (dirs) => (await upkeep()).prune(dirs) }],
+  periodic: [{ name: "shapes", everyMs: 600_000, run: async (dirs) => (await upkeep()).prune(dirs) }],
   health: async (workspace) => (await upkeep()).health(workspace),
 });

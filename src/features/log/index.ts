@@ -61,5 +61,5 @@ export default defineFeature({
   name: "log",
   needs: () => [],
   watch: Object.fromEntries(eventNames.map((event) => [event, record])),
-  chores: [{ name: "prune", everyMs: dayMs / 4, run: prune }],
+  periodic: [{ name: "prune", everyMs: dayMs / 4, run: prune }],
 });

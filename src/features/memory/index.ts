@@ -41,6 +41,6 @@ export default defineFeature({
     memorySearch: async (input, workspace) =>
       JSON.stringify(await (await search()).search(JSON.parse(input), workspace)),
   },
-  chores: [{ name: "vaults", everyMs: 60_000, run: async () => (await upkeep()).releaseIdle() }],
+  periodic: [{ name: "vaults", everyMs: 60_000, run: async () => (await upkeep()).releaseIdle() }],
   health: async (workspace) => (await upkeep()).health(workspace),
 });

@@ -13,5 +13,5 @@ export default defineFeature({
     },
     Stop: ({ env }) => noteTurn(env, "stop"),
   },
-  chores: [{ name: "prune-posts", everyMs: dayMs, run: async (dirs) => removeOldFiles(postsDir(dirs), 7 * dayMs) }],
+  periodic: [{ name: "prune-posts", everyMs: dayMs, run: async (dirs) => removeOldFiles(postsDir(dirs), 7 * dayMs) }],
 });

@@ -40,7 +40,7 @@ export default defineFeature({
     StopFailure: async (context) => isOn(context) && (await session()).onStopFailure(context),
     PostToolBatch: async (context) => isOn(context) && (await session()).onBatch(context),
   },
-  chores: [
+  periodic: [
     {
       name: "outbox",
       everyMs: 1000,

@@ -75,7 +75,7 @@ export default defineFeature({
   on: { PermissionRequest: ({ requestBatch }) => requestBatch() },
   settle: { PreToolUse: (context) => (asksPerson(context) ? context.requestBatch() : undefined) },
   watch: Object.fromEntries((Object.keys(meanings) as EventName[]).map((event) => [event, observe])),
-  chores: [{ name: "sessions", everyMs: 60_000, run: async (dirs) => (await upkeep()).tidy(dirs) }],
+  periodic: [{ name: "sessions", everyMs: 60_000, run: async (dirs) => (await upkeep()).tidy(dirs) }],
   queries: { statusline: async (input, workspace) => (await line()).statusLine(input, workspace) },
   health: async (workspace) => (await upkeep()).health(workspace),
 });

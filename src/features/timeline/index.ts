@@ -29,5 +29,5 @@ export default defineFeature({
     PostToolBatch: (context) =>
       (context.outcome.verdict === "block" || answersOf(context.outcome, "endTurn").length > 0) && cutShort(context),
   },
-  chores: [{ name: "snapshots", everyMs: 3_600_000, run: async (dirs) => (await import("./prune.ts")).prune(dirs) }],
+  periodic: [{ name: "snapshots", everyMs: 3_600_000, run: async (dirs) => (await import("./prune.ts")).prune(dirs) }],
 });

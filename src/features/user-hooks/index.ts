@@ -33,7 +33,7 @@ export default defineFeature({
     if (mayHaveHooks(policy, dirs)) await (await load()).prepare(policy, dirs);
   },
   health: async (workspace) => (mayHaveHooks(workspace.policy, workspace.dirs) ? (await load()).health(workspace) : []),
-  chores: [
+  periodic: [
     {
       name: "prune hook copies",
       everyMs: 86_400_000,
