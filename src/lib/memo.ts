@@ -1,6 +1,8 @@
 /** Remembers one value a key for as long as its stamp stays the same, and only for the most recent keys. */
-export function memo<T>(limit = 200): (key: string, stamp: string, compute: () => T) => T {
-  const entries = new Map<string, { stamp: string; value: T }>();
+export function memo<T>(
+  limit = 200,
+  entries = new Map<string, { stamp: string; value: T }>(),
+): (key: string, stamp: string, compute: () => T) => T {
   return (key, stamp, compute) => {
     const known = entries.get(key);
     if (known?.stamp === stamp) return known.value;
