@@ -4,7 +4,7 @@ import type { Dirs } from "../lib/dirs.ts";
 import { attempt } from "../lib/errors.ts";
 import { readJson, writeAtomic } from "../lib/fs/files.ts";
 import type { Tree } from "../lib/git/tree.ts";
-import { tryLock } from "./lock.ts";
+import { tryLock } from "../lib/lock.ts";
 import type { InboxItem, RunFacts } from "./table.ts";
 
 /** All that picking a run up again needs. It holds neither the prompt nor the environment, and goes when the run ends. */

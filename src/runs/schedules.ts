@@ -5,10 +5,10 @@ import { describeProblem } from "../config/types.ts";
 import type { Dirs, Env } from "../lib/dirs.ts";
 import { messageOf } from "../lib/errors.ts";
 import { readJson, writeAtomic } from "../lib/fs/files.ts";
+import { tryLock } from "../lib/lock.ts";
 import { visible } from "../lib/text/text.ts";
 import { openWorkspace } from "../runtime/workspace.ts";
 import type { Schedule } from "./config.ts";
-import { tryLock } from "./lock.ts";
 import { isAbandoned, unfinishedRuns } from "./record.ts";
 import { type Driver, resumeRun, startRun } from "./run.ts";
 

@@ -36,10 +36,13 @@ test("gates run side by side", async () => {
   expect((await box.cli(["check"])).code).toBe(0);
 });
 
-test("two runs of one check in one folder take turns", async () => {
-  const { box } = await withGates({ name: "port", run: "mkdir ../port && sleep 1 && rmdir ../port", retry: false });
-  const both = await Promise.all([box.cli(["check"]), box.cli(["check"])]);
-  expect(both.map(({ code }) => code)).toEqual([0, 0]);
+test("three runs of one check take turns, though the wait is longer than the check's timeout", async () => {
+  // A failure is tried twice, so each run holds its turn for at least 3 s, and the last waits for 6.
+  const run = "mkdir ../port || touch ../clash; echo >> ../runs; sleep 1.5; rmdir ../port; false";
+  const { box } = await withGates({ name: "port", run, timeout: "5s", when: "always" });
+  await Promise.all([box.cli(["check"]), box.cli(["check"]), box.cli(["check"])]);
+  expect(readdirSync(join(box.project, ".."))).not.toContain("clash");
+  expect(box.read("../runs")).toHaveLength(6);
 });
 
 test("a timeout is no pass, and ends all that the check started", async () => {

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { statOf } from "../../../lib/fs/files.ts";
 import type { Tree } from "../../../lib/git/tree.ts";
 import { randomHex, shortHash } from "../../../lib/hash.ts";
+import { withLock } from "../../../lib/lock.ts";
 import { run } from "../../../lib/process/run.ts";
 import { maskSecrets } from "../../../lib/secrets/mask.ts";
 import { formatDuration } from "../../../lib/text/duration.ts";
@@ -13,7 +14,6 @@ import { insideGate, type Site, timeoutOf } from "../gates.ts";
 import { excerptOf, fingerprintsOf, summaryOf } from "../output/excerpt.ts";
 import { type Output, outputReader } from "../output/output.ts";
 import { addReceipt, type GateStatus, type Receipt, receiptTables } from "../table.ts";
-import { inTurn } from "./lock.ts";
 import { saveLog } from "./logs.ts";
 
 interface Attempt {
@@ -136,10 +136,7 @@ export function checkGate(
   tree: Tree | undefined,
   known: () => Promise<Checked | undefined> | undefined = () => remembered(site, gate, tree),
 ): Promise<Checked> {
-  return inTurn(
-    site,
-    signatureOf(gate),
-    timeoutOf(gate),
-    async () => (await known()) ?? runAndRecord(site, gate, tree),
-  );
+  // Two runs of one check in one folder would fight over its ports and files. Each holder has a timeout of its own.
+  const lock = join(site.dirs.state, "checking", `${shortHash(`${site.project.root}\0${signatureOf(gate)}`)}.lock`);
+  return withLock(lock, site.signal, async () => (await known()) ?? runAndRecord(site, gate, tree));
 }
