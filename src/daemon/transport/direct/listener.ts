@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { Dirs, Env } from "../../../lib/dirs.ts";
-import { attempt } from "../../../lib/errors.ts";
+import { isRunning } from "../../../lib/process/process.ts";
 import { buildId } from "../../../lib/self.ts";
 import { maxEventSize, type Request } from "../../../runtime/request.ts";
 import type { Serve } from "../../endpoint.ts";
@@ -72,7 +72,7 @@ export function directListener(dirs: Dirs, ownEnv: Env, serve: Serve): Direct {
     },
     hasSessions() {
       for (const [session, { CLAUDE_PID: pid }] of environments) {
-        if (!(Number(pid) > 0 && attempt(() => process.kill(Number(pid), 0)))) environments.delete(session);
+        if (!isRunning(Number(pid))) environments.delete(session);
       }
       return environments.size > 0;
     },
