@@ -1,6 +1,7 @@
 import type { Host, Payload } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/index.ts";
 import { attempt, messageOf } from "../lib/errors.ts";
+import { request } from "../lib/http.ts";
 import { run } from "../lib/process/run.ts";
 import { oneLine } from "../lib/text/text.ts";
 import { probeSession, type Workspace } from "../sdk/feature.ts";
@@ -32,15 +33,9 @@ async function send(
   { env, project }: Workspace,
 ): Promise<string> {
   if (url) {
-    const options = {
-      method: "POST",
-      headers: headers as Record<string, string>,
-      body: event,
-      signal: AbortSignal.timeout(timeoutMs),
-    };
-    const response = await fetch(String(url), options);
+    const response = await request(String(url), { headers: headers as Record<string, string>, body: event, timeoutMs });
     if (!response.ok) throw new Error(`HTTP ${response.status}`);
-    return response.text();
+    return response.body;
   }
   const line = Array.isArray(args) ? [String(command), ...args] : String(command);
   const result = await run(line, { cwd: project.root, env, stdin: `${event}\n`, timeoutMs });

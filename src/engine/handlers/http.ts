@@ -1,17 +1,18 @@
+import { request } from "../../lib/http.ts";
 import { readStdout } from "../output.ts";
 import { wildcardMatches } from "../rules.ts";
 import type { HandlerResult, HttpHandler } from "../types.ts";
 import { type Job, printed } from "./job.ts";
 
-function headersOf({ headers = {}, allowedEnvVars = [] }: HttpHandler, { env, settings }: Job): Headers {
+function headersOf({ headers = {}, allowedEnvVars = [] }: HttpHandler, { env, settings }: Job): Record<string, string> {
   const allowed = allowedEnvVars.filter((name) => settings.httpHookAllowedEnvVars?.includes(name) ?? true);
-  const filled = new Headers({ "content-type": "application/json" });
+  const filled: Record<string, string> = {};
   for (const [name, value] of Object.entries(headers)) {
     if (/^(content-length|transfer-encoding)$/i.test(name)) continue;
     const text = value.replace(/\$(?:\{([A-Z_][A-Z\d_]*)\}|([A-Z_][A-Z\d_]*))/g, (_, braced, bare) =>
       allowed.includes(braced ?? bare) ? (env[braced ?? bare] ?? "") : "",
     );
-    filled.set(name, text.replace(/[\r\n\0]/g, ""));
+    filled[name] = text.replace(/[\r\n\0]/g, "");
   }
   return filled;
 }
@@ -21,12 +22,12 @@ export async function runHttp(handler: HttpHandler, job: Job): Promise<HandlerRe
   const { url } = handler;
   if (settings.allowedHttpHookUrls?.every((pattern) => !wildcardMatches(pattern, url)))
     throw new Error(`${url} is not among the allowedHttpHookUrls.`);
-  const request = { method: "POST", headers: headersOf(handler, job), body: JSON.stringify(event), signal };
-  const response = await fetch(url, { ...request, redirect: "manual" }).catch((error: Error) => {
-    throw error.cause ?? error;
+  const { ok, status, body } = await request(url, {
+    headers: headersOf(handler, job),
+    body: JSON.stringify(event),
+    signal,
   });
-  const body = await response.text();
-  if (!response.ok) throw new Error(`HTTP ${response.status} from ${url}`);
+  if (!ok) throw new Error(`HTTP ${status} from ${url}`);
   const trimmed = body.trim();
   if (trimmed && readStdout(event.hook_event_name, body).kind === "text") {
     const got = trimmed.startsWith("{") ? "malformed JSON" : trimmed.slice(0, 200);

@@ -1,8 +1,7 @@
-import { once } from "node:events";
-import type { IncomingMessage } from "node:http";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Kysely } from "kysely";
+import { streamRequest } from "../../lib/http.ts";
 import type { Destination } from "../notify/api.ts";
 import { redeemLink } from "./links.ts";
 import type { ApprovalSchema, HeldCall } from "./table.ts";
@@ -29,19 +28,13 @@ async function listen(
   url.pathname += "/json";
   // All that the server has kept, for a tap that came while nobody listened. An old one decides nothing again.
   url.searchParams.set("since", "all");
-  const { get } = url.protocol === "https:" ? await import("node:https") : await import("node:http");
-  const headers = token ? { authorization: `Bearer ${token}` } : {};
-  const request = get(url, { agent: false, signal, headers, timeout: silenceMs });
-  request.on("timeout", () => request.destroy()).on("error", () => {});
-  try {
-    const [response] = (await once(request, "response")) as [IncomingMessage];
+  const headers = token ? { authorization: `Bearer ${token}` } : undefined;
+  await streamRequest(url, { headers, signal, idleMs: silenceMs }, async (response) => {
     for await (const line of createInterface(response)) {
       const { message } = JSON.parse(line);
       if (typeof message === "string") await redeem(message);
     }
-  } finally {
-    request.destroy();
-  }
+  });
 }
 
 /**

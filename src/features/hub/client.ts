@@ -1,6 +1,5 @@
-import type { IncomingMessage } from "node:http";
-import { text } from "node:stream/consumers";
 import { attempt, codeOf, Failure, messageOf } from "../../lib/errors.ts";
+import { request } from "../../lib/http.ts";
 import { clip } from "../../lib/text/text.ts";
 import type { Connection } from "./connection.ts";
 
@@ -36,30 +35,21 @@ export interface HubRequest {
   signal?: AbortSignal;
 }
 
-/** One request under `/api/`. It follows no redirect, and `fetch` would cost the daemon and each command much more to load. */
+/** One request under `/api/`. */
 export async function askHub<T>({ url, token }: Connection, path: string, options: HubRequest = {}): Promise<T> {
-  const { body, timeoutMs = 10_000, signal } = options;
+  const { timeoutMs = 10_000, signal } = options;
+  const headers = { authorization: `Bearer ${token}` };
   const target = new URL(`api/${path}`, hubAddress(url));
-  const { request } = await (target.protocol === "https:" ? import("node:https") : import("node:http"));
-  let deadline: NodeJS.Timeout | undefined;
-  let response: IncomingMessage;
-  let said: string;
-  try {
-    response = await new Promise<IncomingMessage>((resolve, reject) => {
-      const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
-      const sent = request(target, { method: body === undefined ? "GET" : "POST", headers, signal }, resolve);
-      deadline = setTimeout(() => sent.destroy(new Error("no answer in time")), timeoutMs);
-      sent.on("error", reject).end(JSON.stringify(body));
-    });
-    said = await text(response);
-  } catch (error) {
+  const { ok, status, body } = await request(target, {
+    headers,
+    body: JSON.stringify(options.body),
+    timeoutMs,
+    signal,
+  }).catch((error: unknown) => {
     throw new HubFailure(`The hub at ${url} cannot be reached: ${messageOf(error) || codeOf(error)}.`);
-  } finally {
-    clearTimeout(deadline);
-  }
-  const status = response.statusCode ?? 0;
-  const answer = attempt(() => JSON.parse(said));
-  if (status < 300 && answer !== undefined) return answer;
+  });
+  const answer = attempt(() => JSON.parse(body));
+  if (ok && answer !== undefined) return answer;
   if (typeof answer?.error === "string") throw new HubFailure(`${url}: ${clip(answer.error, 500)}`, status);
   throw new HubFailure(`${url} answered with status ${status}, and not as a Tenterhook hub does.`);
 }

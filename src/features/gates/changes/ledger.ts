@@ -4,6 +4,7 @@ import { readText, statOf } from "../../../lib/fs/files.ts";
 import { git } from "../../../lib/git/git.ts";
 import { changedFiles, readTree, type Tree, type TreeOptions, treeAt } from "../../../lib/git/tree.ts";
 import { matcherOfGlobs } from "../../../lib/text/globs.ts";
+import { withTimeout } from "../../../lib/timeout.ts";
 import { type State, stateOf } from "../../../store/state.ts";
 import { type Actor, gatesOf, type Site } from "../gates.ts";
 import { type Evidence, ownFiles } from "./blame.ts";
@@ -47,8 +48,8 @@ export const saveLedger = (actor: Actor, ledger: Ledger): Promise<void> =>
 
 /** Undefined for a worktree that is too large or that git cannot read. Gates then run whenever a call may have written. */
 export async function tryTree(site: Site, earlier?: Tree, timeoutMs = 30_000): Promise<Tree | undefined> {
-  const signal = AbortSignal.any([AbortSignal.timeout(timeoutMs), ...(site.signal ? [site.signal] : [])]);
-  const tree = await readTree({ ...treeOptions(site), signal }, earlier).catch(() => undefined);
+  const read = (signal: AbortSignal): Promise<Tree> => readTree({ ...treeOptions(site), signal }, earlier);
+  const tree = await withTimeout(timeoutMs, site.signal, read).catch(() => undefined);
   site.signal?.throwIfAborted();
   return tree;
 }
