@@ -1,7 +1,8 @@
 import { setImmediate, setTimeout as sleep } from "node:timers/promises";
 import type { Outcome } from "../../contract/outcome.ts";
 import { isRunning } from "../../lib/process/process.ts";
-import { HubFailure } from "../hub/api.ts";
+import { retry } from "../../lib/retry.ts";
+import { isRetryable } from "../hub/api.ts";
 import { openDesk } from "./backend/index.ts";
 import type { Desk } from "./backend/types.ts";
 import { type CallContext, identify } from "./identify.ts";
@@ -30,16 +31,14 @@ async function patienceMs(context: Context): Promise<number> {
 }
 
 /** While a hub is out of reach the call stays held, here. */
-async function place(desk: Desk, call: Omit<NewHeldCall, "waitMs">, until: number, signal: AbortSignal) {
-  for (;;) {
-    try {
-      return await desk.hold({ ...call, waitMs: Math.max(1, until - Date.now()) });
-    } catch (error) {
-      const status = error instanceof HubFailure ? (error.status ?? 503) : 0;
-      if ((status < 500 && status !== 429) || Date.now() + 1000 > until) throw error;
-      await sleep(1000, undefined, { signal });
-    }
-  }
+function holdUntil(
+  desk: Desk,
+  call: Omit<NewHeldCall, "waitMs">,
+  until: number,
+  signal: AbortSignal,
+): Promise<HeldCall> {
+  const hold = (): Promise<HeldCall> => desk.hold({ ...call, waitMs: Math.max(1, until - Date.now()) });
+  return retry(hold, { when: isRetryable, forMs: until - Date.now() - 500, signal });
 }
 
 function mayPark(context: Context, held: HeldCall): boolean {
@@ -81,7 +80,7 @@ export async function hold(context: Context, reason: string, id = context.call.i
   const desk = await openDesk(context);
   const call = { ...(await identify(context, reason)), call: id ?? "" };
   for (;;) {
-    let held = await place(desk, call, until, context.signal);
+    let held = await holdUntil(desk, call, until, context.signal);
     if (isRunsOwn(context)) markHeld(context.dirs, { ...held, call: call.call });
     if (held.state === "pending") held = await waitFor(desk, held, until, context, hostGone);
     // After a stall here, the event has gone on to another process, which must find the answer unspent.

@@ -2,6 +2,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Kysely } from "kysely";
 import { streamRequest } from "../../lib/http.ts";
+import { backoffMs } from "../../lib/retry.ts";
 import type { Destination } from "../notify/api.ts";
 import { redeemLink } from "./links.ts";
 import type { ApprovalSchema, HeldCall } from "./table.ts";
@@ -52,11 +53,11 @@ export async function followReplies(
     if (ruled?.won) onRuling?.(ruled.held);
   };
   const follow = async (channel: Ntfy): Promise<void> => {
-    for (let pauseMs = 0; !signal.aborted; ) {
+    for (let failures = 0; !signal.aborted; ) {
       const started = Date.now();
       await listen(channel, redeem, signal).catch(() => {});
-      pauseMs = Date.now() - started > 60_000 ? 500 : Math.min(30_000, pauseMs * 2 || 500);
-      await sleep(pauseMs, undefined, { signal }).catch(() => {});
+      failures = Date.now() - started > 60_000 ? 1 : failures + 1;
+      await sleep(backoffMs(failures, 30_000), undefined, { signal }).catch(() => {});
     }
   };
   await Promise.all(

@@ -1,2 +1,2 @@
-export { askHub, HubFailure, type HubRequest, withQuery } from "./client.ts";
+export { askHub, HubFailure, type HubRequest, isRetryable, withQuery } from "./client.ts";
 export { type Connection, hubForPerson, hubOf } from "./connection.ts";

@@ -7,13 +7,15 @@ import type { Connection } from "./connection.ts";
 export class HubFailure extends Failure {
   readonly status: number | undefined;
   /** The hub was out of reach or busy, so the same request may succeed later. */
-  readonly passing: boolean;
+  readonly retryable: boolean;
   constructor(message: string, status?: number) {
     super(message);
     this.status = status;
-    this.passing = status === undefined || status >= 500 || status === 429;
+    this.retryable = status === undefined || status >= 500 || status === 429;
   }
 }
+
+export const isRetryable = (error: unknown): boolean => error instanceof HubFailure && error.retryable;
 
 export const isLoopback = (hostname: string): boolean => /^(localhost|127(\.\d+){3}|\[?::1\]?)$/.test(hostname);
 

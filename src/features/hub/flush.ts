@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Dirs, Env } from "../../lib/dirs.ts";
 import { messageOf } from "../../lib/errors.ts";
+import { retry } from "../../lib/retry.ts";
 import { currentSessions } from "../status/fleet.ts";
-import { HubFailure } from "./client.ts";
+import { isRetryable } from "./client.ts";
 import { connectionInEnv, hubOf } from "./connection.ts";
 import { reportSession, routeOf, sendRoute } from "./sync.ts";
 
@@ -17,16 +17,10 @@ export async function flushToHub(dirs: Dirs, env: Env, options: Options = {}): P
   const { session, patienceMs = 10_000 } = options;
   const [hub, inEnv] = [hubOf(dirs, env), connectionInEnv(env)];
   if (!hub) return undefined;
-  const until = performance.now() + patienceMs;
-  for (;;) {
-    try {
-      if (inEnv && session) await reportSession(dirs, session, inEnv);
-      await currentSessions(dirs);
-      await sendRoute(dirs, inEnv ? routeOf(inEnv) : hub.url, hub);
-      return undefined;
-    } catch (error) {
-      if (!(error instanceof HubFailure && error.passing) || performance.now() > until) return messageOf(error);
-      await sleep(500);
-    }
-  }
+  const send = async (): Promise<undefined> => {
+    if (inEnv && session) await reportSession(dirs, session, inEnv);
+    await currentSessions(dirs);
+    await sendRoute(dirs, inEnv ? routeOf(inEnv) : hub.url, hub);
+  };
+  return retry(send, { when: isRetryable, forMs: patienceMs }).catch(messageOf);
 }

@@ -1,6 +1,7 @@
 import type { Dirs } from "../../lib/dirs.ts";
 import { shortHash } from "../../lib/hash.ts";
-import { askHub, HubFailure } from "./client.ts";
+import { backoffMs } from "../../lib/retry.ts";
+import { askHub, HubFailure, isRetryable } from "./client.ts";
 import { type Connection, hubOf } from "./connection.ts";
 import { addRoute, anyAtWork, nextBatch, openOutbox, renewSessions, trimOutbox } from "./sync-queue.ts";
 
@@ -24,7 +25,7 @@ interface Sender {
   failures: number;
   notBefore: number;
   /** The hub could not be reached or was busy, so a later try can succeed. */
-  hopeful: boolean;
+  retryable: boolean;
 }
 
 /** A token from a session's environment is kept here and nowhere else. */
@@ -37,7 +38,7 @@ const minute = 60_000;
 
 function sendBy(route: string, hub: Connection): void {
   if (senders.get(route)?.hub.token !== hub.token)
-    senders.set(route, { hub, failures: 0, notBefore: 0, hopeful: false });
+    senders.set(route, { hub, failures: 0, notBefore: 0, retryable: false });
 }
 
 /** Has this session report to the hub that its environment names. */
@@ -53,10 +54,10 @@ async function attemptRoute(dirs: Dirs, route: string, sender: Sender): Promise<
   if (performance.now() < sender.notBefore) return;
   try {
     await sendRoute(dirs, route, sender.hub);
-    Object.assign(sender, { failures: 0, hopeful: false });
+    Object.assign(sender, { failures: 0, retryable: false });
   } catch (error) {
-    sender.hopeful = error instanceof HubFailure && error.passing;
-    sender.notBefore = performance.now() + Math.min(10_000, 250 * 2 ** sender.failures++) * (1 - Math.random() / 2);
+    sender.retryable = isRetryable(error);
+    sender.notBefore = performance.now() + backoffMs(sender.failures++, 10_000);
   }
 }
 
@@ -75,5 +76,5 @@ export async function reportAll(dirs: Dirs): Promise<"busy" | undefined> {
     await trimOutbox(db);
   }
   await Promise.all([...senders].map(([route, sender]) => attemptRoute(dirs, route, sender)));
-  return [...senders.values()].some(({ hopeful }) => hopeful) || (await anyAtWork(db)) ? "busy" : undefined;
+  return [...senders.values()].some(({ retryable }) => retryable) || (await anyAtWork(db)) ? "busy" : undefined;
 }

@@ -1,29 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { randomHex } from "../../../lib/hash.ts";
+import { retry } from "../../../lib/retry.ts";
 import type { Connection } from "../../hub/api.ts";
-import { askHub, HubFailure, type HubRequest, withQuery } from "../../hub/api.ts";
+import { askHub, HubFailure, type HubRequest, isRetryable, withQuery } from "../../hub/api.ts";
 import type { HeldCall } from "../table.ts";
 import type { Desk } from "./types.ts";
 
 /** Under the time that proxies give a silent request. */
 const pollSeconds = 25;
 
-const isPassing = (error: unknown): boolean => error instanceof HubFailure && error.passing;
-
 const pause = (signal?: AbortSignal): Promise<void> =>
   sleep(200 + Math.random() * 600, undefined, { signal }).catch(() => {});
-
-/** Asks again while the hub is out of reach, until the signal aborts. */
-async function insist<T>(ask: () => Promise<T>, signal: AbortSignal): Promise<T> {
-  for (;;) {
-    try {
-      return await ask();
-    } catch (error) {
-      if (!isPassing(error) || signal.aborted) throw error;
-      await pause(signal);
-    }
-  }
-}
 
 /** Held calls on a hub. Nothing of them is kept on this machine, so nothing here can release one. */
 export function hubDesk(hub: Connection): Desk {
@@ -48,7 +35,7 @@ export function hubDesk(hub: Connection): Desk {
         if (left <= 0) return { ...held, state: "expired" };
         const timeoutMs = Math.min(left, (pollSeconds + 10) * 1000);
         const current = await about<HeldCall>(held.id, `?wait=${pollSeconds}`, { signal, timeoutMs }).catch(
-          (error: unknown) => (isPassing(error) ? held : Promise.reject(error)),
+          (error: unknown) => (isRetryable(error) ? held : Promise.reject(error)),
         );
         if (current.state !== "pending") return current;
         if (Date.now() < held.expiresAt) await pause(signal);
@@ -56,10 +43,12 @@ export function hubDesk(hub: Connection): Desk {
       return held;
     },
 
-    async use(id, stop) {
-      const signal = AbortSignal.any([stop, AbortSignal.timeout(leftMs())]);
-      const options = { body: { nonce: randomHex(8) }, signal };
-      return (await insist(() => about<{ granted: boolean }>(id, "/use", options), signal)).granted === true;
+    async use(id, signal) {
+      const body = { nonce: randomHex(8) };
+      const end = Date.now() + leftMs();
+      const ask = (): Promise<{ granted: boolean }> =>
+        about(id, "/use", { body, signal, timeoutMs: Math.min(10_000, Math.max(200, end - Date.now())) });
+      return (await retry(ask, { when: isRetryable, forMs: leftMs(), signal })).granted === true;
     },
 
     // One that cannot be withdrawn expires by itself.
@@ -68,7 +57,7 @@ export function hubDesk(hub: Connection): Desk {
     list(filter) {
       const ask = (): Promise<HeldCall[]> => askHub(hub, withQuery("approvals", filter), { timeoutMs: 5000 });
       // A run asks once, for its result. A person can ask again.
-      return filter.run ? insist(ask, AbortSignal.timeout(10_000)) : ask();
+      return filter.run ? retry(ask, { when: isRetryable, forMs: 10_000 }) : ask();
     },
 
     async decide(id, { approve, note }) {
