@@ -1,8 +1,8 @@
-import { type ChildProcess, fork } from "node:child_process";
 import { dirname, join } from "node:path";
 import type { Dirs, Env } from "../../lib/dirs.ts";
 import { Failure } from "../../lib/errors.ts";
 import { stampOf } from "../../lib/fs/files.ts";
+import { startWorker, type Worker } from "../../lib/process/worker.ts";
 import { programPath } from "../../lib/self.ts";
 import { formatDuration } from "../../lib/text/duration.ts";
 
@@ -15,8 +15,8 @@ export interface Job {
 
 export type Reply = { id: number; text?: string; error?: string };
 
-interface Worker {
-  child: ChildProcess;
+interface PrettierWorker {
+  child: Worker<Job>;
   stamp: string;
   waiting: Map<number, (reply: Omit<Reply, "id">) => void>;
 }
@@ -32,43 +32,34 @@ interface Installation {
 const maxWorkers = 4;
 
 /** By config file, the least recently used first. */
-const workers = new Map<string, Worker>();
+const workers = new Map<string, PrettierWorker>();
 let jobs = 0;
 
-process.once("exit", () => {
-  for (const { child } of workers.values()) child.kill("SIGKILL");
-});
-
-function start({ folder, config, dirs, env }: Installation, stamp: string): Worker {
-  // Plugins are looked for from the working folder.
-  const options = { cwd: dirname(config), env, execArgv: [], windowsHide: true };
-  const child = fork(programPath("prettier.js", dirs), [folder], {
-    ...options,
-    stdio: ["ignore", "ignore", "ignore", "ipc"],
+function start({ folder, config, dirs, env }: Installation, stamp: string): PrettierWorker {
+  const waiting: PrettierWorker["waiting"] = new Map();
+  const child = startWorker<Job, Reply>([programPath("prettier.js", dirs), folder], {
+    // Plugins are looked for from the working folder.
+    cwd: dirname(config),
+    env,
+    onMessage: (reply) => waiting.get(reply.id)?.(reply),
+    onEnd() {
+      if (workers.get(config)?.child === child) workers.delete(config);
+      for (const settle of waiting.values()) settle({ error: "its process ended" });
+    },
   });
-  const worker: Worker = { child, stamp, waiting: new Map() };
-  const gone = (): void => {
-    if (workers.get(config) === worker) workers.delete(config);
-    for (const settle of worker.waiting.values()) settle({ error: "its process ended" });
-  };
-  child
-    .on("message", (reply: Reply) => worker.waiting.get(reply.id)?.(reply))
-    .on("error", gone)
-    .on("disconnect", gone);
-  return worker;
+  return { child, stamp, waiting };
 }
 
-function workerFor(installation: Installation): Worker {
+function workerFor(installation: Installation): PrettierWorker {
   const { folder, config } = installation;
   // A config that is a module, like Prettier itself, is loaded once a process.
   const stamp = [config, join(folder, "package.json")].map(stampOf).join();
   const known = workers.get(config);
-  if (known?.stamp !== stamp) known?.child.kill("SIGKILL");
-  const worker = known?.stamp === stamp ? known : start(installation, stamp);
+  const worker = known?.stamp === stamp && known.child.isConnected() ? known : start(installation, stamp);
+  if (known !== worker) known?.child.kill();
   workers.delete(config);
   workers.set(config, worker);
-  for (const { child, waiting } of [...workers.values()].slice(0, -maxWorkers))
-    if (!waiting.size) child.kill("SIGKILL");
+  for (const { child, waiting } of [...workers.values()].slice(0, -maxWorkers)) if (!waiting.size) child.kill();
   return worker;
 }
 
@@ -83,7 +74,8 @@ export function formatWithPrettier(
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => {
       waiting.get(id)?.({ error: `it timed out after ${formatDuration(timeoutMs)}` });
-      child.kill("SIGKILL");
+      if (workers.get(installation.config)?.child === child) workers.delete(installation.config);
+      child.kill();
     }, timeoutMs);
     waiting.set(id, ({ text, error }) => {
       clearTimeout(timer);
@@ -91,6 +83,6 @@ export function formatWithPrettier(
       if (text === undefined) reject(new Failure(error));
       else resolve(text);
     });
-    child.send({ id, ...job } satisfies Job);
+    child.send({ id, ...job });
   });
 }

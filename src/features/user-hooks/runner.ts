@@ -1,10 +1,9 @@
-import { spawn } from "node:child_process";
 import { closeSync, openSync, readSync, rmSync } from "node:fs";
-import type { Socket } from "node:net";
 import { join } from "node:path";
 import type { Dirs, Env } from "../../lib/dirs.ts";
 import { attempt } from "../../lib/errors.ts";
 import { makePrivateDir } from "../../lib/fs/files.ts";
+import { startWorker, type WorkerEnd } from "../../lib/process/worker.ts";
 import { programPath } from "../../lib/self.ts";
 import { markerFields, type Notice, type Order } from "./protocol.ts";
 import { type HookSet, writeCopy } from "./sets.ts";
@@ -31,11 +30,6 @@ export interface RunnerOptions {
   showOutput?: boolean;
 }
 
-const alive = new Set<Runner>();
-process.once("exit", () => {
-  for (const runner of alive) runner.kill();
-});
-
 let started = 0;
 
 function openMarker(home: string): number {
@@ -46,7 +40,13 @@ function openMarker(home: string): number {
   return fd;
 }
 
-/** Starts a process for a set's hooks. It never keeps this process alive, and does not outlive it. */
+function causeOf({ code, signal, error }: WorkerEnd): string {
+  if (error) return `its process could not start: ${error.message}`;
+  if (signal === "SIGABRT") return "it ran out of memory, or aborted";
+  return signal ? `its process was ended by ${signal}` : `it called process.exit(${code})`;
+}
+
+/** Starts a process for a set's hooks. */
 export function startRunner(
   set: HookSet,
   { dirs, env, showOutput }: RunnerOptions,
@@ -54,55 +54,33 @@ export function startRunner(
 ): Runner {
   writeCopy(set);
   const marker = openMarker(set.home);
-  const output = showOutput ? 2 : "ignore";
   const args = [
     "--max-old-space-size=512",
     programPath("hook-runner.js", dirs),
     JSON.stringify({ ...set, pin: undefined }),
   ];
-  const child = spawn(process.execPath, args, {
+  const holder = (): Holder | undefined => {
+    const fields = new Int32Array(4);
+    readSync(marker, fields, 0, fields.byteLength, 0);
+    const field = (name: keyof Holder): number => fields[markerFields[name]] ?? 0;
+    if (!field("file")) return undefined;
+    return { file: field("file") - 1, order: field("order"), turn: field("turn"), loading: field("loading") === 1 };
+  };
+  const { send, kill, groups } = startWorker<Order, Notice>(args, {
     cwd: set.folder,
     env: { ...env, NODE_OPTIONS: undefined },
-    stdio: ["ignore", output, output, "ipc", marker],
-    detached: process.platform !== "win32",
-    windowsHide: true,
-  });
-  const groups = new Set(child.pid ? [child.pid] : []);
-  const runner: Runner = {
-    send: (order) => void child.send?.(order, () => {}),
-    holder() {
-      const fields = new Int32Array(4);
-      readSync(marker, fields, 0, fields.byteLength, 0);
-      const field = (name: keyof Holder): number => fields[markerFields[name]] ?? 0;
-      if (!field("file")) return undefined;
-      return { file: field("file") - 1, order: field("order"), turn: field("turn"), loading: field("loading") === 1 };
-    },
-    kill() {
-      for (const pid of groups) attempt(() => process.kill(process.platform === "win32" ? pid : -pid, "SIGKILL"));
-      groups.clear();
-    },
-  };
-  const ended = (cause: string): void => {
-    if (!alive.delete(runner)) return;
-    const holder = runner.holder();
-    runner.kill();
-    closeSync(marker);
-    listener.onEnd(cause, holder);
-  };
-  alive.add(runner);
-  child
-    .on("message", (notice: Notice) => {
-      if (typeof notice !== "object" || !notice) return;
+    output: showOutput ? 2 : undefined,
+    descriptors: [marker],
+    onMessage(notice) {
       if (!("group" in notice)) listener.onNotice(notice);
       else if (notice.group > 0) groups.add(notice.group);
       else groups.delete(-notice.group);
-    })
-    .on("error", (error) => ended(`its process could not start: ${error.message}`))
-    .on("exit", (code, signal) => {
-      if (signal === "SIGABRT") ended("it ran out of memory, or aborted");
-      else ended(signal ? `its process was ended by ${signal}` : `it called process.exit(${code})`);
-    })
-    .unref();
-  (child.channel as Socket | undefined)?.unref();
-  return runner;
+    },
+    onEnd(end) {
+      const last = holder();
+      closeSync(marker);
+      listener.onEnd(causeOf(end), last);
+    },
+  });
+  return { send, holder, kill };
 }

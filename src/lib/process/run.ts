@@ -32,7 +32,7 @@ export interface RunResult {
 const graceMs = 500;
 const running = new Set<number>();
 
-function signalGroup(pid: number, signal: NodeJS.Signals): void {
+export function signalGroup(pid: number, signal: NodeJS.Signals): void {
   attempt(() => process.kill(process.platform === "win32" ? pid : -pid, signal));
 }
 
