@@ -1,15 +1,13 @@
 import { join } from "node:path";
-import { attempt } from "../../lib/errors.ts";
+import { attempt, messageOf } from "../../lib/errors.ts";
 import { readText, statOf } from "../../lib/fs/files.ts";
-import { git } from "../../lib/git/git.ts";
+import { git, userGit } from "../../lib/git/git.ts";
 import { branchOf } from "../../lib/git/repo.ts";
-import { run } from "../../lib/process/run.ts";
 import { findSecrets } from "../../lib/secrets/mask.ts";
 import { secretKind } from "../../lib/secrets/paths.ts";
 import { clip, oneLine, plural, visible } from "../../lib/text/text.ts";
 import { stateFor, treeOptions } from "./changes/ledger.ts";
 import type { Work } from "./judge.ts";
-import { masked } from "./output/excerpt.ts";
 
 const underWay = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
 
@@ -58,7 +56,7 @@ export async function commitWork(work: Work, concerns: string[]): Promise<string
   if (why) return notCommitted(why);
 
   const onPaths = (args: string[], paths: string[]) =>
-    run(["git", ...args, "--pathspec-from-file=-", "--pathspec-file-nul"], {
+    userGit([...args, "--pathspec-from-file=-", "--pathspec-file-nul"], {
       cwd: project.root,
       env,
       signal,
@@ -72,11 +70,12 @@ export async function commitWork(work: Work, concerns: string[]): Promise<string
     (await git(["ls-files", "-z", "--others", "--exclude-standard"], treeOptions(actor))).split("\0"),
   );
   const fresh = files.filter((path) => untracked.has(path));
-  const added = fresh.length ? await onPaths(["add", "--intent-to-add"], fresh) : undefined;
-  const result = added?.code ? added : await onPaths(["commit", "--quiet", "--only", "--message", subject], files);
-  if (result.code !== 0 && fresh.length) await onPaths(["rm", "--cached", "--quiet", "--force"], fresh);
-  if (result.code === 0)
-    return [visible(`Tenterhook: the gates pass. Committed ${plural(files.length, "file")}: ${subject}`)];
-  const said = clip(await masked(`${result.stderr}${result.stdout}`.trim().slice(0, 4000)), 500);
-  return notCommitted(`git failed (${result.error ?? (said || "it gave no reason")})`);
+  try {
+    if (fresh.length) await onPaths(["add", "--intent-to-add"], fresh);
+    await onPaths(["commit", "--quiet", "--only", "--message", subject], files);
+  } catch (error) {
+    if (fresh.length) await onPaths(["rm", "--cached", "--quiet", "--force"], fresh).catch(() => {});
+    return notCommitted(messageOf(error));
+  }
+  return [visible(`Tenterhook: the gates pass. Committed ${plural(files.length, "file")}: ${subject}`)];
 }

@@ -1,11 +1,9 @@
 import { constants } from "node:fs";
 import { chmod, copyFile, readdir, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { Failure } from "../../lib/errors.ts";
 import { makePrivateDir, statOf } from "../../lib/fs/files.ts";
+import { userGit } from "../../lib/git/git.ts";
 import type { Tree, TreeOptions } from "../../lib/git/tree.ts";
-import { run } from "../../lib/process/run.ts";
-import { failureOf } from "../../lib/process/script.ts";
 import type { Sourced } from "./snapshots/save.ts";
 import type { Entry } from "./snapshots/shelf.ts";
 import { entryAt, inBatches, snapshotLimits } from "./snapshots/survey.ts";
@@ -60,19 +58,14 @@ export async function checkOut(
 ): Promise<Sourced[]> {
   const files = join(folder, "files");
   makePrivateDir(files);
-  const git = async (args: string[], stdin?: string): Promise<string> => {
-    const settings = [
-      "core.hooksPath=/dev/null",
-      "core.fsmonitor=false",
-      "core.splitIndex=false",
-      "core.sparseCheckout=false",
-    ];
-    const env = { ...options.env, GIT_INDEX_FILE: join(folder, "index") };
-    const command = ["git", ...settings.flatMap((setting) => ["-c", setting]), ...args];
-    const result = await run(command, { ...options, env, stdin, maxBytes: 2 ** 28 });
-    if (result.code !== 0) throw new Failure(`git ${args[0]} ${failureOf({ ...result, stdout: "" }, 300)}`);
-    return result.stdout;
-  };
+  const settings = [
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.splitIndex=false",
+    "core.sparseCheckout=false",
+  ];
+  const git = (args: string[], stdin?: string): Promise<string> =>
+    userGit(args, { ...options, settings, stdin, gitEnv: { GIT_INDEX_FILE: join(folder, "index") } });
   if (commit && paths.length) {
     await git(["read-tree", commit]);
     const committed = new Set((await git(["ls-files", "-z"])).split("\0"));

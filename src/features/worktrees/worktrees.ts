@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { type Answer, worktree } from "../../contract/answers.ts";
 import { attempt, Failure, messageOf } from "../../lib/errors.ts";
 import { statOf } from "../../lib/fs/files.ts";
-import { git } from "../../lib/git/git.ts";
+import { git, userGit } from "../../lib/git/git.ts";
 import { branchOf, findRepo } from "../../lib/git/repo.ts";
 import { readTree } from "../../lib/git/tree.ts";
 import { failureOf, runScript } from "../../lib/process/script.ts";
@@ -28,11 +28,8 @@ async function fingerprintOf(cwd: string, { env, signal }: Context): Promise<str
   return `${head} ${id}`;
 }
 
-/** The user's own git, with the filters and hooks that a checkout needs. */
-async function change(args: string[], cwd: string, { run }: Context): Promise<void> {
-  const failure = failureOf(await run(["git", ...args], { cwd }), 500);
-  if (failure) throw new Failure(`git ${args.slice(0, 2).join(" ")} ${failure}`);
-}
+const change = (args: string[], cwd: string, { env, signal }: Context): Promise<string> =>
+  userGit(args, { cwd, env, signal });
 
 async function runAll(step: "setup" | "cleanup", folder: string, context: Context): Promise<void> {
   const { config, project, signal } = context;

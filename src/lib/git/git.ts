@@ -3,6 +3,9 @@ import { Failure } from "../errors.ts";
 import { stampOf } from "../fs/files.ts";
 import { memo } from "../memo.ts";
 import { type RunOptions, run } from "../process/run.ts";
+import { failureOf } from "../process/script.ts";
+import { maskSecrets } from "../secrets/mask.ts";
+import { shortened } from "../text/shorten.ts";
 import { findRepo } from "./repo.ts";
 
 export interface GitOptions extends RunOptions {
@@ -12,8 +15,12 @@ export interface GitOptions extends RunOptions {
   accept?: number[];
 }
 
-const redirects =
-  /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE|EXTERNAL_DIFF|CONFIG_(COUNT|PARAMETERS))$/;
+const otherRepository = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|NAMESPACE)$/;
+const otherConfig = /^GIT_(EXTERNAL_DIFF|CONFIG_(COUNT|PARAMETERS))$/;
+
+const without = (env: Env, names: RegExp): Env =>
+  Object.fromEntries(Object.entries(env).filter(([name]) => !names.test(name)));
+
 const knownFilters = memo<Promise<string[]>>();
 
 /** A repository's config can name programs as filters, and git runs them to compare files. */
@@ -32,7 +39,7 @@ function repositoryFilters({ cwd, env }: RunOptions): Promise<string[]> | string
 
 /** Runs git for our own questions: it takes no optional lock and runs none of the repository's programs. Returns stdout. */
 export async function git(args: readonly string[], options: GitOptions): Promise<string> {
-  const inherited = Object.fromEntries(Object.entries(options.env).filter(([name]) => !redirects.test(name)));
+  const inherited = without(without(options.env, otherRepository), otherConfig);
   const base = { ...inherited, PATH: options.env.PATH || "/usr/local/bin:/usr/bin:/bin" };
   const filters = await repositoryFilters({ cwd: options.cwd, env: base });
   const overrides = [
@@ -61,4 +68,18 @@ export async function git(args: readonly string[], options: GitOptions): Promise
   if (answered && !result.truncated) return result.stdout;
   const cause = result.error ?? (result.timedOut ? "it timed out" : result.stderr.trim() || "it gave no usable answer");
   throw new Failure(`git ${args[0]} failed in ${options.cwd}: ${cause}`);
+}
+
+/** Runs git as the user would, with their hooks, filters and signing. `settings` are `-c` options. Returns stdout. */
+export async function userGit(
+  args: readonly string[],
+  { settings = [], gitEnv, ...options }: Omit<GitOptions, "accept"> & { settings?: string[] },
+): Promise<string> {
+  const command = ["git", ...settings.flatMap((setting) => ["-c", setting]), ...args];
+  const env = { ...without(options.env, otherRepository), ...gitEnv };
+  const result = await run(command, { maxBytes: 2 ** 28, ...options, env });
+  const failure = failureOf(result, 50_000);
+  if (!failure) return result.stdout;
+  const name = args.slice(0, args[0] === "worktree" ? 2 : 1).join(" ");
+  throw new Failure(`git ${name} ${shortened(await maskSecrets(failure), 500)}`);
 }
