@@ -1,16 +1,12 @@
 import { basename } from "node:path";
 import { describeState } from "../features/approvals/state.ts";
 import { formatDuration } from "../lib/text/duration.ts";
-import { clip, oneLine, plural } from "../lib/text/text.ts";
+import { clip, firstLines, oneLine, plural } from "../lib/text/text.ts";
 import type { InboxItem } from "./table.ts";
 
 export const titleOf = ({ name, project }: InboxItem): string => name || basename(project);
 
 const short = (text: string): string => clip(oneLine(text), 120);
-
-function some(lines: string[], count: number, total = lines.length): string[] {
-  return total > count ? [...lines.slice(0, count), `and ${total - count} more`] : lines;
-}
 
 /** The facts of a run, a line each, with at most `count` items of each list. */
 export function factLines(item: InboxItem, count: number): string[] {
@@ -18,15 +14,15 @@ export function factLines(item: InboxItem, count: number): string[] {
   return [
     ...(detail ? [detail] : []),
     ...(gates.length ? [`Gates: ${gates.map(({ name, status }) => `${name} ${status}`).join(", ")}`] : []),
-    ...some(concerns, count),
+    ...firstLines(concerns, count),
     filesChanged
-      ? `${plural(filesChanged, "file")} changed: ${some(files, count, filesChanged).join(", ")}`
+      ? `${plural(filesChanged, "file")} changed: ${firstLines(files, count, filesChanged).join(", ")}`
       : "No file changed",
-    ...some(
+    ...firstLines(
       held.map((call) => `Held: ${short(call.summary)} (${describeState(call)})`),
       count,
     ),
-    ...some(
+    ...firstLines(
       refused.map(({ summary }) => `Refused: ${short(summary)}`),
       count,
     ),

@@ -4,7 +4,7 @@ import { type Judgement, judge, unsavedFindings } from "../../features/guard/jud
 import { listed, shown } from "../../features/guard/places.ts";
 import { survey } from "../../features/timeline/snapshots/survey.ts";
 import { messageOf } from "../../lib/errors.ts";
-import { clip } from "../../lib/text/text.ts";
+import { andMore, clip } from "../../lib/text/text.ts";
 import { shellCall } from "../../sdk/call.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import type { Effect } from "../../shell/types.ts";
@@ -30,7 +30,7 @@ function printSection(title: string, rows: string[][]): void {
   if (!rows.length) return;
   print(paint("bold", title));
   printTable(rows.slice(0, maxRows).map((row) => ["", ...row.map((cell) => clip(cell, 160))]));
-  if (rows.length > maxRows) print(`  and ${rows.length - maxRows} more`);
+  for (const line of andMore(rows.length - maxRows)) print(`  ${line}`);
   print();
 }
 

@@ -5,6 +5,7 @@ import { listSnapshots, type Snapshot } from "../../features/timeline/snapshots/
 import { type Dirs, dirsOf } from "../../lib/dirs.ts";
 import { Failure } from "../../lib/errors.ts";
 import { ancestors } from "../../lib/git/repo.ts";
+import { andMore, namesOutOf } from "../../lib/text/text.ts";
 import { describe, jsonOption } from "../command.ts";
 import { paint, print, printJson, printTable } from "../output.ts";
 
@@ -36,7 +37,7 @@ function list(snapshots: Snapshot[], { all, json }: Options): void {
       paint("dim", new Date(at).toLocaleString("sv")),
       ...(all ? [root] : []),
       label,
-      paint("dim", sample.join(", ") + (files > sample.length ? ` and ${files - sample.length} more` : "")),
+      paint("dim", namesOutOf(sample, files)),
     ]),
   );
 }
@@ -69,7 +70,7 @@ async function undo(dirs: Dirs, id: string | undefined, { dryRun, json }: Option
   for (const { kind, path } of changes.slice(0, shownPaths)) {
     print("  ", kind === "absent" ? paint("red", "-") : paint("green", "+"), ` ${path}`);
   }
-  if (changes.length > shownPaths) print(`  and ${changes.length - shownPaths} more`);
+  for (const line of andMore(changes.length - shownPaths)) print(`  ${line}`);
   if (newer) print(`Newer work was in the way. \`tenterhook undo ${newer.id}\` brings it back.`);
 }
 

@@ -5,16 +5,14 @@ import { git, userGit } from "../../lib/git/git.ts";
 import { branchOf } from "../../lib/git/repo.ts";
 import { findSecrets } from "../../lib/secrets/mask.ts";
 import { secretKind } from "../../lib/secrets/paths.ts";
-import { clip, oneLine, plural, visible } from "../../lib/text/text.ts";
+import { clip, namesOutOf, oneLine, plural, visible } from "../../lib/text/text.ts";
 import { stateFor, treeOptions } from "./changes/ledger.ts";
 import type { Work } from "./judge.ts";
 
 const underWay = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
 
-function some(paths: string[]): string {
-  const more = paths.length - 2;
-  return more > 0 ? `${paths.slice(0, 2).join(", ")} and ${plural(more, "more file")}` : paths.join(" and ");
-}
+const nameFiles = (paths: string[]): string =>
+  paths.length > 2 ? namesOutOf(paths.slice(0, 2), paths.length, "file") : paths.join(" and ");
 
 async function holdsSecret(file: string): Promise<boolean> {
   const size = statOf(file)?.size;
@@ -31,7 +29,7 @@ async function obstacle({ actor: { project }, ledger }: Work, files: string[]): 
   if (ledger.start.assumed) return "it is not known which changes were there before this session";
   const mixed = new Set(ledger.shared);
   const shared = files.filter((path) => mixed.has(path));
-  if (shared.length) return `uncommitted changes that are not the agent's are also in ${some(shared)}`;
+  if (shared.length) return `uncommitted changes that are not the agent's are also in ${nameFiles(shared)}`;
   for (const path of files) if (await holdsSecret(join(root, path))) return `${path} seems to hold a secret`;
   return undefined;
 }
@@ -64,7 +62,7 @@ export async function commitWork(work: Work, concerns: string[]): Promise<string
       stdin: paths.map((path) => `:(literal)${path}`).join("\0"),
     });
   const subject =
-    typeof config.done?.commit === "string" ? config.done.commit : clip(oneLine(`Update ${some(files)}`), 72);
+    typeof config.done?.commit === "string" ? config.done.commit : clip(oneLine(`Update ${nameFiles(files)}`), 72);
   // `--only` leaves what the person has staged where it is, and needs new files to be known.
   const untracked = new Set(
     (await git(["ls-files", "-z", "--others", "--exclude-standard"], treeOptions(actor))).split("\0"),

@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import { clip, oneLine, plural, visible } from "../../lib/text/text.ts";
+import { clip, firstLines, oneLine, plural, visible } from "../../lib/text/text.ts";
 import { type Spent, signature } from "./budget.ts";
 import type { Checked } from "./checks/check.ts";
 import type { Failed } from "./checks/fairness.ts";
@@ -15,8 +15,7 @@ export const labelOf = (gate: string, worktree: string, root: string): string =>
   worktree === root ? gate : `${gate} in ${relative(root, worktree)}`;
 
 function bullets(concerns: string[]): string {
-  const more = concerns.length - listedConcerns;
-  return [...concerns.slice(0, listedConcerns), ...(more > 0 ? [`and ${more} more`] : [])]
+  return firstLines(concerns, listedConcerns)
     .map((text) => `- ${clip(visible(text), 200)}`)
     .join("\n");
 }

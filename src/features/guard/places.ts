@@ -2,7 +2,7 @@ import { lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { posix } from "node:path";
 import { attempt } from "../../lib/errors.ts";
 import { memo } from "../../lib/memo.ts";
-import { plural } from "../../lib/text/text.ts";
+import { namesOutOf } from "../../lib/text/text.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { exists, expandGlob, isGlob, pathFits, splitGlob } from "../../shell/glob.ts";
 import { trimSlash } from "../../shell/scope.ts";
@@ -145,7 +145,5 @@ export function shown(path: string, { project, dirs }: Workspace): string {
 
 export function listed(paths: readonly string[], workspace: Workspace): string {
   const names = paths.slice(0, 10).map((path) => shown(path, workspace));
-  return (
-    names.join(", ") + (paths.length > names.length ? ` and ${plural(paths.length - names.length, "more file")}` : "")
-  );
+  return namesOutOf(names, paths.length, "file");
 }

@@ -1,5 +1,5 @@
 import { formatDuration } from "../../lib/text/duration.ts";
-import { clip, oneLine, visible } from "../../lib/text/text.ts";
+import { clip, namesOutOf, oneLine, visible } from "../../lib/text/text.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { openTables } from "../../store/tables.ts";
 import { describeGateState, listGateStates, receiptTables } from "../gates/table.ts";
@@ -24,8 +24,7 @@ export async function handover({ dirs, project }: Workspace, current?: string): 
 
   const when = [`${formatDuration(Math.max(1000, Date.now() - at))} ago`, branch && `on branch ${clip(branch, 60)}`];
   const who = `${session === current ? "This session" : "The last session here"} (${when.filter(Boolean).join(", ")})`;
-  const more = files.length > filesNamed ? ` and ${files.length - filesNamed} more` : "";
   const named = files.slice(0, filesNamed).map((file) => clip(file, 80));
   const gates = status === "unchecked" ? "" : ` Gates: ${clip(describeGateState(last), 100)}.`;
-  return { line: visible(oneLine(`${who} changed ${named.join(", ") || "no files"}${more}.${gates}`)), files };
+  return { line: visible(oneLine(`${who} changed ${namesOutOf(named, files.length) || "no files"}.${gates}`)), files };
 }

@@ -20,6 +20,20 @@ export const shellQuote = (word: string): string =>
 
 export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
+/** `and 3 more`, or with a noun `and 3 more files`. No line if nothing was left out. */
+export const andMore = (count: number, noun?: string): string[] =>
+  count > 0 ? [`and ${noun ? plural(count, `more ${noun}`) : `${count} more`}`] : [];
+
+/** The first `limit` lines, and one for the rest of `total`. */
+export const firstLines = (lines: readonly string[], limit: number, total = lines.length): string[] => [
+  ...lines.slice(0, limit),
+  ...andMore(total - Math.min(limit, lines.length)),
+];
+
+/** `a, b and 3 more`: these names, out of `total`. */
+export const namesOutOf = (names: readonly string[], total: number, noun?: string): string =>
+  [names.join(", "), ...andMore(total - names.length, noun)].join(" ");
+
 /** The line and column, from 1, of an offset into `text`. */
 export function positionAt(text: string, offset: number): { line: number; column: number } {
   const before = text.slice(0, offset);

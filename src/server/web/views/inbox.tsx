@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { formatDuration } from "../../../lib/text/duration.ts";
-import { clip, plural } from "../../../lib/text/text.ts";
+import { andMore, clip, plural } from "../../../lib/text/text.ts";
 import type { InboxItem } from "../../../runs/table.ts";
 import { useData } from "../data.ts";
 import { Ago, Badge, Code, Empty, Facts, Fields, folderName, List, Prose, Row, Text, useNewest } from "../parts.tsx";
@@ -32,7 +32,6 @@ function Result({ item }: { item: InboxItem }): VNode {
       />
     </>
   );
-  const unlisted = filesChanged > files.length ? [`and ${filesChanged - files.length} more`] : [];
   return (
     <Row head={head}>
       <h3>The agent's last words</h3>
@@ -43,7 +42,7 @@ function Result({ item }: { item: InboxItem }): VNode {
           Outcome: detail ? `${status}: ${detail}` : status,
           Gates: gates.map((gate) => `${gate.name}: ${gate.status}`).join("\n") || "None ran",
           Concerns: item.concerns.join("\n"),
-          Files: [...files, ...unlisted].join("\n") || "None changed",
+          Files: [...files, ...andMore(filesChanged - files.length)].join("\n") || "None changed",
           Project: project,
           Run: id,
         }}
