@@ -31,4 +31,7 @@ export const toolNames = [
   "Skill",
 ] satisfies (keyof Tools)[];
 
+/** The tools whose calls are of the kind `write`, for a `Need`. */
+export const writeTools = ["Edit", "MultiEdit", "NotebookEdit", "Write"] as const;
+
 export type CallOf<Tool extends keyof Tools> = Omit<Tools[Tool][0], "input"> & { input: Tools[Tool][1] };

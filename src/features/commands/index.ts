@@ -4,7 +4,7 @@ import { matchedValue, matcherMatches, parseMatcher } from "../../contract/match
 import { eventNames, events } from "../../contract/table.ts";
 import { lazy } from "../../lib/memo.ts";
 import { defineFeature, type FeatureContext, type Need } from "../../sdk/feature.ts";
-import { writeTools } from "../../sdk/write-tools.ts";
+import { writeTools } from "../../sdk/tools.ts";
 import type { Command } from "./config.ts";
 import { defaultTimeoutMs, filesOn } from "./events.ts";
 

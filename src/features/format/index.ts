@@ -1,7 +1,7 @@
 import type { Config } from "../../config/types.ts";
 import { lazy } from "../../lib/memo.ts";
 import { defineFeature } from "../../sdk/feature.ts";
-import { writeTools } from "../../sdk/write-tools.ts";
+import { writeTools } from "../../sdk/tools.ts";
 
 const work = lazy(() => import("./format.ts"));
 
