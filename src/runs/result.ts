@@ -4,7 +4,7 @@ import { claude } from "../hosts/claude/index.ts";
 import type { Env } from "../lib/dirs.ts";
 import { attempt } from "../lib/errors.ts";
 import { changedFiles, readTree } from "../lib/git/tree.ts";
-import { maskSecrets } from "../lib/secrets/mask.ts";
+import { redact } from "../lib/secrets/redact.ts";
 import { clip } from "../lib/text/text.ts";
 import { summarise } from "../sdk/call.ts";
 import type { Workspace } from "../sdk/feature.ts";
@@ -24,7 +24,7 @@ export interface End {
 const listed = 200;
 
 const maskResult = async (text: string, limit: number): Promise<string> =>
-  clip(await maskSecrets(text.slice(0, limit * 2)), limit).replaceAll("\0", "");
+  (await redact(text, limit)).replaceAll("\0", "");
 
 export function endOf({ heard: { result }, exit }: Stint, earlierWords: string): End {
   const words = result?.result || earlierWords;

@@ -1,4 +1,4 @@
-import { maskSecrets } from "../../lib/secrets/mask.ts";
+import { maskStart } from "../../lib/secrets/redact.ts";
 import { clip } from "../../lib/text/text.ts";
 
 const shellSyntax = (text: string): number => text.match(/\$\(|[`;|]|&&/g)?.length ?? 0;
@@ -9,9 +9,7 @@ export const cutOpenly = (text: string, limit: number): string =>
 
 /** The text with its secrets masked, and a warning where a mask covers what may be another command. */
 export async function maskForApproval(text: string, limit: number): Promise<string> {
-  // Masked before the cut, which could leave half of a secret that no pattern knows.
-  const start = text.slice(0, limit * 2);
-  const masked = await maskSecrets(start);
+  const { start, masked } = await maskStart(text, limit);
   const warning = shellSyntax(masked) < shellSyntax(start) ? "[A masked part holds shell syntax.]\n" : "";
   // PostgreSQL's text cannot hold a NUL.
   return (

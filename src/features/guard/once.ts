@@ -5,8 +5,7 @@ import { attempt } from "../../lib/errors.ts";
 import { readJson, writeAtomic } from "../../lib/fs/files.ts";
 import { removeOldFiles } from "../../lib/fs/old-files.ts";
 import { shortHash } from "../../lib/hash.ts";
-import { maskSecrets } from "../../lib/secrets/mask.ts";
-import { clip } from "../../lib/text/text.ts";
+import { redact } from "../../lib/secrets/redact.ts";
 
 /** A call that the guard refused, and that a person may let through. */
 export interface Refusal {
@@ -29,11 +28,10 @@ export const codeFor = (...parts: unknown[]): string => shortHash(JSON.stringify
 
 /** False if it could not be kept. */
 export async function noteRefusal(dirs: Dirs, refusal: Refusal): Promise<boolean> {
-  const stored = async (text: string): Promise<string> => clip(await maskSecrets(text.slice(0, 20_000)), 4000);
   const text = JSON.stringify({
     ...refusal,
-    summary: await stored(refusal.summary),
-    reason: await stored(refusal.reason),
+    summary: await redact(refusal.summary, 4000),
+    reason: await redact(refusal.reason, 4000),
   });
   return attempt(() => writeAtomic(fileOf(dirs, refusal.code, "refused"), text) ?? true) ?? false;
 }

@@ -1,8 +1,7 @@
 import type { Kysely } from "kysely";
 import type { Dirs } from "../../lib/dirs.ts";
 import { randomHex } from "../../lib/hash.ts";
-import { maskSecrets } from "../../lib/secrets/mask.ts";
-import { clip } from "../../lib/text/text.ts";
+import { redact } from "../../lib/secrets/redact.ts";
 import { openTables, type Tables } from "../../store/tables.ts";
 
 export interface Decision {
@@ -71,9 +70,7 @@ export const decisionId = (at: number): string => at.toString(16) + randomHex(6)
 /** Adds a line to `tenterhook log`, with secrets masked. */
 export async function recordDecision(dirs: Dirs, decision: NewDecision): Promise<void> {
   const at = Date.now();
-  // Masked before the final cut, which could leave half of a secret that no pattern knows.
-  const stored = async (text: string): Promise<string> => clip(await maskSecrets(text.slice(0, 20_000)), 4000);
-  const texts = { summary: await stored(decision.summary ?? ""), reason: await stored(decision.reason) };
+  const texts = { summary: await redact(decision.summary ?? "", 4000), reason: await redact(decision.reason, 4000) };
   const db = await openTables(dirs, decisionTables);
   await db
     .insertInto("decisions")

@@ -1,5 +1,5 @@
-import { maskSecrets } from "../../lib/secrets/mask.ts";
-import { clip, oneLine, visible } from "../../lib/text/text.ts";
+import { redact } from "../../lib/secrets/redact.ts";
+import { oneLine, visible } from "../../lib/text/text.ts";
 
 /** The first three are about a session, `held` about a call that waits for approval, `result` about a run. */
 export const noticeKinds = ["waiting", "done", "not-verified", "held", "result"] as const;
@@ -33,9 +33,8 @@ export interface Notice extends Message {
   expires?: number;
 }
 
-/** Masked before the final cut, which could leave half of a secret that no pattern knows. */
-const shown = async (text: string, limit: number): Promise<string> =>
-  clip(visible((await maskSecrets(text.slice(0, limit + 20_000))).replaceAll("\r\n", "\n")), limit);
+const shown = (text: string, limit: number): Promise<string> =>
+  redact(text, limit, (masked) => visible(masked.replaceAll("\r\n", "\n")));
 
 /** The message as it may be stored and sent: without secrets or control characters, and of a bounded size. */
 export async function fitToSend({ kind, title, body, link, actions, data = {} }: Message): Promise<Message> {

@@ -2,8 +2,8 @@ import type { Project } from "../../config/project.ts";
 import type { Dirs } from "../../lib/dirs.ts";
 import { branchOf } from "../../lib/git/repo.ts";
 import { birthOf } from "../../lib/process/process.ts";
-import { maskSecrets } from "../../lib/secrets/mask.ts";
-import { clip, oneLine } from "../../lib/text/text.ts";
+import { redact } from "../../lib/secrets/redact.ts";
+import { oneLine } from "../../lib/text/text.ts";
 import { append } from "../../store/journal.ts";
 import { currentSessions } from "./fleet.ts";
 import type { Signal } from "./signal.ts";
@@ -19,7 +19,7 @@ export async function report(dirs: Dirs, project: Project, { state, ...given }: 
   const signal: Signal = {
     ...given,
     ...(state === "ended" ? { is: "end" } : { is: "report", state }),
-    detail: clip(oneLine(await maskSecrets(given.detail.slice(0, 10_000))), 200),
+    detail: await redact(given.detail, 200, oneLine),
     at: Date.now(),
     project: project.root,
     branch: (project.repo && branchOf(project.repo)) ?? "",

@@ -55,6 +55,8 @@ const likelyPlaces = [
   /:\/\/[^\s:/@]{0,100}:([^\s@/]{1,500})@/dg,
   /\bcurl\b[^\n]{0,500}? (?:-u ?|--user[ =])["']?[^\s:]{1,100}:([^\s"']+)/dg,
   /\b(?:mysql\w*|mariadb)\b[^\n]{0,500}? -p(\S+)/dg,
+  // A line of a private key, which a cut has parted from its header.
+  /^(?=[ \t]{0,40}\S{64,78}$)(?=.*[a-z])(?=.*[A-Z])(?=.*\d)([ \t]*[A-Za-z\d+/]{64,76}={0,2})$/dgm,
 ];
 
 /** The text with each credential replaced by `***`. */

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Dirs } from "../../../lib/dirs.ts";
 import { makePrivateDir } from "../../../lib/fs/files.ts";
 import { randomHex } from "../../../lib/hash.ts";
-import { masked } from "../output/excerpt.ts";
+import { maskSecrets } from "../../../lib/secrets/mask.ts";
 
 const keptLogs = 50;
 const sliceSize = 2 ** 16;
@@ -19,7 +19,7 @@ export async function saveLog(dirs: Dirs, gate: string, text: string): Promise<s
     for (let from = 0; from < text.length; ) {
       const slice = text.slice(from, from + sliceSize);
       const whole = (slice.length === sliceSize && slice.lastIndexOf("\n") + 1) || slice.length;
-      await file.appendFile(await masked(slice.slice(0, whole)));
+      await file.appendFile(await maskSecrets(slice.slice(0, whole)));
       from += whole;
     }
   } finally {

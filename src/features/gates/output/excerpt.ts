@@ -1,16 +1,11 @@
 import { sha256 } from "../../../lib/hash.ts";
 import { maskSecrets } from "../../../lib/secrets/mask.ts";
+import { redact } from "../../../lib/secrets/redact.ts";
 import { clip, oneLine, visible } from "../../../lib/text/text.ts";
 import { maxFailures, type Output, type Passage } from "./output.ts";
 import { noise, normalised } from "./patterns.ts";
 
 const maxLine = 300;
-
-/** A cut can part a private key from the lines by which it would be known. */
-const keyLine = /^[ \t]*(?=[^a-z\n]*[a-z])(?=[^A-Z\n]*[A-Z])(?=[^\d\n]*\d)[A-Za-z\d+/]{64,76}={0,2}$/gm;
-
-export const masked = async (text: string): Promise<string> =>
-  (await maskSecrets(text)).replace(/^[ \t]{0,40}\S{64,78}$/gm, (line) => line.replace(keyLine, "***"));
 
 /** The same line twice is two failures. */
 function hashesOf(lines: string[]): string[] {
@@ -79,7 +74,7 @@ export async function excerptOf(output: Output, room: number, known: ReadonlySet
   const hashes = hashesOf(output.failures.map(({ line }) => line));
   const fresh = output.failures.filter((_, index) => !known.has(hashes[index] ?? ""));
   const someOld = fresh.length > 0 && fresh.length < hashes.length;
-  const text = await masked((someOld ? passageLines(fresh, room) : chosenLines(output, room)).join("\n"));
+  const text = await maskSecrets((someOld ? passageLines(fresh, room) : chosenLines(output, room)).join("\n"));
   return clip(
     visible(
       text.length <= room
@@ -96,5 +91,5 @@ export async function excerptOf(output: Output, room: number, known: ReadonlySet
 /** One line on why it failed. */
 export async function summaryOf({ text, failures, hints }: Output): Promise<string> {
   const line = (failures[0] ?? hints[0])?.line ?? linesOf(text.slice(-2000)).at(-1) ?? "";
-  return clip(visible(oneLine(await masked(line))), 160);
+  return redact(line, 160, (text) => visible(oneLine(text)));
 }

@@ -4,8 +4,8 @@ import { join, resolve } from "node:path";
 import type { Dirs } from "../../../lib/dirs.ts";
 import { codeOf, messageOf } from "../../../lib/errors.ts";
 import { makePrivateDir } from "../../../lib/fs/files.ts";
-import { maskSecrets } from "../../../lib/secrets/mask.ts";
-import { clip, oneLine } from "../../../lib/text/text.ts";
+import { redact } from "../../../lib/secrets/redact.ts";
+import { oneLine } from "../../../lib/text/text.ts";
 import { dayOfUse, pruneSnapshots } from "./prune.ts";
 import { type Entry, folderOf, formatVersion, type Snapshot, shelfOf, snapshotIds } from "./shelf.ts";
 import { inBatches, survey } from "./survey.ts";
@@ -64,7 +64,7 @@ export async function writeSnapshot(
       at: Date.now(),
       day: dayOfUse(dirs),
       root,
-      label: clip(oneLine(await maskSecrets(label.slice(0, 5000))), 200),
+      label: await redact(label, 200, oneLine),
       series,
       files: files.length,
       bytes: entries.reduce((sum, entry) => sum + (entry.kind === "file" ? entry.size : 0), 0),
