@@ -1,9 +1,10 @@
-import { appendFileSync, closeSync, openSync, readdirSync, readSync, rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Kysely } from "kysely";
 import type { Dirs } from "../lib/dirs.ts";
 import { attempt } from "../lib/errors.ts";
-import { makePrivateDir, statOf } from "../lib/fs/files.ts";
+import { statOf } from "../lib/fs/files.ts";
+import { appendJsonLines, parseJsonLines, readBytes } from "../lib/fs/jsonl.ts";
 import { openTables, type Tables } from "./tables.ts";
 
 // Frequent events only append a line to a file, which needs no database and survives the daemon. Readers move the lines
@@ -32,14 +33,7 @@ export const observedDir = (dirs: Dirs): string => join(dirs.state, "observed");
 
 export function append(dirs: Dirs, journal: string, entry: { at: number }): void {
   const file = join(observedDir(dirs), `${journal}.${Math.floor(Date.now() / hourMs)}.jsonl`);
-  // The newline in front ends a line that a full disk cut short.
-  const write = (): void => appendFileSync(file, `\n${JSON.stringify(entry)}\n`, { mode: 0o600 });
-  try {
-    write();
-  } catch {
-    makePrivateDir(observedDir(dirs));
-    write();
-  }
+  appendJsonLines(file, [entry]);
 }
 
 const filesOf = (dirs: Dirs, journal: string): string[] =>
@@ -56,10 +50,7 @@ async function unread(db: Kysely<Schema>, dirs: Dirs, journal: string) {
 }
 
 function wholeLines(path: string, from: number, size: number): Buffer {
-  const bytes = Buffer.alloc(size - from);
-  const descriptor = openSync(path, "r");
-  readSync(descriptor, bytes, { position: from });
-  closeSync(descriptor);
+  const bytes = readBytes(path, from, size);
   return bytes.subarray(0, bytes.lastIndexOf("\n") + 1);
 }
 
@@ -75,11 +66,7 @@ export async function drain<Entry, Other>(
     const places = change as unknown as Kysely<Schema>;
     for (const { file, from, size } of await unread(places, dirs, journal)) {
       const bytes = wholeLines(join(observedDir(dirs), file), from, size);
-      const lines = bytes.toString().split("\n").filter(Boolean);
-      await take(
-        change,
-        lines.flatMap((line) => attempt((): Entry => JSON.parse(line)) ?? []),
-      );
+      await take(change, parseJsonLines(bytes.toString()));
       const taken = from + bytes.length;
       await places
         .insertInto("journal")

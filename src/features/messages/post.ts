@@ -1,9 +1,9 @@
 import { once } from "node:events";
-import { appendFileSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { type Dirs, dirsOf, type Env } from "../../lib/dirs.ts";
 import { attempt, Failure, messageOf } from "../../lib/errors.ts";
-import { makePrivateDir, readText } from "../../lib/fs/files.ts";
+import { appendJsonLines, readJsonLines } from "../../lib/fs/jsonl.ts";
 import { shortHash } from "../../lib/hash.ts";
 
 export const maxPostLength = 100_000;
@@ -16,7 +16,7 @@ const repeatWindowMs = 600_000;
 const maxInWindow = 100;
 
 /** A line was posted, a turn ended, or the person spoke. */
-type Entry = { kind: "post"; at: number; hash: string } | { kind: "stop" | "person" };
+type TurnEvent = { kind: "post"; at: number; hash: string } | { kind: "stop" | "person" };
 
 export const canPost = (env: Env): boolean => Boolean(env.CLAUDE_CODE_MESSAGING_SOCKET);
 
@@ -26,16 +26,10 @@ export const postsDir = (dirs: Dirs): string => join(dirs.state, "posts");
 const recordFile = (env: Env): string =>
   join(postsDir(dirsOf(env)), shortHash(`${env.CLAUDE_CODE_MESSAGING_SOCKET}\0${env.CLAUDE_CODE_MESSAGING_TOKEN}`));
 
-function entriesOf(env: Env): Entry[] {
-  const lines = canPost(env) ? attempt(() => readText(recordFile(env))?.split("\n")) : undefined;
-  return lines?.flatMap((line) => (line && attempt((): Entry => JSON.parse(line))) || []) ?? [];
-}
+const entriesOf = (env: Env): TurnEvent[] =>
+  (canPost(env) && attempt(() => readJsonLines<TurnEvent>(recordFile(env)))) || [];
 
-function record(env: Env, entries: Entry[]): void {
-  const file = recordFile(env);
-  makePrivateDir(dirname(file));
-  appendFileSync(file, entries.map((entry) => `${JSON.stringify(entry)}\n`).join(""), { mode: 0o600 });
-}
+const record = (env: Env, entries: TurnEvent[]): void => appendJsonLines(recordFile(env), entries);
 
 const hostNotice =
   /^\s*(<(task-notification|teammate-message|cross-session-message|system-reminder)\b|Another Claude session sent a message)/;

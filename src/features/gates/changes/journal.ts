@@ -1,8 +1,9 @@
-import { appendFileSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Dirs } from "../../../lib/dirs.ts";
 import { attempt } from "../../../lib/errors.ts";
-import { makePrivateDir, readText, statOf } from "../../../lib/fs/files.ts";
+import { statOf } from "../../../lib/fs/files.ts";
+import { appendJsonLines, readJsonLines } from "../../../lib/fs/jsonl.ts";
 import { shortHash } from "../../../lib/hash.ts";
 import type { Actor } from "../gates.ts";
 
@@ -28,23 +29,18 @@ const nameOf = ({ session }: Actor): string => `${shortHash(`${session.host}\0${
 /** A file a session, not a table: a note follows most tool calls, and a hook's own process should not load SQLite for it. */
 export function addNote(actor: Actor, note: Pick<Note, "kind"> & Partial<Note>): void {
   const whole: Note = { at: Date.now(), agent: actor.session.agent?.id ?? "", root: actor.project.root, ...note };
-  const folder = folderOf(actor);
-  makePrivateDir(folder);
-  appendFileSync(join(folder, nameOf(actor)), `${JSON.stringify(whole)}\n`, { mode: 0o600 });
+  appendJsonLines(join(folderOf(actor), nameOf(actor)), [whole]);
 }
 
-const notesIn = (file: string): Note[] =>
-  (readText(file) ?? "").split("\n").flatMap((line) => (line && attempt((): Note => JSON.parse(line))) || []);
-
 /** What this session and its agents did, in any worktree of the project. */
-export const sessionNotes = (actor: Actor): Note[] => notesIn(join(folderOf(actor), nameOf(actor)));
+export const sessionNotes = (actor: Actor): Note[] => readJsonLines<Note>(join(folderOf(actor), nameOf(actor)));
 
 /** What other sessions did in this worktree. */
 export function otherSessionsNotes(actor: Actor, since: number): Note[] {
   const [folder, own] = [folderOf(actor), nameOf(actor)];
   return (attempt(() => readdirSync(folder)) ?? [])
     .filter((name) => name !== own && (statOf(join(folder, name))?.mtimeMs ?? 0) >= since - 2000)
-    .flatMap((name) => notesIn(join(folder, name)))
+    .flatMap((name) => readJsonLines<Note>(join(folder, name)))
     .filter(({ at, root }) => at >= since && root === actor.project.root);
 }
 
