@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { runDir, startLock } from "../src/daemon/endpoint.ts";
+import { runDir, startBackoffFile } from "../src/daemon/endpoint.ts";
 import { hosts } from "../src/hosts/index.ts";
 import { handlerFor } from "../src/install/routes.ts";
 import { createSandbox, shellEvent } from "../test/support/sandbox.ts";
@@ -13,10 +13,10 @@ const everyday = "git log --oneline -5 && npm run build | tail -20";
 
 async function withoutDaemon(box: Box): Promise<void> {
   await box.cli(["daemon", "stop"]);
-  // A fresh start lock keeps the daemon away, so that every round takes the hook's own process.
+  // A fresh back-off file keeps the daemon away, so that every round takes the hook's own process.
   const alone = (event: object) => () => {
     mkdirSync(runDir(box.dirs), { recursive: true });
-    writeFileSync(startLock(box.dirs), "");
+    writeFileSync(startBackoffFile(box.dirs), "");
     return box.relay(event);
   };
   for (const [name, event] of Object.entries({
@@ -29,7 +29,7 @@ async function withoutDaemon(box: Box): Promise<void> {
     });
     report(`no daemon, ${name} command: our time over cc-safety-net's`, ours / peer, "x", { atMost: 1 });
   }
-  await box.exec(["rm", startLock(box.dirs)]);
+  await box.exec(["rm", startBackoffFile(box.dirs)]);
   await box.cli(["daemon", "start"]);
 }
 

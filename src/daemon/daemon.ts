@@ -1,18 +1,16 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { features } from "../features/index.ts";
-import { followUserConfig } from "../install/follow.ts";
 import { type Dirs, dirsOf, type Env } from "../lib/dirs.ts";
-import { attempt } from "../lib/errors.ts";
+import { attempt, Failure } from "../lib/errors.ts";
 import { makePrivateDir, stampOf, statOf, writeAtomic } from "../lib/fs/files.ts";
 import { randomHex } from "../lib/hash.ts";
-import { lazy } from "../lib/memo.ts";
+import { log, logError, logFailure, logWritten } from "../lib/log.ts";
+import { repeat } from "../lib/periodic.ts";
+import { residentSizes } from "../lib/resident.ts";
 import { buildId, packageDir } from "../lib/self.ts";
 import { parseDuration } from "../lib/text/duration.ts";
-import { answer } from "../runtime/answer.ts";
-import type { PeriodicTask } from "../sdk/feature.ts";
-import { oncePerEvent } from "./dedupe.ts";
+import { activity } from "./activity.ts";
 import {
   type DaemonStatus,
   type Endpoint,
@@ -20,35 +18,38 @@ import {
   readEndpoint,
   runDir,
   type Serve,
-  startLock,
+  startBackoffFile,
 } from "./endpoint.ts";
-import { directFile, directRoute } from "./transport/direct/address.ts";
-import type { Direct } from "./transport/direct/listener.ts";
+import { startPeriodicTasks } from "./periodic.ts";
+import { eventServer } from "./serve.ts";
+import { type DirectTransport, directTransport } from "./transport/direct/route.ts";
 import { listenOnFifos } from "./transport/relay/fifo.ts";
-import { quietBatches } from "./transport/relay/quiet.ts";
 import { daemonStatus } from "./transport/socket/client.ts";
 import { listenOnLoopback } from "./transport/socket/socket.ts";
 
 const defaultIdleMs = 30 * 60_000;
-const tickMs = 500;
-const loggingMs = 200;
+const exitCheckMs = 500;
 
-/** Runs each chore now and then at its interval. The result says whether one asks the daemon to stay. */
-function startChores(chores: readonly PeriodicTask[], dirs: Dirs): () => boolean {
-  const busy = new Set<PeriodicTask>();
-  const repeat = async (chore: PeriodicTask): Promise<void> => {
-    busy.add(chore);
-    // A chore must not bring back a state folder that was deleted.
-    const result = statOf(runDir(dirs)) && (await chore.run(dirs).catch(() => undefined));
-    if (result !== "busy") busy.delete(chore);
-    setTimeout(repeat, chore.everyMs, chore);
-  };
-  for (const chore of chores) void repeat(chore);
-  return () => busy.size > 0;
+/** What is fixed when a daemon starts. All that changes afterwards is in the resident state (`lib/resident.ts`). */
+interface Daemon {
+  dirs: Dirs;
+  /** The name of `folder`. */
+  instance: string;
+  /** Holds this daemon's FIFOs and marks. */
+  folder: string;
+  idleMs: number;
+  buildStamp: string;
+  direct: DirectTransport;
+  serveEvent: Serve;
 }
 
-/** Makes this daemon the one that clients and relays find, and clears away those before it. */
-function publish(dirs: Dirs, endpoint: Endpoint, instance: string): void {
+const buildStamp = (): string => stampOf(join(packageDir, "dist/build-id"));
+
+const isCurrent = ({ dirs, folder }: Daemon): boolean =>
+  readEndpoint(dirs)?.pid === process.pid && statOf(folder) !== undefined;
+
+/** Makes this daemon the one that clients and relays find, and deletes the folders of those before it. */
+function publish({ dirs, instance }: Daemon, endpoint: Endpoint): void {
   writeAtomic(endpointFile(dirs), JSON.stringify(endpoint));
   writeAtomic(join(runDir(dirs), "live"), `${instance}\n`);
   for (const name of readdirSync(runDir(dirs))) {
@@ -57,102 +58,98 @@ function publish(dirs: Dirs, endpoint: Endpoint, instance: string): void {
   }
 }
 
+async function exit(daemon: Daemon, reason: string): Promise<never> {
+  const { dirs, folder } = daemon;
+  log(dirs, "info", "daemon", `Exited: ${reason}.`);
+  await logWritten();
+  const published = isCurrent(daemon) ? [join(runDir(dirs), "live"), endpointFile(dirs)] : [];
+  for (const path of [folder, ...published]) attempt(() => rmSync(path, { recursive: true }));
+  process.exit(0);
+}
+
+function reasonToExit(daemon: Daemon): string | undefined {
+  const { inFlight, lastServedAt, busyTasks } = activity();
+  if (inFlight) return undefined;
+  if (!isCurrent(daemon)) return "another daemon took its place, or its files were deleted";
+  if (buildStamp() !== daemon.buildStamp) return "its build was replaced or deleted";
+  const idle = performance.now() - lastServedAt > daemon.idleMs && !busyTasks.size && !daemon.direct.hasSessions();
+  return idle ? "it was idle" : undefined;
+}
+
+const statusOf = async ({ direct }: Daemon): Promise<DaemonStatus> => ({
+  pid: process.pid,
+  build: buildId(),
+  uptimeMs: performance.now(),
+  events: activity().served,
+  rssBytes: process.memoryUsage.rss(),
+  direct: await direct.holdsPort(),
+  state: residentSizes(),
+});
+
+async function handle(daemon: Daemon, ...[request, signal, reply]: Parameters<Serve>): Promise<void> {
+  if (request.route === "daemon") {
+    reply(JSON.stringify(await statusOf(daemon)));
+    if (request.name === "stop") setTimeout(exit, 20, daemon, "it was told to stop");
+    return;
+  }
+  activity().inFlight++;
+  activity().served++;
+  try {
+    const intercepted = await daemon.direct.intercept(request);
+    if (intercepted !== undefined) reply(intercepted);
+    else await daemon.serveEvent(request, signal, reply);
+  } catch (error) {
+    // A `Failure` of a query is its answer, which the command that asked prints.
+    if (!(request.route === "query" && error instanceof Failure))
+      logError(daemon.dirs, `${request.route} ${request.name ?? "event"}`, error);
+    throw error;
+  } finally {
+    activity().inFlight--;
+    activity().lastServedAt = performance.now();
+  }
+}
+
+/** Starts the transports and the periodic tasks. The process then lives until `reasonToExit` finds one, or a signal comes. */
 export async function runDaemon(env: Env): Promise<void> {
   const dirs = dirsOf(env);
   if (!statOf(runDir(dirs))) return;
-  if (await daemonStatus(dirs)) return rmSync(startLock(dirs), { force: true });
+  if (await daemonStatus(dirs)) return rmSync(startBackoffFile(dirs), { force: true });
 
   const instance = `daemon-${randomHex(4)}`;
   const folder = join(runDir(dirs), instance);
   makePrivateDir(folder);
-  const markBatches = quietBatches(folder);
-  const isCurrent = (): boolean => readEndpoint(dirs)?.pid === process.pid && statOf(folder) !== undefined;
-  const leave = (): never => {
-    const own = isCurrent() ? [join(runDir(dirs), "live"), endpointFile(dirs)] : [];
-    for (const path of [folder, ...own]) attempt(() => rmSync(path, { recursive: true }));
-    process.exit(0);
-  };
-
-  const once = oncePerEvent();
-  let directListener: Direct | undefined;
-  const direct = lazy(async () => {
-    directListener = (await import("./transport/direct/listener.ts")).directListener(dirs, env, serve);
-    return directListener;
-  });
-  const holdsDirectPort = async (): Promise<boolean> =>
-    statOf(directFile(dirs)) !== undefined && (await direct()).hold();
-
-  let active = 0;
-  let events = 0;
-  let lastActive = performance.now();
-  const serve: Serve = async (request, signal, reply) => {
-    if (request.route === "daemon") {
-      const status: DaemonStatus = {
-        pid: process.pid,
-        build: buildId(),
-        uptimeMs: performance.now(),
-        events,
-        rssBytes: process.memoryUsage.rss(),
-        direct: await holdsDirectPort(),
-      };
-      reply(JSON.stringify(status));
-      if (request.name === "stop") setTimeout(leave, 20);
-      return;
-    }
-    active++;
-    events++;
-    try {
-      if (request.route === directRoute) {
-        (await direct()).remember(request);
-        if (request.name === "UserPromptSubmit" && !(await holdsDirectPort())) {
-          return reply(await (await import("./transport/direct/lost.ts")).leaveDirectRoute(request.env));
-        }
-      }
-      const { text, watch, seen } = await once(request, () => answer(request, { resident: true, signal }));
-      if (seen) markBatches(seen);
-      if (seen?.outcome.verdict) {
-        // Decisions are rare, and whoever has been given one expects to find it in the log.
-        const watched = watch?.();
-        await Promise.race([watched, sleep(loggingMs)]);
-        reply(text);
-        await watched;
-      } else {
-        reply(text);
-        // The reply wakes its reader on this core. Going on at once would keep that waiting.
-        await sleep(1);
-        await watch?.();
-      }
-      const name = seen?.incoming.event.hook_event_name;
-      if (name === "SessionStart" || name === "UserPromptSubmit") await followUserConfig(request.env);
-    } finally {
-      active--;
-      lastActive = performance.now();
-    }
+  const serve: Serve = (...args) => handle(daemon, ...args);
+  const daemon: Daemon = {
+    dirs,
+    instance,
+    folder,
+    idleMs: parseDuration(env.TENTERHOOK_IDLE ?? "") ?? defaultIdleMs,
+    buildStamp: buildStamp(),
+    direct: directTransport(dirs, env, serve),
+    serveEvent: eventServer(dirs, folder),
   };
 
   const secrets = { clientSecret: randomHex(32), daemonSecret: randomHex(32) };
   const port = await listenOnLoopback(secrets, serve);
-  // Where there are no FIFOs, as on Windows, every hook goes through Node.
-  if (process.platform !== "win32") attempt(() => listenOnFifos(folder, serve));
-  await holdsDirectPort();
-  publish(dirs, { pid: process.pid, build: buildId(), port, ...secrets }, instance);
-  rmSync(startLock(dirs), { force: true });
+  try {
+    // Where there are no FIFOs, as on Windows, every hook goes through Node.
+    if (process.platform !== "win32") listenOnFifos(folder, serve);
+  } catch (error) {
+    logError(dirs, "relay", error);
+  }
+  await daemon.direct.holdsPort();
+  publish(daemon, { pid: process.pid, build: buildId(), port, ...secrets });
+  rmSync(startBackoffFile(dirs), { force: true });
+  log(dirs, "info", "daemon", `Started: build ${buildId()}, Node ${process.version}.`);
 
-  // One feature's stray rejection must not cost every session its daemon.
-  process
-    .on("unhandledRejection", () => {})
-    .on("SIGTERM", leave)
-    .on("SIGINT", leave);
-  const choresBusy = startChores(
+  for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => exit(daemon, `it got ${signal}`));
+  startPeriodicTasks(
     features.flatMap(({ periodic }) => periodic ?? []),
     dirs,
   );
-  const idleMs = parseDuration(env.TENTERHOOK_IDLE ?? "") ?? defaultIdleMs;
-  const ownFiles = (): string => stampOf(join(packageDir, "dist/build-id"));
-  const filesAtStart = ownFiles();
-  setInterval(() => {
-    if (active) return;
-    const idle = performance.now() - lastActive > idleMs && !choresBusy() && !directListener?.hasSessions();
-    if (idle || !isCurrent() || ownFiles() !== filesAtStart) leave();
-  }, tickMs);
+  const exitIfDue = (): Promise<never> | undefined => {
+    const reason = reasonToExit(daemon);
+    return reason ? exit(daemon, reason) : undefined;
+  };
+  void repeat(exitIfDue, { everyMs: exitCheckMs, onError: logFailure(dirs, "daemon") });
 }

@@ -27,6 +27,8 @@ export interface DaemonStatus {
   rssBytes: number;
   /** It holds the port of `init --direct`. */
   direct: boolean;
+  /** How many entries each cache and pool of its resident state holds. */
+  state: Record<string, number>;
 }
 
 /** Answers through `reply`, and resolves when the work after the answer is done too. */
@@ -37,6 +39,7 @@ export const runDir = (dirs: Dirs, build: string = buildId()): string => join(di
 
 export const endpointFile = (dirs: Dirs, build?: string): string => join(runDir(dirs, build), "endpoint.json");
 
-export const startLock = (dirs: Dirs): string => join(runDir(dirs), "starting");
+/** Exists from the start of a daemon until it is up. While it is fresh, no other is started. */
+export const startBackoffFile = (dirs: Dirs): string => join(runDir(dirs), "starting");
 
 export const readEndpoint = (dirs: Dirs, build?: string): Endpoint | undefined => readJson(endpointFile(dirs, build));

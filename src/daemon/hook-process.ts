@@ -1,5 +1,6 @@
 import { readFileSync, writeSync } from "node:fs";
 import { attempt, codeOf } from "../lib/errors.ts";
+import { logWritten } from "../lib/log.ts";
 import { callRuntime } from "./call.ts";
 import { readEvent } from "./stdin.ts";
 
@@ -40,6 +41,6 @@ export async function runHook({ host, event, relayed }: HookOptions): Promise<ne
   };
   const { text, watch } = await callRuntime(request, relayed ? relayedPatienceMs : undefined);
   if (text) print(`${text}\n`);
-  await Promise.race([watch?.(), new Promise((late) => setTimeout(late, watchMs))]);
+  await Promise.race([Promise.resolve(watch?.()).then(logWritten), new Promise((late) => setTimeout(late, watchMs))]);
   process.exit(0);
 }

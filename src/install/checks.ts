@@ -5,8 +5,10 @@ import { features } from "../features/index.ts";
 import { hostNamed, hosts } from "../hosts/index.ts";
 import { messageOf } from "../lib/errors.ts";
 import { readText } from "../lib/fs/files.ts";
+import { readLog } from "../lib/log.ts";
 import { buildId } from "../lib/self.ts";
 import { formatDuration } from "../lib/text/duration.ts";
+import { clip } from "../lib/text/text.ts";
 import { lastEvent } from "../runtime/last-event.ts";
 import type { Check, Workspace } from "../sdk/feature.ts";
 import { stateOf } from "../store/state.ts";
@@ -68,13 +70,29 @@ async function relay(target: Target, workspace: Workspace): Promise<Check> {
 async function daemon({ env }: Workspace): Promise<Check> {
   const status = await ensureDaemon(env);
   if (status) return ok("daemon", `The daemon answers (pid ${status.pid}).`);
-  const fix = "Check that the state folder is writable and that loopback connections are allowed.";
+  const fix =
+    "See `tenterhook daemon log`. Check that the state folder is writable and that loopback connections are allowed.";
   return {
     name: "daemon",
     status: "warning",
     message: "The daemon does not start, so each hook starts Node and is slower.",
     fix,
   };
+}
+
+const recentMs = 86_400_000;
+
+/** The latest error of each of the last few sources that had one in the past day. */
+function recentErrors({ dirs }: Workspace): Check[] {
+  const errors = readLog(dirs).filter(({ level, at }) => level === "error" && Date.now() - at < recentMs);
+  if (!errors.length) return [ok("errors", "The daemon's log holds no error from the last day.")];
+  const latest = [...new Map(errors.map((entry) => [entry.source, entry])).values()].sort((a, b) => b.at - a.at);
+  return latest.slice(0, 3).map(({ at, source, message }) => ({
+    name: "errors",
+    status: "warning",
+    message: `${formatDuration(Date.now() - at)} ago, ${source}: ${clip(message.split("\n")[0] ?? "", 200)}`,
+    fix: "`tenterhook daemon log --errors` shows them all.",
+  }));
 }
 
 async function store({ dirs }: Workspace): Promise<Check> {
@@ -116,7 +134,7 @@ export async function ownChecks(workspace: Workspace): Promise<Check[]> {
     try {
       checks.push(...[await check()].flat());
     } catch (error) {
-      checks.push({ name, status: "error", message: messageOf(error), fix: "Mend that, then check again." });
+      checks.push({ name, status: "error", message: messageOf(error), fix: "Fix that, then check again." });
     }
   };
   for (const target of targets) await add("registered", () => registration(target, workspace));
@@ -126,6 +144,7 @@ export async function ownChecks(workspace: Workspace): Promise<Check[]> {
     await add("approved", async () => (await hostNamed(host).checkApproval?.(scope, workspace.env, root)) ?? []);
   }
   for (const target of oneEach) await add("firing", () => firing(target, workspace));
+  await add("errors", () => recentErrors(workspace));
   await add("store", () => store(workspace));
   for (const { name, health } of features) await add(name, () => health?.(workspace) ?? []);
   return checks;

@@ -8,10 +8,13 @@ import type { Host, Incoming } from "../hosts/host.ts";
 import { hostNamed, hosts } from "../hosts/index.ts";
 import { dirsOf, type Env } from "../lib/dirs.ts";
 import { attempt, Failure, messageOf } from "../lib/errors.ts";
+import { logError } from "../lib/log.ts";
+import { resident } from "../lib/resident.ts";
 import { formatDuration } from "../lib/text/duration.ts";
 import { isRecord } from "../lib/text/text.ts";
 import { type Feature, probeSession } from "../sdk/feature.ts";
 import { callsOf } from "./context.ts";
+import { logEventIfDebugging } from "./debug.ts";
 import { decide } from "./decide.ts";
 import { noteEvent } from "./last-event.ts";
 import { needsOf } from "./needs.ts";
@@ -68,7 +71,7 @@ function paused(host: Host, incoming: Incoming, until: number): string {
 /** An unattended run cannot be paused: on resuming, a call that was held and then denied would simply run. */
 const pauseFor = (env: Env): number | undefined => (env.TENTERHOOK_RUN ? undefined : pausedUntil(dirsOf(env)));
 
-const wantsEveryBatch = new WeakMap<Policy, boolean>();
+const wantsEveryBatch = resident("runtime.wants-every-batch", () => new WeakMap<Policy, boolean>());
 
 async function answerEvent(
   registered: Host,
@@ -101,16 +104,17 @@ async function answerEvent(
     requestBatch,
   });
   const { policy, dirs } = workspace;
-  // Worked out anew at each seam, and not for each call.
-  if (event.hook_event_name !== "PreToolUse" || !wantsEveryBatch.has(policy)) {
+  // Needs can change while a policy lasts, so they are read again on every event but the frequent PreToolUse.
+  if (event.hook_event_name !== "PreToolUse" || !wantsEveryBatch().has(policy)) {
     const needs = features.flatMap((feature) => needsOf(feature, policy, dirs));
-    wantsEveryBatch.set(
+    wantsEveryBatch().set(
       policy,
       needs.some((need) => need.event === "PostToolBatch" && !need.onRequest),
     );
   }
-  const batch = wantsEveryBatch.get(policy) ? "always" : requested ? "requested" : "unused";
+  const batch = wantsEveryBatch().get(policy) ? "always" : requested ? "requested" : "unused";
   const afterwards = async (): Promise<void> => {
+    logEventIfDebugging(workspace, incoming, outcome);
     if (session.id === probeSession) return;
     noteEvent(workspace.dirs, session.host, event.hook_event_name);
     await watch();
@@ -131,6 +135,7 @@ export async function answer(request: Request, options: AnswerOptions): Promise<
   try {
     return await answerEvent(host, request, options);
   } catch (error) {
+    logError(dirsOf(request.env), `${host.name} ${request.name ?? "event"}`, error);
     return { text: pauseFor(request.env) ? "" : unreadable(host, request, messageOf(error)) };
   }
 }

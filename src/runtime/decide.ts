@@ -1,5 +1,6 @@
 import type { HookEvent } from "../contract/events.ts";
 import { answersOf, type Outcome, strictest } from "../contract/outcome.ts";
+import { logError } from "../lib/log.ts";
 import type { Feature } from "../sdk/feature.ts";
 import { callsOf, type Delivery } from "./context.ts";
 import { askAnswers, callHandler, handlerOf, type Phase, step } from "./step.ts";
@@ -68,10 +69,15 @@ export async function decide(features: readonly Feature[], first: Delivery): Pro
 
   const watch = async (): Promise<void> => {
     const over = { ...delivery, signal: undefined };
-    await Promise.allSettled(
+    const event = over.event.hook_event_name;
+    await Promise.all(
       features.map(async (feature) => {
-        const handler = handlerOf(feature, "watch", over.event.hook_event_name);
-        if (handler) await callHandler(feature, handler, over, outcome);
+        const handler = handlerOf(feature, "watch", event);
+        try {
+          if (handler) await callHandler(feature, handler, over, outcome);
+        } catch (error) {
+          logError(over.workspace.dirs, `${feature.name} after ${event}`, error);
+        }
       }),
     );
   };

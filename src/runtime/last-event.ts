@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import type { Dirs } from "../lib/dirs.ts";
-import { attempt } from "../lib/errors.ts";
 import { readJson, writeAtomic } from "../lib/fs/files.ts";
+import { logError } from "../lib/log.ts";
+import { resident } from "../lib/resident.ts";
 
 export interface LastEvent {
   at: number;
@@ -9,14 +10,18 @@ export interface LastEvent {
 }
 
 const fileOf = (dirs: Dirs, host: string): string => join(dirs.state, `last-event.${host}.json`);
-const written = new Map<string, number>();
+const writtenAt = resident("runtime.last-event", () => new Map<string, number>());
 
 /** Notes that a host's event arrived, at most every few seconds. A file, so that it holds with the database broken. */
 export function noteEvent(dirs: Dirs, host: string, event: string): void {
   const at = Date.now();
-  if (Math.abs(at - (written.get(host) ?? 0)) < 5000) return;
-  written.set(host, at);
-  attempt(() => writeAtomic(fileOf(dirs, host), JSON.stringify({ at, event } satisfies LastEvent)));
+  if (Math.abs(at - (writtenAt().get(host) ?? 0)) < 5000) return;
+  writtenAt().set(host, at);
+  try {
+    writeAtomic(fileOf(dirs, host), JSON.stringify({ at, event } satisfies LastEvent));
+  } catch (error) {
+    logError(dirs, "runtime", error);
+  }
 }
 
 export const lastEvent = (dirs: Dirs, host: string): LastEvent | undefined => readJson(fileOf(dirs, host));

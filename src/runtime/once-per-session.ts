@@ -4,9 +4,9 @@ import type { Dirs } from "../lib/dirs.ts";
 import { codeOf } from "../lib/errors.ts";
 import { makePrivateDir } from "../lib/fs/files.ts";
 import { shortHash } from "../lib/hash.ts";
-import { memo } from "../lib/memo.ts";
+import { residentCache } from "../lib/resident.ts";
 
-const seen = memo<{ times: number }>(5000);
+const seen = residentCache<{ times: number }>("runtime.once-per-session", 5000);
 
 /** True once for a session and a key. The marks are files, so that a broken database can be reported once too. */
 export function firstTime(dirs: Dirs, session: string, key: string): boolean {

@@ -14,6 +14,8 @@ export interface Request {
   name?: string;
   body: string;
   env: Env;
+  /** False if the answer must not be shared with a duplicate of this event that comes by another route. */
+  dedupe?: boolean;
 }
 
 export const hostIn = (route: string): string => route.replace(/:.*/, "");

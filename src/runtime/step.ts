@@ -3,6 +3,7 @@ import type { EventName } from "../contract/events.ts";
 import type { Outcome } from "../contract/outcome.ts";
 import { canGive } from "../contract/table.ts";
 import { messageOf } from "../lib/errors.ts";
+import { logFailure } from "../lib/log.ts";
 import { lazy } from "../lib/memo.ts";
 import { formatDuration } from "../lib/text/duration.ts";
 import type { Feature } from "../sdk/feature.ts";
@@ -65,6 +66,7 @@ export async function step(feature: Feature, handler: Handler, delivery: Deliver
     const impossible = answers.find(({ kind }) => !canGive(event, kind));
     if (impossible) throw new Error(`${event} cannot be answered with "${impossible.kind}"`);
   } catch (error) {
+    logFailure(delivery.workspace.dirs, `${feature.name} on ${event}`)(error);
     failure = messageOf(error);
     answers = failureAnswers(feature, failure, delivery);
   }

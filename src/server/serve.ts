@@ -10,6 +10,7 @@ import { deliver } from "../features/notify/deliver.ts";
 import { sweepOutbox } from "../features/notify/table.ts";
 import { endSilentSessions } from "../features/status/table.ts";
 import type { Env } from "../lib/dirs.ts";
+import { repeat } from "../lib/periodic.ts";
 import { startSchedules } from "../runs/schedules.ts";
 import { openWorkspace } from "../runtime/workspace.ts";
 import { forgetReported } from "./db/audit.ts";
@@ -25,14 +26,6 @@ export interface HubOptions extends ServerOptions {
 }
 
 const minute = 60_000;
-
-/** Every replica does this work. The store sees to it that doing it twice at once does no harm. */
-async function repeat(hub: Hub, what: string, everyMs: number, work: () => Promise<unknown>): Promise<void> {
-  while (!hub.closing.aborted) {
-    await work().catch((error: unknown) => hub.complain(what, error));
-    await sleep(everyMs, undefined, { signal: hub.closing }).catch(() => {});
-  }
-}
 
 /** With no public address, ntfy's buttons post to a topic. It is read while calls wait, and anew for a changed config. */
 async function readTaps(hub: Hub): Promise<void> {
@@ -82,10 +75,13 @@ export async function startHub(options: HubOptions): Promise<Pick<Server, "addre
     own,
     destinations: async () => (await channels()).destinations,
   });
+  // Every replica does this work. The store sees to it that doing it twice at once does no harm.
+  const every = (everyMs: number, what: string, work: () => unknown): Promise<void> =>
+    repeat(work, { everyMs, signal: hub.closing, onError: (error) => hub.complain(what, error) });
   const background = Promise.all([
-    repeat(hub, "Notifications", 250, async () => deliver(hub.db, await hub.destinations())),
-    repeat(hub, "Buttons", 500, async () => hub.url || readTaps(hub)),
-    repeat(hub, "Retention", minute, () => tidy(hub, retain)),
+    every(250, "Notifications", async () => deliver(hub.db, await hub.destinations())),
+    every(500, "Buttons", async () => hub.url || readTaps(hub)),
+    every(minute, "Retention", () => tidy(hub, retain)),
   ]);
   const stopRuns = new AbortController();
   const runs =

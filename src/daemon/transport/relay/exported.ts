@@ -1,8 +1,8 @@
 import { parse } from "unbash";
 import type { Env } from "../../../lib/dirs.ts";
-import { memo } from "../../../lib/memo.ts";
+import { residentCache } from "../../../lib/resident.ts";
 
-const known = memo<Env>(64);
+const known = residentCache<Env>("relay.environments", 64);
 
 /** The environment that a shell's `export -p` printed. A session sends the same text again and again. */
 export function parseExported(text: string): Env {

@@ -5,7 +5,7 @@ import { attempt, Failure } from "../../../lib/errors.ts";
 import { makePrivateDir, statOf } from "../../../lib/fs/files.ts";
 import { startDetached } from "../../../lib/self.ts";
 import type { Request } from "../../../runtime/request.ts";
-import { type DaemonStatus, type Endpoint, readEndpoint, runDir, silenceMs, startLock } from "../../endpoint.ts";
+import { type DaemonStatus, type Endpoint, readEndpoint, runDir, silenceMs, startBackoffFile } from "../../endpoint.ts";
 import { readLines } from "./lines.ts";
 
 /** Resolves to undefined if the daemon is dead, silent, or not the one that wrote the endpoint. */
@@ -52,17 +52,17 @@ const startBackoffMs = 10_000;
 
 /** Only these reach the daemon: it outlives the session, and each request brings the session's own environment. */
 const daemonVariables =
-  /^(HOME|USERPROFILE|SystemRoot|PATH|TMPDIR|TZ|LANG|XDG_\w+|TENTERHOOK_IDLE|NODE_EXTRA_CA_CERTS)$/i;
+  /^(HOME|USERPROFILE|SystemRoot|PATH|TMPDIR|TZ|LANG|XDG_\w+|TENTERHOOK_(IDLE|DEBUG)|NODE_EXTRA_CA_CERTS)$/i;
 
-/** Starts the daemon, unless someone else is doing so. Does not wait for it, and never throws. */
+/** Starts the daemon, unless a start is under way or has just failed. Does not wait for it, and never throws. */
 export function startDaemon(env: Env): void {
   const dirs = dirsOf(env);
-  const lock = startLock(dirs);
+  const backoff = startBackoffFile(dirs);
   attempt(() => {
     makePrivateDir(runDir(dirs));
-    const held = statOf(lock);
-    if (held && Math.abs(Date.now() - held.mtimeMs) > startBackoffMs) rmSync(lock);
-    writeFileSync(lock, "", { flag: "wx", mode: 0o600 });
+    const lastStart = statOf(backoff);
+    if (lastStart && Math.abs(Date.now() - lastStart.mtimeMs) > startBackoffMs) rmSync(backoff);
+    writeFileSync(backoff, "", { flag: "wx", mode: 0o600 });
     const kept = Object.fromEntries(Object.entries(env).filter(([name]) => daemonVariables.test(name)));
     // A heap that grows slowly, one helper thread and one malloc arena keep it small.
     const nodeFlags = ["--max-semi-space-size=1", "--heap-growing-percent=30", "--v8-pool-size=1"];
@@ -86,7 +86,7 @@ async function waitWhile(condition: () => unknown): Promise<void> {
     await new Promise((tick) => setTimeout(tick, 10));
 }
 
-const whileStarting = (dirs: Dirs): Promise<void> => waitWhile(() => statOf(startLock(dirs)));
+const whileStarting = (dirs: Dirs): Promise<void> => waitWhile(() => statOf(startBackoffFile(dirs)));
 
 /** Starts the daemon if need be, and waits for it. Undefined if it does not come up. */
 export async function ensureDaemon(env: Env): Promise<DaemonStatus | undefined> {
