@@ -40,6 +40,9 @@ const rule = (name, from, to) => ({
 const registries = "^src/features/(sections|tables)\\.ts$";
 const declarations = "/(config|table)\\.ts$";
 
+// What is known of the hosts is data, with the paths that follow from it, and any layer may import it.
+const hostFacts = "^src/hosts/(\\w+/facts|facts|facts-type|paths)\\.ts$";
+
 module.exports = {
   forbidden: [
     {
@@ -55,9 +58,14 @@ module.exports = {
         rule(
           `upward-from-${layer[0]}`,
           { path: folders(layer), pathNot: registries },
-          { path: folders(layers.slice(0, above + 1).flat()) },
+          { path: folders(layers.slice(0, above + 1).flat()), pathNot: hostFacts },
         ),
       ),
+    rule(
+      "host-facts-import-more",
+      { path: hostFacts },
+      { pathNot: [hostFacts, "^src/contract/", "^src/lib/dirs\\.ts$", "^(node:)?path$"] },
+    ),
     rule(
       "registry-imports-more",
       { path: registries },

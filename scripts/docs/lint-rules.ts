@@ -1,10 +1,10 @@
-import { dialects } from "../../src/doctor/dialects.ts";
 import type { Example, Rule } from "../../src/doctor/rule.ts";
 import { rules } from "../../src/doctor/rules/index.ts";
+import { facts } from "../../src/hosts/facts.ts";
 import { clip } from "../../src/lib/text/text.ts";
 
 const hostsOf = ({ hosts = ["claude"] }: Rule): string =>
-  hosts.length === Object.keys(dialects).length ? "All" : hosts.map((host) => dialects[host].title).join(", ");
+  hosts.length === Object.keys(facts).length ? "All" : hosts.map((host) => facts[host].title).join(", ");
 
 function shown(label: string, { settings, path, files = {}, plain, version, encoding }: Example): string {
   const notes = [path && `in \`${path}\``, version && `on version ${version}`, encoding && "saved as UTF-16"].filter(

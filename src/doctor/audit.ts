@@ -1,11 +1,11 @@
 import { join, relative } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { parse } from "yaml";
+import { facts } from "../hosts/facts.ts";
 import { attempt } from "../lib/errors.ts";
 import { statOf } from "../lib/fs/files.ts";
 import { clip, isRecord, oneLine } from "../lib/text/text.ts";
 import { hasHole } from "./code/holes.ts";
-import { dialects } from "./dialects.ts";
 import { readContent, readHookFile } from "./file.ts";
 import { positionOf } from "./lint.ts";
 import type { Hook, HookFile, Surroundings, Target } from "./model.ts";
@@ -73,7 +73,7 @@ function otherFiles(root: string, around: Surroundings): HookFile[] {
     if (!/^\W*hooks\b/m.test(head)) return [];
     const target: Target = {
       file,
-      dialect: isToml ? dialects.codex : dialects.claude,
+      dialect: isToml ? facts.codex : facts.claude,
       scope: "project",
       root,
       inPlace: true,

@@ -106,7 +106,7 @@ function countEntries(hooks: Node | undefined): number {
 /** Reads a hook file and the scripts that it names. It never throws. */
 export function readHookFile(target: Target, around: Surroundings, content = readContent(target.file)): HookFile {
   const text = around.edited?.get(target.file) ?? content.text;
-  const whole = parseJson(text, target.dialect.name === "gemini");
+  const whole = parseJson(text, Boolean(target.dialect.comments));
   const tooMany = countEntries(valueAt(whole.tree, "hooks")) > maxEntries;
   const parsed = tooMany
     ? { tree: undefined, unreadable: "It is over lint's limit of 2,000 events or handlers." }

@@ -2,6 +2,7 @@ import { relative } from "node:path";
 import { loadSettings } from "../engine/settings.ts";
 import { claudeVersion } from "../hosts/claude/version.ts";
 import { hosts } from "../hosts/index.ts";
+import { runsHookByHand } from "../hosts/own-entry.ts";
 import type { Env } from "../lib/dirs.ts";
 import { git } from "../lib/git/git.ts";
 import { findProgram } from "../lib/process/programs.ts";
@@ -80,11 +81,7 @@ function enabled(root: string, env: Env): Check[] {
 function registeredOnce(files: HookFile[]): Check[] {
   const byHand = files
     .flatMap(({ hooks }) => hooks)
-    .find((hook) =>
-      inlineRuns(hook).some(({ words }) =>
-        /(^|[/ ])tenterhook(@\S+)? hook( |$)/.test(words.map(({ text }) => text).join(" ")),
-      ),
-    );
+    .find((hook) => inlineRuns(hook).some(({ words }) => runsHookByHand({ args: words.map(({ text }) => text) })));
   if (!byHand || !files.some(({ dialect, ownEvents }) => dialect === byHand.file.dialect && ownEvents.has(byHand.name)))
     return [];
   const message = `${byHand.file.file} runs \`tenterhook hook\` beside the entry that init wrote, so ${byHand.name} is handled twice.`;

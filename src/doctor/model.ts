@@ -2,15 +2,15 @@ import type { Stats } from "node:fs";
 import type { Node } from "jsonc-parser";
 import type { EventName } from "../contract/events.ts";
 import type { JsonPath } from "../engine/types.ts";
+import type { HostFacts } from "../hosts/facts.ts";
 import type { Env } from "../lib/dirs.ts";
 import type { Facts, Invocation } from "./code/facts.ts";
 import type { Language, Launch } from "./code/launch.ts";
-import type { Dialect } from "./dialects.ts";
 
 /** A file to lint, and what is known of where it lies. */
 export interface Target {
   file: string;
-  dialect: Dialect;
+  dialect: HostFacts;
   scope: "managed" | "user" | "project" | "local" | "plugin" | "unknown";
   /** The project's folder. Unless the file is in place, it is a guess that serves only to find scripts. */
   root?: string;

@@ -1,3 +1,4 @@
+import { allFacts } from "../hosts/facts.ts";
 import { argumentsOf, type Invocation } from "./code/facts.ts";
 import { toolWords } from "./code/launch.ts";
 
@@ -39,10 +40,9 @@ export const waitsOnNetwork = (invocation: Invocation): boolean =>
 /** A headless run of a coding agent. */
 export function startsAgent(invocation: Invocation): boolean {
   const args = argumentsOf(invocation);
-  if (invocation.program === "codex") return args[0] === "exec";
-  return (
-    /^(claude|gemini|copilot|cursor-agent)$/.test(invocation.program) &&
-    args.some((text) => /^(-p|--print|--prompt)$/.test(text))
+  return allFacts.some(
+    ({ headless: { program, flags = [], subcommand } }) =>
+      invocation.program === program && (subcommand ? args[0] === subcommand : args.some((arg) => flags.includes(arg))),
   );
 }
 

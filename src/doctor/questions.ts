@@ -1,5 +1,6 @@
 import type { EventName } from "../contract/events.ts";
 import { events } from "../contract/table.ts";
+import { hostNames } from "../hosts/facts.ts";
 import { clip, isRecord, oneLine } from "../lib/text/text.ts";
 import type { Invocation, Print } from "./code/facts.ts";
 import { shown, withoutHoles } from "./code/holes.ts";
@@ -28,10 +29,15 @@ export const takesBlock = (event: EventName): boolean =>
 
 export const isAsync = ({ handler }: Hook): boolean => handler.async === true || handler.asyncRewake === true;
 
+const otherHostsVariable = new RegExp(
+  String.raw`\b(${hostNames.filter((name) => name !== "claude").join("|")})(?=_(PLUGIN|PROJECT|CLI|HOME|VERSION))`,
+  "gi",
+);
+
 /** A script that serves several events or hosts may do anything for any one of them. */
 function dispatches({ script, text, launch }: Source, hook: Hook): boolean {
   if (!script) return false;
-  const named = text.match(/\b(CURSOR|COPILOT|GEMINI|CODEX)(?=_(PLUGIN|PROJECT|CLI|HOME|VERSION))/gi) ?? [];
+  const named = text.match(otherHostsVariable) ?? [];
   if (named.some((host) => host.toLowerCase() !== hook.file.dialect.name)) return true;
   const servesOthers = (hook.file.eventsServed.get(script.path)?.size ?? 0) > 1;
   return (

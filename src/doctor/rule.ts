@@ -1,8 +1,8 @@
 import type { Node } from "jsonc-parser";
+import type { HostName } from "../hosts/facts.ts";
 import type { Env } from "../lib/dirs.ts";
 import { endOf } from "../lib/text/json-edit.ts";
 import type { Span } from "./code/facts.ts";
-import type { HostName } from "./dialects.ts";
 import type { Group, Hook, HookFile, Place, Source, Text } from "./model.ts";
 
 /** `error`: it cannot work as meant. */

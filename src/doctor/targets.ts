@@ -3,12 +3,14 @@ import { basename, dirname, join, resolve, sep } from "node:path";
 import { findProject } from "../config/project.ts";
 import { pluginFiles } from "../engine/plugins.ts";
 import { loadSettings } from "../engine/settings.ts";
+import { localSettings, npmPackage, pluginFolder, strayNames } from "../hosts/claude/facts.ts";
+import { allFacts, facts, type HostFacts, type HostName } from "../hosts/facts.ts";
+import { folderOf, type SettingsScope } from "../hosts/paths.ts";
 import { dirsOf, type Env } from "../lib/dirs.ts";
 import { attempt } from "../lib/errors.ts";
 import { readJson, statOf } from "../lib/fs/files.ts";
 import { ancestors } from "../lib/git/repo.ts";
 import { findProgram } from "../lib/process/programs.ts";
-import { type Dialect, dialects, type HostName } from "./dialects.ts";
 import { readContent } from "./file.ts";
 import type { Target } from "./model.ts";
 
@@ -20,27 +22,23 @@ export function projectAround(cwd: string): string {
   const inside = ancestors(attempt(() => realpathSync(cwd)) ?? cwd).filter(
     (folder) => !repo || folder.startsWith(root),
   );
-  return (repo ? inside : inside.slice(0, 1)).find((folder) => statOf(join(folder, ".claude"))) ?? root;
+  return (repo ? inside : inside.slice(0, 1)).find((folder) => statOf(join(folder, claudeFolder))) ?? root;
 }
 
-function otherHosts(scope: "user" | "project", root: string, env: Env): Target[] {
-  const { home } = dirsOf(env);
-  const folder = (name: string, moved?: string): string =>
-    scope === "user" ? moved || join(home, name) : join(root, name);
-  const copilot = join(scope === "user" ? folder(".copilot", env.COPILOT_HOME) : join(root, ".github"), "hooks");
-  const files: [HostName, string][] = [
-    ["codex", join(folder(".codex", env.CODEX_HOME), "hooks.json")],
-    ["gemini", join(folder(".gemini", env.GEMINI_CLI_HOME && join(env.GEMINI_CLI_HOME, ".gemini")), "settings.json")],
-    ["cursor", join(folder(".cursor"), "hooks.json")],
-    ...namesIn(copilot)
-      .filter((name) => name.endsWith(".json"))
-      .map((name): [HostName, string] => ["copilot", join(copilot, name)]),
-  ];
-  return files.map(([host, file]) => ({ file, dialect: dialects[host], scope, root, inPlace: true }));
+function otherHosts(scope: SettingsScope, root: string, env: Env): Target[] {
+  return allFacts
+    .filter((host) => host !== facts.claude)
+    .flatMap((host) => {
+      const folder = join(folderOf(host, scope, env, root), host.hookFolder ?? "");
+      const names = host.hookFolder ? namesIn(folder).filter((name) => name.endsWith(".json")) : [host.hookFile];
+      return names.map((name) => ({ file: join(folder, name), dialect: host, scope, root, inPlace: true }));
+    });
 }
 
-/** Files that are never read, though they look as if they were. */
-export const strayNames = ["hooks.json", "hooks/hooks.json", "setting.json", "settings.jsonc"];
+const claudeFolder = facts.claude.projectFolder;
+
+const hostOfFolder = (name: string): HostFacts | undefined =>
+  allFacts.find(({ userFolder, projectFolder }) => name === userFolder.name || name === projectFolder);
 
 const existing = (targets: Target[]): Target[] =>
   targets.filter(({ file }, index) => statOf(file) && targets.findIndex((other) => other.file === file) === index);
@@ -49,7 +47,7 @@ const existing = (targets: Target[]): Target[] =>
 export function projectTargets(root: string, env: Env): Target[] {
   const claude = (file: string, scope: Target["scope"], pluginRoot?: string): Target => ({
     file,
-    dialect: dialects.claude,
+    dialect: facts.claude,
     scope,
     root,
     pluginRoot,
@@ -60,13 +58,13 @@ export function projectTargets(root: string, env: Env): Target[] {
     ...namesIn(join(root, "plugins")).map((name) => join(root, "plugins", name)),
     join(root, "plugin"),
   ]
-    .filter((folder) => statOf(join(folder, ".claude-plugin")))
+    .filter((folder) => statOf(join(folder, pluginFolder)))
     .flatMap((folder) => pluginFiles(folder, env, "named").map(({ file }) => claude(file, "plugin", folder)));
   return existing([
-    claude(join(root, ".claude/settings.json"), "project"),
-    claude(join(root, ".claude/settings.local.json"), "local"),
+    claude(join(root, claudeFolder, facts.claude.hookFile), "project"),
+    claude(join(root, claudeFolder, localSettings), "local"),
     ...plugins,
-    ...strayNames.map((name) => claude(join(root, ".claude", name), "project")),
+    ...strayNames.map((name) => claude(join(root, claudeFolder, name), "project")),
     ...otherHosts("project", root, env),
   ]);
 }
@@ -77,7 +75,7 @@ function targetsInForce(root: string, env: Env): Target[] {
     const known = scope === "named" || scope === "code" ? "unknown" : scope;
     return {
       file,
-      dialect: dialects.claude,
+      dialect: facts.claude,
       scope: known,
       root,
       pluginRoot: plugin?.root,
@@ -88,22 +86,22 @@ function targetsInForce(root: string, env: Env): Target[] {
   return existing([...claude, ...otherHosts("user", root, env), ...projectTargets(root, env)]);
 }
 
-function dialectOf(file: string): Dialect {
-  const folder = file.match(
-    /[\\/]\.(claude|codex|gemini|cursor|copilot|github(?=[\\/]hooks))[\\/](?:hooks[\\/])?[^\\/]+$/,
-  )?.[1];
-  if (folder) return dialects[folder === "github" ? "copilot" : (folder as HostName)];
+function dialectOf(file: string): HostFacts {
+  const [, folder = "", inHooks] = file.match(/[\\/](\.\w+)[\\/](hooks[\\/])?[^\\/]+$/) ?? [];
+  const host = hostOfFolder(folder);
+  // A folder such as .github holds much that is not the host's.
+  if (host && (inHooks || folder === host.userFolder.name)) return host;
   const text = statOf(file)?.isFile() ? readContent(file).text : "";
   const has = (pattern: string): boolean => new RegExp(`"(${pattern})"\\s*:`).test(text);
-  if (has("PreToolUse|PostToolUse|Stop|UserPromptSubmit|permissions")) return dialects.claude;
-  if (has("BeforeTool|AfterTool|BeforeAgent|AfterAgent")) return dialects.gemini;
-  if (!/"version"\s*:\s*1\b/.test(text)) return dialects.claude;
-  if (has("bash|timeoutSec|agentStop|userPromptSubmitted")) return dialects.copilot;
+  if (has("PreToolUse|PostToolUse|Stop|UserPromptSubmit|permissions")) return facts.claude;
+  if (has("BeforeTool|AfterTool|BeforeAgent|AfterAgent")) return facts.gemini;
+  if (!/"version"\s*:\s*1\b/.test(text)) return facts.claude;
+  if (has("bash|timeoutSec|agentStop|userPromptSubmitted")) return facts.copilot;
   return has("(before|after)[A-Z]\\w+|stop")
-    ? dialects.cursor
+    ? facts.cursor
     : has("(pre|post)ToolUse|session(Start|End)")
-      ? dialects.copilot
-      : dialects.claude;
+      ? facts.copilot
+      : facts.claude;
 }
 
 export interface Given {
@@ -118,19 +116,19 @@ export interface Given {
 function targetOf(path: string, { cwd, env, host, root: given }: Given): Target {
   const file = resolve(cwd, path);
   const found = dialectOf(file);
-  const dialect = host && !(host === "copilot" && found.name === "claude") ? dialects[host] : found;
+  const dialect = host && !(host === "copilot" && found.name === "claude") ? facts[host] : found;
   const [, owner, folder = "", name = ""] =
     file.match(/^(.*?)[\\/]((?:\.\w+[\\/])?hooks|\.[\w-]+)[\\/]([^\\/]+)$/) ?? [];
-  const isPlugin = folder === ".claude-plugin" || (folder === "hooks" && name.endsWith("hooks.json"));
+  const isPlugin = folder === pluginFolder || (folder === "hooks" && name.endsWith("hooks.json"));
   if (given) {
-    const scope = isPlugin || statOf(join(given, ".claude-plugin")) ? "plugin" : "project";
+    const scope = isPlugin || statOf(join(given, pluginFolder)) ? "plugin" : "project";
     return { file, dialect, scope, root: resolve(cwd, given), pluginRoot: resolve(cwd, given), inPlace: true };
   }
   if (owner && isPlugin) {
     const inPlace = namesIn(owner).length > 1 || namesIn(dirname(file)).length > 1;
     return { file, dialect, scope: "plugin", pluginRoot: owner, inPlace };
   }
-  if (!owner || !/^\.(claude|codex|gemini|cursor|copilot|github)\b/.test(folder))
+  if (!owner || !hostOfFolder(folder.match(/^\.\w+/)?.[0] ?? ""))
     return {
       file,
       dialect,
@@ -157,10 +155,10 @@ export function targetsFor(paths: readonly string[], given: Given): Target[] {
 
 /** The version of the Claude Code on the PATH, as far as its files tell. */
 export function installedVersion(env: Env): string | undefined {
-  const program = attempt(() => realpathSync(findProgram("claude", env) ?? "\0"));
+  const program = attempt(() => realpathSync(findProgram(facts.claude.program, env) ?? "\0"));
   if (!program || /^\d+\.\d+\.\d+$/.test(basename(program))) return program && basename(program);
   const manifests = ancestors(dirname(program))
     .slice(0, 2)
     .map((folder) => readJson<{ name?: string; version?: string }>(join(folder, "package.json")));
-  return manifests.find((manifest) => manifest?.name?.startsWith("@anthropic-ai/claude-code"))?.version;
+  return manifests.find((manifest) => manifest?.name?.startsWith(npmPackage))?.version;
 }

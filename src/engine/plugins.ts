@@ -1,5 +1,5 @@
 import { basename, join, resolve } from "node:path";
-import { claudeConfigDir } from "../hosts/claude/register.ts";
+import { claudeConfigDir } from "../hosts/paths.ts";
 import type { Env } from "../lib/dirs.ts";
 import { readJson } from "../lib/fs/files.ts";
 import { isRecord } from "../lib/text/text.ts";

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { claudeConfigDir } from "../hosts/claude/register.ts";
+import { claudeConfigDir } from "../hosts/paths.ts";
 import type { Env } from "../lib/dirs.ts";
 import { attempt, Failure } from "../lib/errors.ts";
 import { isRecord } from "../lib/text/text.ts";

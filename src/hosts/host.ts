@@ -4,6 +4,8 @@ import type { Env } from "../lib/dirs.ts";
 import type { Call } from "../sdk/call.ts";
 import type { Check } from "../sdk/feature.ts";
 import type { Session } from "../sdk/hook.ts";
+import type { HostName } from "./facts.ts";
+import type { SettingsScope } from "./paths.ts";
 
 export type Payload = Record<string, unknown>;
 
@@ -23,17 +25,14 @@ export interface Subscription {
   /** Absent for every tool. */
   tools?: readonly string[];
   timeoutSeconds: number;
-  /** Every need behind it is. */
+  /** True if no config asked for this event, so a host may skip registering it. */
   dispensable?: boolean;
 }
 
-export type SettingsScope = "user" | "project";
-
-/** All that knows one host from another. */
+/** How to register with one host, read its events and answer them. */
 export interface Host {
-  name: string;
+  name: HostName;
   title: string;
-  /** Its command on the PATH. */
   program: string;
   /** Its own name for each event that it has. Several of ours may share one. */
   events: Partial<Record<EventName, string>>;

@@ -1,12 +1,18 @@
 import { readdirSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { sandbox } from "../../test/support/box.ts";
+import { findProject } from "../config/project.ts";
 import { ask, block, deny, rewrite, tellModel } from "../contract/answers.ts";
 import { strictest } from "../contract/outcome.ts";
 import { eventNames } from "../contract/table.ts";
+import { secretKind } from "../lib/secrets/paths.ts";
 import { callsOf } from "../runtime/context.ts";
+import { allFacts } from "./facts.ts";
 import { hostNamed, hosts } from "./index.ts";
+import { relayCommand } from "./own-entry.ts";
 import { patchCall } from "./patch.ts";
+import { registeredTimeoutMs } from "./timeout.ts";
 
 const env = { HOME: "/home/dev" };
 const payload = (path) => JSON.parse(readFileSync(`test/fixtures/payloads/${path}.json`, "utf8"));
@@ -141,4 +147,23 @@ test("a patch names exactly the files of its headers, whatever their content say
     }),
     { seed: 1 },
   );
+});
+
+test("every host's login counts as a secret", () => {
+  for (const path of allFacts.flatMap(({ credentials }) => credentials))
+    expect(secretKind(`/home/dev/${path.replace("*", "apps")}`), path).toBe("store");
+});
+
+test("the host's timeout is that of an entry which runs Tenterhook, not of one that only mentions it", () => {
+  const box = sandbox();
+  const timeoutWith = (command) => {
+    const hooks = [
+      { command: relayCommand("claude", "PreToolUse"), timeout: 120 },
+      { command, timeout: 5 },
+    ];
+    box.settings({ hooks: { PreToolUse: [{ hooks }] } });
+    return registeredTimeoutMs(hostNamed("claude"), "PreToolUse", { env: box.env, project: findProject(box.project) });
+  };
+  expect(["tenterhook post hi", "sh ~/src/tenterhook/log.sh"].map(timeoutWith)).toEqual([120_000, 120_000]);
+  expect(["tenterhook hook", "npx tenterhook@1 hook --host claude"].map(timeoutWith)).toEqual([5000, 5000]);
 });

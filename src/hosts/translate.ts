@@ -2,9 +2,17 @@ import type { EventName, HookEvent } from "../contract/events.ts";
 import { answersOf, type Outcome, reasonOf, textFor } from "../contract/outcome.ts";
 import type { Env } from "../lib/dirs.ts";
 import { clip, isRecord } from "../lib/text/text.ts";
+import type { HostFacts } from "./facts.ts";
 import type { Host, Incoming, Payload, Subscription } from "./host.ts";
+import { hookFileOf } from "./paths.ts";
 
 // What the adapters share: each puts its host's payload into Claude Code's words, and an outcome into its host's.
+
+/** The part of an adapter that follows from its host's facts. */
+export function fromFacts(facts: HostFacts): Pick<Host, "name" | "title" | "program" | "comments" | "settingsFile"> {
+  const { name, title, program, comments } = facts;
+  return { name, title, program, comments, settingsFile: (scope, env, root) => hookFileOf(facts, scope, env, root) };
+}
 
 export const textOr = <T>(value: unknown, fallback: T): string | T =>
   typeof value === "string" && value ? value : fallback;

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { getNodeValue, type Node } from "jsonc-parser";
+import { isOwnHandler } from "../hosts/own-entry.ts";
 import { Failure } from "../lib/errors.ts";
 import { append, remove, treeOf, valueAt } from "../lib/text/json-edit.ts";
 import { positionAt } from "../lib/text/text.ts";
-import { isOwnHandler } from "./routes.ts";
 
 export type Entries = Record<string, unknown[]>;
 

@@ -4,8 +4,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { sandbox, shellEvent } from "../../test/support/box.ts";
 import { claude } from "../hosts/claude/index.ts";
+import { isOwnHandler } from "../hosts/own-entry.ts";
 import { withEntries } from "./entries.ts";
-import { handlerFor, isOwnHandler, nodeHandler } from "./routes.ts";
+import { handlerFor, nodeHandler } from "./routes.ts";
 import { detectTestCommand } from "./starter.ts";
 
 const theirs = { matcher: "compact", hooks: [{ type: "command", command: "other-tool hello # not tenterhook" }] };

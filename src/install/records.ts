@@ -1,11 +1,11 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { SettingsScope } from "../hosts/host.ts";
+import type { Way } from "../hosts/own-entry.ts";
+import type { SettingsScope } from "../hosts/paths.ts";
 import type { Dirs } from "../lib/dirs.ts";
 import { attempt } from "../lib/errors.ts";
 import { readJson, writeAtomic } from "../lib/fs/files.ts";
 import { shortHash } from "../lib/hash.ts";
-import type { Way } from "./routes.ts";
 
 /** One settings file that we are, or could be, registered in. */
 export interface Target {

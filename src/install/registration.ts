@@ -5,8 +5,10 @@ import { findProject } from "../config/project.ts";
 import { trustedProjects } from "../config/trust.ts";
 import type { DirectAddress } from "../daemon/transport/direct/address.ts";
 import { features } from "../features/index.ts";
-import type { Host, SettingsScope, Subscription } from "../hosts/host.ts";
+import type { Host, Subscription } from "../hosts/host.ts";
 import { hostNamed, hosts } from "../hosts/index.ts";
+import { wayOf } from "../hosts/own-entry.ts";
+import type { SettingsScope } from "../hosts/paths.ts";
 import type { Dirs } from "../lib/dirs.ts";
 import { attempt } from "../lib/errors.ts";
 import { backUp, readUserFile, writeUserFile } from "../lib/fs/user-file.ts";
@@ -17,7 +19,7 @@ import type { Workspace } from "../sdk/feature.ts";
 import { knownToClaude } from "./claude-accepts.ts";
 import { registeredIn, type SettingsText, withEntries } from "./entries.ts";
 import { allRecords, readRecord, removeRecord, type Target, writeRecord } from "./records.ts";
-import { handlersFor, wayOf } from "./routes.ts";
+import { handlersFor } from "./routes.ts";
 import { withoutStatusLine, withStatusLine } from "./statusline.ts";
 
 /** A settings file as it is and as it should be. Undefined text stands for no file. */

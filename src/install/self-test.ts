@@ -1,9 +1,10 @@
 import type { DirectAddress } from "../daemon/transport/direct/address.ts";
 import { hostNamed } from "../hosts/index.ts";
+import type { Way } from "../hosts/own-entry.ts";
 import type { Workspace } from "../sdk/feature.ts";
 import { type Probe, probeHandler } from "./probe.ts";
 import type { Target } from "./records.ts";
-import { handlersFor, type Way } from "./routes.ts";
+import { handlersFor } from "./routes.ts";
 
 export interface SelfTest {
   /** With the way that works. */

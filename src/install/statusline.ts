@@ -1,5 +1,5 @@
 import type { Node } from "jsonc-parser";
-import { relayCommand } from "../daemon/transport/relay/relay.ts";
+import { relayCommand } from "../hosts/own-entry.ts";
 import { Failure } from "../lib/errors.ts";
 import { append, remove, replace, treeOf, valueAt } from "../lib/text/json-edit.ts";
 import { positionAt, shellQuote } from "../lib/text/text.ts";

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { Command } from "commander";
 import { type Audited, audit } from "../../doctor/audit.ts";
 import { projectAround } from "../../doctor/targets.ts";
-import { isOwnHandler } from "../../install/routes.ts";
+import { isOwnHandler } from "../../hosts/own-entry.ts";
 import { UsageError } from "../../lib/errors.ts";
 import { statOf } from "../../lib/fs/files.ts";
 import { oneLine, plural } from "../../lib/text/text.ts";

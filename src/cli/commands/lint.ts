@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { findProject } from "../../config/project.ts";
-import { type HostName, hostNames } from "../../doctor/dialects.ts";
 import { lint } from "../../doctor/lint.ts";
 import { sarif } from "../../doctor/sarif.ts";
 import { installedVersion, targetsFor } from "../../doctor/targets.ts";
-import { isOwnHandler } from "../../install/routes.ts";
+import { type HostName, hostNames } from "../../hosts/facts.ts";
+import { isOwnHandler } from "../../hosts/own-entry.ts";
 import { describe, jsonOption } from "../command.ts";
 import { ignoreOption, printFindings } from "../findings.ts";
 import { printJson } from "../output.ts";

@@ -1,4 +1,4 @@
-import type { HostName } from "../dialects.ts";
+import type { HostName } from "../../hosts/facts.ts";
 import { answering, denial, inGemini, on } from "../examples.ts";
 import type { Hook } from "../model.ts";
 import { type Answered, answersOf, exitOf, quote, refusesIn } from "../questions.ts";

@@ -1,6 +1,6 @@
 import type { Node } from "jsonc-parser";
+import { hostNames } from "../../hosts/facts.ts";
 import { valueAt } from "../../lib/text/json-edit.ts";
-import { hostNames } from "../dialects.ts";
 import { beforeBash, guard } from "../examples.ts";
 import { itemsOf, keysOf, valueOfKey } from "../file.ts";
 import { quote } from "../questions.ts";

@@ -1,5 +1,5 @@
+import { hostNames } from "../../hosts/facts.ts";
 import { leadingHole } from "../code/holes.ts";
-import { hostNames } from "../dialects.ts";
 import { beforeBash, scripted } from "../examples.ts";
 import { inlineRuns, namedScripts, quote } from "../questions.ts";
 import { defineRule } from "../rule.ts";

@@ -1,8 +1,8 @@
 import { join, relative } from "node:path";
+import { strayNames } from "../../hosts/claude/facts.ts";
 import { statOf } from "../../lib/fs/files.ts";
 import { beforeBash, guard } from "../examples.ts";
 import { defineRule } from "../rule.ts";
-import { strayNames } from "../targets.ts";
 
 export default defineRule({
   id: "misplaced-file",

@@ -1,4 +1,4 @@
-import { hostNames } from "../dialects.ts";
+import { hostNames } from "../../hosts/facts.ts";
 import { defineRule } from "../rule.ts";
 
 export default defineRule({

@@ -1,4 +1,4 @@
-import { hostNames } from "../dialects.ts";
+import { hostNames } from "../../hosts/facts.ts";
 import { beforeBash } from "../examples.ts";
 import { runsPackage } from "../programs.ts";
 import { isPerTool, lineOf, placeOf, quote, runsOf } from "../questions.ts";

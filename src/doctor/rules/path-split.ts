@@ -1,4 +1,4 @@
-import { hostNames } from "../dialects.ts";
+import { hostNames } from "../../hosts/facts.ts";
 import { on } from "../examples.ts";
 import { lineOf, ownSources, placeOf, quote, runsOf } from "../questions.ts";
 import { defineRule } from "../rule.ts";

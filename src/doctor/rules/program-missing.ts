@@ -1,7 +1,7 @@
+import { hostNames } from "../../hosts/facts.ts";
 import { statOf } from "../../lib/fs/files.ts";
 import { findProgram } from "../../lib/process/programs.ts";
 import { valueAt } from "../../lib/text/json-edit.ts";
-import { hostNames } from "../dialects.ts";
 import { beforeBash, guard } from "../examples.ts";
 import { builtins } from "../programs.ts";
 import { quote } from "../questions.ts";

@@ -1,4 +1,4 @@
-import { hostNames } from "../dialects.ts";
+import { hostNames } from "../../hosts/facts.ts";
 import { guard, scripted } from "../examples.ts";
 import { defineRule } from "../rule.ts";
 

@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
+import { hostNames } from "../../hosts/facts.ts";
 import { nearest } from "../../lib/text/suggest.ts";
 import { isTest } from "../code/shell-output.ts";
-import { hostNames } from "../dialects.ts";
 import { scripted } from "../examples.ts";
 import type { Script } from "../model.ts";
 import { namedScripts, placeOfScript, whenNotFound } from "../questions.ts";

@@ -1,5 +1,5 @@
+import { hostNames } from "../../hosts/facts.ts";
 import { shellQuote } from "../../lib/text/text.ts";
-import { hostNames } from "../dialects.ts";
 import { scripted } from "../examples.ts";
 import { inlineRuns, namedScripts, placeOfScript, whenNotFound } from "../questions.ts";
 import { defineRule } from "../rule.ts";

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { hostNames } from "../dialects.ts";
+import { hostNames } from "../../hosts/facts.ts";
 import { beforeBash } from "../examples.ts";
 import { namedScripts, placeOfScript } from "../questions.ts";
 import { defineRule, type Example } from "../rule.ts";

@@ -1,4 +1,4 @@
-import { hostNames } from "../dialects.ts";
+import { hostNames } from "../../hosts/facts.ts";
 import { beforeBash, guard } from "../examples.ts";
 import { takesBlock } from "../questions.ts";
 import { defineRule } from "../rule.ts";

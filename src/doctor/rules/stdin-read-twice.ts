@@ -1,5 +1,5 @@
+import { hostNames } from "../../hosts/facts.ts";
 import { consumesStdin } from "../code/shell-output.ts";
-import { hostNames } from "../dialects.ts";
 import { beforeBash, guard } from "../examples.ts";
 import { lineOf, quote } from "../questions.ts";
 import { defineRule } from "../rule.ts";

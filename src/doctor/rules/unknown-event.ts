@@ -1,11 +1,17 @@
 import { isOlder, unknownEventsIgnoredSince } from "../../contract/versions.ts";
+import { allFacts, type HostFacts, hostNames } from "../../hosts/facts.ts";
 import { nearest } from "../../lib/text/suggest.ts";
 import { clip } from "../../lib/text/text.ts";
-import { hostNames, translated } from "../dialects.ts";
 import { beforeBash, guard, on } from "../examples.ts";
 import { valueOfKey } from "../file.ts";
 import { quote } from "../questions.ts";
 import { defineRule, rewrite } from "../rule.ts";
+
+/** The host's own name for the event that another host calls `name`. */
+function translated(name: string, host: HostFacts): string | undefined {
+  const meant = allFacts.flatMap(({ events }) => events.get(name) ?? [])[0];
+  return meant && [...host.events].find(([, event]) => event === meant)?.[0];
+}
 
 const likely: [RegExp, string][] = [
   [/^(pre|before).*(tool|edit|write|bash|command|commit|push|file|read)/i, "PreToolUse"],

@@ -1,6 +1,6 @@
+import { hostNames } from "../../hosts/facts.ts";
 import { valueAt } from "../../lib/text/json-edit.ts";
 import { languageOf } from "../code/launch.ts";
-import { hostNames } from "../dialects.ts";
 import { beforeBash, guard } from "../examples.ts";
 import { keysOf } from "../file.ts";
 import type { Hook, HookFile, Source } from "../model.ts";

@@ -1,4 +1,5 @@
 import { hostname, userInfo } from "node:os";
+import { allFacts } from "../../hosts/facts.ts";
 import type { Env } from "../../lib/dirs.ts";
 import { attempt, Failure, UsageError } from "../../lib/errors.ts";
 import { ancestry, commandLineOf } from "../../lib/process/ancestry.ts";
@@ -8,11 +9,11 @@ import { describeState } from "./state.ts";
 import type { HeldCall } from "./table.ts";
 
 /** What hosts, and `run`, put into the environment of an agent's commands. */
-const agentVariables = ["TENTERHOOK_RUN", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_CLI"];
+const agentVariables = ["TENTERHOOK_RUN", ...allFacts.flatMap((host) => host.agentVariables)];
+const terminalVariables = allFacts.flatMap((host) => host.terminalVariables ?? []);
 
-/** An editor sets CLAUDECODE in the person's own terminal too. */
 export const inAgentEnv = (env: Env): boolean =>
-  agentVariables.some((name) => env[name]) || (Boolean(env.CLAUDECODE) && !process.stdin.isTTY);
+  agentVariables.some((name) => env[name]) || (terminalVariables.some((name) => env[name]) && !process.stdin.isTTY);
 
 /** A script can clear its environment, but it still descends from the host. */
 async function descendsFromHost({ pid, host, machine }: HeldCall, env: Env): Promise<boolean> {

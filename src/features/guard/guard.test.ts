@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { sandbox, shellEvent, verdictOf } from "../../../test/support/box.ts";
 import { busyProject, judged } from "../../../test/support/busy.ts";
+import { allFacts } from "../../hosts/facts.ts";
+import { folderOf } from "../../hosts/paths.ts";
 import { answer } from "../../runtime/answer.ts";
 import guard from "./index.ts";
 
@@ -149,6 +151,28 @@ describe("undo", () => {
 });
 
 describe("every way in", () => {
+  test("every host's settings are protected, also where a variable has moved them", async () => {
+    const box = sandbox();
+    const moved = { CLAUDE_CONFIG_DIR: "a", CODEX_HOME: "b", GEMINI_CLI_HOME: "c", COPILOT_HOME: "d" };
+    const env = Object.fromEntries(Object.entries(moved).map(([name, folder]) => [name, join(box.project, folder)]));
+    for (const host of allFacts) {
+      for (const scope of ["user", "project"] as const) {
+        for (const name of [
+          host.hookFile,
+          ...host.protectedSettings[scope].filter((name) => /^[\w.]+\.\w+$/.test(name)),
+        ]) {
+          const file_path = join(folderOf(host, scope, { ...box.env, ...env }, box.project), name);
+          const { text } = await fire(
+            box,
+            { hook_event_name: "PreToolUse", tool_name: "Write", tool_input: { file_path } },
+            env,
+          );
+          expect(text, file_path).toContain("self.settings");
+        }
+      }
+    }
+  });
+
   test("the file tools follow the same rules, through links", async () => {
     const box = busy();
     symlinkSync(".env", join(box.project, "notes.txt"));

@@ -1,30 +1,38 @@
 import { posix } from "node:path";
+import { allFacts } from "../../hosts/facts.ts";
+import { folderOf, patternOf } from "../../hosts/paths.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { setOf } from "../../shell/options.ts";
 import type { SimpleCommand } from "../../shell/types.ts";
 import { covers, isDeep, real, realFolder, shown, type Target, tempAround, within } from "./places.ts";
 import { type Hit, hit } from "./rule.ts";
 
-const settings =
-  /\/(\.claude\/settings[\w.]*\.json|managed-settings(\.json|\.d\/.*)|\.codex\/(hooks\.json|config\.toml)|\.gemini\/settings\.json|\.cursor\/hooks\.json|\.(github|copilot)\/hooks(\/.*)?|\.copilot\/(config|settings)\.json|\.github\/copilot\/settings[\w.]*\.json|\.tenterhook\/(config[^/]*\.ya?ml|hooks(\/.*)?))$/i;
-const settingsFolder = /\/\.(claude|codex|gemini|cursor|copilot|tenterhook)$/i;
+const hostSettings = allFacts.flatMap(
+  ({ userFolder, projectFolder, protectedSettings: { user, project, anywhere = [] } }) => [
+    ...user.map((name) => `${userFolder.name}/${name}`),
+    ...project.map((name) => `${projectFolder}/${name}`),
+    ...anywhere,
+  ],
+);
+const settings = new RegExp(
+  String.raw`/(${patternOf(hostSettings)}|\.tenterhook/(config[^/]*\.ya?ml|hooks(/.*)?))$`,
+  "i",
+);
+const settingsFolder = new RegExp(
+  `/\\.(tenterhook|${allFacts.map(({ userFolder }) => userFolder.name.slice(1)).join("|")})$`,
+  "i",
+);
 
 /** Settings that a variable has moved, or that a link leads away from, as it does into a dotfiles repository. */
 function settingsElsewhere({ env, dirs, project }: Workspace): string[] {
-  const claude = env.CLAUDE_CONFIG_DIR ?? `${dirs.home}/.claude`;
-  const codex = env.CODEX_HOME ?? `${dirs.home}/.codex`;
-  return [
-    `${claude}/settings.json`,
-    `${claude}/settings.local.json`,
-    `${project.root}/.claude/settings.json`,
-    `${project.root}/.tenterhook/config.yaml`,
-    `${dirs.config}/config.yaml`,
-    `${codex}/hooks.json`,
-    `${codex}/config.toml`,
-    `${env.GEMINI_CLI_HOME ?? dirs.home}/.gemini/settings.json`,
-    `${env.COPILOT_HOME ?? `${dirs.home}/.copilot`}/hooks/tenterhook.json`,
-    `${dirs.home}/.cursor/hooks.json`,
-  ].map(realFolder);
+  const ofHosts = allFacts.flatMap((host) =>
+    (["user", "project"] as const).flatMap((scope) =>
+      [host.hookFile, ...host.protectedSettings[scope].filter((name) => !name.includes("*"))].map(
+        (name) => `${folderOf(host, scope, env, project.root)}/${name}`,
+      ),
+    ),
+  );
+  return [...ofHosts, `${project.root}/.tenterhook/config.yaml`, `${dirs.config}/config.yaml`].map(realFolder);
 }
 
 /** The model is given the paths of gates' logs. */
@@ -57,7 +65,7 @@ export function tamperingBy(target: Target, workspace: Workspace): Hit | undefin
   const isSettings = (path: string): boolean =>
     ((settings.test(path) || (whole && settingsFolder.test(path))) && !tempAround(path, workspace)) ||
     (within(config, path) && !within(`${config}/memory`, path)) ||
-    (/\.(json|toml|yaml)$/.test(path) && settingsElsewhere(workspace).includes(path));
+    (/\.(json|toml|yaml)$/.test(path) && settingsElsewhere(workspace).some((place) => within(place, path)));
   const changed = names.find(isSettings) ?? (takesWhole(config) ? config : undefined);
   return changed ? found("self.settings", changed) : undefined;
 }

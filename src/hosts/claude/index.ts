@@ -1,13 +1,13 @@
 import { eventNames } from "../../contract/table.ts";
 import type { Host } from "../host.ts";
+import { fromFacts } from "../translate.ts";
 import { decode, sample } from "./decode.ts";
 import { encode } from "./encode.ts";
-import { entries, settingsFile } from "./register.ts";
+import facts from "./facts.ts";
+import { entries } from "./register.ts";
 
 export const claude: Host = {
-  name: "claude",
-  title: "Claude Code",
-  program: "claude",
+  ...fromFacts(facts),
   events: Object.fromEntries(eventNames.map((name) => [name, name])),
   canAsk: true,
   mergesDuplicates: true,
@@ -15,7 +15,6 @@ export const claude: Host = {
   encode,
   sample,
   callsBeside: async (call, event) => (await import("./batch.ts")).callsBeside(call, event),
-  settingsFile,
   entries,
   timeoutMs: ({ timeout = 600 }) => Number(timeout) * 1000,
 };

@@ -1,12 +1,4 @@
-import { join, resolve } from "node:path";
-import { dirsOf, type Env } from "../../lib/dirs.ts";
 import type { Host } from "../host.ts";
-
-export const claudeConfigDir = (env: Env): string =>
-  resolve(env.CLAUDE_CONFIG_DIR || join(dirsOf(env).home, ".claude"));
-
-export const settingsFile: Host["settingsFile"] = (scope, env, root) =>
-  join(scope === "user" ? claudeConfigDir(env) : join(root, ".claude"), "settings.json");
 
 /** Before these, a hook that crashes or times out must not let the call through. */
 const guarded = ["PreToolUse", "PreSkillShellCommand"];

@@ -1,10 +1,10 @@
 import type { Env } from "../../lib/dirs.ts";
 import { stampOf } from "../../lib/fs/files.ts";
-import { memo } from "../../lib/memo.ts";
 import { findProgram } from "../../lib/process/programs.ts";
 import { run } from "../../lib/process/run.ts";
+import { residentCache } from "../../lib/resident.ts";
 
-const versions = memo<Promise<string | undefined>>();
+const versions = residentCache<Promise<string | undefined>>("claude.versions");
 
 /** The version of the Claude Code on the PATH. Undefined if there is none, or it does not say. */
 export async function claudeVersion(env: Env): Promise<string | undefined> {

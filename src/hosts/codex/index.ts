@@ -1,10 +1,9 @@
-import { join, resolve } from "node:path";
 import type { EventName } from "../../contract/events.ts";
-import { dirsOf } from "../../lib/dirs.ts";
 import { claudeCall, sample } from "../claude/decode.ts";
 import type { Host } from "../host.ts";
 import { patchCall } from "../patch.ts";
-import { entriesBy, eventCalled, incomingFrom, isEmpty, jsonOrNothing, saidIn } from "../translate.ts";
+import { entriesBy, eventCalled, fromFacts, incomingFrom, isEmpty, jsonOrNothing, saidIn } from "../translate.ts";
+import facts from "./facts.ts";
 
 const shared = [
   "SessionStart",
@@ -41,9 +40,7 @@ const takesContext: readonly EventName[] = [
 ];
 
 export const codex: Host = {
-  name: "codex",
-  title: "Codex CLI",
-  program: "codex",
+  ...fromFacts(facts),
   events,
   canAsk: false,
   mergesDuplicates: false,
@@ -91,12 +88,6 @@ export const codex: Host = {
       hookSpecificOutput: isEmpty(specific) ? undefined : { hookEventName: event, ...specific },
     });
   },
-
-  settingsFile: (scope, env, root) =>
-    join(
-      scope === "user" ? resolve(env.CODEX_HOME || join(dirsOf(env).home, ".codex")) : join(root, ".codex"),
-      "hooks.json",
-    ),
 
   entries: (subscriptions, handlerFor) =>
     entriesBy(events, subscriptions, (name) => ({

@@ -1,15 +1,12 @@
-import { join, resolve } from "node:path";
 import { findProject } from "../../config/project.ts";
-import { dirsOf } from "../../lib/dirs.ts";
 import { statOf } from "../../lib/fs/files.ts";
 import type { Host } from "../host.ts";
-import { entriesBy, incomingFrom, jsonOrNothing, saidIn, textOr } from "../translate.ts";
+import { entriesBy, fromFacts, incomingFrom, jsonOrNothing, saidIn, textOr } from "../translate.ts";
 import { eventOf, events, fieldsOf, isAttended, nativeInput, toCall } from "./decode.ts";
+import facts from "./facts.ts";
 
 export const copilot: Host = {
-  name: "copilot",
-  title: "Copilot CLI",
-  program: "copilot",
+  ...fromFacts(facts),
   events,
   canAsk: true,
   mergesDuplicates: false,
@@ -58,12 +55,6 @@ export const copilot: Host = {
     };
     return jsonOrNothing({ ...decision, modifiedArgs, ...told, hookSpecificOutput: nested });
   },
-
-  settingsFile: (scope, env, root) =>
-    join(
-      scope === "user" ? resolve(env.COPILOT_HOME || join(dirsOf(env).home, ".copilot")) : join(root, ".github"),
-      "hooks/tenterhook.json",
-    ),
 
   entries: (subscriptions, handlerFor) =>
     entriesBy(events, subscriptions, (name, timeoutSec) => ({ ...handlerFor(name), timeoutSec })),

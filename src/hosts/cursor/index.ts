@@ -1,12 +1,22 @@
-import { join, resolve } from "node:path";
+import { resolve } from "node:path";
 import type { ToolFields } from "../../contract/events.ts";
-import { dirsOf, type Env } from "../../lib/dirs.ts";
+import type { Env } from "../../lib/dirs.ts";
 import { attempt } from "../../lib/errors.ts";
 import { readText } from "../../lib/fs/files.ts";
 import type { Call } from "../../sdk/call.ts";
 import { claudeCall } from "../claude/decode.ts";
 import type { Host, Payload } from "../host.ts";
-import { entriesBy, eventCalled, incomingFrom, jsonOrNothing, renameKeys, saidIn, textOr } from "../translate.ts";
+import {
+  entriesBy,
+  eventCalled,
+  fromFacts,
+  incomingFrom,
+  jsonOrNothing,
+  renameKeys,
+  saidIn,
+  textOr,
+} from "../translate.ts";
+import facts from "./facts.ts";
 
 const events: Host["events"] = {
   SessionStart: "sessionStart",
@@ -41,9 +51,7 @@ function toCall(fields: ToolFields, cwd: string, env: Env): Call {
 const endings = { aborted: "Interrupt", error: "StopFailure" } as const;
 
 export const cursor: Host = {
-  name: "cursor",
-  title: "Cursor",
-  program: "cursor",
+  ...fromFacts(facts),
   events,
   // preToolUse accepts "ask" and does not enforce it.
   canAsk: false,
@@ -98,8 +106,6 @@ export const cursor: Host = {
         return jsonOrNothing({ additional_context: context });
     }
   },
-
-  settingsFile: (scope, env, root) => join(scope === "user" ? dirsOf(env).home : root, ".cursor/hooks.json"),
 
   entries: (subscriptions, handlerFor) =>
     entriesBy(events, subscriptions, (name, timeout) => ({ ...handlerFor(name), timeout })),

@@ -1,15 +1,14 @@
 import { join, sep } from "node:path";
-import { dirsOf, type Env } from "../../lib/dirs.ts";
 import { readJson } from "../../lib/fs/files.ts";
-import { memo } from "../../lib/memo.ts";
+import { residentCache } from "../../lib/resident.ts";
 import type { Host } from "../host.ts";
-import { entriesBy, eventCalled, fit, incomingFrom, isEmpty, jsonOrNothing, saidIn } from "../translate.ts";
+import { userFolderOf } from "../paths.ts";
+import { entriesBy, eventCalled, fit, fromFacts, incomingFrom, isEmpty, jsonOrNothing, saidIn } from "../translate.ts";
 import { events, failureIn, fieldsOf, toCall } from "./decode.ts";
-
-const userDir = (env: Env): string => join(env.GEMINI_CLI_HOME || dirsOf(env).home, ".gemini");
+import facts from "./facts.ts";
 
 /** Gemini drops context given before a tool, so it is kept for the answer after it. */
-const keptContext = memo<string[]>();
+const keptContext = residentCache<string[]>("gemini.kept-context");
 
 function contextFor(session: string, event: string, context: string | undefined): string | undefined {
   if (!event.includes("ToolUse")) return context;
@@ -19,14 +18,11 @@ function contextFor(session: string, event: string, context: string | undefined)
 }
 
 export const gemini: Host = {
-  name: "gemini",
-  title: "Gemini CLI",
-  program: "gemini",
+  ...fromFacts(facts),
   events,
   // Its own "ask" hangs a headless run, and a hook is not told whether the run is one.
   canAsk: false,
   mergesDuplicates: true,
-  comments: true,
 
   claims: ({ hook_event_name: name }) => /^(Before|After)(Tool|Agent)$/.test(String(name)),
 
@@ -57,8 +53,6 @@ export const gemini: Host = {
     });
   },
 
-  settingsFile: (scope, env, root) => join(scope === "user" ? userDir(env) : join(root, ".gemini"), "settings.json"),
-
   entries: (subscriptions, handlerFor) =>
     entriesBy(events, subscriptions, (name, seconds) => ({
       hooks: [{ name: "tenterhook", ...handlerFor(name), timeout: Math.min(seconds * 1000, 2 ** 31 - 1) }],
@@ -73,7 +67,9 @@ export const gemini: Host = {
 
   async checkApproval(scope, env, root) {
     if (scope === "user") return undefined;
-    const folders = Object.entries(readJson<Record<string, string>>(join(userDir(env), "trustedFolders.json")) ?? {});
+    const folders = Object.entries(
+      readJson<Record<string, string>>(join(userFolderOf(facts, env), "trustedFolders.json")) ?? {},
+    );
     const [, level] =
       folders
         .map(([folder, trust]) => [trust === "TRUST_PARENT" ? join(folder, "..") : folder, trust] as const)

@@ -1,3 +1,5 @@
+import { allFacts } from "../../hosts/facts.ts";
+import { patternOf } from "../../hosts/paths.ts";
 import { attempt } from "../errors.ts";
 import { readText, statOf } from "../fs/files.ts";
 
@@ -25,7 +27,8 @@ const harmless =
   /\/(known_hosts[\w.]*|authorized_keys2?|allowed_signers|\.(ssh|aws|azure)\/config(\.d\/.*)?|[\w-]+\.conf|pubring\.\w+|\.kube\/(http-)?cache\/.*|gcloud\/(configurations|logs)\/.*|rc)$/;
 
 const stores =
-  /\/(\.docker\/config\.json|\.config\/(gh\/hosts\.yml|hub|glab-cli\/config\.yml|rclone\/rclone\.conf|doctl\/config\.yaml|containers\/auth\.json|github-copilot\/\w+\.json|netlify\/config\.json|stripe\/config\.toml)|\.(codex|cursor|pi\/agent|composer|config\/(composer|cursor)|local\/share\/(opencode|com\.vercel\.cli))\/o?auth\.json|oauth_creds\.json|\.m2\/settings(-security)?\.xml|\.gradle\/gradle\.properties|huggingface\/token|\.fly\/config\.yml|\.kaggle\/kaggle\.json|secrets\/kubernetes\.io\/serviceaccount\/token)$|^\/(var\/)?run\/secrets\/./;
+  /\/(\.docker\/config\.json|\.config\/(gh\/hosts\.yml|hub|glab-cli\/config\.yml|rclone\/rclone\.conf|doctl\/config\.yaml|containers\/auth\.json|netlify\/config\.json|stripe\/config\.toml)|\.(pi\/agent|composer|config\/composer|local\/share\/(opencode|com\.vercel\.cli))\/o?auth\.json|\.m2\/settings(-security)?\.xml|\.gradle\/gradle\.properties|huggingface\/token|\.fly\/config\.yml|\.kaggle\/kaggle\.json|secrets\/kubernetes\.io\/serviceaccount\/token)$|^\/(var\/)?run\/secrets\/./;
+const hostLogins = new RegExp(`/${patternOf(allFacts.flatMap(({ credentials }) => credentials))}$`);
 const system =
   /^(\/private)?\/etc\/(g?shadow-?|master\.passwd|security\/opasswd|sudoers)$|^\/proc\/[^/]+\/environ$|\/system32\/config\/(sam|security)$/;
 
@@ -45,7 +48,7 @@ export function secretKind(path: string, home?: string): SecretKind | undefined 
   const lower = path.toLowerCase().replace(/\/$/, "");
   const name = lower.slice(lower.lastIndexOf("/") + 1);
   if (system.test(lower)) return "system";
-  if (stores.test(lower) || (home && path === `${home}/.npmrc`)) return "store";
+  if (stores.test(lower) || hostLogins.test(lower) || (home && path === `${home}/.npmrc`)) return "store";
   if (example.test(name) || lower.includes("/node_modules/")) return undefined;
   if (inFolder.test(lower))
     return harmless.test(lower) ? undefined : /\/\.(ssh|gnupg)\b|ssl/.test(lower) ? "key" : "store";

@@ -10,8 +10,7 @@ export interface DirectAddress {
   build: string;
 }
 
-/** The route of the `http` hooks, and of the command hooks that keep their daemon alive. */
-export const directRoute = "claude:direct";
+export { directRoute } from "../../../hosts/own-entry.ts";
 
 export const directFile = (dirs: Dirs): string => join(dirs.data, "direct.json");
 

@@ -21,22 +21,3 @@ export function relayScript(dirs: Dirs, env: Env): string {
     shellQuote(values[name] ?? ""),
   );
 }
-
-const missing = JSON.stringify({
-  systemMessage:
-    "Tenterhook is registered here but not installed, so nothing is guarded. Install it and run `tenterhook init`.",
-});
-
-/**
- * The shell string that a host runs. It is the same on every machine and in every settings file, so it can be
- * committed, and the host runs it once when both the user and the project have it.
- */
-export function relayCommand(route: string, name: string): string {
-  const without = /^sessionStart$/i.test(name) ? `{ echo ${shellQuote(missing)}; exit 0; }` : "exit 0";
-  return `set -- ${route} ${name} "\${XDG_DATA_HOME:-$HOME/.local/share}/tenterhook/relay.sh"; [ -r "$3" ] || ${without}; . "$3"`;
-}
-
-export function isRelayCommand(command: string): boolean {
-  const [, route, name] = command.match(/^set -- ([\w:]+) (\w+) /) ?? [];
-  return route !== undefined && name !== undefined && command === relayCommand(route, name);
-}

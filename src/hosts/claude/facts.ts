@@ -1,0 +1,31 @@
+import { eventNames } from "../../contract/table.ts";
+import { defineFacts, sameName } from "../facts-type.ts";
+
+const settings = ["settings.json", "settings.local.json", "settings*.json"] as const;
+
+export default defineFacts({
+  name: "claude",
+  title: "Claude Code",
+  program: "claude",
+  headless: { program: "claude", flags: ["-p", "--print"] },
+  userFolder: { name: ".claude", variable: "CLAUDE_CONFIG_DIR" },
+  projectFolder: ".claude",
+  hookFile: "settings.json",
+  protectedSettings: { user: settings, project: settings, anywhere: ["managed-settings.json", "managed-settings.d"] },
+  credentials: [".claude/.credentials.json"],
+  agentVariables: ["CLAUDE_CODE_SESSION_ID"],
+  terminalVariables: ["CLAUDECODE"],
+  projectVariables: ["CLAUDE_PROJECT_DIR"],
+  events: new Map(sameName(eventNames)),
+});
+
+/** The project's settings that are not committed. */
+export const localSettings = "settings.local.json";
+
+/** Files in its project folder that it never reads, though they look as if it did. */
+export const strayNames = ["hooks.json", "hooks/hooks.json", "setting.json", "settings.jsonc"];
+
+/** The folder that marks a plugin. */
+export const pluginFolder = ".claude-plugin";
+
+export const npmPackage = "@anthropic-ai/claude-code";

@@ -1,0 +1,21 @@
+import { commonEvents, defineFacts, sameName } from "../facts-type.ts";
+
+const settings = ["hooks.json", "config.toml"] as const;
+
+export default defineFacts({
+  name: "codex",
+  title: "Codex CLI",
+  program: "codex",
+  headless: { program: "codex", subcommand: "exec" },
+  userFolder: { name: ".codex", variable: "CODEX_HOME" },
+  projectFolder: ".codex",
+  hookFile: "hooks.json",
+  protectedSettings: { user: settings, project: settings },
+  credentials: [".codex/auth.json", ".codex/oauth.json"],
+  agentVariables: ["CODEX_THREAD_ID"],
+  projectVariables: [],
+  events: new Map(
+    sameName([...commonEvents, "UserPromptSubmit", "PermissionRequest", "PostCompact", "Stop", "Interrupt"]),
+  ),
+  tools: { Read: "Bash" },
+});

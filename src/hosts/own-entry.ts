@@ -1,0 +1,55 @@
+import { isDeepStrictEqual } from "node:util";
+import { isRecord, shellQuote } from "../lib/text/text.ts";
+
+// The entries that `init` writes into a host's settings, and the one test that tells them from the user's.
+
+/** How events reach us: by the shell relay, by `http` hooks for the per-tool events, or by starting Node. */
+export type Way = "relay" | "direct" | "node";
+
+/** The route of the `http` hooks, and of the command hooks that keep their daemon alive. */
+export const directRoute = "claude:direct";
+
+const missing = JSON.stringify({
+  systemMessage:
+    "Tenterhook is registered here but not installed, so nothing is guarded. Install it and run `tenterhook init`.",
+});
+
+/**
+ * The shell string that a host runs. It is the same on every machine and in every settings file, so it can be
+ * committed, and the host runs it once when both the user and the project have it.
+ */
+export function relayCommand(route: string, name: string): string {
+  const without = /^sessionStart$/i.test(name) ? `{ echo ${shellQuote(missing)}; exit 0; }` : "exit 0";
+  return `set -- ${route} ${name} "\${XDG_DATA_HOME:-$HOME/.local/share}/tenterhook/relay.sh"; [ -r "$3" ] || ${without}; . "$3"`;
+}
+
+function isRelayCommand(command: string): boolean {
+  const [, route, name] = command.match(/^set -- ([\w:]+) (\w+) /) ?? [];
+  return route !== undefined && name !== undefined && command === relayCommand(route, name);
+}
+
+/** Only a handler that we would write ourselves is ours. One that merely mentions Tenterhook is the user's. */
+export function wayOf(handler: unknown): Way | undefined {
+  if (!isRecord(handler)) return undefined;
+  const { command, args, url } = handler;
+  if (typeof url === "string") return /^http:\/\/127\.0\.0\.1:\d+\/tenterhook\/\w+$/.test(url) ? "direct" : undefined;
+  if (typeof command !== "string") return undefined;
+  if (isRelayCommand(command)) return command.startsWith(`set -- ${directRoute} `) ? "direct" : "relay";
+  const words = Array.isArray(args)
+    ? args.map(String)
+    : command.match(/^node "(.*)" (hook) (--host) (\w+) (--event) (\w+)$/)?.slice(1);
+  const [cli = "", hook, hostFlag, , eventFlag] = words ?? [];
+  const isInstalledCli = cli.replaceAll("\\", "/").endsWith("/tenterhook/current/dist/cli.cjs");
+  return isInstalledCli && isDeepStrictEqual([hook, hostFlag, eventFlag], ["hook", "--host", "--event"])
+    ? "node"
+    : undefined;
+}
+
+export const isOwnHandler = (handler: unknown): boolean => wayOf(handler) !== undefined;
+
+/** An entry that the user wrote to run `tenterhook hook`. It is theirs, so `init` and `uninstall` leave it alone. */
+export function runsHookByHand(handler: unknown): boolean {
+  if (!isRecord(handler) || isOwnHandler(handler)) return false;
+  const line = [handler.command, handler.args ?? []].flat().join(" ");
+  return /(^|[\s"'/\\])(tenterhook(@\S+|\.cmd)?|cli\.cjs)["']?\s+hook(?![\w-])/.test(line);
+}
