@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { listOf, section } from "../../config/section.ts";
 import { attempt } from "../../lib/errors.ts";
-import { addressFault, type Channel, variablePattern } from "./channel.ts";
+import { type Channel, channelDefinitions, variablePattern } from "./channel.ts";
+import { type ChannelDefinition, httpFault } from "./define-channel.ts";
 import { noticeKinds } from "./notice.ts";
 import { isQuiet, parseHours } from "./quiet.ts";
 
@@ -11,12 +12,12 @@ declare module "../../config/types.ts" {
   }
 }
 
-const address = (kind: string, description: string): z.ZodString =>
+const addressField = ({ addressFault = httpFault }: ChannelDefinition, description: string): z.ZodString =>
   z
     .string()
     .trim()
     .superRefine((text, context) => {
-      const message = text.search(variablePattern) < 0 && addressFault(kind, text);
+      const message = text.search(variablePattern) < 0 && addressFault(text);
       if (message) context.addIssue({ code: "custom", message });
     })
     .describe(`${description} $VARIABLES come from the session's environment.`);
@@ -38,29 +39,18 @@ const common = {
     .describe("The time zone of the quiet hours. This machine's, by default."),
 };
 
-const channel: z.ZodType<Channel> = z.union([
-  z.literal("desktop").transform(() => ({ desktop: true as const })),
+const bareKeys = channelDefinitions.flatMap(({ key, address }) =>
+  address ? [] : z.literal(key).transform(() => ({ [key]: true })),
+);
+
+const entries = channelDefinitions.map((definition) =>
   z.strictObject({
-    ntfy: address("ntfy", "The URL of an ntfy topic."),
-    token: z.string().optional().describe("An access token, such as $NTFY_TOKEN."),
+    ...definition.schema({ z, address: (description) => addressField(definition, description) }),
     ...common,
   }),
-  z.strictObject({ slack: address("slack", "The URL of a Slack incoming webhook."), ...common }),
-  z.strictObject({
-    webhook: address("webhook", "A URL that gets each notification as JSON."),
-    headers: z.record(z.string(), z.string()).optional(),
-    ...common,
-  }),
-  z.strictObject({
-    email: z.string().regex(/[@$]/, "give an email address").describe("The recipients, separated by commas."),
-    smtp: address("email", "The mail server, as smtp://host:587 or smtps://host."),
-    from: z.string().optional(),
-    user: z.string().optional(),
-    password: z.string().optional().describe("Such as $SMTP_PASSWORD."),
-    ...common,
-  }),
-  z.strictObject({ desktop: z.literal(true), ...common }),
-]);
+);
+
+const channel = z.union([...bareKeys, ...entries]);
 
 export const sections = [
   section("notify", listOf(channel).describe("Where to say that a session waits, is done or is not verified.")),

@@ -1,10 +1,9 @@
-import { codeOf, messageOf } from "../../lib/errors.ts";
+import { codeOf, Failure, messageOf } from "../../lib/errors.ts";
 import { shortHash } from "../../lib/hash.ts";
-import { maskSecrets } from "../../lib/secrets/mask.ts";
-import { clip, oneLine } from "../../lib/text/text.ts";
-import type { Destination } from "./channel.ts";
-import { sendDesktop } from "./channels/desktop.ts";
-import { sendNtfy, sendSlack, sendWebhook } from "./channels/http.ts";
+import { streamRequest } from "../../lib/http.ts";
+import { redact } from "../../lib/secrets/redact.ts";
+import { oneLine } from "../../lib/text/text.ts";
+import { type Destination, definitionOf } from "./channel.ts";
 import { fitToSend, type Message, type Notice } from "./notice.ts";
 import { isQuiet } from "./quiet.ts";
 import { addRow, claimRow, markFailed, markSent, type Outbox, waitingChannels } from "./table.ts";
@@ -29,19 +28,19 @@ export async function enqueue(
   }
 }
 
+async function postJson(url: URL | string, value: unknown, headers?: Record<string, string>): Promise<void> {
+  await streamRequest(url, { headers, body: JSON.stringify(value), timeoutMs }, ({ statusCode = 0, statusMessage }) => {
+    if (statusCode >= 300) throw new Failure(`it answered ${statusCode} ${statusMessage}`);
+  });
+}
+
 /** Sends at once, past the outbox. Rejects with a reason that is safe to store and show. */
 export async function send({ channel, env }: Destination, message: Message & { id: string }): Promise<void> {
-  const signal = AbortSignal.timeout(timeoutMs);
   try {
-    if ("ntfy" in channel) await sendNtfy(channel, message, signal);
-    else if ("slack" in channel) await sendSlack(channel, message, signal);
-    else if ("webhook" in channel) await sendWebhook(channel, message, signal);
-    else if ("email" in channel) await (await import("./channels/email.ts")).sendEmail(channel, message, timeoutMs);
-    else await sendDesktop(env, message, timeoutMs);
+    await definitionOf(channel).send(channel, message, { env, timeoutMs, postJson });
   } catch (error) {
     // A host with two addresses fails with a code and no message.
-    const cause = codeOf(error) === "ABORT_ERR" ? "it gave no answer in time" : messageOf(error) || codeOf(error);
-    throw new Error(clip(oneLine(await maskSecrets(cause ?? "it failed")), 300));
+    throw new Error(await redact(messageOf(error) || codeOf(error) || "it failed", 300, oneLine));
   }
 }
 

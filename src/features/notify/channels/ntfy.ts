@@ -1,0 +1,50 @@
+import { shortened } from "../../../lib/text/shorten.ts";
+import { defineChannel, httpFault } from "../define-channel.ts";
+
+function shortenedUntil(text: string, fits: (text: string) => boolean): string {
+  let short = text;
+  while (short.length > 20 && !fits(short)) short = shortened(text, Math.floor(short.length * 0.9));
+  return short;
+}
+
+const tags = {
+  waiting: "hourglass",
+  done: "white_check_mark",
+  "not-verified": "x",
+  held: "raised_hand",
+  result: "inbox_tray",
+};
+
+export default defineChannel({
+  key: "ntfy",
+  schema: ({ z, address }) => ({
+    ntfy: address("The URL of an ntfy topic."),
+    token: z.string().optional().describe("An access token, such as $NTFY_TOKEN."),
+  }),
+  address: ({ ntfy }) => ntfy,
+  addressFault: (address) =>
+    httpFault(address) ??
+    (/\/[\w-]{1,64}\/?$/.test(new URL(address).pathname)
+      ? undefined
+      : "the URL must end in a topic of letters, digits, - and _"),
+  send({ ntfy, token }, { kind, title, body, link, actions = [] }, { postJson }) {
+    // As JSON, which needs no escaping, a message goes to the server's root and names its topic.
+    const url = new URL(ntfy);
+    const [, base = "/", topic] = url.pathname.match(/^(.*\/)([^/]+)\/?$/) ?? [];
+    url.pathname = base;
+    const payload = (message: string): object => ({
+      topic,
+      title,
+      message,
+      tags: [tags[kind]],
+      priority: kind === "held" ? 4 : 3,
+      click: link,
+      actions: actions
+        .slice(0, 3)
+        .map(({ label, url }) => ({ action: "http", method: "POST", label, url, clear: true })),
+    });
+    // Past 4,096 bytes a server refuses the message, or makes it an attachment.
+    const message = shortenedUntil(body || title, (text) => Buffer.byteLength(JSON.stringify(payload(text))) < 4000);
+    return postJson(url, payload(message), token ? { authorization: `Bearer ${token}` } : {});
+  },
+});
