@@ -178,11 +178,7 @@ test.each([
 test("after an upgrade the hooks reach the new build's daemon, while the old one still runs", async () => {
   const box = await installed();
   const newer = join(box.root, "newer");
-  for (const name of ["dist", "package.json"])
-    cpSync(join(packageDir, name), join(newer, name), {
-      recursive: true,
-      filter: (path) => !path.includes("bytecode"),
-    });
+  for (const name of ["dist", "package.json"]) cpSync(join(packageDir, name), join(newer, name), { recursive: true });
   symlinkSync(join(packageDir, "node_modules"), join(newer, "node_modules"));
   box.write(join(newer, "dist/build-id"), "9.0.0-00000000");
   const newerCli = (...args) => box.exec([process.execPath, join(newer, "dist/cli.cjs"), ...args]);

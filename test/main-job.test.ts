@@ -154,7 +154,7 @@ describe("installed outside the checkout", () => {
       [
         "sh",
         "-c",
-        `mkdir -p "$0" && tar -c --exclude='bytecode-*' dist | tar -x -C "$0" && sed '/"prepare"/d' package.json > "$0/package.json"`,
+        `mkdir -p "$0" && tar -c dist | tar -x -C "$0" && sed '/"prepare"/d' package.json > "$0/package.json"`,
         folder,
       ],
       { cwd: packageDir },

@@ -27,9 +27,6 @@ function dependenciesOf(folder: string, found = new Map<string, string>()): Map<
   return found;
 }
 
-/** Another command may be in the middle of saving bytecode. */
-const isFinished = (path: string): boolean => !path.endsWith(".tmp");
-
 function copyPackage(to: string): void {
   const draft = `${to}.${process.pid}.tmp`;
   const parts = [
@@ -39,7 +36,7 @@ function copyPackage(to: string): void {
   const libraries = [...dependenciesOf(packageDir)].map(([name, from]) => [join("node_modules", name), from]);
   makePrivateDir(draft);
   for (const [name = "", from = ""] of [...parts, ...libraries])
-    cpSync(from, join(draft, name), { recursive: true, dereference: true, filter: isFinished });
+    cpSync(from, join(draft, name), { recursive: true, dereference: true });
   rmSync(to, { recursive: true, force: true });
   renameSync(draft, to);
 }
