@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { hubDesk } from "../src/features/approvals/backend/hub.ts";
+import { hubBackend } from "../src/features/approvals/backend/hub.ts";
 import { askHub } from "../src/features/hub/client.ts";
 import { openHubStore } from "../src/server/db/hub.ts";
 import { addToken } from "../src/server/db/tokens.ts";
@@ -60,12 +60,12 @@ async function measure(name: string, replicaCount: number, database?: string): P
     }
     /** Held through one replica, approved through the next, heard by the waiting machine, and spent. */
     async function roundTrip(index: number): Promise<void> {
-      const desk = hubDesk(fleet[index % machines]);
+      const backend = hubBackend(fleet[index % machines]);
       const signal = AbortSignal.timeout(10_000);
-      const held = await desk.hold(newCall());
-      const approver = hubDesk({ url: urlOf(index + 1), token });
-      await Promise.all([desk.wait(held, signal), approver.decide(held.id, { approve: true, by: "" })]);
-      if (!(await desk.use(held.id, signal))) throw new Error("not granted");
+      const held = await backend.hold(newCall());
+      const approver = hubBackend({ url: urlOf(index + 1), token });
+      await Promise.all([backend.wait(held, signal), approver.decide(held.id, { approve: true, by: "" })]);
+      if (!(await backend.consume(held.id, signal))) throw new Error("not granted");
     }
     const watch = () => askHub({ url: urlOf(0), token }, "sessions");
     const load = (length: number) =>

@@ -1,11 +1,11 @@
-import { personsPlace } from "../features/approvals/backend/types.ts";
+import { optionsForPerson } from "../features/approvals/backend/types.ts";
 import { answerHeld } from "../features/approvals/person.ts";
 import { isAbandoned } from "../runs/record.ts";
 import { paint, print, printJson, progress } from "./output.ts";
 
 /** What `approve` and `deny` do. */
 export async function answer(id: string, ruling: { approve: boolean; note?: string }, json = false): Promise<void> {
-  const place = personsPlace(process.env);
+  const place = optionsForPerson(process.env);
   const held = await answerHeld(place, id, ruling);
   if (json) printJson(held);
   else print(ruling.approve ? paint("green", "Approved") : paint("red", "Denied"), ` ${held.id}: ${held.summary}`);

@@ -10,7 +10,7 @@ import type { Workspace } from "../sdk/feature.ts";
 import { readHostFlags } from "./flags.ts";
 import { type RunRecord, saveRecord } from "./record.ts";
 import { type Settings, settingsFor } from "./settings.ts";
-import { followStream, type Heard } from "./stream.ts";
+import { followStream, type StreamSummary } from "./stream.ts";
 
 const headless = ["-p", "--output-format", "stream-json", "--verbose"];
 
@@ -32,7 +32,7 @@ function settingsFlag({ dirs }: Workspace, id: string, name: string, settings: S
  * A host whose hooks are off says nothing, and on a resume it just runs the parked call. So it is first started with
  * no prompt, which costs no model call, to see one hook of these very settings run.
  */
-async function proveHooks(id: string, workspace: Workspace, settings: Settings, signal: AbortSignal): Promise<void> {
+async function verifyHooks(id: string, workspace: Workspace, settings: Settings, signal: AbortSignal): Promise<void> {
   const { cwd, env } = workspace;
   const probe = [{ hooks: [{ type: "command", command: `echo hooks-run-${id} >&2` }] }];
   const hooks = { ...settings.hooks, Setup: [], InstructionsLoaded: [], SessionStart: probe, SessionEnd: [] };
@@ -52,12 +52,12 @@ async function proveHooks(id: string, workspace: Workspace, settings: Settings, 
   );
 }
 
-export interface Stint {
-  heard: Heard;
+export interface HostRun {
+  heard: StreamSummary;
   exit: RunResult;
 }
 
-export interface StintOptions {
+export interface HostRunOptions {
   prompt: string;
   /** This is the session's start. */
   first: boolean;
@@ -66,7 +66,7 @@ export interface StintOptions {
 }
 
 /** One host process: from the run's start or from where it was left, until it ends or parks. */
-export async function runHost(record: RunRecord, workspace: Workspace, options: StintOptions): Promise<Stint> {
+export async function runHost(record: RunRecord, workspace: Workspace, options: HostRunOptions): Promise<HostRun> {
   const { prompt, first, signal, onHeld } = options;
   const { id, session, cwd, costUsd } = record;
   const { dirs, env } = workspace;
@@ -74,7 +74,7 @@ export async function runHost(record: RunRecord, workspace: Workspace, options: 
   if (!statOf(cwd)?.isDirectory()) throw new Failure(`There is no folder ${cwd}.`);
   installRuntime(dirs, env);
   const settings = await settingsFor(id, workspace, given.settings);
-  await proveHooks(id, workspace, settings, signal);
+  await verifyHooks(id, workspace, settings, signal);
   signal.throwIfAborted();
 
   // The host counts a limit from the start of its process.

@@ -1,4 +1,4 @@
-import { openDesk } from "../features/approvals/backend/index.ts";
+import { openBackend } from "../features/approvals/backend/index.ts";
 import { gateStateOf, listReceipts, receiptTables } from "../features/gates/table.ts";
 import { claude } from "../hosts/claude/index.ts";
 import type { Env } from "../lib/dirs.ts";
@@ -9,13 +9,13 @@ import { clip } from "../lib/text/text.ts";
 import { summarise } from "../sdk/call.ts";
 import type { Workspace } from "../sdk/feature.ts";
 import { openTables } from "../store/tables.ts";
-import type { Stint } from "./host.ts";
+import type { HostRun } from "./host.ts";
 import type { RunRecord } from "./record.ts";
-import type { Heard } from "./stream.ts";
+import type { StreamSummary } from "./stream.ts";
 import type { InboxItem, RunFacts, RunStatus } from "./table.ts";
 
 /** How the host's part ended. Without a status the agent finished, and the gates have the word. */
-export interface End {
+export interface HostEnd {
   status?: RunStatus;
   detail?: string;
   words: string;
@@ -26,7 +26,7 @@ const listed = 200;
 const maskResult = async (text: string, limit: number): Promise<string> =>
   (await redact(text, limit)).replaceAll("\0", "");
 
-export function endOf({ heard: { result }, exit }: Stint, earlierWords: string): End {
+export function endOf({ heard: { result }, exit }: HostRun, earlierWords: string): HostEnd {
   const words = result?.result || earlierWords;
   if (result?.subtype === "error_max_budget_usd")
     return { status: "over budget", words, detail: "The spending limit was reached." };
@@ -37,7 +37,7 @@ export function endOf({ heard: { result }, exit }: Stint, earlierWords: string):
   return { status: "failed", words, detail: `Claude Code failed: ${cause || "it ended without a result."}` };
 }
 
-export function refusalsOf({ refusals }: Heard, cwd: string, env: Env): Promise<RunFacts["refused"]> {
+export function refusalsOf({ refusals }: StreamSummary, cwd: string, env: Env): Promise<RunFacts["refused"]> {
   const incoming = claude.decode({ hook_event_name: "PreToolUse", cwd }, env);
   return Promise.all(
     refusals.slice(0, listed).map(async ({ tool, reason }) => {
@@ -52,9 +52,9 @@ export function refusalsOf({ refusals }: Heard, cwd: string, env: Env): Promise<
 
 /** Nothing of a run that has ended may be approved later. */
 async function closeHeld({ id: run }: RunRecord, workspace: Workspace): Promise<RunFacts["held"]> {
-  const desk = await openDesk(workspace);
-  for (const { id, usedAt } of await desk.list({ all: true, run })) if (usedAt === null) await desk.withdraw(id);
-  const calls = await desk.list({ all: true, run, limit: listed });
+  const backend = await openBackend(workspace);
+  for (const { id, usedAt } of await backend.list({ all: true, run })) if (usedAt === null) await backend.withdraw(id);
+  const calls = await backend.list({ all: true, run, limit: listed });
   return calls
     .reverse()
     .map(({ id, summary, state, decidedBy }) => ({ id, summary: clip(summary, 500), state, decidedBy }));
@@ -65,7 +65,7 @@ async function filesOf({ tree }: RunRecord, { project, env }: Workspace): Promis
   return tree && changedFiles(tree, await readTree(options, tree), options);
 }
 
-async function judged({ session }: RunRecord, changed: boolean, { dirs, config, policy }: Workspace) {
+async function gateFacts({ session }: RunRecord, changed: boolean, { dirs, config, policy }: Workspace) {
   const db = await openTables(dirs, receiptTables);
   const state = await gateStateOf(db, session);
   const receipts = (await listReceipts(db, { session, limit: 1000 })).reverse();
@@ -98,10 +98,10 @@ async function judged({ session }: RunRecord, changed: boolean, { dirs, config, 
 }
 
 /** The agent's last words, and the facts beside them. */
-export async function resultOf(record: RunRecord, end: End, workspace: Workspace): Promise<InboxItem> {
+export async function resultOf(record: RunRecord, end: HostEnd, workspace: Workspace): Promise<InboxItem> {
   const { id, session, name, costUsd, refused, startedAt } = record;
   const seen = await filesOf(record, workspace).catch(() => undefined);
-  const gates = await judged(record, Boolean(seen?.length), workspace);
+  const gates = await gateFacts(record, Boolean(seen?.length), workspace);
   const files = [...new Set([...(seen ?? []), ...gates.files])].sort();
   const status = end.status ?? gates.status;
   const held = await closeHeld(record, workspace).catch(() => undefined);

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { openDesk } from "../features/approvals/backend/index.ts";
+import { openBackend } from "../features/approvals/backend/index.ts";
 import { lastHeld, runIdFor } from "../features/approvals/parking.ts";
 import type { HeldCall } from "../features/approvals/table.ts";
 import { hubOf } from "../features/hub/connection.ts";
@@ -16,7 +16,7 @@ import { deliver } from "./deliver.ts";
 import { readHostFlags } from "./flags.ts";
 import { findHost, runHost } from "./host.ts";
 import { claim, type RunRecord, readRecord, removeRecord, saveRecord } from "./record.ts";
-import { type End, endOf, refusalsOf, resultOf } from "./result.ts";
+import { endOf, type HostEnd, refusalsOf, resultOf } from "./result.ts";
 import type { InboxItem } from "./table.ts";
 
 export interface Driver {
@@ -51,7 +51,11 @@ function abortAt(time: number | undefined): AbortSignal {
 }
 
 /** Undefined if the run was left parked. `prompt` is given for its start only. */
-async function work(record: RunRecord, { env, signal: stop, say }: Driver, prompt?: string): Promise<End | undefined> {
+async function work(
+  record: RunRecord,
+  { env, signal: stop, say }: Driver,
+  prompt?: string,
+): Promise<HostEnd | undefined> {
   const dirs = dirsOf(env);
   const late = abortAt(record.endsAt);
   const signal = AbortSignal.any([stop, late]);
@@ -64,7 +68,7 @@ async function work(record: RunRecord, { env, signal: stop, say }: Driver, promp
   };
 
   let words = "";
-  const cutShort = (): End | undefined => {
+  const cutShort = (): HostEnd | undefined => {
     if (late.aborted) return { status: "timed out", words, detail: "The time limit was reached." };
     return record.parkedOn ? undefined : { status: "stopped", words, detail: "The run was told to stop." };
   };
@@ -72,8 +76,8 @@ async function work(record: RunRecord, { env, signal: stop, say }: Driver, promp
     const parked = record.parkedOn ? lastHeld(dirs, record.id) : undefined;
     if (parked) {
       onHeld(parked);
-      const desk = await openDesk(await openWorkspace(record.cwd, env));
-      const { state } = await desk.wait(parked, signal);
+      const backend = await openBackend(await openWorkspace(record.cwd, env));
+      const { state } = await backend.wait(parked, signal);
       if (!signal.aborted) say(`The call is ${state}. Resuming.`);
     }
     if (signal.aborted) return cutShort();
@@ -103,7 +107,7 @@ async function work(record: RunRecord, { env, signal: stop, say }: Driver, promp
 async function drive(record: RunRecord, driver: Driver, prompt?: string): Promise<InboxItem | undefined> {
   const dirs = dirsOf(driver.env);
   if (!record.result) {
-    const end = await work(record, driver, prompt).catch((error: unknown): End => {
+    const end = await work(record, driver, prompt).catch((error: unknown): HostEnd => {
       // The cause may be mended, and the work so far is not to be lost for it.
       if (record.parkedOn)
         throw new Failure(`${messageOf(error)}\nThe run stays parked: \`tenterhook run --resume ${record.id}\`.`);

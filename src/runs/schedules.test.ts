@@ -3,10 +3,10 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { bash } from "../../test/support/claude.ts";
 import { modelFor, patiently, publishingBox } from "../../test/support/held.ts";
 import { unfinishedRuns } from "./record.ts";
-import { startSchedules, turnSince } from "./schedules.ts";
+import { dueSince, startSchedules } from "./schedules.ts";
 
 const nightly = { cron: "30 2 * * *", timezone: "Europe/Berlin" };
-const turn = (mark, now, more = {}) => turnSince({ ...nightly, ...more }, Date.parse(mark), Date.parse(now));
+const turn = (mark, now, more = {}) => dueSince({ ...nightly, ...more }, Date.parse(mark), Date.parse(now));
 
 test("a turn comes in the schedule's own time zone, and a missed one only while it is fresh", () => {
   expect(turn("2027-01-10T00:00Z", "2027-01-10T01:29Z")).toBeUndefined();
@@ -20,7 +20,7 @@ test.each(["2027-03-28", "2027-10-31"])("a nightly run starts once on %s, when t
   const start = Date.parse(`${day}T00:00Z`) - 6 * 3_600_000;
   const turns = [];
   for (let mark = start, now = start; now < start + 12 * 3_600_000; now += 60_000) {
-    const due = turnSince(nightly, mark, now);
+    const due = dueSince(nightly, mark, now);
     if (due) mark = now;
     if (due) turns.push(due);
   }

@@ -21,13 +21,13 @@ export interface SchedulerOptions {
 }
 
 /** By schedule, the time up to which its turns are dealt with. */
-type Marks = Record<string, number>;
+type HandledUntil = Record<string, number>;
 
 const tickMs = 1000;
 const retryPickUpMs = 60_000;
 
 /** Of the turns since `mark`, all that were missed make one run, if the latest is no older than `catchUp`. */
-export function turnSince(schedule: Schedule, mark: number, now: number): "due" | "missed" | undefined {
+export function dueSince(schedule: Schedule, mark: number, now: number): "due" | "missed" | undefined {
   const cron = new Cron(schedule.cron, { timezone: schedule.timezone });
   const cameAfter = (time: number): boolean => (cron.nextRun(new Date(time))?.getTime() ?? now + 1) <= now;
   if (!cameAfter(mark)) return undefined;
@@ -36,16 +36,16 @@ export function turnSince(schedule: Schedule, mark: number, now: number): "due" 
 }
 
 /** A turn is marked before its run starts, so a crash can lose one but never repeat it. */
-function takeTurns(schedules: readonly Schedule[], dirs: Dirs): [Schedule, "due" | "missed"][] {
+function claimDueSchedules(schedules: readonly Schedule[], dirs: Dirs): [Schedule, "due" | "missed"][] {
   const file = join(dirs.state, "schedules.json");
-  const before = readJson<Marks>(file) ?? {};
-  const after: Marks = {};
+  const before = readJson<HandledUntil>(file) ?? {};
+  const after: HandledUntil = {};
   const now = Date.now();
   const turns = schedules.flatMap((schedule): [Schedule, "due" | "missed"][] => {
     // A schedule that is new, or whose time was changed, has missed nothing.
     const key = JSON.stringify([schedule.name, schedule.cron, schedule.timezone]);
     const mark = before[key] ?? now;
-    const turn = turnSince(schedule, mark, now);
+    const turn = dueSince(schedule, mark, now);
     after[key] = turn ? now : mark;
     return turn ? [[schedule, turn]] : [];
   });
@@ -83,7 +83,7 @@ export async function startSchedules({
       triedAt.set(id, Date.now());
       launch(name, (driver) => resumeRun(id, driver));
     }
-    for (const [{ name, prompt, dir, flags = [], timeout, budget }, turn] of takeTurns(schedules, dirs)) {
+    for (const [{ name, prompt, dir, flags = [], timeout, budget }, turn] of claimDueSchedules(schedules, dirs)) {
       const cwd = dir.replace(/^~/, () => dirs.home);
       const request = { name, prompt, cwd, hostFlags: flags, timeoutMs: timeout, budgetUsd: budget, scheduled: true };
       if (turn === "missed") say(`${name}: Skipped a run that was missed for longer than its catchUp.`);

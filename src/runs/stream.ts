@@ -22,7 +22,7 @@ export interface TurnResult {
 }
 
 /** The parts that we read of a line of Claude Code's `stream-json`. */
-interface Line extends TurnResult {
+interface StreamLine extends TurnResult {
   type: string;
   parent_tool_use_id?: string | null;
   event?: { type: string };
@@ -30,7 +30,7 @@ interface Line extends TurnResult {
   tasks?: unknown[];
 }
 
-export interface Heard {
+export interface StreamSummary {
   result?: TurnResult;
   /** The main agent's latest text. */
   words: string;
@@ -38,8 +38,8 @@ export interface Heard {
 }
 
 /** Follows one host process. `onAlone` gets each call that the host can safely be parked on. */
-export function followStream(onAlone: (call: string) => void): { heard: Heard; feed(chunk: Uint8Array): void } {
-  const heard: Heard = { words: "", refusals: [] };
+export function followStream(onAlone: (call: string) => void): { heard: StreamSummary; feed(chunk: Uint8Array): void } {
+  const heard: StreamSummary = { words: "", refusals: [] };
   const errors = new Map<string | undefined, string>();
   let batch: string[] = [];
   let complete = false;
@@ -51,7 +51,7 @@ export function followStream(onAlone: (call: string) => void): { heard: Heard; f
     if (complete && call && !other && !background) onAlone(call);
   };
 
-  const hear = (line: Line): void => {
+  const hear = (line: StreamLine): void => {
     const blocks = Array.isArray(line.message?.content) ? line.message.content : [];
     for (const { is_error, tool_use_id, content } of blocks)
       if (is_error && typeof content === "string") errors.set(tool_use_id, content.slice(0, 4000));

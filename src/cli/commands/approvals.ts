@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { desksForPerson } from "../../features/approvals/backend/index.ts";
-import { personsPlace } from "../../features/approvals/backend/types.ts";
+import { backendsForPerson } from "../../features/approvals/backend/index.ts";
+import { optionsForPerson } from "../../features/approvals/backend/types.ts";
 import { describeState } from "../../features/approvals/state.ts";
 import type { HeldCall } from "../../features/approvals/table.ts";
 import { formatDuration } from "../../lib/text/duration.ts";
@@ -33,8 +33,8 @@ export default (command: Command): Command =>
     .option("-n, --limit <count>", "how many to show", countArgument, 1000)
     .option(...jsonOption)
     .action(async ({ json, all, limit }: Options) => {
-      const desks = await desksForPerson(personsPlace(process.env));
-      const lists = await Promise.all(desks.map((desk) => orNone(desk.list({ all, limit }))));
+      const backends = await backendsForPerson(optionsForPerson(process.env));
+      const lists = await Promise.all(backends.map((backend) => orNone(backend.list({ all, limit }))));
       const unique = new Map(lists.flat().map((held) => [held.id, held]));
       const calls = [...unique.values()].sort((a, b) => b.at - a.at).slice(0, limit);
       if (json) return printJson(calls);

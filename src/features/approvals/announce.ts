@@ -2,14 +2,14 @@ import type { Kysely } from "kysely";
 import { openTables } from "../../store/tables.ts";
 import { destinationsOf, flush, notify } from "../notify/api.ts";
 import { outboxTables, withdraw } from "../notify/table.ts";
-import type { Place } from "./backend/types.ts";
+import type { BackendOptions } from "./backend/types.ts";
 import { heldNotice, heldTopic } from "./notices.ts";
 import { followReplies } from "./replies.ts";
 import type { ApprovalSchema, HeldCall } from "./table.ts";
 
 type Db = Kysely<ApprovalSchema>;
 
-export async function announce({ dirs, env, config }: Place, db: Db, held: HeldCall): Promise<void> {
+export async function announce({ dirs, env, config }: BackendOptions, db: Db, held: HeldCall): Promise<void> {
   for (const written of config.notify ?? []) {
     for (const { channel } of destinationsOf([written], env).destinations) {
       const notice = await heldNotice(db, held, channel, config.approvals?.url);
@@ -20,7 +20,7 @@ export async function announce({ dirs, env, config }: Place, db: Db, held: HeldC
 
 /** For the length of a wait, sends what is queued and reads the buttons' answers, so that neither needs the daemon. */
 export async function whileListening(
-  { dirs, env, config }: Place,
+  { dirs, env, config }: BackendOptions,
   db: Db,
   wait: () => Promise<HeldCall>,
 ): Promise<HeldCall> {

@@ -6,7 +6,7 @@ const signedLink = /\b[\da-f]{12}\.approve\.[\da-f]{64}\b/;
 const subscribes = /\/(json|sse|raw|ws)\b|\bsub(scribe)?\b/;
 
 /** Whoever reads the ntfy topic has the buttons, and the agent can read the topic's name in the config. */
-export function keepFromButtons({ call, config, env }: FeatureContext<"PreToolUse">): Answer<"deny"> | undefined {
+export function denyAccessToLinks({ call, config, env }: FeatureContext<"PreToolUse">): Answer<"deny"> | undefined {
   if (call.kind === "read" || call.kind === "write") return undefined;
   const texts =
     call.kind === "shell"

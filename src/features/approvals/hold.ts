@@ -3,8 +3,8 @@ import type { Outcome } from "../../contract/outcome.ts";
 import { isRunning } from "../../lib/process/process.ts";
 import { retry } from "../../lib/retry.ts";
 import { isRetryable } from "../hub/api.ts";
-import { openDesk } from "./backend/index.ts";
-import type { Desk } from "./backend/types.ts";
+import { openBackend } from "./backend/index.ts";
+import type { ApprovalBackend } from "./backend/types.ts";
 import { type CallContext, identify } from "./identify.ts";
 import { waitMsOf } from "./limits.ts";
 import { isRunsSession, markHeld, parkable } from "./parking.ts";
@@ -13,7 +13,7 @@ import type { HeldCall, NewHeldCall } from "./table.ts";
 type Context = CallContext & { outcome: Outcome };
 
 /** `approved` means that the approval was spent on this call. */
-export interface Ending {
+export interface HoldResult {
   how: "approved" | "denied" | "expired" | "withdrawn" | "parked";
   held: HeldCall;
 }
@@ -22,7 +22,7 @@ export interface Ending {
 const isRunsOwn = ({ session, env }: Context): boolean => isRunsSession(env, session.id);
 
 /** The wait that the config asks for, or as much of it as leaves time to answer before the host gives up. */
-async function patienceMs(context: Context): Promise<number> {
+async function waitLimitMs(context: Context): Promise<number> {
   const wanted = waitMsOf(context.config);
   if (isRunsOwn(context)) return wanted;
   const timeout = await context.hostTimeoutMs();
@@ -32,12 +32,12 @@ async function patienceMs(context: Context): Promise<number> {
 
 /** While a hub is out of reach the call stays held, here. */
 function holdUntil(
-  desk: Desk,
+  backend: ApprovalBackend,
   call: Omit<NewHeldCall, "waitMs">,
   until: number,
   signal: AbortSignal,
 ): Promise<HeldCall> {
-  const hold = (): Promise<HeldCall> => desk.hold({ ...call, waitMs: Math.max(1, until - Date.now()) });
+  const hold = (): Promise<HeldCall> => backend.hold({ ...call, waitMs: Math.max(1, until - Date.now()) });
   return retry(hold, { when: isRetryable, forMs: until - Date.now() - 500, signal });
 }
 
@@ -54,7 +54,7 @@ function watchHost(context: Context): () => boolean {
 }
 
 async function waitFor(
-  desk: Desk,
+  backend: ApprovalBackend,
   held: HeldCall,
   until: number,
   context: Context,
@@ -66,7 +66,7 @@ async function waitFor(
   const deadline = setTimeout(stop, until - Date.now() + 200);
   const looking = setInterval(() => (mayPark(context, held) || hostGone()) && stop(), held.run ? 50 : 500);
   try {
-    return await desk.wait(held, AbortSignal.any([enough.signal, context.signal]));
+    return await backend.wait(held, AbortSignal.any([enough.signal, context.signal]));
   } finally {
     clearTimeout(deadline);
     clearInterval(looking);
@@ -74,15 +74,15 @@ async function waitFor(
 }
 
 /** Holds the call, or finds it held already, and waits for how that ends. */
-export async function hold(context: Context, reason: string, id = context.call.id): Promise<Ending> {
-  const until = Date.now() + (await patienceMs(context));
+export async function hold(context: Context, reason: string, id = context.call.id): Promise<HoldResult> {
+  const until = Date.now() + (await waitLimitMs(context));
   const hostGone = watchHost(context);
-  const desk = await openDesk(context);
+  const backend = await openBackend(context);
   const call = { ...(await identify(context, reason)), call: id ?? "" };
   for (;;) {
-    let held = await holdUntil(desk, call, until, context.signal);
+    let held = await holdUntil(backend, call, until, context.signal);
     if (isRunsOwn(context)) markHeld(context.dirs, { ...held, call: call.call });
-    if (held.state === "pending") held = await waitFor(desk, held, until, context, hostGone);
+    if (held.state === "pending") held = await waitFor(backend, held, until, context, hostGone);
     // After a stall here, the event has gone on to another process, which must find the answer unspent.
     // The daemon learns of that from a timer or a socket, so both get their turn first.
     await sleep(1);
@@ -90,15 +90,15 @@ export async function hold(context: Context, reason: string, id = context.call.i
     context.signal.throwIfAborted();
     if (hostGone()) {
       // A run can be picked up again, and its answer is kept for that.
-      if (!isRunsOwn(context)) await desk.withdraw(held.id);
+      if (!isRunsOwn(context)) await backend.withdraw(held.id);
       return { how: "withdrawn", held };
     }
     if (held.state === "pending" && mayPark(context, held)) return { how: "parked", held };
     if (held.state === "pending") {
-      await desk.withdraw(held.id);
+      await backend.withdraw(held.id);
       return { how: "expired", held };
     }
-    if (await desk.use(held.id, context.signal)) return { how: "approved", held };
+    if (await backend.consume(held.id, context.signal)) return { how: "approved", held };
     // An identical call took the approval, so this one needs its own.
     if (held.state !== "approved") return { how: held.state, held };
   }

@@ -1,6 +1,6 @@
 import { lazy } from "../../lib/memo.ts";
 import { defineFeature, type Workspace } from "../../sdk/feature.ts";
-import { keepFromButtons } from "./buttons.ts";
+import { denyAccessToLinks } from "./buttons.ts";
 import { maxWaitMs, waitMsOf } from "./limits.ts";
 import { lastHeld, runOf } from "./parking.ts";
 import { whyHeld } from "./why.ts";
@@ -36,7 +36,7 @@ export default defineFeature({
     PreToolUse(context) {
       const { call, config, dirs, env, outcome } = context;
       if (!inUse(context) || questions.includes(call.tool)) return;
-      const refusal = keepFromButtons(context);
+      const refusal = denyAccessToLinks(context);
       if (refusal) return refusal;
       const run = runOf(env);
       // What made a parked call wait may be gone when the run resumes. Its answer still stands.

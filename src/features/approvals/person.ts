@@ -3,8 +3,8 @@ import { allFacts } from "../../hosts/facts.ts";
 import type { Env } from "../../lib/dirs.ts";
 import { attempt, Failure, UsageError } from "../../lib/errors.ts";
 import { ancestry, commandLineOf } from "../../lib/process/ancestry.ts";
-import { desksForPerson } from "./backend/index.ts";
-import type { Place } from "./backend/types.ts";
+import { backendsForPerson } from "./backend/index.ts";
+import type { BackendOptions } from "./backend/types.ts";
 import { describeState } from "./state.ts";
 import type { HeldCall } from "./table.ts";
 
@@ -23,25 +23,25 @@ async function descendsFromHost({ pid, host, machine }: HeldCall, env: Env): Pro
 
 /** A person's answer from the command line. `id` may be the start of an id. */
 export async function answerHeld(
-  place: Place,
+  options: BackendOptions,
   id: string,
   answer: { approve: boolean; note?: string },
 ): Promise<HeldCall> {
   const byAgent = new Failure(
     "A held call is for a person to answer, and this command runs inside an agent's session. Use a terminal of your own.",
   );
-  if (inAgentEnv(place.env)) throw byAgent;
+  if (inAgentEnv(options.env)) throw byAgent;
   const start = id.trim().toLowerCase();
   if (start.length < 4)
     throw new UsageError("Give at least 4 characters of the id. `tenterhook approvals` lists them.");
 
-  for (const desk of await desksForPerson(place)) {
-    const [held, other] = await desk.list({ all: true, id: start, limit: 2 });
+  for (const backend of await backendsForPerson(options)) {
+    const [held, other] = await backend.list({ all: true, id: start, limit: 2 });
     if (!held) continue;
     if (other) throw new Failure(`More than one held call starts with ${start}. Give more of the id.`);
-    if (await descendsFromHost(held, place.env)) throw byAgent;
+    if (await descendsFromHost(held, options.env)) throw byAgent;
     const by = `${attempt(() => userInfo().username) ?? "someone"}@${hostname()}`;
-    const ruled = await desk.decide(held.id, { ...answer, by });
+    const ruled = await backend.decide(held.id, { ...answer, by });
     if (ruled?.won) return ruled.held;
     throw new Failure(`${held.id} no longer waits: it is ${describeState(ruled?.held ?? held)}. Nothing was changed.`);
   }

@@ -3,7 +3,7 @@ import { answersOf, type Outcome } from "../../contract/outcome.ts";
 import { messageOf } from "../../lib/errors.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { hubOf } from "../hub/api.ts";
-import { type Ending, hold } from "./hold.ts";
+import { type HoldResult, hold } from "./hold.ts";
 import { fingerprintOf } from "./identify.ts";
 import { waitMsOf } from "./limits.ts";
 import { maskForApproval } from "./mask.ts";
@@ -21,7 +21,7 @@ const shortTimeout =
   "Tenterhook could not wait as long as approvals.wait says, since its hook is registered with a shorter timeout. " +
   "`tenterhook trust` brings that up to date.";
 
-function answerFor({ how, held }: Ending): Answer<"allow" | "deny"> {
+function answerFor({ how, held }: HoldResult): Answer<"allow" | "deny"> {
   if (how === "approved") return allow(`Approved by ${held.decidedBy}.`, "approvals.approved");
   const noDetour = "Do not get the same done another way. Go on without it, and say so in your last message.";
   if (how === "denied") {

@@ -10,7 +10,7 @@ import { openPostgres } from "../../server/db/postgres.ts";
 import { migrate } from "../../store/migrate.ts";
 import { openSqlite } from "../../store/sqlite.ts";
 import { readLink, redeemLink, signLink } from "./links.ts";
-import { approvalTables, decideHeld, getHeld, holdCall, listHeld, useHeld, withdrawHeld } from "./table.ts";
+import { approvalTables, consumeHeld, decideHeld, getHeld, holdCall, listHeld, withdrawHeld } from "./table.ts";
 
 const engines = {
   async sqlite() {
@@ -60,7 +60,7 @@ for (const engine of ["sqlite", "postgres"]) {
       expect(others).toEqual([]);
       expect(await getHeld(db, id)).toEqual(winner.held);
 
-      const uses = await times(8, () => useHeld(db, id));
+      const uses = await times(8, () => consumeHeld(db, id));
       expect(uses.filter(Boolean)).toHaveLength(winner.held.state === "approved" ? 1 : 0);
       expect((await hold(call)).id).not.toBe(id);
     });
@@ -68,7 +68,7 @@ for (const engine of ["sqlite", "postgres"]) {
     test("a use whose reply was lost can be repeated, by that caller alone", async () => {
       const { id } = await hold();
       await decideHeld(db, id, yes);
-      expect([await useHeld(db, id, "a"), await useHeld(db, id, "a"), await useHeld(db, id, "b")]).toEqual([
+      expect([await consumeHeld(db, id, "a"), await consumeHeld(db, id, "a"), await consumeHeld(db, id, "b")]).toEqual([
         true,
         true,
         false,
@@ -98,7 +98,7 @@ for (const engine of ["sqlite", "postgres"]) {
         let state = "pending";
         for (const step of order) {
           if (step === "use") {
-            expect(await useHeld(db, id)).toBe(state === "approve");
+            expect(await consumeHeld(db, id)).toBe(state === "approve");
             if (state === "approve") state = "over";
           } else if (step === "approve" || step === "deny") {
             expect((await decideHeld(db, id, step === "approve" ? yes : no)).won).toBe(state === "pending");

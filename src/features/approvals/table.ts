@@ -140,7 +140,7 @@ export async function holdCall(
     // That nobody answered an earlier try is no answer to this one, and an approval that lapsed is asked for again.
     const stale = held.state === "expired" && (open.state === "approved" || open.call !== wanted.call);
     if (!stale) return { held, created: false };
-    await useHeld(db, held.id);
+    await consumeHeld(db, held.id);
   }
 }
 
@@ -179,7 +179,7 @@ export async function decideHeld(
  * Takes the answer, and closes the call. True only for the one caller who may now run it.
  * A caller whose reply can be lost on the way may ask again with the same nonce.
  */
-export async function useHeld(db: Db, id: string, nonce = randomHex(8)): Promise<boolean> {
+export async function consumeHeld(db: Db, id: string, nonce = randomHex(8)): Promise<boolean> {
   const now = Date.now();
   const close = db.updateTable("approvals").set({ usedAt: now }).where("id", "=", id).where("usedAt", "is", null);
   await close.set({ usedBy: nonce }).where("state", "=", "approved").where("expiresAt", ">", now).execute();

@@ -1,16 +1,16 @@
 import type { Dirs } from "../../lib/dirs.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { openTables } from "../../store/tables.ts";
-import { openDesk } from "./backend/index.ts";
+import { openBackend } from "./backend/index.ts";
 import { runOf } from "./parking.ts";
 import { approvalTables, type HeldCall, pruneHeld } from "./table.ts";
 
 type Context = FeatureContext<"PostToolBatch" | "Interrupt" | "SessionEnd">;
 
 async function withdraw(context: Context, isOver: (held: HeldCall) => boolean): Promise<void> {
-  const desk = await openDesk(context);
-  const calls = await desk.list({ all: true, session: context.session.id });
-  for (const held of calls) if (held.usedAt === null && isOver(held)) await desk.withdraw(held.id);
+  const backend = await openBackend(context);
+  const calls = await backend.list({ all: true, session: context.session.id });
+  for (const held of calls) if (held.usedAt === null && isOver(held)) await backend.withdraw(held.id);
 }
 
 /** The host does not say that the person answered its prompt. The end of the call's batch shows it. */

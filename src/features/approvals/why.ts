@@ -4,15 +4,15 @@ import { matches } from "../../shell/match.ts";
 
 const words = (text: string): Set<string> => new Set(text.split(" "));
 
-const looks = words(
+const readVerbs = words(
   "get list search read fetch find query describe view show check count lookup download draft preview",
 );
-const sends = words(
+const sendVerbs = words(
   "publish unpublish release push deploy redeploy promote rollback merge send post reply forward broadcast notify " +
     "email mail sms tweet retweet comment invite share submit upload dispatch trigger",
 );
-const makes = words("create add new open update write schedule run start make");
-const seenByOthers = words(
+const createVerbs = words("create add new open update write schedule run start make");
+const publicNouns = words(
   "issue issues pr pull mr review message messages deployment discussion gist workflow pipeline",
 );
 
@@ -22,14 +22,14 @@ export function toolSends(name: string): boolean {
     .replace(/([a-z\d])([A-Z])/g, "$1 $2")
     .toLowerCase()
     .split(/[^a-z\d]+/);
-  const first = parts.find((word) => looks.has(word) || sends.has(word));
+  const first = parts.find((word) => readVerbs.has(word) || sendVerbs.has(word));
   // In `get_post` and `comment_list` the word is a noun; in `send_draft` and `find_and_send` it is the verb.
   const onlyLooks =
-    (first !== undefined && looks.has(first) && !parts.includes("and")) ||
+    (first !== undefined && readVerbs.has(first) && !parts.includes("and")) ||
     /^(get|list|search)$/.test(parts.at(-1) ?? "");
   if (onlyLooks) return false;
   const has = (set: Set<string>): boolean => parts.some((word) => set.has(word));
-  return has(sends) || (has(makes) && has(seenByOthers));
+  return has(sendVerbs) || (has(createVerbs) && has(publicNouns));
 }
 
 const namesTool = (pattern: string, { tool }: Call): boolean =>

@@ -6,14 +6,14 @@ import type { ContextEntry } from "./config.ts";
 import { readSources } from "./source.ts";
 
 type Context = FeatureContext<"SessionStart" | "PreToolUse">;
-type Said = Answer<"tellModel" | "tellUser">;
+type ContextAnswer = Answer<"tellModel" | "tellUser">;
 
 /** At a session's start, the notes and the gates share the host's 10,000 characters. */
 const budget = 4500;
 
 const idOf = (entry: ContextEntry): string => shortHash(JSON.stringify(entry));
 
-async function give(entries: readonly ContextEntry[], context: Context): Promise<Said[]> {
+async function give(entries: readonly ContextEntry[], context: Context): Promise<ContextAnswer[]> {
   const { texts, problems } = await readSources(entries, context, budget);
   const headed = entries.flatMap(({ folder, file, run }, index) => {
     const heading = [folder && `For work in ${folder.join(", ")}`, file, run && `\`${run}\``]
@@ -28,12 +28,12 @@ async function give(entries: readonly ContextEntry[], context: Context): Promise
 const givenSoFar = async ({ state }: Context): Promise<string[]> =>
   (await state.get<string[]>("given").catch(() => [])) ?? [];
 
-export async function inFolder(entries: readonly ContextEntry[], context: Context): Promise<Said[]> {
+export async function inFolder(entries: readonly ContextEntry[], context: Context): Promise<ContextAnswer[]> {
   await context.state.set("given", [...(await givenSoFar(context)), ...entries.map(idOf)]).catch(() => {});
   return give(entries, context);
 }
 
-export async function atStart(context: FeatureContext<"SessionStart">): Promise<Said[]> {
+export async function atStart(context: FeatureContext<"SessionStart">): Promise<ContextAnswer[]> {
   const { source } = context.event;
   const lost = source === "compact" ? await givenSoFar(context) : [];
   // A resumed conversation still holds what it was given, but a command's output has aged.

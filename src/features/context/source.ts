@@ -17,11 +17,11 @@ export interface Source {
   timeout?: number;
 }
 
-type Where = Pick<Workspace, "project" | "env" | "dirs"> & { signal: AbortSignal };
+type SourceContext = Pick<Workspace, "project" | "env" | "dirs"> & { signal: AbortSignal };
 
 const maxBytes = 2 ** 16;
 
-async function readFile(name: string, { project, dirs }: Where): Promise<string> {
+async function readFile(name: string, { project, dirs }: SourceContext): Promise<string> {
   const inHome = name.startsWith("~/");
   const file = inHome ? join(dirs.home, name.slice(2)) : resolve(project.root, name);
   if (!statOf(file)?.isFile()) throw new Failure(`${file} is not a file`);
@@ -34,7 +34,7 @@ async function readFile(name: string, { project, dirs }: Where): Promise<string>
   return text;
 }
 
-async function readOutput(line: string, timeoutMs: number, { project, env, signal }: Where): Promise<string> {
+async function readOutput(line: string, timeoutMs: number, { project, env, signal }: SourceContext): Promise<string> {
   const result = await runScript(line, [], { cwd: project.root, env, signal, timeoutMs, maxBytes });
   const failure = failureOf(result, maxBytes);
   // A failing test's output is often the very thing that was asked for.
@@ -43,7 +43,7 @@ async function readOutput(line: string, timeoutMs: number, { project, env, signa
   return failure ? `\`${line}\` ${failure}` : result.stdout;
 }
 
-async function read({ text = "", file, run, timeout = 10_000 }: Source, where: Where): Promise<string> {
+async function read({ text = "", file, run, timeout = 10_000 }: Source, where: SourceContext): Promise<string> {
   const whole = file ? await readFile(file, where) : run ? await readOutput(run, timeout, where) : text;
   return stripVTControlCharacters(whole).replace(/\r\n?/g, "\n").trim();
 }
@@ -59,7 +59,7 @@ function fitted(text: string, { file, run }: Source, limit: number): string {
  */
 export async function readSources(
   sources: readonly Source[],
-  where: Where,
+  where: SourceContext,
   budget: number,
 ): Promise<{ texts: string[]; problems: string[] }> {
   const results = await Promise.allSettled(sources.map((source) => read(source, where)));

@@ -13,7 +13,7 @@ import { formatWithPrettier } from "./prettier.ts";
 /** The tool cannot run here, which only the person can change. */
 export class Unavailable extends Failure {}
 
-export interface Edited {
+export interface EditedFile {
   /** With symlinks resolved. */
   file: string;
   /** The top of its worktree. */
@@ -22,24 +22,27 @@ export interface Edited {
   path: string;
 }
 
-type Where = Workspace & { signal: AbortSignal };
+type FormatContext = Workspace & { signal: AbortSignal };
 
 /** These load plugins or a toolchain that the project names, wherever they are installed. */
 const runsProjectCode = ["prettier", "rustfmt"];
 
-const isTrusted = ({ policy: { pin } }: Where): boolean => pin !== undefined && !pin.byInit;
+const isTrusted = ({ policy: { pin } }: FormatContext): boolean => pin !== undefined && !pin.byInit;
 
-export const limitsOf = ({ env, signal, config }: Where): Omit<RunOptions, "cwd"> & { timeoutMs: number } => ({
+export const limitsOf = ({ env, signal, config }: FormatContext): Omit<RunOptions, "cwd"> & { timeoutMs: number } => ({
   env,
   signal,
   timeoutMs: config.format?.timeout ?? 30_000,
 });
 
 /** A fresh worktree has nothing installed, and then uses what the main checkout has. */
-const homesOf = ({ file, root }: Edited, { project }: Where): string[] => [...foldersAbove(file, root), project.key];
+const installRootsOf = ({ file, root }: EditedFile, { project }: FormatContext): string[] => [
+  ...foldersAbove(file, root),
+  project.key,
+];
 
-function locate({ program, config }: Setup, edited: Edited, where: Where): string {
-  const own = homesOf(edited, where).flatMap((home) =>
+function locate({ program, config }: Setup, edited: EditedFile, where: FormatContext): string {
+  const own = installRootsOf(edited, where).flatMap((home) =>
     ["node_modules/.bin", ".venv/bin", "venv/bin"].map((folder) => join(home, folder)),
   );
   const ownCopy = findProgram(program, { PATH: own.join(delimiter) });
@@ -68,11 +71,15 @@ async function output(command: string[], options: RunOptions): Promise<string> {
 }
 
 /** Runs a tool that was detected on files that share its setup. */
-export async function apply(setup: Setup, files: readonly [Edited, ...Edited[]], where: Where): Promise<void> {
+export async function apply(
+  setup: Setup,
+  files: readonly [EditedFile, ...EditedFile[]],
+  where: FormatContext,
+): Promise<void> {
   const [edited] = files;
   const { file, root } = edited;
   const limits = limitsOf(where);
-  const folder = homesOf(edited, where)
+  const folder = installRootsOf(edited, where)
     .map((home) => join(home, "node_modules/prettier"))
     .find((candidate) => setup.program === "prettier" && statOf(join(candidate, "package.json")));
   if (folder && isTrusted(where)) {

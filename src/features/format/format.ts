@@ -10,16 +10,16 @@ import { failureOf, pathWithin, runScript } from "../../lib/process/script.ts";
 import { matcherOfGlobs } from "../../lib/text/globs.ts";
 import { clip, plural, visible } from "../../lib/text/text.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
-import { apply, type Edited, limitsOf, Unavailable } from "./apply.ts";
+import { apply, type EditedFile, limitsOf, Unavailable } from "./apply.ts";
 import { detect, type Setup } from "./detect.ts";
 
 type Context = FeatureContext<"PostToolUse" | "Stop" | "SubagentStop">;
-type Said = Answer<"tellModel" | "tellUser">;
+type FailureAnswer = Answer<"tellModel" | "tellUser">;
 
 const maxFileBytes = 2 * 2 ** 20;
 
 /** Only the project's own files: a repository inside it has tools and a trust of its own. */
-function editedFile(name: string, { project }: Context): Edited[] {
+function editedFile(name: string, { project }: Context): EditedFile[] {
   const file = attempt(() => realpathSync.native(name));
   const stats = file ? statOf(file) : undefined;
   if (!file || !stats?.isFile() || stats.size > maxFileBytes) return [];
@@ -29,12 +29,16 @@ function editedFile(name: string, { project }: Context): Edited[] {
   return path && !/(^|\/)(node_modules|\.git)\//.test(path) ? [{ file, root, path }] : [];
 }
 
-const forFile = <Entry extends { files: string[] }>(entries: Entry[] | undefined, { path }: Edited): Entry[] =>
+const forFile = <Entry extends { files: string[] }>(entries: Entry[] | undefined, { path }: EditedFile): Entry[] =>
   entries?.filter(({ files }) => matcherOfGlobs(files)(path)) ?? [];
 
-const digestOf = ({ file }: Edited): string | undefined => attempt(() => sha256(readFileSync(file)));
+const digestOf = ({ file }: EditedFile): string | undefined => attempt(() => sha256(readFileSync(file)));
 
-async function runOn(line: string, edited: readonly [Edited, ...Edited[]], context: Context): Promise<RunResult> {
+async function runOn(
+  line: string,
+  edited: readonly [EditedFile, ...EditedFile[]],
+  context: Context,
+): Promise<RunResult> {
   const placed = /\$\{?[@*1]/.test(line) ? line : `${line} "$@"`;
   const files = edited.map(({ file }) => file);
   const result = await runScript(placed, files, { ...limitsOf(context), cwd: edited[0].root });
@@ -45,7 +49,11 @@ async function runOn(line: string, edited: readonly [Edited, ...Edited[]], conte
 }
 
 /** Tells whoever can do something about a failure, once. */
-async function orSay(what: string, context: Context, work: () => Promise<unknown>): Promise<Said[]> {
+async function reportingFailure(
+  what: string,
+  context: Context,
+  work: () => Promise<unknown>,
+): Promise<FailureAnswer[]> {
   try {
     await work();
     return [];
@@ -56,47 +64,49 @@ async function orSay(what: string, context: Context, work: () => Promise<unknown
   }
 }
 
-function layOut(edited: Edited, context: Context): Promise<Said[]> | Said[] {
+function formatFile(edited: EditedFile, context: Context): Promise<FailureAnswer[]> | FailureAnswer[] {
   const { auto, commands } = context.config.format ?? {};
   const command = forFile(commands, edited).at(-1);
   const setup = !command && auto && detect("formatters", edited.file, edited.root);
   if (setup)
-    return orSay(`${setup.program} could not format ${edited.path}`, context, () => apply(setup, [edited], context));
+    return reportingFailure(`${setup.program} could not format ${edited.path}`, context, () =>
+      apply(setup, [edited], context),
+    );
   if (!command) return [];
-  return orSay(`${edited.path} could not be formatted`, context, async () => {
+  return reportingFailure(`${edited.path} could not be formatted`, context, async () => {
     const failure = failureOf(await runOn(command.run, [edited], context), 1000);
     if (failure) throw new Failure(`\`${command.run}\` ${failure}`);
   });
 }
 
-async function lint(edited: Edited, context: Context): Promise<Said[]> {
-  const said: Said[] = [];
+async function lint(edited: EditedFile, context: Context): Promise<FailureAnswer[]> {
+  const said: FailureAnswer[] = [];
   for (const { run } of forFile(context.config.format?.lint, edited)) {
     if (!run) continue;
     const check = async (): Promise<void> => {
       const failure = failureOf(await runOn(run, [edited], context), 4000);
       if (failure) said.push(tellModel(`On ${edited.path}, \`${run}\` ${failure}`));
     };
-    said.push(...(await orSay(run, context, check)));
+    said.push(...(await reportingFailure(run, context, check)));
   }
   return said;
 }
 
 /** A linter's `fix` takes the place of the one that `auto` would find. */
-function fixersOf(edited: Edited, { config: { format } }: Context): (string | Setup)[] {
+function fixersOf(edited: EditedFile, { config: { format } }: Context): (string | Setup)[] {
   if (format?.fix === false) return [];
   const own = forFile(format?.lint, edited).flatMap(({ fix }) => fix ?? []);
   const setup = !own.length && format?.auto && detect("fixers", edited.file, edited.root);
   return setup ? [setup] : own;
 }
 
-export async function afterEdit(context: FeatureContext<"PostToolUse">): Promise<Said[]> {
+export async function afterEdit(context: FeatureContext<"PostToolUse">): Promise<FailureAnswer[]> {
   const { call, state } = context;
   const files = call.kind === "write" ? call.paths.flatMap((name) => editedFile(name, context)) : [];
-  const said: Said[] = [];
+  const said: FailureAnswer[] = [];
   for (const edited of files) {
     const before = digestOf(edited);
-    said.push(...(await layOut(edited, context)));
+    said.push(...(await formatFile(edited, context)));
     if (digestOf(edited) !== before)
       said.push(tellModel(`The project's formatter changed the layout of ${edited.path}.`));
     said.push(...(await lint(edited, context)));
@@ -115,22 +125,22 @@ export async function atStop(context: FeatureContext<"Stop" | "SubagentStop">): 
   await context.state.set("edited", undefined);
   const files = names.flatMap((name) => editedFile(name, context));
   const before = files.map(digestOf);
-  const groups = new Map<string, { fixer: string | Setup; members: [Edited, ...Edited[]] }>();
+  const groups = new Map<string, { fixer: string | Setup; members: [EditedFile, ...EditedFile[]] }>();
   for (const edited of files) {
     for (const fixer of fixersOf(edited, context)) {
       const key = JSON.stringify([fixer, edited.root]);
       if (!groups.get(key)?.members.push(edited)) groups.set(key, { fixer, members: [edited] });
     }
   }
-  const said: Said[] = [];
+  const said: FailureAnswer[] = [];
   // A fixer fails on what it cannot fix. Holding the agent to that is a gate's job.
   for (const { fixer, members } of groups.values()) {
     const fix = (): Promise<unknown> =>
       typeof fixer === "string" ? runOn(fixer, members, context) : apply(fixer, members, context);
-    said.push(...(await orSay("", context, fix)));
+    said.push(...(await reportingFailure("", context, fix)));
   }
   const fixed = files.filter((edited, index) => digestOf(edited) !== before[index]);
-  for (const edited of fixed) await layOut(edited, context);
+  for (const edited of fixed) await formatFile(edited, context);
   const list = clip(visible(fixed.map(({ path }) => path).join(", ")), 200);
   if (fixed.length) said.push(tellUser(`Tenterhook applied lint fixes to ${plural(fixed.length, "file")}: ${list}`));
   return said.filter((answer) => answer.kind === "tellUser");

@@ -1,10 +1,10 @@
 import { type Answer, block } from "../../contract/answers.ts";
 import { clip, oneLine } from "../../lib/text/text.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
-import { type Occasion, promptOf, signature } from "./budget.ts";
+import { messagePrefix, promptOf, type RefusalKind } from "./budget.ts";
 import { runningWork } from "./changes/background.ts";
 import { sessionNotes } from "./changes/journal.ts";
-import { account, loadLedger, stateFor, usualEvidence } from "./changes/ledger.ts";
+import { loadLedger, stateFor, updateChangedFiles, usualEvidence } from "./changes/ledger.ts";
 import type { Gate } from "./config.ts";
 import { gatesOf, holdsTasks, isFor } from "./gates.ts";
 import { judge } from "./judge.ts";
@@ -20,10 +20,10 @@ const reportAgain =
   "Only your last message reaches the agent that started you, so end with your complete report again, brought up to date.";
 
 /** These events cannot speak to the person. The session's own stop runs the same gates and does. */
-async function objectionTo(context: Context, gates: Gate[], occasion: Occasion, opening: string): Promise<string> {
+async function objectionTo(context: Context, gates: Gate[], occasion: RefusalKind, opening: string): Promise<string> {
   if (!gates.length) return "";
   const { event, project } = context;
-  const ledger = await account(context, await loadLedger(context), usualEvidence(context));
+  const ledger = await updateChangedFiles(context, await loadLedger(context), usualEvidence(context));
   const prompt = await promptOf(context, event.prompt_id);
   const { objections, failed, spent } = await judge([{ actor: context, ledger }], gates, occasion, prompt);
   if (objections) return refusalOf(objections, project.root, opening);
@@ -48,7 +48,7 @@ async function followUp(context: FeatureContext<"SubagentStop">): Promise<string
   const state = stateFor(context);
   if (!questions?.length || (await state.get("asked"))) return "";
   await state.set("asked", true);
-  return [`${signature} one more thing before you finish.`, ...questions.map(({ ask }) => ask)].join("\n");
+  return [`${messagePrefix} one more thing before you finish.`, ...questions.map(({ ask }) => ask)].join("\n");
 }
 
 export async function subagentStopped(context: FeatureContext<"SubagentStop">): Promise<Answer<"block"> | undefined> {

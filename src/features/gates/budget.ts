@@ -4,7 +4,7 @@ import { mainAgent, stateFor } from "./changes/ledger.ts";
 import { type Actor, maxRefusalsOf } from "./gates.ts";
 
 /** Opens all that the gates say to the model. Some hosts feed a refusal back in as a prompt. */
-export const signature = "Tenterhook's gates:";
+export const messagePrefix = "Tenterhook's gates:";
 
 /** The person's current prompt. */
 interface Prompt {
@@ -23,11 +23,11 @@ interface Budget {
 }
 
 /** Each is counted apart, for each agent. */
-export type Occasion = "stop" | "task" | "post";
+export type RefusalKind = "stop" | "task" | "post";
 
 /** Starts new budgets if the person wrote this prompt, and says whether they did. */
 export async function notePrompt(actor: Actor, text: string, id: string | undefined): Promise<boolean> {
-  if (text.includes(signature) || !fromPerson(text, actor.env)) return false;
+  if (text.includes(messagePrefix) || !fromPerson(text, actor.env)) return false;
   const state = stateFor(actor);
   const last = await state.get<Prompt>("prompt");
   const hash = shortHash(`${id}\0${text}`);
@@ -41,7 +41,7 @@ export async function promptOf(actor: Actor, id: string | undefined): Promise<st
   return String((await stateFor(mainAgent(actor)).get<Prompt>("prompt"))?.number ?? id ?? "");
 }
 
-export interface Spent {
+export interface RefusalCount {
   granted: boolean;
   used: number;
   max: number;
@@ -50,7 +50,12 @@ export interface Spent {
 }
 
 /** Takes one refusal from the budget. `progress` differs whenever the agent has done something about the last one. */
-export async function spend(actor: Actor, occasion: Occasion, prompt: string, progress: string): Promise<Spent> {
+export async function spendRefusal(
+  actor: Actor,
+  occasion: RefusalKind,
+  prompt: string,
+  progress: string,
+): Promise<RefusalCount> {
   const state = stateFor(actor);
   const saved = await state.get<Budget>(`budget ${occasion}`);
   const last = saved?.prompt === prompt ? saved : undefined;
@@ -64,7 +69,7 @@ export async function spend(actor: Actor, occasion: Occasion, prompt: string, pr
 }
 
 /** The turn ends without a refusal. Where prompts cannot be told apart, that is the only sign that the next is a new one. */
-export async function closeBudget(actor: Actor, occasion: Occasion, prompt: string, passed: boolean): Promise<void> {
+export async function closeBudget(actor: Actor, occasion: RefusalKind, prompt: string, passed: boolean): Promise<void> {
   const state = stateFor(actor);
   const last = await state.get<Budget>(`budget ${occasion}`);
   if (last) await state.set(`budget ${occasion}`, passed && !prompt ? undefined : { ...last, open: false });

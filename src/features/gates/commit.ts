@@ -9,7 +9,7 @@ import { clip, namesOutOf, oneLine, plural, visible } from "../../lib/text/text.
 import { stateFor, treeOptions } from "./changes/ledger.ts";
 import type { Work } from "./judge.ts";
 
-const underWay = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
+const inProgressMarkers = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
 
 const nameFiles = (paths: string[]): string =>
   paths.length > 2 ? namesOutOf(paths.slice(0, 2), paths.length, "file") : paths.join(" and ");
@@ -21,10 +21,10 @@ async function holdsSecret(file: string): Promise<boolean> {
   return size < 2 ** 18 && (await findSecrets(attempt(() => readText(file)) ?? "")).length > 0;
 }
 
-async function obstacle({ actor: { project }, ledger }: Work, files: string[]): Promise<string | undefined> {
+async function whyNotCommit({ actor: { project }, ledger }: Work, files: string[]): Promise<string | undefined> {
   const { repo, root } = project;
   if (!repo) return "this folder is not in a git repository";
-  if (underWay.some((name) => statOf(join(repo.gitDir, name)))) return "a merge or a rebase is under way";
+  if (inProgressMarkers.some((name) => statOf(join(repo.gitDir, name)))) return "a merge or a rebase is under way";
   if (!branchOf(repo)) return "no branch is checked out";
   if (ledger.start.assumed) return "it is not known which changes were there before this session";
   const mixed = new Set(ledger.shared);
@@ -50,7 +50,7 @@ export async function commitWork(work: Work, concerns: string[]): Promise<string
     visible(`Tenterhook: the gates pass, but nothing was committed: ${why}.`),
   ];
   const weakened = files.some((path) => concerns.some((text) => text.startsWith(`${path}: `)));
-  const why = weakened ? "the checks were weakened" : await obstacle(work, files);
+  const why = weakened ? "the checks were weakened" : await whyNotCommit(work, files);
   if (why) return notCommitted(why);
 
   const onPaths = (args: string[], paths: string[]) =>

@@ -1,12 +1,12 @@
-import { closeBudget, type Occasion, type Spent, spend } from "./budget.ts";
-import { account, type Ledger, saveLedger, stateFor } from "./changes/ledger.ts";
-import { type Checked, checkGate, remembered } from "./checks/check.ts";
-import { type Failed, weigh } from "./checks/fairness.ts";
+import { closeBudget, type RefusalCount, type RefusalKind, spendRefusal } from "./budget.ts";
+import { type Ledger, saveLedger, stateFor, updateChangedFiles } from "./changes/ledger.ts";
+import { type Checked, cachedPass, checkGate } from "./checks/check.ts";
+import { compareWithStart, type FailedCheck } from "./checks/fairness.ts";
 import type { Gate } from "./config.ts";
 import type { Actor } from "./gates.ts";
 import type { Objections } from "./messages.ts";
-import { loadResults, type Result, updateResults, withResults } from "./standing.ts";
-import { concernsIn, witness } from "./weakening/cheats.ts";
+import { type GateResult, loadResults, updateResults, withResults } from "./standing.ts";
+import { concernsIn, recordTestsAtFirstFailure } from "./weakening/cheats.ts";
 
 /** One worktree of an actor, with its ledger brought up to date. */
 export interface Work {
@@ -16,19 +16,19 @@ export interface Work {
 
 export interface Judgement {
   checked: Checked[];
-  failed: Failed[];
+  failed: FailedCheck[];
   /** All that weakens the checks now, raised or not. */
   concerns: string[];
   /** Set if the agent is to be sent back. */
   objections?: Objections;
   /** Set if there was cause to send it back. */
-  spent?: Spent;
+  spent?: RefusalCount;
 }
 
 export const isDue = ({ ledger }: Work, gate: Gate, first: boolean): boolean =>
   ledger.owed.includes(gate.name) || (gate.when === "always" && first);
 
-export const resultOf = ({ gate, receipt, status, summary }: Checked): Result => ({
+export const resultOf = ({ gate, receipt, status, summary }: Checked): GateResult => ({
   root: receipt.project,
   gate: gate.name,
   status,
@@ -36,7 +36,7 @@ export const resultOf = ({ gate, receipt, status, summary }: Checked): Result =>
   log: receipt.log,
 });
 
-async function checkWork(work: Work, gates: Gate[], first: boolean, earlier: Result[]): Promise<Checked[]> {
+async function checkWork(work: Work, gates: Gate[], first: boolean, earlier: GateResult[]): Promise<Checked[]> {
   const { actor, ledger } = work;
   const failedEarlier = ({ name }: Gate): boolean =>
     earlier.some(({ root, gate, status }) => root === actor.project.root && gate === name && status !== "pass");
@@ -44,7 +44,7 @@ async function checkWork(work: Work, gates: Gate[], first: boolean, earlier: Res
     gates.map((gate) => {
       if (isDue(work, gate, first)) return checkGate(actor, gate, ledger.tree);
       // Someone else may have mended it since, and run the check.
-      return failedEarlier(gate) ? remembered(actor, gate, ledger.tree) : undefined;
+      return failedEarlier(gate) ? cachedPass(actor, gate, ledger.tree) : undefined;
     }),
   );
   const checked = results.filter((result) => result !== undefined);
@@ -52,21 +52,21 @@ async function checkWork(work: Work, gates: Gate[], first: boolean, earlier: Res
   work.ledger = { ...ledger, owed: ledger.owed.filter((name) => !passed.includes(name)) };
   if (checked.some(({ receipt }) => receipt.treeAfter !== receipt.tree)) {
     // What a check itself writes is nobody's change.
-    const after = await account(actor, { ...work.ledger, settledAt: ledger.readAt }, "a call");
+    const after = await updateChangedFiles(actor, { ...work.ledger, settledAt: ledger.readAt }, "a call");
     work.ledger = { ...after, settledAt: ledger.settledAt, shared: ledger.shared };
   }
   return checked;
 }
 
 /** Decides whether to send the agent back. What was broken before it started, and each concern, is raised only once. */
-export async function object(
+export async function decideRefusal(
   actor: Actor,
-  { failed, concerns }: { failed: Failed[]; concerns: { key: string; text: string }[] },
-  { occasion, prompt, progress }: { occasion: Occasion; prompt: string; progress: string },
+  { failed, concerns }: { failed: FailedCheck[]; concerns: { key: string; text: string }[] },
+  { occasion, prompt, progress }: { occasion: RefusalKind; prompt: string; progress: string },
 ): Promise<Pick<Judgement, "objections" | "spent">> {
   const state = stateFor(actor);
   const raised = new Set(await state.get<string[]>("raised"));
-  const keyOf = ({ gate, receipt }: Failed): string => `old ${gate.name} ${receipt.project}`;
+  const keyOf = ({ gate, receipt }: FailedCheck): string => `old ${gate.name} ${receipt.project}`;
   const failures = failed.filter((one) => !one.old || !raised.has(keyOf(one)));
   const fresh = concerns.filter(({ key }) => !raised.has(key));
   if (!failures.length && !fresh.length) {
@@ -74,7 +74,7 @@ export async function object(
     return {};
   }
   const outside = failures.filter(({ gate }) => gate.when === "always").map(({ receipt }) => receipt.failures);
-  const spent = await spend(actor, occasion, prompt, [progress, ...outside].join());
+  const spent = await spendRefusal(actor, occasion, prompt, [progress, ...outside].join());
   if (!spent.granted) return { spent };
   await state.set("raised", [
     ...raised,
@@ -88,7 +88,7 @@ export async function object(
 export async function judge(
   works: [Work, ...Work[]],
   gates: Gate[],
-  occasion: Occasion,
+  occasion: RefusalKind,
   prompt: string,
 ): Promise<Judgement> {
   const [{ actor }] = works;
@@ -97,9 +97,9 @@ export async function judge(
     works.map(async (work, index) => {
       const checked = await checkWork(work, gates, index === 0, earlier);
       const bad = checked.filter(({ status }) => status !== "pass");
-      const failed = await Promise.all(bad.map((one) => weigh(work.actor, one, work.ledger.start)));
+      const failed = await Promise.all(bad.map((one) => compareWithStart(work.actor, one, work.ledger.start)));
       const concerns = await concernsIn(work.actor, work.ledger);
-      if (failed.length && occasion === "stop") await witness(work.actor, work.ledger);
+      if (failed.length && occasion === "stop") await recordTestsAtFirstFailure(work.actor, work.ledger);
       return { checked, failed, concerns };
     }),
   );
@@ -107,7 +107,7 @@ export async function judge(
   const failed = parts.flatMap((part) => part.failed);
   const concerns = parts.flatMap((part) => part.concerns);
   const progress = works.map(({ ledger }) => ledger.revision).join();
-  const decided = await object(actor, { failed, concerns }, { occasion, prompt, progress });
+  const decided = await decideRefusal(actor, { failed, concerns }, { occasion, prompt, progress });
 
   await updateResults(actor, withResults(checked.map(resultOf)));
   // Once a turn has ended as not verified, a mere question runs no check.

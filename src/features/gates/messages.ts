@@ -1,8 +1,8 @@
 import { relative } from "node:path";
 import { clip, firstLines, oneLine, plural, visible } from "../../lib/text/text.ts";
-import { type Spent, signature } from "./budget.ts";
+import { messagePrefix, type RefusalCount } from "./budget.ts";
 import type { Checked } from "./checks/check.ts";
-import type { Failed } from "./checks/fairness.ts";
+import type { FailedCheck } from "./checks/fairness.ts";
 import { excerptOf } from "./output/excerpt.ts";
 import type { GateState } from "./table.ts";
 
@@ -20,7 +20,7 @@ function bullets(concerns: string[]): string {
     .join("\n");
 }
 
-async function describeFailure(failed: Failed, root: string, room: number): Promise<string> {
+async function describeFailure(failed: FailedCheck, root: string, room: number): Promise<string> {
   const { gate, receipt, ending, output, old, known } = failed;
   const command = receipt.command
     ? `\`${clip(oneLine(receipt.command), 200)}\`${gate.dir ? ` in ${gate.dir}` : ""}`
@@ -39,9 +39,9 @@ async function describeFailure(failed: Failed, root: string, room: number): Prom
 }
 
 export interface Objections {
-  failed: Failed[];
+  failed: FailedCheck[];
   concerns: string[];
-  spent: Spent;
+  spent: RefusalCount;
 }
 
 /** What the model is told. `opening` says what follows from it. */
@@ -53,7 +53,7 @@ export async function refusalOf(
   const room = Math.min(4000, roomForExcerpts / failed.length);
   const advice = "Fix the cause, not the check. If you cannot, say so plainly: the user will be told what still fails.";
   return [
-    `${signature} ${opening} (${spent.used} of at most ${spent.max})`,
+    `${messagePrefix} ${opening} (${spent.used} of at most ${spent.max})`,
     ...(await Promise.all(failed.map((one) => describeFailure(one, root, room)))),
     concerns.length > 0 &&
       `Your changes weaken the checks:\n${bullets(concerns)}\nUndo that, unless the task calls for it; then say why. The user will be told either way.`,
@@ -66,7 +66,7 @@ export async function refusalOf(
 export const failingLines = (failing: GateState["failing"]): string =>
   failing.map(({ gate, summary }) => `- ${gate}: ${summary}`).join("\n");
 
-export function whyReleased(spent: Spent | undefined): string {
+export function whyReleased(spent: RefusalCount | undefined): string {
   if (!spent?.used) return "";
   return spent.stuck
     ? " Two refusals in a row brought no change."

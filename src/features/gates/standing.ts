@@ -6,7 +6,7 @@ import { labelOf } from "./messages.ts";
 import { type GateState, type GateStatus, gateStateOf, receiptTables, saveGateState } from "./table.ts";
 
 /** The latest word of one gate on the actor's work in one worktree. */
-export interface Result {
+export interface GateResult {
   root: string;
   gate: string;
   status: GateStatus | "running";
@@ -18,9 +18,12 @@ export interface Result {
   untold?: boolean;
 }
 
-export const loadResults = async (actor: Actor): Promise<Result[]> => (await stateFor(actor).get("results")) ?? [];
+export const loadResults = async (actor: Actor): Promise<GateResult[]> => (await stateFor(actor).get("results")) ?? [];
 
-export async function updateResults(actor: Actor, change: (results: Result[]) => Result[]): Promise<Result[]> {
+export async function updateResults(
+  actor: Actor,
+  change: (results: GateResult[]) => GateResult[],
+): Promise<GateResult[]> {
   const before = await loadResults(actor);
   const after = change(before);
   if (JSON.stringify(after) !== JSON.stringify(before)) await stateFor(actor).set("results", after);
@@ -28,25 +31,25 @@ export async function updateResults(actor: Actor, change: (results: Result[]) =>
 }
 
 export const withResults =
-  (newer: Result[]) =>
-  (results: Result[]): Result[] => [
+  (newer: GateResult[]) =>
+  (results: GateResult[]): GateResult[] => [
     ...results.filter((old) => !newer.some(({ root, gate }) => root === old.root && gate === old.gate)),
     ...newer,
   ];
 
 /** Whether a failure found in the background is news to the person. The caller tells them. */
-export async function takeUntold(actor: Actor): Promise<boolean> {
+export async function takeUnreportedFailure(actor: Actor): Promise<boolean> {
   if (!(await loadResults(actor)).some(({ untold }) => untold)) return false;
   await updateResults(actor, (all) => all.map((result) => ({ ...result, untold: undefined })));
   return true;
 }
 
-export const failingOf = (results: Result[], root: string): GateState["failing"] =>
+export const failingOf = (results: GateResult[], root: string): GateState["failing"] =>
   results.flatMap(({ status, summary, ...result }) =>
     status === "pass" || status === "running" ? [] : { gate: labelOf(result.gate, result.root, root), status, summary },
   );
 
-export function statusOf(results: Result[]): GateState["status"] {
+export function statusOf(results: GateResult[]): GateState["status"] {
   if (results.some(({ status }) => status !== "pass" && status !== "running")) return "not verified";
   if (results.some(({ status }) => status === "running")) return "pending";
   return results.length ? "verified" : "unchecked";
@@ -56,7 +59,7 @@ export const loadGateState = async ({ dirs, session }: Actor): Promise<GateState
   gateStateOf(await openTables(dirs, receiptTables), session.id);
 
 /** Writes what `ps`, `run` and the page show. Unless something was `judged`, the same state again keeps its time. */
-export async function publish(
+export async function publishGateState(
   actor: Actor,
   change: Partial<Pick<GateState, "status" | "failing" | "concerns" | "files">>,
   judged = false,

@@ -8,7 +8,7 @@ import { canPost } from "../messages/api.ts";
 import { promptOf } from "./budget.ts";
 import { awaitedWork, runningWork } from "./changes/background.ts";
 import { isCall, type Note, sessionNotes } from "./changes/journal.ts";
-import { account, loadLedger, saveLedger, stateFor, usualEvidence } from "./changes/ledger.ts";
+import { loadLedger, saveLedger, stateFor, updateChangedFiles, usualEvidence } from "./changes/ledger.ts";
 import { startJobs } from "./checks/jobs.ts";
 import { commitWork } from "./commit.ts";
 import { type Actor, gatesOf } from "./gates.ts";
@@ -19,9 +19,9 @@ import {
   loadGateState,
   loadResults,
   logEnding,
-  publish,
+  publishGateState,
   statusOf,
-  takeUntold,
+  takeUnreportedFailure,
   updateResults,
 } from "./standing.ts";
 
@@ -37,7 +37,11 @@ async function worksOf(actor: Actor, notes: Note[]): Promise<Works> {
     .filter(({ project }) => project.key === key && project.root !== root);
   const workOf = async (there: Actor): Promise<Work> => ({
     actor: there,
-    ledger: await account(there, await loadLedger(there), there === actor ? usualEvidence(actor) : "an earlier call"),
+    ledger: await updateChangedFiles(
+      there,
+      await loadLedger(there),
+      there === actor ? usualEvidence(actor) : "an earlier call",
+    ),
   });
   return Promise.all([workOf(actor), ...others.map(workOf)]);
 }
@@ -50,7 +54,7 @@ const filesOf = ([{ ledger }]: Works): string[] => ledger.files;
 async function wait(works: Works, tasks: BackgroundTask[], prompt: string): Promise<Answer<"tellUser"> | undefined> {
   const [{ actor }] = works;
   await saveAll(works);
-  await publish(actor, { status: "pending", files: filesOf(works) });
+  await publishGateState(actor, { status: "pending", files: filesOf(works) });
   // The end of a subagent starts a turn, and with it a stop. A command may never end.
   const commands = tasks
     .filter(({ type }) => type === "shell")
@@ -85,7 +89,7 @@ async function conclude(works: Works, judgement: Judgement): Promise<Answer<"blo
   const failing = failingOf(results, root);
   const concerns = await keepConcerns(actor, judgement.concerns, !objections);
   const status = objections ? "refused" : statusOf(results);
-  await publish(actor, { status, failing, concerns: concerns.all, files: filesOf(works) }, checked.length > 0);
+  await publishGateState(actor, { status, failing, concerns: concerns.all, files: filesOf(works) }, checked.length > 0);
   const notices = checked.filter(({ receipt }) => receipt.flaky).map(flaky);
   if (objections) {
     const reason = await refusalOf(objections, root, "you are not done yet.");
@@ -96,7 +100,7 @@ async function conclude(works: Works, judgement: Judgement): Promise<Answer<"blo
     notices.push(text);
     await logEnding(actor, "Stop", verdict, text);
   };
-  if (failing.length && ((await takeUntold(actor)) || checked.length)) {
+  if (failing.length && ((await takeUnreportedFailure(actor)) || checked.length)) {
     const old = failed.length > 0 && failed.every((one) => one.old);
     await report(
       "not verified",
@@ -119,7 +123,7 @@ export async function stopped(context: FeatureContext<"Stop">): Promise<(Answer<
   if (!running.length) for (const { ledger } of works) ledger.settledAt = ledger.readAt;
   if (!gates.length) {
     await saveAll(works);
-    if (filesOf(works).length) await publish(context, { files: filesOf(works) });
+    if (filesOf(works).length) await publishGateState(context, { files: filesOf(works) });
     return [];
   }
 
@@ -129,7 +133,7 @@ export async function stopped(context: FeatureContext<"Stop">): Promise<(Answer<
   const due = works.some((work, index) => gates.some((gate) => isDue(work, gate, index === 0)));
   if (awaited.length) return due ? [await wait(works, awaited, prompt)] : saveAll(works).then(() => []);
   // If this process dies or its time runs out, no earlier "verified" may be left standing.
-  if (due) await publish(context, { status: "pending", files: filesOf(works) });
+  if (due) await publishGateState(context, { status: "pending", files: filesOf(works) });
 
   const roots = works.map(({ actor }) => actor.project.root);
   await updateResults(context, (all) =>
@@ -148,8 +152,8 @@ export async function cutShort(actor: Actor): Promise<void> {
   const notes = sessionNotes(actor);
   const called = notes.some((note) => isCall(note) && note.at >= (known?.settledAt ?? 0));
   if (!called && !known?.owed.length) return;
-  const ledger = await account(actor, known, "a call");
+  const ledger = await updateChangedFiles(actor, known, "a call");
   await saveLedger(actor, ledger);
   const unjudged = ledger.owed.length > 0 || (await loadGateState(actor))?.status === "refused";
-  await publish(actor, { files: ledger.files, ...(unjudged && { status: "not verified" }) });
+  await publishGateState(actor, { files: ledger.files, ...(unjudged && { status: "not verified" }) });
 }

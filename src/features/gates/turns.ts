@@ -1,17 +1,24 @@
 import { type Answer, tellModel, tellUser } from "../../contract/answers.ts";
 import { clip, oneLine } from "../../lib/text/text.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
-import { notePrompt, signature } from "./budget.ts";
-import { account, type Ledger, loadLedger, openLedger, saveLedger, usualEvidence } from "./changes/ledger.ts";
+import { messagePrefix, notePrompt } from "./budget.ts";
+import {
+  type Ledger,
+  loadLedger,
+  openLedger,
+  saveLedger,
+  updateChangedFiles,
+  usualEvidence,
+} from "./changes/ledger.ts";
 import { type Actor, gatesOf } from "./gates.ts";
 import { failingLines, notVerified } from "./messages.ts";
-import { failingOf, loadResults, takeUntold } from "./standing.ts";
+import { failingOf, loadResults, takeUnreportedFailure } from "./standing.ts";
 import { takeBaseline } from "./weakening/cheats.ts";
 
 /** What changed while the agent was not at work is somebody else's. Work that still waits for the gates stays its own. */
 export async function beginWork(actor: Actor): Promise<void> {
   const known = await loadLedger(actor);
-  const ledger: Ledger = known ? await account(actor, known, "a call") : await openLedger(actor);
+  const ledger: Ledger = known ? await updateChangedFiles(actor, known, "a call") : await openLedger(actor);
   if (!ledger.owed.length) {
     await takeBaseline(actor, ledger);
     ledger.recent = [];
@@ -24,7 +31,7 @@ async function reminder(actor: Actor): Promise<Answer<"tellModel"> | undefined> 
   const gates = gatesOf(actor.config);
   if (!gates.length) return undefined;
   const results = await loadResults(actor);
-  const { owed } = await account(actor, await loadLedger(actor), usualEvidence(actor));
+  const { owed } = await updateChangedFiles(actor, await loadLedger(actor), usualEvidence(actor));
   const failing = failingOf(results, actor.project.root);
   const needed = gates.filter(({ name }) => owed.includes(name) || failing.some(({ gate }) => gate === name));
   if (!needed.length && !failing.length) return undefined;
@@ -37,7 +44,7 @@ async function reminder(actor: Actor): Promise<Answer<"tellModel"> | undefined> 
   });
   const logs = results.flatMap(({ log, status }) => (log && status !== "pass" ? `Full log: ${log}` : []));
   const last = failing.length ? ["At the last check, this failed:", failingLines(failing), ...logs] : [];
-  return tellModel([`${signature} your changes have yet to pass these checks.`, ...commands, ...last].join("\n"));
+  return tellModel([`${messagePrefix} your changes have yet to pass these checks.`, ...commands, ...last].join("\n"));
 }
 
 export async function sessionStarted(
@@ -53,6 +60,6 @@ export async function prompted(context: FeatureContext<"UserPromptSubmit">): Pro
   if (context.session.agent) return undefined;
   const fromPerson = await notePrompt(context, String(prompt ?? ""), prompt_id);
   if (fromPerson || !(await loadLedger(context))) await beginWork(context);
-  if (!fromPerson || !(await takeUntold(context))) return undefined;
+  if (!fromPerson || !(await takeUnreportedFailure(context))) return undefined;
   return tellUser(notVerified(failingOf(await loadResults(context), context.root), ""));
 }

@@ -1,17 +1,17 @@
 import { clip, visible } from "../../lib/text/text.ts";
 import type { Note } from "./note.ts";
-import { bestOf, excerptOf, passagesOf, safeText, type Weighed } from "./passages.ts";
+import { bestOf, excerptOf, passagesOf, safeText, type WeightedTerm } from "./passages.ts";
 
-export interface Offer {
+export interface Candidate {
   note: Note;
   /** What to look for in a long note. Without them, its start is given. */
-  shared?: readonly Weighed[];
+  shared?: readonly WeightedTerm[];
 }
 
 /** Claims a passage for this context. False if it has been given there already. */
 export type Claim = (passage: string) => boolean;
 
-export interface Entry {
+export interface NoteLine {
   note: Note;
   line: string;
 }
@@ -27,8 +27,8 @@ const leastRoom = 40;
  * The offers that fit in `budget` characters, in their order. Each gets one passage first, so that a huge note crowds
  * out nothing; the room that is left then goes to the notes that fit in whole.
  */
-export async function fit(offers: readonly Offer[], budget: number, claim: Claim, most = 200): Promise<Entry[]> {
-  const chosen: (Entry & { others: string[]; text: string })[] = [];
+export async function fit(offers: readonly Candidate[], budget: number, claim: Claim, most = 200): Promise<NoteLine[]> {
+  const chosen: (NoteLine & { others: string[]; text: string })[] = [];
   let room = budget;
   for (const { note, shared = [] } of offers.slice(0, 200)) {
     if (room < leastRoom || chosen.length === most) break;

@@ -4,7 +4,7 @@ import type { Scope } from "./places.ts";
 export const noteEnding = /\.(md|markdown)$/i;
 export const maxNoteBytes = 4 * 2 ** 20;
 
-export interface Facts {
+export interface NoteMetadata {
   tags: string[];
   /** Files, folders or globs, from the top of the project. */
   paths: string[];
@@ -15,7 +15,7 @@ export interface Facts {
   branch?: string;
 }
 
-export interface Note extends Facts {
+export interface Note extends NoteMetadata {
   /** Its path in the vault, less `.md`. */
   id: string;
   scope: Scope;
@@ -25,7 +25,7 @@ export interface Note extends Facts {
   at: number;
 }
 
-export interface Parsed extends Facts {
+export interface Parsed extends NoteMetadata {
   text: string;
   date?: number;
   /** What is wrong with the front matter. The text counts all the same. */
@@ -80,7 +80,7 @@ export async function parseNote(source: string): Promise<Parsed> {
   };
 }
 
-export function formatNote(text: string, { tags, paths, pinned, replaces, branch }: Facts, at: number): string {
+export function formatNote(text: string, { tags, paths, pinned, replaces, branch }: NoteMetadata, at: number): string {
   const quoted = (item: string): string => (/^\w[\w./*-]*$/.test(item) ? item : JSON.stringify(item));
   const lists = Object.entries({ tags, paths, replaces }).filter(([, items]) => items.length);
   const lines = [

@@ -7,7 +7,7 @@ import { shortHash } from "../../lib/hash.ts";
 import { memo } from "../../lib/memo.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { derived } from "./derived.ts";
-import type { Facts, Note } from "./note.ts";
+import type { Note, NoteMetadata } from "./note.ts";
 import { folderOf } from "./places.ts";
 import { readVault, type Vault } from "./vault.ts";
 
@@ -24,12 +24,12 @@ export interface Notes {
 
 const ownDir = ({ dirs }: Workspace): string => join(dirs.state, "own-notes");
 
-const fingerprint = derived(({ text, tags, paths, pinned, replaces }: Facts & { text: string }) =>
+const fingerprint = derived(({ text, tags, paths, pinned, replaces }: NoteMetadata & { text: string }) =>
   shortHash(JSON.stringify([text, tags, paths, pinned, replaces])),
 );
 
 /** What this user saved needs no trust, for as long as it says the same. */
-export const markOwn = (workspace: Workspace, note: Facts & { text: string }): void =>
+export const markOwn = (workspace: Workspace, note: NoteMetadata & { text: string }): void =>
   writeAtomic(join(ownDir(workspace), fingerprint(note)), "");
 
 function withoutReplaced(notes: Note[]): Note[] {

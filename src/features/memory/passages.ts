@@ -28,17 +28,17 @@ export function passagesOf(text: string): string[] {
   return [...passages, text.slice(start)];
 }
 
-export type Weighed = Pick<Term, "stem" | "passageWeight">;
+export type WeightedTerm = Pick<Term, "stem" | "passageWeight">;
 
 /** The number of the passage that holds the most of these terms. */
-export function bestOf(passages: string[], terms: readonly Weighed[]): number {
+export function bestOf(passages: string[], terms: readonly WeightedTerm[]): number {
   if (passages.length === 1 || !terms.length) return 0;
   const known = memo<string[]>(50_000);
-  const worths = passages.map((passage) => {
+  const scores = passages.map((passage) => {
     const stems = new Set(wordsOf(passage).flatMap((word) => known(word, "", () => termsOf(word))));
     return terms.reduce((sum, { stem, passageWeight }) => sum + (stems.has(stem) ? passageWeight : 0), 0);
   });
-  return worths.indexOf(Math.max(...worths));
+  return scores.indexOf(Math.max(...scores));
 }
 
 /** One passage, with a mark on each side where the note goes on. */

@@ -166,16 +166,17 @@ export async function rank(
   const { rows, averageLength } = corpus;
   const query = prepare(text, index, corpus);
 
-  const hopes = new Float64Array(rows.length);
+  const upperBounds = new Float64Array(rows.length);
   await eachInSlices(rows.keys(), (number) => {
-    hopes[number] = wholeScore(rows[number] as Uint32Array, query, averageLength, 1);
+    upperBounds[number] = wholeScore(rows[number] as Uint32Array, query, averageLength, 1);
   });
-  const least = Math.max(Number.MIN_VALUE, hopes.toSorted().at(-limit - shortlist) ?? 0);
+  const least = Math.max(Number.MIN_VALUE, upperBounds.toSorted().at(-limit - shortlist) ?? 0);
 
   const matches: Match[] = [];
-  const hopeful: number[] = [];
-  for (let number = 0; number < rows.length; number++) if ((hopes[number] as number) >= least) hopeful.push(number);
-  await eachInSlices(hopeful, (number) => {
+  const candidates: number[] = [];
+  for (let number = 0; number < rows.length; number++)
+    if ((upperBounds[number] as number) >= least) candidates.push(number);
+  await eachInSlices(candidates, (number) => {
     const row = rows[number] as Uint32Array;
     const hits = hitsIn(row, query);
     const passage = bestPassage(hits, query);

@@ -8,7 +8,7 @@ import type { BaseContext } from "../../sdk/hook.ts";
 import { fromPerson } from "../messages/api.ts";
 import { notesOnPaths, pathsIn, projectPath } from "./by-path.ts";
 import { notesOnPrompt } from "./by-prompt.ts";
-import { type Claim, fit, type Offer } from "./entries.ts";
+import { type Candidate, type Claim, fit } from "./entries.ts";
 import { notesIn } from "./notes.ts";
 import { freshContext, sliceFor } from "./slice.ts";
 
@@ -36,7 +36,11 @@ export async function atStart(context: FeatureContext<"SessionStart">): Promise<
   return [...(text ? [tellModel(text)] : []), ...(untrusted && firstTime("untrusted") ? [tellUser(notice)] : [])];
 }
 
-async function recall(context: Context, offers: Offer[], subject: string): Promise<Answer<"tellModel"> | undefined> {
+async function recall(
+  context: Context,
+  offers: Candidate[],
+  subject: string,
+): Promise<Answer<"tellModel"> | undefined> {
   if (!offers.length) return undefined;
   const budget = Math.min(recallBudget, context.config.memory?.budget ?? recallBudget);
   const heading = `Notes from earlier sessions that concern ${subject}:`;

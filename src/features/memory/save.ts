@@ -9,7 +9,7 @@ import { didYouMean } from "../../lib/text/suggest.ts";
 import { positionAt } from "../../lib/text/text.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { projectPath } from "./by-path.ts";
-import { type Facts, formatNote, maxNoteBytes, type Note, noteEnding, parseNote, plainText } from "./note.ts";
+import { formatNote, maxNoteBytes, type Note, type NoteMetadata, noteEnding, parseNote, plainText } from "./note.ts";
 import { markOwn, notesIn } from "./notes.ts";
 import { folderOf, type Scope } from "./places.ts";
 
@@ -31,7 +31,7 @@ function fromRoot(path: string, { cwd, project }: Workspace): string {
   return projectPath(project.root, resolve(realpathSync.native(cwd), path)) || "**";
 }
 
-async function refuseSecrets(text: string, facts: Facts): Promise<void> {
+async function refuseSecrets(text: string, facts: NoteMetadata): Promise<void> {
   const [secret] = await findSecrets([text, ...facts.tags, ...facts.paths].join("\n"));
   if (!secret) return;
   const where = secret.start < text.length ? `on line ${positionAt(text, secret.start).line}` : "in a tag or a path";
@@ -58,7 +58,7 @@ const union = (a: string[], b: string[] = []): string[] => [...new Set([...a, ..
 export type Saved = Pick<Note, "id" | "scope" | "file" | "text">;
 
 /** Saving the same text again adds to the first note, and makes no second one. */
-export async function addNote(source: string, scope: Scope, given: Facts, workspace: Workspace): Promise<Saved> {
+export async function addNote(source: string, scope: Scope, given: NoteMetadata, workspace: Workspace): Promise<Saved> {
   const text = plainText(source);
   if (!text) throw new UsageError("The note is empty. Give its text as an argument or on stdin.");
   if (text.includes("\0")) throw new Failure("The note is not UTF-8 text, so it was not saved.");
@@ -76,7 +76,7 @@ export async function addNote(source: string, scope: Scope, given: Facts, worksp
 
   const { repo } = workspace.project;
   const paths = given.paths.map((path) => fromRoot(path, workspace));
-  const facts: Facts = {
+  const facts: NoteMetadata = {
     tags: union(given.tags, same?.tags),
     paths: union(paths, same?.paths),
     pinned: given.pinned || Boolean(same?.pinned),

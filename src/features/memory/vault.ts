@@ -13,15 +13,15 @@ export interface Vault {
   problems: string[];
 }
 
-interface Entry {
+interface NoteFile {
   stamp: string;
   note?: Note;
   problem?: string;
 }
 
-interface Open {
+interface OpenVault {
   vault: Vault;
-  entries: Map<string, Entry>;
+  entries: Map<string, NoteFile>;
   watchers: FSWatcher[];
   /** The folder's stamp when it was last swept. Unset once a watcher reports a change. */
   quietSince?: string;
@@ -31,14 +31,14 @@ interface Open {
   turn: Promise<unknown>;
 }
 
-const open = new Map<string, Open>();
+const open = new Map<string, OpenVault>();
 
 /** Below this many files, looking at each is quicker than anyone would notice. */
 const sweptAlways = 500;
 /** Watchers miss what another machine writes to a shared disk. */
 const watcherTrustMs = 60_000;
 
-async function readEntry(folder: string, file: string, scope: Scope): Promise<Omit<Entry, "stamp">> {
+async function readNoteFile(folder: string, file: string, scope: Scope): Promise<Omit<NoteFile, "stamp">> {
   const stats = statOf(file);
   if (!stats?.isFile()) return { problem: "it is not a regular file" };
   if (stats.size > maxNoteBytes) return { problem: "it is over the limit of 4 MiB for a note" };
@@ -57,7 +57,7 @@ function leavesProject(file: string, folder: string): boolean {
   return !attempt(() => realpathSync.native(file))?.startsWith(dirname(dirname(folder)) + sep);
 }
 
-async function sweep(state: Open, folder: string, scope: Scope): Promise<void> {
+async function sweep(state: OpenVault, folder: string, scope: Scope): Promise<void> {
   for (const watcher of state.watchers.splice(0)) watcher.close();
   const changed = (): void => {
     state.quietSince = undefined;
@@ -65,13 +65,13 @@ async function sweep(state: Open, folder: string, scope: Scope): Promise<void> {
   state.quietSince = stampOf(folder);
   state.sweptAt = performance.now();
 
-  const entries = new Map<string, Entry>();
+  const entries = new Map<string, NoteFile>();
   const reads: Promise<void>[] = [];
   const read = async (file: string, stamp: string, isLink: boolean): Promise<void> => {
     const entry =
       isLink && scope === "project" && leavesProject(file, folder)
         ? { problem: "it is a link that leads out of the project" }
-        : await readEntry(folder, file, scope).catch((error: unknown) => ({ problem: messageOf(error) }));
+        : await readNoteFile(folder, file, scope).catch((error: unknown) => ({ problem: messageOf(error) }));
     entries.set(file, { ...entry, stamp });
   };
   const folders = state.quietSince ? [folder] : [];
@@ -99,7 +99,7 @@ async function sweep(state: Open, folder: string, scope: Scope): Promise<void> {
   };
 }
 
-async function refresh(state: Open, folder: string, scope: Scope, hurried: boolean): Promise<Vault> {
+async function refresh(state: OpenVault, folder: string, scope: Scope, hurried: boolean): Promise<Vault> {
   // Only Linux reports a change before the writer goes on, and that report may still stand behind this request.
   const exact = process.platform === "linux" && state.entries.size > sweptAlways;
   if (exact && !hurried) await setImmediate().then(() => setImmediate());

@@ -6,15 +6,15 @@ import { shortHash } from "../../lib/hash.ts";
 import { maskSecrets } from "../../lib/secrets/mask.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 
-type Where = Pick<Workspace, "dirs" | "project">;
+type ProjectState = Pick<Workspace, "dirs" | "project">;
 
 const maxBytes = 8000;
 
-const folderOf = ({ dirs }: Where): string => join(dirs.state, "later");
-const fileOf = (where: Where): string => join(folderOf(where), shortHash(where.project.key));
+const folderOf = ({ dirs }: ProjectState): string => join(dirs.state, "later");
+const fileOf = (where: ProjectState): string => join(folderOf(where), shortHash(where.project.key));
 
 /** For events on which the host shows the person nothing. They read it at the project's next start, prompt or stop. */
-export async function tellLater(where: Where, text: string): Promise<void> {
+export async function tellLater(where: ProjectState, text: string): Promise<void> {
   const file = fileOf(where);
   const masked = await maskSecrets(text);
   makePrivateDir(dirname(file));
@@ -22,7 +22,7 @@ export async function tellLater(where: Where, text: string): Promise<void> {
 }
 
 /** What waits to be told. Of two sessions that ask at once, one gets it. */
-export function takeUntold(where: Where): string[] {
+export function takeDeferred(where: ProjectState): string[] {
   if (!statOf(folderOf(where)) || !statOf(fileOf(where))) return [];
   const taken = `${fileOf(where)}.${process.pid}`;
   attempt(() => renameSync(fileOf(where), taken));

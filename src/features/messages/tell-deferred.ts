@@ -1,10 +1,10 @@
 import { type Answer, tellUser } from "../../contract/answers.ts";
 import { visible } from "../../lib/text/text.ts";
 import { defineFeature, type Workspace } from "../../sdk/feature.ts";
-import { takeUntold } from "./deferred.ts";
+import { takeDeferred } from "./deferred.ts";
 
 const tell = (workspace: Workspace): Answer<"tellUser">[] =>
-  takeUntold(workspace).map((text) => tellUser(`Tenterhook: ${visible(text)}`));
+  takeDeferred(workspace).map((text) => tellUser(`Tenterhook: ${visible(text)}`));
 
 /** Passes on what features had to say at events that reach nobody. */
 export default defineFeature({ name: "later", on: { SessionStart: tell, UserPromptSubmit: tell, Stop: tell } });

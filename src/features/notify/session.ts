@@ -17,25 +17,25 @@ type AnyContext = Context<"Notification" | "Stop" | "StopFailure" | "PostToolBat
 /** After this, the person has most likely answered, or the host has given up. */
 const waitingMs = 3_600_000;
 
-function placeOf({ project }: AnyContext): string {
+function projectLabel({ project }: AnyContext): string {
   const branch = project.repo && branchOf(project.repo);
   return basename(project.key) + (branch ? ` (${branch})` : "");
 }
 
-function say(context: AnyContext, notice: Omit<Notice, "key"> & { key?: string }): Promise<void> {
+function queueNotice(context: AnyContext, notice: Omit<Notice, "key"> & { key?: string }): Promise<void> {
   const { session, root } = context;
   return notify(context, {
     key: randomHex(8),
     topic: `${notice.kind === "waiting" ? "waiting" : "ended"} ${session.host} ${session.id}`,
     ...notice,
-    title: `${notice.title}: ${placeOf(context)}`,
+    title: `${notice.title}: ${projectLabel(context)}`,
     data: { host: session.host, session: session.id, project: root },
   });
 }
 
 async function ended(context: AnyContext, message: Message): Promise<void> {
   const key = randomHex(8);
-  await say(context, { key, ...message });
+  await queueNotice(context, { key, ...message });
   await context.state.set("ended", key);
 }
 
@@ -77,5 +77,5 @@ export async function onNotification(context: Context<"Notification">): Promise<
   // The host says "idle" a minute after each turn. A channel that was told of that turn's end has the key already.
   const key = (type === "idle_prompt" && (await context.state.get<string>("ended"))) || randomHex(8);
   const body = message || "The agent is waiting for you.";
-  await say(context, { key, kind: "waiting", title: "Waiting for you", body, expires: Date.now() + waitingMs });
+  await queueNotice(context, { key, kind: "waiting", title: "Waiting for you", body, expires: Date.now() + waitingMs });
 }

@@ -8,7 +8,7 @@ import type { Call, ShellCall } from "../../sdk/call.ts";
 import { type Phase, toolOf } from "../../sdk/definition.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import type { BrokenFile, KnownHook, Library } from "./library.ts";
-import type { Parcel, Report } from "./protocol.ts";
+import type { HookReport, SerializedEvent } from "./protocol.ts";
 
 export type AnyContext = FeatureContext<EventName> & { call?: Call; calls?: Call[]; outcome?: Outcome };
 
@@ -27,7 +27,10 @@ function plain(call: Call, analysed: boolean): Call {
   } as ShellCall;
 }
 
-function parcelOf(phase: Phase, { event, session, call, calls, outcome, cwd, root, env, dirs }: AnyContext): Parcel {
+function serializeEvent(
+  phase: Phase,
+  { event, session, call, calls, outcome, cwd, root, env, dirs }: AnyContext,
+): SerializedEvent {
   // The guard has parsed a call that is about to run, and sending that is quicker than parsing it again.
   const analysed = event.hook_event_name === "PreToolUse";
   const seen = phase === "watch" ? outcome : undefined;
@@ -52,14 +55,14 @@ export async function deliver(
   phase: Phase,
   context: AnyContext,
   showOutput?: boolean,
-): Promise<[KnownHook, Report][]> {
+): Promise<[KnownHook, HookReport][]> {
   const tool = toolOf(context.call);
   const handling = hooks.filter((hook) => {
     const tools = hook[phase][context.event.hook_event_name];
     return tools === null || tools?.includes(tool);
   });
   if (!handling.length) return [];
-  const reports = await pool.run(handling, parcelOf(phase, context), {
+  const reports = await pool.run(handling, serializeEvent(phase, context), {
     dirs: context.dirs,
     env: context.env,
     showOutput,
@@ -78,7 +81,7 @@ function failed(name: string, cause: string, asks: boolean, { event, firstTime }
 }
 
 export function answersOfReports(
-  reports: [KnownHook, Report][],
+  reports: [KnownHook, HookReport][],
   broken: readonly BrokenFile[],
   context: AnyContext,
 ): Given[] {

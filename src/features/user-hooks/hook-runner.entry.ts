@@ -7,7 +7,7 @@ import { lazy } from "../../lib/memo.ts";
 import { isRecord, oneLine } from "../../lib/text/text.ts";
 import { answersFrom, callHook, describeHook, type HookInfo } from "../../sdk/definition.ts";
 import type { HookDefinition } from "../../sdk/hook.ts";
-import type { Notice, Order, Parcel, Report } from "./protocol.ts";
+import type { HookReport, RunnerMessage, RunnerRequest, SerializedEvent } from "./protocol.ts";
 import { contextsFor } from "./runner-context.ts";
 import { endWithParent, followJobs, type Job, runAs } from "./runner-thread.ts";
 import type { HookSet } from "./sets.ts";
@@ -23,7 +23,7 @@ const jiti = createJiti(folder, {
   tryNative: false,
 });
 const send = process.send?.bind(process);
-const notify = (notice: Notice): void => void send?.(notice);
+const notify = (notice: RunnerMessage): void => void send?.(notice);
 
 type Loaded = { hook?: HookDefinition; info?: HookInfo; failure?: string };
 
@@ -65,12 +65,12 @@ function load(order: number, file: number): Promise<void> {
   return started;
 }
 
-function callHooks(id: number, wanted: number[], parcel: Parcel): void {
+function callHooks(id: number, wanted: number[], parcel: SerializedEvent): void {
   const { phase, event } = parcel;
   const place = { env: { ...parcel.env }, cwd: parcel.cwd };
   const contextFor = contextsFor(parcel, scope, notify);
   // Hooks that finish in the same turn of the event loop report together, in one message.
-  const batch: [number, Report][] = [];
+  const batch: [number, HookReport][] = [];
   let open = wanted.length;
   const flush = (): void => {
     if (batch.length) notify({ id, reports: batch.splice(0) });
@@ -78,7 +78,7 @@ function callHooks(id: number, wanted: number[], parcel: Parcel): void {
   for (const file of wanted) {
     const { hook, failure = "the file no longer exports a hook" } = loaded.get(file) ?? {};
     let over = false;
-    const report = (result: Report): void => {
+    const report = (result: HookReport): void => {
       if (over) return;
       over = true;
       if (cancellers.size) cancellers.delete(`${id} ${file}`);
@@ -109,7 +109,7 @@ function callHooks(id: number, wanted: number[], parcel: Parcel): void {
   }
 }
 
-async function obey(order: Order): Promise<void> {
+async function handleRequest(order: RunnerRequest): Promise<void> {
   const { id } = order;
   if ("cancel" in order) {
     cancellers.get(`${id} ${order.cancel}`)?.();
@@ -136,4 +136,4 @@ async function obey(order: Order): Promise<void> {
 
 endWithParent();
 followJobs();
-process.on("message", obey);
+process.on("message", handleRequest);

@@ -1,6 +1,6 @@
 import { messageOf } from "../../lib/errors.ts";
 import { formatDuration } from "../../lib/text/duration.ts";
-import type { Notice, Parcel, Report } from "./protocol.ts";
+import type { HookReport, RunnerMessage, SerializedEvent } from "./protocol.ts";
 import { type Holder, type Runner, type RunnerOptions, startRunner } from "./runner.ts";
 import type { HookSet } from "./sets.ts";
 
@@ -15,18 +15,18 @@ const stallMs = 300;
 const loadingStallMs = 4000;
 const idleMs = 5 * 60_000;
 const maxProcesses = 12;
-const maxBlamelessDeaths = 2;
+const maxUnattributedCrashes = 2;
 
 /** What a hook gets on top of its deadline for a process to start and load it. */
 export const startupMs = 15_000;
 
 interface Request {
   id: number;
-  parcel?: Parcel;
+  parcel?: SerializedEvent;
   options: RunnerOptions;
-  reports: Report[];
+  reports: HookReport[];
   open: number;
-  resolve(reports: Report[]): void;
+  resolve(reports: HookReport[]): void;
 }
 
 interface Task {
@@ -54,9 +54,9 @@ export interface Pool {
   /** A report for each hook, in the order given. With no parcel they are only described. Never rejects. */
   run(
     hooks: readonly { file: number; deadlineMs: number }[],
-    parcel: Parcel | undefined,
+    parcel: SerializedEvent | undefined,
     options: RunnerOptions,
-  ): Promise<Report[]>;
+  ): Promise<HookReport[]>;
   /** Ends each process as soon as it has no work. */
   retire(): void;
 }
@@ -78,7 +78,7 @@ export function createPool(set: HookSet): Pool {
     if (!lane.tasks.size) close(lane);
   }
 
-  function finish(task: Task, report: Report, lane?: Lane): void {
+  function finish(task: Task, report: HookReport, lane?: Lane): void {
     const { request } = task;
     lane?.tasks.delete(task);
     request.reports[task.position] = report;
@@ -86,7 +86,7 @@ export function createPool(set: HookSet): Pool {
     if (lane?.retired) retire(lane);
   }
 
-  function onNotice(lane: Lane, notice: Notice): void {
+  function onNotice(lane: Lane, notice: RunnerMessage): void {
     if ("bloated" in notice) retire(lane);
     if (!("id" in notice)) return;
     const reports = new Map("reports" in notice ? notice.reports : []);
@@ -108,7 +108,7 @@ export function createPool(set: HookSet): Pool {
     if (holder) apart.add(holder.file);
     const spared = [...lane.tasks].filter((task) => {
       const isBlameless = holder !== undefined && holder.file !== task.file;
-      const fails = isHolding(task, holder) || (!isBlameless && ++task.deaths > maxBlamelessDeaths);
+      const fails = isHolding(task, holder) || (!isBlameless && ++task.deaths > maxUnattributedCrashes);
       if (fails) finish(task, { failure: cause });
       return !fails;
     });

@@ -7,7 +7,7 @@ import type { HookInfo, Phase } from "../../sdk/definition.ts";
 import type { Session } from "../../sdk/hook.ts";
 
 /** An event as it crosses to a runner. A shell call goes without its analysis, which is made there on first use. */
-export interface Parcel {
+export interface SerializedEvent {
   phase: Phase;
   event: HookEvent;
   session: Session;
@@ -21,17 +21,18 @@ export interface Parcel {
 }
 
 /** What came of one file: a description if the order had no parcel, else answers; or a failure. */
-export interface Report {
+export interface HookReport {
   info?: HookInfo;
   answers?: Answer[];
   failure?: string;
 }
 
 /** Files go by their index in the set. A `cold` order asks to be told when they are loaded. */
-export type Order = { id: number; files: number[]; parcel?: Parcel; cold: boolean } | { id: number; cancel: number };
+export type RunnerRequest =
+  { id: number; files: number[]; parcel?: SerializedEvent; cold: boolean } | { id: number; cancel: number };
 
-export type Notice =
-  | { id: number; reports: [file: number, report: Report][] }
+export type RunnerMessage =
+  | { id: number; reports: [file: number, report: HookReport][] }
   /** The order's files are loaded, and their deadlines start. */
   | { id: number; loaded: true }
   /** A process group that `run` has started, or (negative) seen end. */

@@ -3,7 +3,7 @@ import { type Call, shellCall } from "../../sdk/call.ts";
 import type { BaseContext } from "../../sdk/hook.ts";
 import { stateOf } from "../../store/state.ts";
 import { post } from "../messages/api.ts";
-import type { Notice, Parcel } from "./protocol.ts";
+import type { RunnerMessage, SerializedEvent } from "./protocol.ts";
 
 /** All hooks share one event, so none may change it for the others. */
 function frozen<T>(value: T): T {
@@ -12,7 +12,7 @@ function frozen<T>(value: T): T {
   return value;
 }
 
-function revived(call: Call, env: Parcel["env"]): Call {
+function revived(call: Call, env: SerializedEvent["env"]): Call {
   if (call.kind !== "shell") return call;
   const whole = shellCall(call, { ...call, env });
   const analysis = lazy(() => frozen(whole.analysis));
@@ -23,13 +23,13 @@ function revived(call: Call, env: Parcel["env"]): Call {
   return Object.freeze(Object.defineProperties({ ...call }, getters));
 }
 
-type HookContext = BaseContext & Pick<Parcel, "event" | "call" | "calls" | "outcome">;
+type HookContext = BaseContext & Pick<SerializedEvent, "event" | "call" | "calls" | "outcome">;
 
 /** Gives each hook its context for one event. `signal` is a function because making one costs more than most hooks do. */
 export function contextsFor(
-  parcel: Parcel,
+  parcel: SerializedEvent,
   scope: string,
-  notify: (notice: Notice) => void,
+  notify: (notice: RunnerMessage) => void,
 ): (name: string, signal: () => AbortSignal) => HookContext {
   const { event, session, outcome, cwd, root, env, dirs } = frozen(parcel);
   const call = parcel.call && revived(parcel.call, env);

@@ -5,7 +5,7 @@ import { attempt } from "../../lib/errors.ts";
 import { makePrivateDir } from "../../lib/fs/files.ts";
 import { startWorker, type WorkerEnd } from "../../lib/process/worker.ts";
 import { programPath } from "../../lib/self.ts";
-import { markerFields, type Notice, type Order } from "./protocol.ts";
+import { markerFields, type RunnerMessage, type RunnerRequest } from "./protocol.ts";
 import { type HookSet, writeCopy } from "./sets.ts";
 
 /** Whose code has a runner's thread. `turn` changes whenever the thread changes hands. */
@@ -17,7 +17,7 @@ export interface Holder {
 }
 
 export interface Runner {
-  send(order: Order): void;
+  send(order: RunnerRequest): void;
   holder(): Holder | undefined;
   kill(): void;
 }
@@ -50,7 +50,7 @@ function causeOf({ code, signal, error }: WorkerEnd): string {
 export function startRunner(
   set: HookSet,
   { dirs, env, showOutput }: RunnerOptions,
-  listener: { onNotice(notice: Notice): void; onEnd(cause: string, holder: Holder | undefined): void },
+  listener: { onNotice(notice: RunnerMessage): void; onEnd(cause: string, holder: Holder | undefined): void },
 ): Runner {
   writeCopy(set);
   const marker = openMarker(set.home);
@@ -66,7 +66,7 @@ export function startRunner(
     if (!field("file")) return undefined;
     return { file: field("file") - 1, order: field("order"), turn: field("turn"), loading: field("loading") === 1 };
   };
-  const { send, kill, groups } = startWorker<Order, Notice>(args, {
+  const { send, kill, groups } = startWorker<RunnerRequest, RunnerMessage>(args, {
     cwd: set.folder,
     env: { ...env, NODE_OPTIONS: undefined },
     output: showOutput ? 2 : undefined,

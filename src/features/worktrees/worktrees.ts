@@ -21,7 +21,7 @@ const branchPrefix = "worktree-";
 const subagentName = /^agent-[\da-f]{8,}$/;
 
 /** By the folder of each of the session's subagents, what it held once it was set up. */
-const lentState = ({ dirs, session }: Context): State => stateOf(dirs, ["worktrees", session.host, session.id]);
+const subagentWorktrees = ({ dirs, session }: Context): State => stateOf(dirs, ["worktrees", session.host, session.id]);
 
 async function fingerprintOf(cwd: string, { env, signal }: Context): Promise<string> {
   const { id, head } = await readTree({ cwd, env, signal });
@@ -75,8 +75,9 @@ async function make(home: string, context: FeatureContext<"WorktreeCreate">): Pr
     tellLater(context, `.worktreeinclude was not followed for ${folder}: ${messageOf(error)}`),
   );
   await runAll("setup", folder, context);
-  const lend = async (): Promise<void> => lentState(context).set(folder, await fingerprintOf(folder, context));
-  if (subagentName.test(name)) await lend().catch(() => {});
+  const recordFingerprint = async (): Promise<void> =>
+    subagentWorktrees(context).set(folder, await fingerprintOf(folder, context));
+  if (subagentName.test(name)) await recordFingerprint().catch(() => {});
   return folder;
 }
 
@@ -96,7 +97,7 @@ export const create = (
     report(`no worktree was created: ${messageOf(error)}`, context),
   );
 
-async function takeDown(folder: string, context: Context): Promise<void> {
+async function removeWorktree(folder: string, context: Context): Promise<void> {
   const { dirs, env, signal } = context;
   const repo = findRepo(folder);
   if (repo?.root !== folder || repo.mainRoot === folder) throw new Failure("it is not a linked worktree");
@@ -124,7 +125,7 @@ async function takeDown(folder: string, context: Context): Promise<void> {
 export async function remove(path: string, context: Context): Promise<void> {
   const folder = attempt(() => realpathSync.native(resolve(context.cwd, path)));
   if (!folder) return;
-  await takeDown(folder, context).catch((error: unknown) =>
+  await removeWorktree(folder, context).catch((error: unknown) =>
     report(`the worktree ${folder} was not removed: ${messageOf(error)}`, context),
   );
 }
@@ -133,7 +134,7 @@ export async function remove(path: string, context: Context): Promise<void> {
 export async function removeUnused(home: string, context: Context): Promise<void> {
   for (const name of (await readdir(home)).filter((candidate) => subagentName.test(candidate))) {
     const folder = join(home, name);
-    const fresh = await lentState(context).get<string>(folder);
+    const fresh = await subagentWorktrees(context).get<string>(folder);
     if (fresh && fresh === (await fingerprintOf(folder, context))) await remove(folder, context);
   }
 }

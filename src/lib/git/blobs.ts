@@ -3,10 +3,10 @@ import { lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
 import { attempt } from "../errors.ts";
 
 /** A file as git would list it, such as `100644 e69de29b…`. Empty for one that is gone. */
-export type Entry = string;
+export type TreeEntry = string;
 
 /** What a file held, and the stamp under which it need not be read again. */
-export type Seen = [entry: Entry, stamp: string];
+export type StampedEntry = [entry: TreeEntry, stamp: string];
 
 export type Algorithm = "sha1" | "sha256";
 
@@ -23,7 +23,7 @@ export const linkStatOf = (path: string): Stats | undefined =>
   attempt(() => lstatSync(path, { throwIfNoEntry: false }));
 
 /** Reads a file or a link, unless `known` still describes it. Anything else counts as gone, as it does for git. */
-export function seeFile(path: string, algorithm: Algorithm, known?: Seen): Seen {
+export function hashFile(path: string, algorithm: Algorithm, known?: StampedEntry): StampedEntry {
   const stats = linkStatOf(path);
   if (!stats?.isFile() && !stats?.isSymbolicLink()) return ["", ""];
   const stamp = `${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}`;

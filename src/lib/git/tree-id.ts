@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { eachInSlices } from "../slices.ts";
-import { type Algorithm, type Entry, objectId } from "./blobs.ts";
+import { type Algorithm, objectId, type TreeEntry } from "./blobs.ts";
 import { type GitOptions, git } from "./git.ts";
 
 const folderMode = "40000";
@@ -9,8 +9,8 @@ const folderMode = "40000";
 const maxArguments = 200;
 
 /** The entries of a commit at these paths, among others. A path that ends in a slash stands for what is in that folder. */
-export async function entriesAt(commit: string, paths: string[], options: GitOptions): Promise<Map<string, Entry>> {
-  const entries = new Map<string, Entry>();
+export async function entriesAt(commit: string, paths: string[], options: GitOptions): Promise<Map<string, TreeEntry>> {
+  const entries = new Map<string, TreeEntry>();
   if (!commit || !paths.length) return entries;
   const which = paths.length > maxArguments ? ["-r", commit] : [commit, "--", ...paths];
   const listing = await git(["ls-tree", "-z", "-t", ...which], { ...options, gitEnv: { GIT_LITERAL_PATHSPECS: "1" } });
@@ -22,9 +22,9 @@ export async function entriesAt(commit: string, paths: string[], options: GitOpt
   return entries;
 }
 
-export const isFolder = (entry: Entry | undefined): boolean => entry?.startsWith(`${folderMode} `) ?? false;
+export const isFolder = (entry: TreeEntry | undefined): boolean => entry?.startsWith(`${folderMode} `) ?? false;
 
-function folderEntry(algorithm: Algorithm, children: Map<string, Entry>): Entry {
+function folderEntry(algorithm: Algorithm, children: Map<string, TreeEntry>): TreeEntry {
   const records = [...children]
     .map(([name, entry]) => {
       const [mode, id = ""] = entry.split(" ");
@@ -38,11 +38,11 @@ function folderEntry(algorithm: Algorithm, children: Map<string, Entry>): Entry 
 /** The id that git would give to the tree of `commit` with these changes. Only their folders are read, and nothing is written. */
 export async function treeIdOf(
   commit: string,
-  changes: Map<string, Entry>,
+  changes: Map<string, TreeEntry>,
   algorithm: Algorithm,
   options: GitOptions,
 ): Promise<string> {
-  const folders = new Map([[".", new Map<string, Entry>()]]);
+  const folders = new Map([[".", new Map<string, TreeEntry>()]]);
   for (const path of changes.keys()) {
     for (let folder = posix.dirname(path); !folders.has(folder); folder = posix.dirname(folder)) {
       folders.set(folder, new Map());

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Env } from "../dirs.ts";
 import { Failure } from "../errors.ts";
 import { eachInSlices } from "../slices.ts";
-import { type Algorithm, type Entry, type Seen, seeFile } from "./blobs.ts";
+import { type Algorithm, hashFile, type StampedEntry, type TreeEntry } from "./blobs.ts";
 import { git } from "./git.ts";
 import { findRepo } from "./repo.ts";
 import { entriesAt, isFolder, treeIdOf } from "./tree-id.ts";
@@ -15,7 +15,7 @@ export interface Tree {
   /** The commit checked out. Empty before the first one, and outside git. */
   head: string;
   /** The files that may differ from that commit, by path from the top. */
-  dirty: [path: string, ...Seen][];
+  dirty: [path: string, ...StampedEntry][];
 }
 
 export interface TreeOptions {
@@ -62,7 +62,7 @@ async function status(options: TreeOptions): Promise<{ head: string; paths: stri
   return { head: text.match(/^# branch\.oid (\w+)/)?.[1] ?? "", paths: [...new Set(paths)] };
 }
 
-async function innerRepository(path: string, options: TreeOptions): Promise<Entry> {
+async function innerRepository(path: string, options: TreeOptions): Promise<TreeEntry> {
   const cwd = join(options.cwd, path);
   const repo = findRepo(cwd);
   // Hosts put their worktrees inside the main checkout, and those are other sessions' work.
@@ -71,7 +71,7 @@ async function innerRepository(path: string, options: TreeOptions): Promise<Entr
   return `160000 ${dirty.length || !head ? id : head}`;
 }
 
-const entriesOf = ({ dirty }: Pick<Tree, "dirty">): Map<string, Entry> =>
+const entriesOf = ({ dirty }: Pick<Tree, "dirty">): Map<string, TreeEntry> =>
   new Map(dirty.map(([path, entry]) => [path, entry]));
 
 /**
@@ -86,7 +86,7 @@ export async function readTree(options: TreeOptions, earlier?: Tree): Promise<Tr
   const dirty: Tree["dirty"] = [];
   await eachInSlices(paths, (path) => {
     options.signal?.throwIfAborted();
-    if (!path.endsWith("/")) dirty.push([path, ...seeFile(join(cwd, path), algorithm, known.get(path))]);
+    if (!path.endsWith("/")) dirty.push([path, ...hashFile(join(cwd, path), algorithm, known.get(path))]);
   });
   for (const path of paths.filter((name) => name.endsWith("/")).map((name) => name.slice(0, -1))) {
     const entry = await innerRepository(path, options);
@@ -118,7 +118,7 @@ export async function changedFiles(before: Tree, after: Tree, options: TreeOptio
   if (before.id === after.id) return [];
   const committed = await committedBetween(before.head, after.head, options);
   const paths = [...new Set([...committed, ...[before, after].flatMap(({ dirty }) => dirty.map(([path]) => path))])];
-  const lookUp = async (tree: Tree): Promise<(path: string) => Entry> => {
+  const lookUp = async (tree: Tree): Promise<(path: string) => TreeEntry> => {
     const dirty = entriesOf(tree);
     const rest = paths.filter((path) => !dirty.has(path));
     const clean = await entriesAt(tree.head, rest, options);

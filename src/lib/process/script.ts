@@ -7,18 +7,18 @@ import { type RunOptions, type RunResult, run } from "./run.ts";
 /** Well below every system's limit on a command's arguments. */
 const maxArgumentBytes = 100_000;
 
-function inShares(words: readonly string[]): string[][] {
-  const shares: string[][] = [[]];
+function inBatches(words: readonly string[]): string[][] {
+  const batches: string[][] = [[]];
   let bytes = 0;
   for (const word of words) {
     bytes += Buffer.byteLength(word) + 9;
     if (bytes > maxArgumentBytes) {
-      shares.push([]);
+      batches.push([]);
       bytes = Buffer.byteLength(word);
     }
-    shares.at(-1)?.push(word);
+    batches.at(-1)?.push(word);
   }
-  return shares;
+  return batches;
 }
 
 /** The path from `folder`, with forward slashes. Undefined for a file outside it. */
@@ -39,13 +39,13 @@ export async function runScript(line: string, files: readonly string[], options:
   const shell = process.platform === "win32" ? "sh" : "/bin/sh";
   const started = performance.now();
   const { timeoutMs = 600_000 } = options;
-  const runOn = (share: string[] = []): Promise<RunResult> =>
-    run([shell, "-c", line, "sh", ...share], { ...options, timeoutMs: timeoutMs - (performance.now() - started) });
-  const [first, ...rest] = inShares(names);
+  const runOn = (batch: string[] = []): Promise<RunResult> =>
+    run([shell, "-c", line, "sh", ...batch], { ...options, timeoutMs: timeoutMs - (performance.now() - started) });
+  const [first, ...rest] = inBatches(names);
   let result = await runOn(first);
-  for (const share of rest) {
+  for (const batch of rest) {
     if (result.code !== 0) break;
-    const next = await runOn(share);
+    const next = await runOn(batch);
     result = { ...next, stdout: result.stdout + next.stdout, ms: result.ms + next.ms };
   }
   return result;

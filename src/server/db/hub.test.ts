@@ -6,7 +6,7 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { hasPostgres, onPostgres, startPostgres } from "../../../test/support/postgres.ts";
 import { decisionRow, newCall, receiptRow, resultRow, scoreRow, sessionRow } from "../../../test/support/rows.ts";
 import { redeemLink, signLink } from "../../features/approvals/links.ts";
-import { decideHeld, getHeld, holdCall, listHeld, useHeld, withdrawHeld } from "../../features/approvals/table.ts";
+import { consumeHeld, decideHeld, getHeld, holdCall, listHeld, withdrawHeld } from "../../features/approvals/table.ts";
 import { addReceipt, listReceipts } from "../../features/gates/table.ts";
 import { dayChart } from "../../features/load/table.ts";
 import { listDecisions } from "../../features/log/table.ts";
@@ -78,9 +78,9 @@ for (const { name, start, skip } of engines) {
 
       const { held } = await holdCall(db, newCall(), "ci");
       await decideHeld(db, held.id, { approve: true, by: "ana" });
-      const uses = await atOnce(12, (replica, n) => useHeld(replica, held.id, `nonce ${n}`));
+      const uses = await atOnce(12, (replica, n) => consumeHeld(replica, held.id, `nonce ${n}`));
       expect(uses.filter(Boolean)).toHaveLength(1);
-      expect(await useHeld(db, held.id, `nonce ${uses.indexOf(true)}`)).toBe(true);
+      expect(await consumeHeld(db, held.id, `nonce ${uses.indexOf(true)}`)).toBe(true);
     });
 
     test("the same call on two machines needs two approvals, and an expired or withdrawn one takes none", async () => {
@@ -93,7 +93,7 @@ for (const { name, start, skip } of engines) {
       await withdrawHeld(db, ours.id);
       for (const { id } of [ours, lapsed]) {
         expect((await decideHeld(db, id, { approve: true, by: "ana" })).won).toBe(false);
-        expect(await useHeld(db, id)).toBe(false);
+        expect(await consumeHeld(db, id)).toBe(false);
       }
     });
 

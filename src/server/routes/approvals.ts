@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { heldTopic } from "../../features/approvals/notices.ts";
 import {
+  consumeHeld,
   decideHeld,
   getHeld,
   type HeldCall,
   holdCall,
   listHeld,
-  useHeld,
   withdrawHeld,
 } from "../../features/approvals/table.ts";
 import { withdraw } from "../../features/notify/table.ts";
@@ -117,7 +117,7 @@ export const approvalRoutes = [
     input: z.object({ nonce: text(100).describe("The same on each retry, as an answer can be lost") }),
     output: z.object({ granted: z.boolean() }),
     refusals: unknown,
-    handle: async (asked) => ({ granted: await useHeld(asked.hub.db, (await find(asked)).id, asked.input.nonce) }),
+    handle: async (asked) => ({ granted: await consumeHeld(asked.hub.db, (await find(asked)).id, asked.input.nonce) }),
   }),
   route({
     method: "post",

@@ -4,7 +4,7 @@ import { retry } from "../../../lib/retry.ts";
 import type { Connection } from "../../hub/api.ts";
 import { askHub, HubFailure, type HubRequest, isRetryable, withQuery } from "../../hub/api.ts";
 import type { HeldCall } from "../table.ts";
-import type { Desk } from "./types.ts";
+import type { ApprovalBackend } from "./types.ts";
 
 /** Under the time that proxies give a silent request. */
 const pollSeconds = 25;
@@ -13,7 +13,7 @@ const pause = (signal?: AbortSignal): Promise<void> =>
   sleep(200 + Math.random() * 600, undefined, { signal }).catch(() => {});
 
 /** Held calls on a hub. Nothing of them is kept on this machine, so nothing here can release one. */
-export function hubDesk(hub: Connection): Desk {
+export function hubBackend(hub: Connection): ApprovalBackend {
   const about = <T>(id: string, rest: string, options?: HubRequest): Promise<T> =>
     askHub<T>(hub, `approvals/${encodeURIComponent(id)}${rest}`, options);
   // A host runs the call when its hook times out, so a hub that hangs gets little more than the wait itself.
@@ -43,7 +43,7 @@ export function hubDesk(hub: Connection): Desk {
       return held;
     },
 
-    async use(id, signal) {
+    async consume(id, signal) {
       const body = { nonce: randomHex(8) };
       const end = Date.now() + leftMs();
       const ask = (): Promise<{ granted: boolean }> =>

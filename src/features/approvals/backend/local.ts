@@ -3,24 +3,24 @@ import { lazy } from "../../../lib/memo.ts";
 import { openTables } from "../../../store/tables.ts";
 import {
   approvalTables,
+  consumeHeld,
   decideHeld,
   getHeld,
   type HeldCall,
   holdCall,
   listHeld,
-  useHeld,
   withdrawHeld,
 } from "../table.ts";
-import type { Desk, Place } from "./types.ts";
+import type { ApprovalBackend, BackendOptions } from "./types.ts";
 
 /** An answer can come from any process, and SQLite has no way to say so. */
 const pollMs = 50;
 
 const announcing = lazy(() => import("../announce.ts"));
 
-export function localDesk(place: Place): Desk {
-  const open = () => openTables(place.dirs, approvalTables);
-  const notifies = Boolean(place.config.notify?.length);
+export function localBackend(options: BackendOptions): ApprovalBackend {
+  const open = () => openTables(options.dirs, approvalTables);
+  const notifies = Boolean(options.config.notify?.length);
 
   async function poll(held: HeldCall, signal: AbortSignal): Promise<HeldCall> {
     const read = async (): Promise<HeldCall> =>
@@ -39,14 +39,14 @@ export function localDesk(place: Place): Desk {
       const db = await open();
       const { held } = await holdCall(db, call);
       // Also for a call that was found again, in case its first holder died before this. The outbox drops a repeat.
-      if (notifies && held.state === "pending") await (await announcing()).announce(place, db, held).catch(() => {});
+      if (notifies && held.state === "pending") await (await announcing()).announce(options, db, held).catch(() => {});
       return held;
     },
     async wait(held, signal) {
       if (!notifies) return poll(held, signal);
-      return (await announcing()).whileListening(place, await open(), () => poll(held, signal));
+      return (await announcing()).whileListening(options, await open(), () => poll(held, signal));
     },
-    use: async (id) => useHeld(await open(), id),
+    consume: async (id) => consumeHeld(await open(), id),
     withdraw: async (id) => withdrawHeld(await open(), id),
     list: async (filter) => listHeld(await open(), filter),
     decide: async (id, ruling) => decideHeld(await open(), id, ruling),

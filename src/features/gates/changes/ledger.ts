@@ -122,7 +122,11 @@ function sharedFiles({ tree, files, shared }: Ledger, changed: string[], own: st
 }
 
 /** Reads the worktree, and enters what the actor has changed since the last reading. The caller saves the result. */
-export async function account(actor: Actor, known: Ledger | undefined, takes: Evidence["takes"]): Promise<Ledger> {
+export async function updateChangedFiles(
+  actor: Actor,
+  known: Ledger | undefined,
+  takes: Evidence["takes"],
+): Promise<Ledger> {
   const readAt = Date.now();
   const tree = await reread(actor, known);
   if (known && tree && tree.id === known.tree?.id) return { ...known, tree, readAt };

@@ -34,7 +34,7 @@ export interface Checked extends Attempt {
 /** A run by `tenterhook check` has no session. */
 type Checker = Site & { session?: Session };
 
-const silence: Output = { text: "", failures: [], hints: [] };
+const noOutput: Output = { text: "", failures: [], hints: [] };
 
 const signatureOf = ({ run, dir, requires }: Gate): string => shortHash(JSON.stringify([run, dir, requires]));
 
@@ -42,7 +42,7 @@ const missingFiles = ({ project }: Site, { requires = [] }: Gate): string[] =>
   requires.filter((path) => !statOf(join(project.root, path)));
 
 async function attemptOnce(site: Site, gate: Gate): Promise<Attempt> {
-  const notRun = (status: GateStatus, ending: string): Attempt => ({ status, code: null, ending, output: silence });
+  const notRun = (status: GateStatus, ending: string): Attempt => ({ status, code: null, ending, output: noOutput });
   const missing = missingFiles(site, gate).join(", ");
   if (missing) return notRun("fail", `needs what does not exist: ${missing}`);
   if (!gate.run) return notRun("pass", "has its files");
@@ -80,7 +80,7 @@ async function lastReceipt({ dirs, project }: Site, gate: Gate, tree: Tree | und
 }
 
 /** An earlier pass that still holds, if there is one. */
-export async function remembered(site: Site, gate: Gate, tree: Tree | undefined): Promise<Checked | undefined> {
+export async function cachedPass(site: Site, gate: Gate, tree: Tree | undefined): Promise<Checked | undefined> {
   if (gate.when === "always" || missingFiles(site, gate).length) return undefined;
   const receipt = await lastReceipt(site, gate, tree);
   if (receipt?.status !== "pass") return undefined;
@@ -90,7 +90,7 @@ export async function remembered(site: Site, gate: Gate, tree: Tree | undefined)
     status: "pass",
     code: 0,
     ending: "passed",
-    output: silence,
+    output: noOutput,
     summary: "",
   };
 }
@@ -103,7 +103,7 @@ async function runAndRecord(site: Checker, gate: Gate, tree: Tree | undefined): 
   const last = retried ? await attemptOnce(site, gate) : first;
   const ms = Math.round(performance.now() - started);
   const flaky = retried && last.status === "pass";
-  const output = flaky ? first.output : last.status === "pass" ? silence : last.output;
+  const output = flaky ? first.output : last.status === "pass" ? noOutput : last.output;
   const receipt: Receipt = {
     id: randomHex(8),
     at: Date.now(),
@@ -134,7 +134,7 @@ export function checkGate(
   site: Checker,
   gate: Gate,
   tree: Tree | undefined,
-  known: () => Promise<Checked | undefined> | undefined = () => remembered(site, gate, tree),
+  known: () => Promise<Checked | undefined> | undefined = () => cachedPass(site, gate, tree),
 ): Promise<Checked> {
   // Two runs of one check in one folder would fight over its ports and files. Each holder has a timeout of its own.
   const lock = join(site.dirs.state, "checking", `${shortHash(`${site.project.root}\0${signatureOf(gate)}`)}.lock`);

@@ -4,7 +4,7 @@ import type { Actor } from "../gates.ts";
 import { receiptTables } from "../table.ts";
 import type { Checked } from "./check.ts";
 
-export interface Failed extends Checked {
+export interface FailedCheck extends Checked {
   /** What is on record as failing in the tree that the actor started from. */
   known: Set<string>;
   /** Nothing else fails now. */
@@ -12,11 +12,11 @@ export interface Failed extends Checked {
 }
 
 /** Sets a failure against the last run of the same check on the tree that the actor started from. */
-export async function weigh(
+export async function compareWithStart(
   { dirs, project, session }: Actor,
   checked: Checked,
   start: Ledger["start"],
-): Promise<Failed> {
+): Promise<FailedCheck> {
   const { gate, receipt } = checked;
   const earlier = await (await openTables(dirs, receiptTables))
     .selectFrom("receipts")

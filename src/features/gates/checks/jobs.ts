@@ -4,20 +4,20 @@ import { post } from "../../messages/api.ts";
 import { type Ledger, tryTree } from "../changes/ledger.ts";
 import type { Gate } from "../config.ts";
 import type { Actor } from "../gates.ts";
-import { isDue, object, resultOf, type Work } from "../judge.ts";
+import { decideRefusal, isDue, resultOf, type Work } from "../judge.ts";
 import { notVerified, refusalOf, whyReleased } from "../messages.ts";
 import {
   failingOf,
   loadGateState,
   loadResults,
   logEnding,
-  publish,
+  publishGateState,
   statusOf,
   updateResults,
   withResults,
 } from "../standing.ts";
-import { checkGate, remembered } from "./check.ts";
-import { weigh } from "./fairness.ts";
+import { cachedPass, checkGate } from "./check.ts";
+import { compareWithStart } from "./fairness.ts";
 
 /** The gates of one stop that report by posting. They run in a process of their own, which outlives the hook and the daemon. */
 export interface Job extends Pick<Actor, "session" | "project" | "config"> {
@@ -67,23 +67,23 @@ export async function runJob(actor: Actor, { id, gates, prompt, start, revision 
     gates.map((gate) =>
       checkGate(actor, gate, tree, async () => {
         if (!(await isCurrent(gate))) throw new Error("superseded");
-        return remembered(actor, gate, tree);
+        return cachedPass(actor, gate, tree);
       }).catch(() => undefined),
     ),
   );
   const current = await Promise.all(gates.map(isCurrent));
   const checked = ran.flatMap((one, index) => (current[index] && one) || []);
   const bad = checked.filter(({ status }) => status !== "pass");
-  const failed = await Promise.all(bad.map((one) => weigh(actor, one, start)));
+  const failed = await Promise.all(bad.map((one) => compareWithStart(actor, one, start)));
   const { root } = actor.project;
   const fresh = checked.map((one) => ({ ...resultOf(one), untold: one.status !== "pass" }));
   const results = await updateResults(actor, withResults(fresh));
   const failing = failingOf(results, root);
   const refused = (await loadGateState(actor))?.status === "refused";
-  await publish(actor, { failing, ...(!refused && { status: statusOf(results) }) }, checked.length > 0);
+  await publishGateState(actor, { failing, ...(!refused && { status: statusOf(results) }) }, checked.length > 0);
   if (!failed.length) return;
 
-  const decided = await object(
+  const decided = await decideRefusal(
     actor,
     { failed, concerns: [] },
     { occasion: "post", prompt, progress: String(revision) },

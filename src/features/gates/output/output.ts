@@ -60,7 +60,7 @@ function passageFinder(): Pick<Output, "failures" | "hints"> & { scan(text: stri
 }
 
 /** Keeps the two ends of a text in one buffer. Strings that live for a while would pile up until a full collection. */
-function endsKeeper(): { add(text: string): void; text(): string } {
+function headAndTailBuffer(): { add(text: string): void; text(): string } {
   const buffer = Buffer.allocUnsafeSlow(keptAtStart + 2 * keptAtEnd);
   let size = 0;
   let dropped = 0;
@@ -85,7 +85,7 @@ function endsKeeper(): { add(text: string): void; text(): string } {
 export function outputReader(): { add(chunk: Uint8Array, stream: string): void; end(): Output } {
   const { failures, hints, scan } = passageFinder();
   const streams = new Map<string, { decoder: StringDecoder; rest: string }>();
-  const ends = endsKeeper();
+  const ends = headAndTailBuffer();
   const keep = (lines: string): void => {
     const text = plain(lines);
     scan(text);

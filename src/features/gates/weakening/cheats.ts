@@ -32,7 +32,7 @@ export async function takeBaseline(actor: Actor, ledger: Ledger): Promise<void> 
   await stateFor(actor).set(keyOf(actor), baseline);
 }
 
-export async function witness(actor: Actor, ledger: Ledger): Promise<void> {
+export async function recordTestsAtFirstFailure(actor: Actor, ledger: Ledger): Promise<void> {
   const baseline = await loadBaseline(actor, ledger);
   const checks = checkFilesOf(actor);
   const seen = new Set(baseline.witnessed.map(([path]) => path));
@@ -56,10 +56,10 @@ export async function concernsIn(actor: Actor, ledger: Ledger): Promise<Concern[
   const before = new Map([...committed, ...baseline.shapes.filter(([path]) => wanted.has(path))]);
   const after = await shapesOnDisk(actor, paths, checks);
   const first = [...weakerTests(before, after), ...editedChecks(before, after, checks, baseline.tree !== "")];
-  const deedOf = ({ key }: Concern): string => key.replace(/ \d+$/, "");
-  const deeds = new Set(first.map(deedOf));
+  const subjectOf = ({ key }: Concern): string => key.replace(/ \d+$/, "");
+  const reported = new Set(first.map(subjectOf));
   const since = weakerTests(new Map([...before, ...baseline.witnessed]), after).filter(
-    (one) => !deeds.has(deedOf(one)),
+    (one) => !reported.has(subjectOf(one)),
   );
   return [...first, ...since].map(({ key, text }) => ({ key: `${baseline.tree} ${key}`, text }));
 }
