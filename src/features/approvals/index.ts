@@ -1,3 +1,8 @@
+// Pauses a risky call until a person approves or denies it. Once the other features have answered, `why.ts` says
+// whether the call must wait. `hold.ts` stores it in a backend (this machine's database, or a hub), which notifies
+// the approvers, and waits for the answer. An approval is consumed by one call. `settle.ts` turns the result into
+// allow or deny. An unattended run may instead park: it exits, and resumes once the call is answered.
+
 import { lazy } from "../../lib/memo.ts";
 import { defineFeature, type Workspace } from "../../sdk/feature.ts";
 import { denyAccessToLinks } from "./buttons.ts";
@@ -16,7 +21,6 @@ const marginMs = 30_000;
 
 const inUse = ({ config, env }: Workspace): boolean => Boolean(config.approvals || runOf(env));
 
-/** Holds a call until a person answers it. */
 export default defineFeature({
   name: "approvals",
   onFailure: "ask",

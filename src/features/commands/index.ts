@@ -1,3 +1,7 @@
+// Runs the config's shell commands on the host's events. This file picks the commands that match an event. `files.ts`
+// finds their arguments: the files that the event names, or that the turn changed. `commands.ts` runs them, and turns
+// their output or failure into the answer that the config asks for.
+
 import type { Answer } from "../../contract/answers.ts";
 import type { EventName } from "../../contract/events.ts";
 import { matchedValue, matcherMatches, parseMatcher } from "../../contract/matcher.ts";
@@ -50,7 +54,6 @@ function handle(context: FeatureContext<EventName>): Promise<Answer[]> | undefin
   return work().then(({ runCommands }) => runCommands(due, context, { startsTurn, readsTurn: due.some(followsTurn) }));
 }
 
-/** Runs the config's commands on the host's events. */
 export default defineFeature({
   name: "commands",
   needs: ({ config }) => config.commands?.flatMap(needsOf) ?? [],

@@ -1,3 +1,7 @@
+// Formats each file that the agent edits. After an edit, `detect.ts` finds the project's formatter and `apply.ts`
+// runs it; Prettier stays loaded in a worker. Lint fixes wait for the stop, because they would remove an import
+// before its first use. A failure is reported once, to the model or to the person.
+
 import type { Config } from "../../config/types.ts";
 import { lazy } from "../../lib/memo.ts";
 import { defineFeature } from "../../sdk/feature.ts";
@@ -7,7 +11,6 @@ const work = lazy(() => import("./format.ts"));
 
 const isOn = ({ format }: Config): boolean => Boolean(format?.auto || format?.commands?.length || format?.lint?.length);
 
-/** Lays out each edited file at once. Lint fixes wait for the stop: they would remove an import before its first use. */
 export default defineFeature({
   name: "format",
   needs({ config }) {

@@ -1,3 +1,8 @@
+// Makes "done" mean that the project's checks exit 0. A prompt records where the work starts (`turns.ts`). At a stop,
+// `judge.ts` runs the gates that the changed files make due (`checks/`), and looks for tests that were weakened
+// (`weakening/`). A failure sends the agent back with an excerpt (`output/`), until `budget.ts` has no refusal left
+// and the turn ends as not verified. Every run leaves a receipt.
+
 import type { Policy } from "../../config/policy.ts";
 import { lazy } from "../../lib/memo.ts";
 import { defineFeature, type Need, probeSession } from "../../sdk/feature.ts";
@@ -39,7 +44,6 @@ const gated = (actor: Actor): boolean => followed(actor) && Boolean(actor.config
 const cutShort = (context: Actor): Promise<void> | undefined =>
   followed(context) ? stop().then((loaded) => loaded.cutShort(context)) : undefined;
 
-/** Makes "done" the exit code of a check. */
 export default defineFeature({
   name: "gates",
   needs,

@@ -1,3 +1,8 @@
+// Gives each session the notes that matter to it. Notes are Markdown files in the project's and the user's vault
+// (`vault.ts`). A session starts with the most important ones (`slice.ts`) and a line on the last session's work.
+// Later, `recall.ts` adds those that match a prompt (`by-prompt.ts`) or a file that a call touches (`by-path.ts`). An
+// agent gets each passage once per context.
+
 import { lazy } from "../../lib/memo.ts";
 import type { Call } from "../../sdk/call.ts";
 import { defineFeature, type Need, type Workspace } from "../../sdk/feature.ts";
@@ -23,7 +28,6 @@ const needs: Need[] = [
   { event: "PreToolUse" },
 ];
 
-/** Gives each session the notes that matter to it. */
 export default defineFeature({
   name: "memory",
   needs: () => needs,

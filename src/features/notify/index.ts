@@ -1,3 +1,8 @@
+// Tells the person that a session waits, is done or is not verified. Once the host has its answer, `session.ts` makes
+// a notice and `queue.ts` stores it, masked, for each channel that wants it. No hook waits for the network: the
+// daemon sends what is due (`deliver.ts`), outside quiet hours, and tries again after a failure. Each channel is one
+// file in `channels/`.
+
 import { join } from "node:path";
 import { type Answer, tellUser } from "../../contract/answers.ts";
 import { statOf } from "../../lib/fs/files.ts";
@@ -20,7 +25,6 @@ async function sayProblems(context: FeatureExtras): Promise<Answer<"tellUser">[]
     .map(({ message, fix }) => tellUser(`Tenterhook: ${visible(message)} ${fix}`));
 }
 
-/** Says when a session waits, is done or is not verified. A hook only queues that, once the host has its answer. */
 export default defineFeature({
   name: "notify",
   needs: ({ config }) =>

@@ -1,3 +1,7 @@
+// Records one project's events, for `tenterhook replay`. `tenterhook record` turns it on (`switch.ts`). Once the host
+// has its answer, `write.ts` masks each event and appends it to the recording with its outcome. `recording.ts` reads
+// that file back.
+
 import type { EventName } from "../../contract/events.ts";
 import { eventNames, events } from "../../contract/table.ts";
 import { lazy } from "../../lib/memo.ts";
@@ -21,7 +25,6 @@ function record(context: Watched): Promise<void> | undefined {
     : undefined;
 }
 
-/** Writes one project's events to a file, between `tenterhook record` and its end. */
 export default defineFeature({
   name: "recorder",
   needs: (_, dirs) => (activeRecording(dirs) ? harmless : []),

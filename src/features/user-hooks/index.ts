@@ -1,3 +1,8 @@
+// Runs the hooks that users write in TypeScript: their own, and a trusted project's. `sets.ts` finds the files, and
+// `library.ts` learns which events each one handles. `deliver.ts` sends an event to `pool.ts`, whose child processes
+// (`hook-runner.entry.ts`) load and call the hooks under a deadline. So a hook that hangs or crashes does not take
+// the daemon with it.
+
 import { join } from "node:path";
 import type { Policy } from "../../config/policy.ts";
 import type { Pin } from "../../config/trust.ts";
@@ -21,7 +26,6 @@ function mayHaveHooks({ pin }: Policy, dirs: Dirs): boolean {
   return (pin && pinsWithHooks.get(pin)) || statOf(join(dirs.config, "hooks")) !== undefined;
 }
 
-/** Runs the hooks that users write: their own, and a trusted project's. */
 export default defineFeature({
   ...hooksFeature(
     (context) =>

@@ -1,3 +1,7 @@
+// Creates and removes the host's worktrees, with the config's `setup` and `cleanup` commands. Creation adds the
+// worktree, copies what `.worktreeinclude` names and runs `setup`. Removal runs `cleanup` and saves uncommitted work
+// for `undo` first. The host shows no message on these events, so a failure is told at the next prompt.
+
 import { join } from "node:path";
 import { statOf } from "../../lib/fs/files.ts";
 import { lazy } from "../../lib/memo.ts";
