@@ -31,10 +31,19 @@ export const progress = (text: string): void => void process.stderr.write(`${vis
 export const printJson = (value: unknown): void =>
   void process.stdout.write(`${visible(JSON.stringify(value, null, 2))}\n`);
 
+/** Latin letters and common punctuation, which take one column each. */
+const narrow = /^[ -~\u00c0-\u024f\u2010-\u2027]*$/;
+
+/** The columns that a cell takes in a terminal. */
+function width(cell = ""): number {
+  const text = stripVTControlCharacters(cell);
+  // string-width takes longer to load than most commands take to run, so only a cell that needs it loads it.
+  return narrow.test(text) ? text.length : (require("string-width") as typeof import("string-width")).default(text);
+}
+
 /** Rows in aligned columns, one line each. */
 export function printTable(rows: readonly (readonly Text[])[]): void {
   const cells = rows.map((row) => row.map((cell) => (cell instanceof Painted ? cell.text : visible(oneLine(cell)))));
-  const width = (cell = ""): number => stripVTControlCharacters(cell).length;
   const widths = (cells[0] ?? []).map((_, column) =>
     cells.reduce((widest, row) => Math.max(widest, width(row[column])), 0),
   );
