@@ -1,5 +1,5 @@
 import { isAbsolute, relative, resolve } from "node:path";
-import picomatch from "picomatch";
+import ignore from "ignore";
 import type { ToolFields } from "../contract/events.ts";
 import { namesOfTool, parseRule } from "../contract/matcher.ts";
 import { attempt } from "../lib/errors.ts";
@@ -56,9 +56,9 @@ function pathMatches(pattern: string, path: string, { cwd, projectDir, home }: P
   const within = relative(base, resolve(cwd, path)).replaceAll("\\", "/");
   const outside = within.startsWith("../") || isAbsolute(within);
   if (!rest || (outside && !floats)) return false;
-  const glob = floats ? `**/${rest}` : rest;
-  const options = { dot: true, nocase: !outside, nobrace: true, noextglob: true, nonegate: true };
-  return picomatch.isMatch(within.replace(/^(\.\.\/)+/, ""), [glob, `${glob}/**`], options);
+  const line = `${floats ? "**/" : "/"}${rest.replace(/\/\*\*$/, "")}`;
+  const name = within.replace(/^(\.\.\/)+/, "");
+  return ignore.isPathValid(name) && ignore({ ignorecase: !outside }).add(line).ignores(name);
 }
 
 function toolMatches(named: string, tool: string): boolean {
