@@ -2,9 +2,10 @@ import { appendFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import type { Dirs } from "./dirs.ts";
 import { attempt, codeOf, Failure, messageOf } from "./errors.ts";
-import { readText, statOf } from "./fs/files.ts";
+import { statOf } from "./fs/files.ts";
+import { readJsonLines } from "./fs/jsonl.ts";
 import { resident, residentCache } from "./resident.ts";
-import { clip, isRecord } from "./text/text.ts";
+import { isRecord } from "./text/text.ts";
 
 export interface LogEntry {
   at: number;
@@ -32,9 +33,8 @@ const writer = resident("log.writer", () => ({ queue: Promise.resolve() }));
 const recentErrors = residentCache<{ writtenAt: number; repeats: number }>("log.recent-errors", 100);
 
 async function append(dirs: Dirs, entry: LogEntry): Promise<void> {
-  const { maskSecrets } = await import("./secrets/mask.ts");
-  // Masking comes first, since a secret that is cut in half is no longer recognised.
-  const message = clip(await maskSecrets(entry.message.slice(0, 10 * maxMessageLength)), maxMessageLength);
+  const { redact } = await import("./secrets/redact.ts");
+  const message = await redact(entry.message, maxMessageLength);
   const [older, current] = logFiles(dirs);
   if ((statOf(current)?.size ?? 0) > maxFileBytes) attempt(() => renameSync(current, older));
   // The newline in front ends a line that a full disk cut short. A deleted state folder is not brought back.
@@ -84,6 +84,5 @@ const isEntry = (value: unknown): value is LogEntry =>
 /** Oldest first. Damaged lines are left out. */
 export const readLog = (dirs: Dirs): LogEntry[] =>
   logFiles(dirs)
-    .flatMap((file) => (readText(file) ?? "").split("\n"))
-    .map((line) => attempt((): unknown => JSON.parse(line)))
+    .flatMap((file) => readJsonLines<unknown>(file))
     .filter(isEntry);
