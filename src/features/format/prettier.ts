@@ -2,23 +2,25 @@ import { dirname, join } from "node:path";
 import type { Dirs, Env } from "../../lib/dirs.ts";
 import { Failure } from "../../lib/errors.ts";
 import { stampOf } from "../../lib/fs/files.ts";
+import { randomHex } from "../../lib/hash.ts";
 import { startWorker, type Worker } from "../../lib/process/worker.ts";
+import { resident } from "../../lib/resident.ts";
 import { programPath } from "../../lib/self.ts";
 import { formatDuration } from "../../lib/text/duration.ts";
 
 export interface Job {
-  id: number;
+  id: string;
   file: string;
   text: string;
   ignoreFiles: string[];
 }
 
-export type Reply = { id: number; text?: string; error?: string };
+export type Reply = { id: string; text?: string; error?: string };
 
 interface PrettierWorker {
   child: Worker<Job>;
   stamp: string;
-  waiting: Map<number, (reply: Omit<Reply, "id">) => void>;
+  waiting: Map<string, (reply: Omit<Reply, "id">) => void>;
 }
 
 interface Installation {
@@ -32,8 +34,7 @@ interface Installation {
 const maxWorkers = 4;
 
 /** By config file, the least recently used first. */
-const workers = new Map<string, PrettierWorker>();
-let jobs = 0;
+const workers = resident("format.workers", () => new Map<string, PrettierWorker>());
 
 function start({ folder, config, dirs, env }: Installation, stamp: string): PrettierWorker {
   const waiting: PrettierWorker["waiting"] = new Map();
@@ -43,7 +44,7 @@ function start({ folder, config, dirs, env }: Installation, stamp: string): Pret
     env,
     onMessage: (reply) => waiting.get(reply.id)?.(reply),
     onEnd() {
-      if (workers.get(config)?.child === child) workers.delete(config);
+      if (workers().get(config)?.child === child) workers().delete(config);
       for (const settle of waiting.values()) settle({ error: "its process ended" });
     },
   });
@@ -54,12 +55,12 @@ function workerFor(installation: Installation): PrettierWorker {
   const { folder, config } = installation;
   // A config that is a module, like Prettier itself, is loaded once a process.
   const stamp = [config, join(folder, "package.json")].map(stampOf).join();
-  const known = workers.get(config);
+  const known = workers().get(config);
   const worker = known?.stamp === stamp && known.child.isConnected() ? known : start(installation, stamp);
   if (known !== worker) known?.child.kill();
-  workers.delete(config);
-  workers.set(config, worker);
-  for (const { child, waiting } of [...workers.values()].slice(0, -maxWorkers)) if (!waiting.size) child.kill();
+  workers().delete(config);
+  workers().set(config, worker);
+  for (const { child, waiting } of [...workers().values()].slice(0, -maxWorkers)) if (!waiting.size) child.kill();
   return worker;
 }
 
@@ -70,11 +71,11 @@ export function formatWithPrettier(
   timeoutMs: number,
 ): Promise<string> {
   const { child, waiting } = workerFor(installation);
-  const id = ++jobs;
+  const id = randomHex(8);
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => {
       waiting.get(id)?.({ error: `it timed out after ${formatDuration(timeoutMs)}` });
-      if (workers.get(installation.config)?.child === child) workers.delete(installation.config);
+      if (workers().get(installation.config)?.child === child) workers().delete(installation.config);
       child.kill();
     }, timeoutMs);
     waiting.set(id, ({ text, error }) => {

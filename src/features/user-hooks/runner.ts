@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Dirs, Env } from "../../lib/dirs.ts";
 import { attempt } from "../../lib/errors.ts";
 import { makePrivateDir } from "../../lib/fs/files.ts";
+import { randomHex } from "../../lib/hash.ts";
 import { startWorker, type WorkerEnd } from "../../lib/process/worker.ts";
 import { programPath } from "../../lib/self.ts";
 import { markerFields, type RunnerMessage, type RunnerRequest } from "./protocol.ts";
@@ -30,11 +31,9 @@ export interface RunnerOptions {
   showOutput?: boolean;
 }
 
-let started = 0;
-
 function openMarker(home: string): number {
   makePrivateDir(home);
-  const path = join(home, `marker-${process.pid}-${++started}`);
+  const path = join(home, `marker-${process.pid}-${randomHex(4)}`);
   const fd = openSync(path, "w+", 0o600);
   attempt(() => rmSync(path));
   return fd;
