@@ -73,7 +73,7 @@ export async function commitWork(work: Work, concerns: string[]): Promise<string
     await onPaths(["commit", "--quiet", "--only", "--message", subject], files);
   } catch (error) {
     if (fresh.length) await onPaths(["rm", "--cached", "--quiet", "--force"], fresh).catch(() => {});
-    return notCommitted(messageOf(error));
+    return notCommitted(oneLine(messageOf(error)));
   }
   return [visible(`Tenterhook: the gates pass. Committed ${plural(files.length, "file")}: ${subject}`)];
 }
