@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { Dirs, Env } from "../../../lib/dirs.ts";
 import { isRunning } from "../../../lib/process/process.ts";
+import { resident } from "../../../lib/resident.ts";
 import { buildId } from "../../../lib/self.ts";
 import { maxEventSize, type Request } from "../../../runtime/request.ts";
 import type { Serve } from "../../endpoint.ts";
@@ -19,9 +20,11 @@ export interface Direct {
 
 const sessionIn = (body: string): string => body.slice(0, 1000).match(/"session_id"\s*:\s*"([^"]*)"/)?.[1] ?? "";
 
+const sessionEnvironments = resident("direct.sessions", () => new Map<string, Env>());
+
 /** The daemon's side of `init --direct`. */
 export function directListener(dirs: Dirs, ownEnv: Env, serve: Serve): Direct {
-  const environments = new Map<string, Env>();
+  const environments = sessionEnvironments();
   let held: { address: DirectAddress; server: Server; listening: Promise<boolean> } | undefined;
 
   const respond = (request: IncomingMessage, response: ServerResponse): void => {
@@ -41,8 +44,8 @@ export function directListener(dirs: Dirs, ownEnv: Env, serve: Serve): Direct {
       const body = Buffer.concat(chunks).toString();
       const env = environments.get(sessionIn(body));
       const reply = (text: string): void => void response.setHeader("content-type", "application/json").end(text);
-      // An answer given without the session's environment must not stand in for that of a twin that has it.
-      const known = { route: directRoute, name, body: env ? body : body.replace("{", "{ "), env: env ?? ownEnv };
+      // An answer given without the session's environment must not stand in for that of a duplicate that has it.
+      const known = { route: directRoute, name, body, env: env ?? ownEnv, dedupe: env !== undefined };
       serve(known, gone.signal, reply).catch(() => response.destroy());
     });
   };
