@@ -49,7 +49,7 @@ await Promise.all([
   build({ entryPoints: ["src/server/web/main.tsx"], outdir: "dist/web", bundle: true, minify: true, format: "esm" }),
 ]);
 // Users' settings name this file, so it keeps its name though the rest is ES modules.
-const bin = '#!/usr/bin/env node\nimport("./main.js");\n';
+const bin = '#!/usr/bin/env node\nimport("./main.js").then(({ main }) => main(process.argv.slice(2)));\n';
 writeFileSync("dist/cli.cjs", bin, { mode: 0o755 });
 copyFileSync("src/daemon/transport/relay/relay.sh", "dist/relay.sh");
 writeFileSync("dist/config.schema.json", `${JSON.stringify(jsonSchemaOf(sections), null, 2)}\n`);
