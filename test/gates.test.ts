@@ -1,5 +1,7 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { runDir } from "../src/daemon/endpoint.ts";
 import { bash, claude, tool } from "./support/claude.ts";
 import { gatedProject } from "./support/gated.ts";
 import { inTurn } from "./support/model.ts";
@@ -134,20 +136,38 @@ test("a task stays open while the gates fail", async () => {
 });
 
 test.each([
-  ["by default", ""],
-  ["with the limit in the config", "batch: { maxFiles: 20 }"],
-])("%s, a batch that writes 23 files ends the turn; one of 20, or of refused calls, does not", async (_, limit) => {
-  const { box } = await installed({ config: `guard: { protect: [kept/**] }\n${limit}` });
-  const writes = (folder, count) =>
-    Array.from({ length: count }, (_, index) =>
-      tool("Write", { file_path: join(box.project, folder, `${index}.txt`), content: "x" }),
-    );
-  const run = await claude(box, {
-    turns: [writes("a", 20), writes("kept", 21), writes("b", 23), [bash("touch after")]],
-  });
-  expect(run.stdout.match(/wrote \d+ files \(\S+/g)).toEqual(["wrote 23 files (b/0.txt,"]);
-  expect(Boolean(box.registered("PostToolBatch"))).toBe(Boolean(limit));
-  expect([box.exists("b/22.txt"), box.exists("after")]).toEqual([true, false]);
+  ["by default", "", [], 23],
+  ["with no transcript and the limit in the config", "batch: { maxFiles: 20 }", ["--no-session-persistence"], 21],
+])(
+  "%s, a batch that writes 23 files ends the turn; one of 20, or of refused calls, does not",
+  async (_, limit, args, counted) => {
+    const { box } = await installed({ config: `guard: { protect: [kept/**] }\n${limit}` });
+    const writes = (folder, count) =>
+      Array.from({ length: count }, (_, index) =>
+        tool("Write", { file_path: join(box.project, folder, `${index}.txt`), content: "x" }),
+      );
+    const run = await claude(box, {
+      turns: [writes("a", 20), writes("kept", 21), writes("b", 23), [bash("touch after")]],
+      args,
+    });
+    expect(run.stdout.match(/wrote \d+ files \(\S+/g)).toEqual([`wrote ${counted} files (b/0.txt,`]);
+    expect(Boolean(box.registered("PostToolBatch"))).toBe(Boolean(limit));
+    expect([box.exists("b/22.txt"), box.exists("after")]).toEqual([true, false]);
+  },
+);
+
+test("25 writes in one batch end the turn with no daemon too", async () => {
+  const { box } = await installed();
+  await box.cli(["daemon", "stop"]);
+  // With a file in the place of its folder, no daemon can start.
+  rmSync(runDir(box.dirs), { recursive: true, force: true });
+  box.write(runDir(box.dirs), "");
+  const writes = Array.from({ length: 25 }, (_, index) =>
+    tool("Write", { file_path: join(box.project, `${index}.txt`), content: "x" }),
+  );
+  const run = await claude(box, { turns: [writes, [bash("touch after")]] });
+  expect(run.stdout.match(/wrote \d+ files/g)).toEqual(["wrote 25 files"]);
+  expect([box.exists("24.txt"), box.exists("after"), box.daemonPid()]).toEqual([true, false, undefined]);
 });
 
 test("a posted line reaches the model, given or piped", async () => {

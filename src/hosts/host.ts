@@ -2,7 +2,7 @@ import type { EventName, HookEvent, ToolFields } from "../contract/events.ts";
 import type { Outcome } from "../contract/outcome.ts";
 import type { Env } from "../lib/dirs.ts";
 import type { Call } from "../sdk/call.ts";
-import type { Check } from "../sdk/feature.ts";
+import type { Check, FailedCall } from "../sdk/feature.ts";
 import type { Session } from "../sdk/hook.ts";
 import type { HostName } from "./facts.ts";
 import type { SettingsScope } from "./paths.ts";
@@ -53,6 +53,7 @@ export interface Host {
   encode(outcome: Outcome, incoming: Incoming): string;
   /** The calls in the model's reply that holds this one, where they can be found. */
   callsBeside?(call: string, event: HookEvent): Promise<ToolFields[] | undefined>;
+  lastFailedCall?(event: HookEvent): Promise<FailedCall | undefined>;
   /** A payload that announces a shell command, to try the registration with. */
   sample(command: string, cwd: string, session: string): Payload;
 

@@ -12,7 +12,7 @@ import { allFacts } from "./facts.ts";
 import { hostNamed, hosts } from "./index.ts";
 import { relayCommand } from "./own-entry.ts";
 import { patchCall } from "./patch.ts";
-import { registeredTimeoutMs } from "./timeout.ts";
+import { registeredTimeoutMs } from "./registered.ts";
 
 const env = { HOME: "/home/dev" };
 const payload = (path) => JSON.parse(readFileSync(`test/fixtures/payloads/${path}.json`, "utf8"));

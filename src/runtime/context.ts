@@ -82,10 +82,15 @@ export function contextFor(hook: string, delivery: Delivery, signal: () => Abort
     },
     async callsInBatch() {
       const tools = call?.id ? await hostNamed(session.host).callsBeside?.(call.id, event) : undefined;
-      return (tools ?? []).flatMap((tool) => attempt(() => delivery.toCall(tool)) ?? []);
+      return tools?.flatMap((tool) => attempt(() => delivery.toCall(tool)) ?? []);
+    },
+    lastFailedCall: async () => hostNamed(session.host).lastFailedCall?.(event),
+    async isRegistered(name) {
+      const { isRegistered } = await import("../hosts/registered.ts");
+      return isRegistered(hostNamed(session.host), name, workspace);
     },
     async hostTimeoutMs() {
-      const { registeredTimeoutMs } = await import("../hosts/timeout.ts");
+      const { registeredTimeoutMs } = await import("../hosts/registered.ts");
       return registeredTimeoutMs(hostNamed(session.host), event.hook_event_name, workspace);
     },
     post: (text) => post(env, text),

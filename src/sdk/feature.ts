@@ -20,14 +20,25 @@ export interface Workspace {
   config: Config;
 }
 
+export interface FailedCall {
+  at: number;
+  /** The command, or the tool and its file. */
+  what: string;
+  output: string;
+}
+
 /** What a built-in feature gets beyond a user's hook. */
 export interface FeatureExtras extends Workspace {
   /** This is the daemon, so work may go on after the answer. In a hook's own process, the host would wait for it. */
   resident: boolean;
   /** Have the PostToolBatch that ends the current batch delivered. See `Need.onRequest`. */
   requestBatch(): void;
-  /** The batch that this call is in, as far as the host has a record of it. It can take a second. */
-  callsInBatch(): Promise<Call[]>;
+  /** The batch that this call is in, if the host has a record of it. It can take a second. */
+  callsInBatch(): Promise<Call[] | undefined>;
+  /** The session's latest tool call that failed, if the host has a record of it. */
+  lastFailedCall(): Promise<FailedCall | undefined>;
+  /** Whether the host sends this event, going by its settings. */
+  isRegistered(event: EventName): Promise<boolean>;
   /** How long the host will really wait for this event, going by its settings. */
   hostTimeoutMs(): Promise<number>;
   /** True the first time in a session that it is called with this key. Needs no database. */
@@ -45,7 +56,7 @@ export interface Need {
   deadlineMs?: number;
   /** For PostToolBatch: only after `requestBatch()`. Other batches then cost no round trip. */
   onRequest?: boolean;
-  /** No config asked for it, and Claude Code goes without: there it would add a hook to every call. */
+  /** True if no config asked for this event. Claude Code then skips it, as it would add a hook to every call. */
   dispensable?: boolean;
 }
 

@@ -14,7 +14,8 @@ export const claude: Host = {
   decode,
   encode,
   sample,
-  callsBeside: async (call, event) => (await import("./batch.ts")).callsBeside(call, event),
+  callsBeside: async (call, event) => (await import("./transcript.ts")).callsBeside(call, event),
+  lastFailedCall: async (event) => (await import("./transcript.ts")).lastFailedCall(event),
   entries,
   timeoutMs: ({ timeout = 600 }) => Number(timeout) * 1000,
 };

@@ -1,62 +1,29 @@
 import { stripVTControlCharacters } from "node:util";
-import { attempt } from "../../../lib/errors.ts";
-import { lastLines } from "../../../lib/fs/tail.ts";
+import { resident } from "../../../lib/resident.ts";
 import { maskSecrets } from "../../../lib/secrets/mask.ts";
 import { shortened } from "../../../lib/text/shorten.ts";
-import { clip, isRecord } from "../../../lib/text/text.ts";
-import type { FeatureContext } from "../../../sdk/feature.ts";
+import { clip } from "../../../lib/text/text.ts";
+import type { FailedCall, FeatureContext } from "../../../sdk/feature.ts";
 import { openTables } from "../../../store/tables.ts";
 import { listReceipts, receiptTables } from "../../gates/table.ts";
 
 type Context = FeatureContext<"UserPromptSubmit">;
 
-interface Failed {
-  at: number;
-  what: string;
-  output: string;
-}
-
 /** Output may not be stored. This covers a transcript that lags behind, or that has another host's format. */
-const seen = new Map<string, Failed>();
+const seen = resident("shortcuts.last-errors", () => new Map<string, FailedCall>());
 
 export function remember(session: string, what: string, output: unknown): void {
-  seen.delete(session);
+  seen().delete(session);
   // Copied, or each cut would keep the whole event alive.
-  seen.set(
+  seen().set(
     session,
     structuredClone({ at: Date.now(), what: clip(what, 2000), output: shortened(String(output), 20_000) }),
   );
-  for (const old of [...seen.keys()].slice(0, -50)) seen.delete(old);
-}
-
-function blocksOf(line: string | undefined): { at: number; blocks: Record<string, unknown>[] } {
-  const entry = attempt(() => JSON.parse(line ?? ""));
-  const content: unknown = entry?.message?.content;
-  return { at: Date.parse(entry?.timestamp) || 0, blocks: Array.isArray(content) ? content.filter(isRecord) : [] };
-}
-
-const textOf = (content: unknown): string =>
-  Array.isArray(content) ? content.map((block) => block?.text ?? "").join("\n") : String(content ?? "");
-
-async function inTranscript({ event: { transcript_path: file } }: Context): Promise<Failed | undefined> {
-  const lines = await lastLines(file);
-  for (const line of lines.filter((candidate) => /"is_error": ?true/.test(candidate)).reverse()) {
-    const { at, blocks } = blocksOf(line);
-    const result = blocks.findLast(({ is_error }) => is_error);
-    if (!result) continue;
-    const call = lines
-      .filter((candidate) => candidate.includes(JSON.stringify(result.tool_use_id)))
-      .flatMap((candidate) => blocksOf(candidate).blocks)
-      .find(({ id }) => id === result.tool_use_id);
-    const input = isRecord(call?.input) ? call.input : {};
-    const what = String(input.command ?? `${call?.name ?? "a tool"} ${input.file_path ?? ""}`).trim();
-    return { at, what, output: textOf(result.content) };
-  }
-  return undefined;
+  for (const old of [...seen().keys()].slice(0, -50)) seen().delete(old);
 }
 
 /** The newest failure of a gate that has not passed since, in this session or by `tenterhook check`. */
-async function inGates({ config, dirs, root, session }: Context): Promise<Failed | undefined> {
+async function inGates({ config, dirs, root, session }: Context): Promise<FailedCall | undefined> {
   if (!config.gates?.length) return undefined;
   const all = await listReceipts(await openTables(dirs, receiptTables), { machine: "", project: root, limit: 100 });
   const own = all.filter((receipt) => [session.id, ""].includes(receipt.session));
@@ -67,8 +34,10 @@ async function inGates({ config, dirs, root, session }: Context): Promise<Failed
 }
 
 export async function lastError(context: Context): Promise<string> {
-  const found = await Promise.all([inTranscript, inGates].map((look) => look(context).catch(() => undefined)));
-  const [last] = [...found, seen.get(context.session.id)]
+  const found = await Promise.all(
+    [context.lastFailedCall(), inGates(context)].map((search) => search.catch(() => undefined)),
+  );
+  const [last] = [...found, seen().get(context.session.id)]
     .filter((failed) => failed !== undefined)
     .sort((a, b) => b.at - a.at);
   if (!last) return "No tool call or gate has failed lately in this session. Ask the user which error they mean.";

@@ -7,9 +7,10 @@ import type { Workspace } from "../sdk/feature.ts";
 import { localSettings } from "./claude/facts.ts";
 import type { Host, Payload } from "./host.ts";
 import { isOwnHandler, runsHookByHand } from "./own-entry.ts";
+import { eventCalled } from "./translate.ts";
 
-/** The shortest timeout of the entries that run Tenterhook for an event, those written by hand included. */
-export function registeredTimeoutMs(host: Host, event: EventName, { env, project }: Workspace): number {
+/** The entries that run Tenterhook for an event, those written by hand included. */
+function handlersOf(host: Host, event: EventName, { env, project }: Workspace): Payload[] {
   const roots = new Set([project.root, env.CLAUDE_PROJECT_DIR ?? project.root]);
   const shared = [...roots].map((root) => host.settingsFile("project", env, root));
   const files = [
@@ -19,9 +20,17 @@ export function registeredTimeoutMs(host: Host, event: EventName, { env, project
   ];
   const handlersIn = (file: string): Payload[] =>
     parse(readText(file) ?? "").hooks[host.events[event] ?? event].flatMap((entry: Payload) => entry.hooks ?? entry);
-  const ours = files
+  return files
     .flatMap((file) => attempt(() => handlersIn(file)) ?? [])
     .filter((handler) => isOwnHandler(handler) || runsHookByHand(handler));
+}
+
+export function registeredTimeoutMs(host: Host, event: EventName, workspace: Workspace): number {
+  const ours = handlersOf(host, event, workspace);
   // An entry that cannot be found, such as a plugin's, most likely has the default.
   return Math.min(...(ours.length ? ours : [{}]).map(host.timeoutMs));
 }
+
+/** Whether the host's settings send us this very event, and not another that stands in for it. */
+export const isRegistered = (host: Host, event: EventName, workspace: Workspace): boolean =>
+  eventCalled(host.events, host.events[event] ?? "") === event && handlersOf(host, event, workspace).length > 0;
