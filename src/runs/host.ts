@@ -53,7 +53,7 @@ async function verifyHooks(id: string, workspace: Workspace, settings: Settings,
 }
 
 export interface HostRun {
-  heard: StreamSummary;
+  stream: StreamSummary;
   exit: RunResult;
 }
 
@@ -89,7 +89,7 @@ export async function runHost(record: RunRecord, workspace: Workspace, options: 
     ...given.args,
   ];
   const resumable = !given.args.includes("--no-session-persistence");
-  const { heard, feed } = followStream((call) => resumable && markParkable(dirs, id, { call, cwd }));
+  const { stream, feed } = followStream((call) => resumable && markParkable(dirs, id, { call, cwd }));
   const looking = setInterval(() => {
     const held = lastHeld(dirs, id);
     if (held) onHeld(held);
@@ -116,5 +116,5 @@ export async function runHost(record: RunRecord, workspace: Workspace, options: 
   });
   signal.removeEventListener("abort", interrupt);
   clearInterval(looking);
-  return { heard, exit };
+  return { stream, exit };
 }

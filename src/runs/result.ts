@@ -26,7 +26,7 @@ const listed = 200;
 const maskResult = async (text: string, limit: number): Promise<string> =>
   (await redact(text, limit)).replaceAll("\0", "");
 
-export function endOf({ heard: { result }, exit }: HostRun, earlierWords: string): HostEnd {
+export function endOf({ stream: { result }, exit }: HostRun, earlierWords: string): HostEnd {
   const words = result?.result || earlierWords;
   if (result?.subtype === "error_max_budget_usd")
     return { status: "over budget", words, detail: "The spending limit was reached." };

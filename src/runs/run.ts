@@ -83,24 +83,24 @@ async function work(
     if (signal.aborted) return cutShort();
 
     const text = first ? (prompt ?? "") : parked ? "" : afterCrash;
-    const stint = await runHost(record, await openWorkspace(record.cwd, env), {
+    const hostRun = await runHost(record, await openWorkspace(record.cwd, env), {
       prompt: text,
       first,
       signal,
       onHeld,
     }).catch((error: unknown) => (signal.aborted ? undefined : Promise.reject(error)));
-    if (!stint) return cutShort();
-    const { result } = stint.heard;
-    words = stint.heard.words || words;
+    if (!hostRun) return cutShort();
+    const { result } = hostRun.stream;
+    words = hostRun.stream.words || words;
     const deferred = result?.deferred_tool_use?.id;
     record.hostPid = undefined;
     record.parkedOn = deferred === lastHeld(dirs, record.id)?.call ? deferred : undefined;
     record.costUsd = Math.max(record.costUsd, result?.total_cost_usd ?? 0);
-    record.refused.push(...(await refusalsOf(stint.heard, record.cwd, env)));
+    record.refused.push(...(await refusalsOf(hostRun.stream, record.cwd, env)));
     saveRecord(dirs, record);
     // The host was cut off before it could park. The model has to make the call again.
-    if (parked && stint.exit.stderr.includes("No deferred tool marker")) continue;
-    if (!record.parkedOn) return signal.aborted ? cutShort() : endOf(stint, words);
+    if (parked && hostRun.exit.stderr.includes("No deferred tool marker")) continue;
+    if (!record.parkedOn) return signal.aborted ? cutShort() : endOf(hostRun, words);
   }
 }
 

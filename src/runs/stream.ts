@@ -38,8 +38,11 @@ export interface StreamSummary {
 }
 
 /** Follows one host process. `onAlone` gets each call that the host can safely be parked on. */
-export function followStream(onAlone: (call: string) => void): { heard: StreamSummary; feed(chunk: Uint8Array): void } {
-  const heard: StreamSummary = { words: "", refusals: [] };
+export function followStream(onAlone: (call: string) => void): {
+  stream: StreamSummary;
+  feed(chunk: Uint8Array): void;
+} {
+  const stream: StreamSummary = { words: "", refusals: [] };
   const errors = new Map<string | undefined, string>();
   let batch: string[] = [];
   let complete = false;
@@ -58,7 +61,7 @@ export function followStream(onAlone: (call: string) => void): { heard: StreamSu
     if (line.parent_tool_use_id) return;
     if (line.type === "assistant") {
       batch.push(...blocks.flatMap(({ type, id }) => (type === "tool_use" && id) || []));
-      heard.words = blocks.findLast(({ text }) => text)?.text ?? heard.words;
+      stream.words = blocks.findLast(({ text }) => text)?.text ?? stream.words;
     } else if (line.event?.type === "message_start") {
       batch = [];
       complete = false;
@@ -69,10 +72,10 @@ export function followStream(onAlone: (call: string) => void): { heard: StreamSu
       // With background work the host outlives a defer, and its next turn would drop the deferred call.
       background = line.tasks?.length ?? 0;
     } else if (line.type === "result") {
-      heard.result = line;
+      stream.result = line;
       for (const tool of line.permission_denials ?? []) {
-        const known = heard.refusals.some((other) => other.tool.tool_use_id === tool.tool_use_id);
-        if (!known) heard.refusals.push({ tool, reason: errors.get(tool.tool_use_id) ?? "" });
+        const known = stream.refusals.some((other) => other.tool.tool_use_id === tool.tool_use_id);
+        if (!known) stream.refusals.push({ tool, reason: errors.get(tool.tool_use_id) ?? "" });
       }
     }
   };
@@ -85,5 +88,5 @@ export function followStream(onAlone: (call: string) => void): { heard: StreamSu
     partial = lines.pop() ?? "";
     for (const line of lines) attempt(() => hear(JSON.parse(line)));
   };
-  return { heard, feed };
+  return { stream, feed };
 }

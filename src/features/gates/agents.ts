@@ -9,7 +9,7 @@ import type { Gate } from "./config.ts";
 import { gatesOf, holdsTasks, isFor } from "./gates.ts";
 import { judge } from "./judge.ts";
 import { notVerified, refusalOf, whyReleased } from "./messages.ts";
-import { failingOf, loadResults, logEnding } from "./standing.ts";
+import { failingOf, loadResults, logEnding } from "./results.ts";
 
 export { beginWork as subagentStarted } from "./turns.ts";
 

@@ -1,11 +1,11 @@
 import { closeBudget, type RefusalCount, type RefusalKind, spendRefusal } from "./budget.ts";
 import { type Ledger, saveLedger, stateFor, updateChangedFiles } from "./changes/ledger.ts";
 import { type Checked, cachedPass, checkGate } from "./checks/check.ts";
-import { compareWithStart, type FailedCheck } from "./checks/fairness.ts";
+import { compareWithStart, type FailedCheck } from "./checks/earlier-failures.ts";
 import type { Gate } from "./config.ts";
 import type { Actor } from "./gates.ts";
 import type { Objections } from "./messages.ts";
-import { type GateResult, loadResults, updateResults, withResults } from "./standing.ts";
+import { type GateResult, loadResults, updateResults, withResults } from "./results.ts";
 import { concernsIn, recordTestsAtFirstFailure } from "./weakening/cheats.ts";
 
 /** One worktree of an actor, with its ledger brought up to date. */

@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import { clip, firstLines, oneLine, plural, visible } from "../../lib/text/text.ts";
 import { messagePrefix, type RefusalCount } from "./budget.ts";
 import type { Checked } from "./checks/check.ts";
-import type { FailedCheck } from "./checks/fairness.ts";
+import type { FailedCheck } from "./checks/earlier-failures.ts";
 import { excerptOf } from "./output/excerpt.ts";
 import type { GateState } from "./table.ts";
 

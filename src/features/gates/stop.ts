@@ -23,7 +23,7 @@ import {
   statusOf,
   takeUnreportedFailure,
   updateResults,
-} from "./standing.ts";
+} from "./results.ts";
 
 type Works = [Work, ...Work[]];
 

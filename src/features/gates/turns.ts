@@ -12,7 +12,7 @@ import {
 } from "./changes/ledger.ts";
 import { type Actor, gatesOf } from "./gates.ts";
 import { failingLines, notVerified } from "./messages.ts";
-import { failingOf, loadResults, takeUnreportedFailure } from "./standing.ts";
+import { failingOf, loadResults, takeUnreportedFailure } from "./results.ts";
 import { takeBaseline } from "./weakening/cheats.ts";
 
 /** What changed while the agent was not at work is somebody else's. Work that still waits for the gates stays its own. */

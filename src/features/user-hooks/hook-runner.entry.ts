@@ -53,11 +53,11 @@ async function importHook(file: number): Promise<Loaded> {
   };
 }
 
-function load(order: number, file: number): Promise<void> {
+function load(requestId: number, file: number): Promise<void> {
   const started =
     loading.get(file) ??
     new Promise<Loaded>((resolve, fail) => {
-      runAs({ order, file, loading: true, fail }, () => importHook(file).then(resolve, fail));
+      runAs({ requestId, file, loading: true, fail }, () => importHook(file).then(resolve, fail));
     })
       .catch((error): Loaded => ({ failure: explained(error) }))
       .then((result) => void loaded.set(file, result));
@@ -65,10 +65,10 @@ function load(order: number, file: number): Promise<void> {
   return started;
 }
 
-function callHooks(id: number, wanted: number[], parcel: SerializedEvent): void {
-  const { phase, event } = parcel;
-  const place = { env: { ...parcel.env }, cwd: parcel.cwd };
-  const contextFor = contextsFor(parcel, scope, notify);
+function callHooks(id: number, wanted: number[], payload: SerializedEvent): void {
+  const { phase, event } = payload;
+  const environment = { env: { ...payload.env }, cwd: payload.cwd };
+  const contextFor = contextsFor(payload, scope, notify);
   // Hooks that finish in the same turn of the event loop report together, in one message.
   const batch: [number, HookReport][] = [];
   let open = wanted.length;
@@ -86,7 +86,13 @@ function callHooks(id: number, wanted: number[], parcel: SerializedEvent): void 
       if (--open === 0) flush();
       else if (batch.length === 1) setImmediate(flush);
     };
-    const job: Job = { order: id, file, loading: false, place, fail: (error) => report({ failure: explained(error) }) };
+    const job: Job = {
+      requestId: id,
+      file,
+      loading: false,
+      environment,
+      fail: (error) => report({ failure: explained(error) }),
+    };
     const done = (reply: unknown): void =>
       report(
         reply && phase === "on"
@@ -109,16 +115,16 @@ function callHooks(id: number, wanted: number[], parcel: SerializedEvent): void 
   }
 }
 
-async function handleRequest(order: RunnerRequest): Promise<void> {
-  const { id } = order;
-  if ("cancel" in order) {
-    cancellers.get(`${id} ${order.cancel}`)?.();
-    cancellers.delete(`${id} ${order.cancel}`);
+async function handleRequest(request: RunnerRequest): Promise<void> {
+  const { id } = request;
+  if ("cancel" in request) {
+    cancellers.get(`${id} ${request.cancel}`)?.();
+    cancellers.delete(`${id} ${request.cancel}`);
     return;
   }
-  const { parcel } = order;
-  if (!parcel) {
-    for (const file of order.files) {
+  const { payload } = request;
+  if (!payload) {
+    for (const file of request.files) {
       const described = load(id, file).then(() => {
         const { info, failure } = loaded.get(file) ?? {};
         notify({ id, reports: [[file, { info, failure }]] });
@@ -128,9 +134,9 @@ async function handleRequest(order: RunnerRequest): Promise<void> {
     }
     return;
   }
-  for (const file of order.files) if (!loaded.has(file)) await load(id, file);
-  if (order.cold) notify({ id, loaded: true });
-  callHooks(id, order.files, parcel);
+  for (const file of request.files) if (!loaded.has(file)) await load(id, file);
+  if (request.cold) notify({ id, loaded: true });
+  callHooks(id, request.files, payload);
   if (process.memoryUsage.rss() > maxRssBytes) notify({ bloated: true });
 }
 

@@ -64,9 +64,9 @@ async function describe(set: HookSet, pool: Pool, options: RunnerOptions): Promi
   );
   const manifest: Manifest = { at: Date.now(), hooks: [], broken: [] };
   reports.forEach(({ info, failure }, file) => {
-    const twin = manifest.hooks.find(({ name }) => name === info?.name);
+    const sameName = manifest.hooks.find(({ name }) => name === info?.name);
     // Both run, since dropping a guard would be worse than two hooks sharing their state.
-    if (info) manifest.hooks.push({ ...info, file, name: twin ? `${info.name} (${set.files[file]})` : info.name });
+    if (info) manifest.hooks.push({ ...info, file, name: sameName ? `${info.name} (${set.files[file]})` : info.name });
     if (!failure) return;
     const text = attempt(() => readText(join(set.folder, set.files[file] ?? ""))) ?? "";
     manifest.broken.push({

@@ -22,7 +22,7 @@ export const startupMs = 15_000;
 
 interface Request {
   id: number;
-  parcel?: SerializedEvent;
+  payload?: SerializedEvent;
   options: RunnerOptions;
   reports: HookReport[];
   open: number;
@@ -51,10 +51,10 @@ interface Lane {
 }
 
 export interface Pool {
-  /** A report for each hook, in the order given. With no parcel they are only described. Never rejects. */
+  /** A report for each hook, in the order given. With no payload they are only described. Never rejects. */
   run(
     hooks: readonly { file: number; deadlineMs: number }[],
-    parcel: SerializedEvent | undefined,
+    payload: SerializedEvent | undefined,
     options: RunnerOptions,
   ): Promise<HookReport[]>;
   /** Ends each process as soon as it has no work. */
@@ -86,21 +86,21 @@ export function createPool(set: HookSet): Pool {
     if (lane?.retired) retire(lane);
   }
 
-  function onNotice(lane: Lane, notice: RunnerMessage): void {
-    if ("bloated" in notice) retire(lane);
-    if (!("id" in notice)) return;
-    const reports = new Map("reports" in notice ? notice.reports : []);
+  function onMessage(lane: Lane, message: RunnerMessage): void {
+    if ("bloated" in message) retire(lane);
+    if (!("id" in message)) return;
+    const reports = new Map("reports" in message ? message.reports : []);
     for (const task of lane.tasks) {
-      if (task.request.id !== notice.id) continue;
+      if (task.request.id !== message.id) continue;
       const report = reports.get(task.file);
-      if (report || "loaded" in notice) lane.loaded.add(task.file);
+      if (report || "loaded" in message) lane.loaded.add(task.file);
       if (report) finish(task, report, lane);
-      else if ("loaded" in notice) task.due = performance.now() + task.deadlineMs;
+      else if ("loaded" in message) task.due = performance.now() + task.deadlineMs;
     }
   }
 
   const isHolding = ({ request, file }: Task, holder: Holder | undefined): boolean =>
-    holder?.file === file && holder.order === request.id;
+    holder?.file === file && holder.requestId === request.id;
 
   function onEnd(lane: Lane, cause: string, holder: Holder | undefined): void {
     if (!lanes.has(lane)) return;
@@ -121,7 +121,7 @@ export function createPool(set: HookSet): Pool {
     if (only !== undefined && lanes.size >= maxProcesses)
       throw new Error("too many hooks are holding up their processes");
     const runner = startRunner(set, request.options, {
-      onNotice: (notice) => onNotice(lane, notice),
+      onMessage: (message) => onMessage(lane, message),
       onEnd: (cause, holder) => onEnd(lane, cause, holder),
     });
     const rest = (): void => {
@@ -140,21 +140,21 @@ export function createPool(set: HookSet): Pool {
     return lane;
   }
 
-  /** Sends one order for each run of tasks that share a request and a lane. */
+  /** Sends one message for each run of tasks that share a request and a lane. */
   function assign(tasks: readonly Task[]): void {
     const now = performance.now();
-    const orders: { lane: Lane; request: Request; tasks: Task[] }[] = [];
+    const batches: { lane: Lane; request: Request; tasks: Task[] }[] = [];
     for (const task of tasks) {
       try {
         const lane = laneFor(task);
-        const order = orders.find((one) => one.lane === lane && one.request === task.request);
-        if (order) order.tasks.push(task);
-        else orders.push({ lane, request: task.request, tasks: [task] });
+        const batch = batches.find((one) => one.lane === lane && one.request === task.request);
+        if (batch) batch.tasks.push(task);
+        else batches.push({ lane, request: task.request, tasks: [task] });
       } catch (error) {
         finish(task, { failure: messageOf(error) });
       }
     }
-    for (const { lane, request, tasks: own } of orders) {
+    for (const { lane, request, tasks: own } of batches) {
       const files = own.map(({ file }) => file);
       const cold = files.some((file) => !lane.loaded.has(file));
       for (const task of own) {
@@ -162,7 +162,7 @@ export function createPool(set: HookSet): Pool {
         lane.tasks.add(task);
       }
       lane.idle.refresh();
-      lane.runner.send({ id: request.id, files, parcel: request.parcel, cold });
+      lane.runner.send({ id: request.id, files, payload: request.payload, cold });
     }
     ticker ??= setInterval(tick, tickMs);
   }
@@ -203,9 +203,9 @@ export function createPool(set: HookSet): Pool {
   }
 
   return {
-    run: (hooks, parcel, options) =>
+    run: (hooks, payload, options) =>
       new Promise((resolve) => {
-        const request: Request = { id: ++ids, parcel, options, reports: [], open: hooks.length, resolve };
+        const request: Request = { id: ++ids, payload, options, reports: [], open: hooks.length, resolve };
         if (!hooks.length) return resolve([]);
         assign(
           hooks.map(({ file, deadlineMs }, position) => ({ request, file, position, deadlineMs, due: 0, deaths: 0 })),

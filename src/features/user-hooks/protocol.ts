@@ -20,20 +20,20 @@ export interface SerializedEvent {
   dirs: Dirs;
 }
 
-/** What came of one file: a description if the order had no parcel, else answers; or a failure. */
+/** What came of one file: a description if the request had no payload, else answers; or a failure. */
 export interface HookReport {
   info?: HookInfo;
   answers?: Answer[];
   failure?: string;
 }
 
-/** Files go by their index in the set. A `cold` order asks to be told when they are loaded. */
+/** Files go by their index in the set. A `cold` request asks to be told when they are loaded. */
 export type RunnerRequest =
-  { id: number; files: number[]; parcel?: SerializedEvent; cold: boolean } | { id: number; cancel: number };
+  { id: number; files: number[]; payload?: SerializedEvent; cold: boolean } | { id: number; cancel: number };
 
 export type RunnerMessage =
   | { id: number; reports: [file: number, report: HookReport][] }
-  /** The order's files are loaded, and their deadlines start. */
+  /** The request's files are loaded, and their deadlines start. */
   | { id: number; loaded: true }
   /** A process group that `run` has started, or (negative) seen end. */
   | { group: number }
@@ -46,4 +46,4 @@ export type RunnerMessage =
 export const markerFd = 4;
 
 /** The marker's 32-bit fields. `file` is the index plus one, and 0 while no hook's code runs. */
-export const markerFields = { file: 0, order: 1, turn: 2, loading: 3 } as const;
+export const markerFields = { file: 0, requestId: 1, turn: 2, loading: 3 } as const;

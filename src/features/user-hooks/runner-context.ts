@@ -27,13 +27,13 @@ type HookContext = BaseContext & Pick<SerializedEvent, "event" | "call" | "calls
 
 /** Gives each hook its context for one event. `signal` is a function because making one costs more than most hooks do. */
 export function contextsFor(
-  parcel: SerializedEvent,
+  payload: SerializedEvent,
   scope: string,
   notify: (notice: RunnerMessage) => void,
 ): (name: string, signal: () => AbortSignal) => HookContext {
-  const { event, session, outcome, cwd, root, env, dirs } = frozen(parcel);
-  const call = parcel.call && revived(parcel.call, env);
-  const calls = parcel.calls?.map((one) => revived(one, env));
+  const { event, session, outcome, cwd, root, env, dirs } = frozen(payload);
+  const call = payload.call && revived(payload.call, env);
+  const calls = payload.calls?.map((one) => revived(one, env));
   return (name, signal) => ({
     event,
     session,

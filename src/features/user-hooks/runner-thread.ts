@@ -4,26 +4,26 @@ import { Worker } from "node:worker_threads";
 import { attempt } from "../../lib/errors.ts";
 import { markerFd, markerFields } from "./protocol.ts";
 
-/** One hook's work on one order, with all that it leaves running. */
+/** One hook's work on one request, with all that it leaves running. */
 export interface Job {
-  order: number;
+  requestId: number;
   file: number;
   loading: boolean;
   /** The session's, so that `process.env`, relative paths and a hook's own children are as in a plain command hook. */
-  place?: { env: NodeJS.ProcessEnv; cwd: string };
+  environment?: { env: NodeJS.ProcessEnv; cwd: string };
   fail(error: unknown): void;
 }
 
 const jobs = new AsyncLocalStorage<Job>();
 const marker = new Int32Array(4);
 let holder: Job | undefined;
-let place: Job["place"];
+let environment: Job["environment"];
 let turn = 0;
 
 function mark(job: Job | undefined): void {
   holder = job;
   marker[markerFields.file] = job ? job.file + 1 : 0;
-  marker[markerFields.order] = job?.order ?? 0;
+  marker[markerFields.requestId] = job?.requestId ?? 0;
   marker[markerFields.loading] = Number(job?.loading);
   marker[markerFields.turn] = ++turn;
   writeSync(markerFd, marker, 0, marker.byteLength, 0);
@@ -34,10 +34,10 @@ function enter(job: Job | undefined): void {
   if (!job || job === holder) return;
   if (!holder) setImmediate(mark, undefined);
   mark(job);
-  if (!job.place || job.place === place) return;
-  place = job.place;
-  process.env = place.env;
-  const { cwd } = place;
+  if (!job.environment || job.environment === environment) return;
+  environment = job.environment;
+  process.env = environment.env;
+  const { cwd } = environment;
   attempt(() => cwd === process.cwd() || process.chdir(cwd));
 }
 

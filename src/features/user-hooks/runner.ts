@@ -12,13 +12,13 @@ import { type HookSet, writeCopy } from "./sets.ts";
 /** Whose code has a runner's thread. `turn` changes whenever the thread changes hands. */
 export interface Holder {
   file: number;
-  order: number;
+  requestId: number;
   turn: number;
   loading: boolean;
 }
 
 export interface Runner {
-  send(order: RunnerRequest): void;
+  send(request: RunnerRequest): void;
   holder(): Holder | undefined;
   kill(): void;
 }
@@ -49,7 +49,7 @@ function causeOf({ code, signal, error }: WorkerEnd): string {
 export function startRunner(
   set: HookSet,
   { dirs, env, showOutput }: RunnerOptions,
-  listener: { onNotice(notice: RunnerMessage): void; onEnd(cause: string, holder: Holder | undefined): void },
+  listener: { onMessage(message: RunnerMessage): void; onEnd(cause: string, holder: Holder | undefined): void },
 ): Runner {
   writeCopy(set);
   const marker = openMarker(set.home);
@@ -63,17 +63,22 @@ export function startRunner(
     readSync(marker, fields, 0, fields.byteLength, 0);
     const field = (name: keyof Holder): number => fields[markerFields[name]] ?? 0;
     if (!field("file")) return undefined;
-    return { file: field("file") - 1, order: field("order"), turn: field("turn"), loading: field("loading") === 1 };
+    return {
+      file: field("file") - 1,
+      requestId: field("requestId"),
+      turn: field("turn"),
+      loading: field("loading") === 1,
+    };
   };
   const { send, kill, groups } = startWorker<RunnerRequest, RunnerMessage>(args, {
     cwd: set.folder,
     env: { ...env, NODE_OPTIONS: undefined },
     output: showOutput ? 2 : undefined,
     descriptors: [marker],
-    onMessage(notice) {
-      if (!("group" in notice)) listener.onNotice(notice);
-      else if (notice.group > 0) groups.add(notice.group);
-      else groups.delete(-notice.group);
+    onMessage(message) {
+      if (!("group" in message)) listener.onMessage(message);
+      else if (message.group > 0) groups.add(message.group);
+      else groups.delete(-message.group);
     },
     onEnd(end) {
       const last = holder();

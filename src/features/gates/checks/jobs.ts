@@ -15,9 +15,9 @@ import {
   statusOf,
   updateResults,
   withResults,
-} from "../standing.ts";
+} from "../results.ts";
 import { cachedPass, checkGate } from "./check.ts";
-import { compareWithStart } from "./fairness.ts";
+import { compareWithStart } from "./earlier-failures.ts";
 
 /** The gates of one stop that report by posting. They run in a process of their own, which outlives the hook and the daemon. */
 export interface Job extends Pick<Actor, "session" | "project" | "config"> {

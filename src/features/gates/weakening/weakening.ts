@@ -4,7 +4,7 @@ import type { Shape, Shapes } from "./shapes.ts";
 import type { TestShape } from "./test-shape.ts";
 
 export interface Concern {
-  /** The same for the same deed. */
+  /** The same for the same change. */
   key: string;
   text: string;
 }
@@ -56,13 +56,13 @@ function successors(before: TestShape[], after: TestShape[]): Map<TestShape, Tes
 /** What weakens the tests between two versions of the changed files. Moving things among those files does not. */
 export function weakerTests(before: Shapes, after: Shapes): Concern[] {
   const concerns: Concern[] = [];
-  const add = (path: string, deed: string, count: number, text: string): void => {
-    if (count > 0) concerns.push({ key: `${path} ${deed} ${count}`, text: `${path}: ${text}` });
+  const add = (path: string, change: string, count: number, text: string): void => {
+    if (count > 0) concerns.push({ key: `${path} ${change} ${count}`, text: `${path}: ${text}` });
   };
   const unread = (path: string): boolean =>
     [before, after].some((shapes) => shapes.has(path) && !shapes.get(path)?.tests);
 
-  for (const [deed, word] of [
+  for (const [change, word] of [
     ["skips", "skipped"],
     ["focuses", "focused, which leaves the others out"],
   ] as const) {
@@ -71,14 +71,14 @@ export function weakerTests(before: Shapes, after: Shapes): Concern[] {
       const now = after.get(path);
       const left = (shape.tests?.length ?? 0) - (now?.tests?.length ?? 0);
       return (
-        sum + Math.max(0, Math.min(now ? left : Number.POSITIVE_INFINITY, (shape[deed] ?? 0) - (now?.[deed] ?? 0)))
+        sum + Math.max(0, Math.min(now ? left : Number.POSITIVE_INFINITY, (shape[change] ?? 0) - (now?.[change] ?? 0)))
       );
     }, 0);
     for (const [path, shape] of [...after].filter(([path]) => !unread(path))) {
-      const more = (shape[deed] ?? 0) - (before.get(path)?.[deed] ?? 0);
+      const more = (shape[change] ?? 0) - (before.get(path)?.[change] ?? 0);
       const brought = Math.max(0, Math.min(more, moved));
       moved -= brought;
-      add(path, deed, more - brought, `${plural(more - brought, "test")} newly ${word}`);
+      add(path, change, more - brought, `${plural(more - brought, "test")} newly ${word}`);
     }
   }
 
@@ -113,7 +113,7 @@ export function editedChecks(before: Shapes, after: Shapes, checks: CheckFiles, 
     // A script that is itself the tests is judged as tests are, so that adding one is no offence.
     if (!kind || (was?.digest ?? "") === (is?.digest ?? "") || (was?.tests?.length && is?.tests?.length)) return [];
     if (was ? was.digest === undefined : kind === "script" || !newFilesCount) return [];
-    const deed = !was ? "added" : is ? "edited" : "deleted";
-    return { key: `${path} ${deed}`, text: `${path}: ${deed}, and it decides how the gates check` };
+    const change = !was ? "added" : is ? "edited" : "deleted";
+    return { key: `${path} ${change}`, text: `${path}: ${change}, and it decides how the gates check` };
   });
 }
