@@ -5,7 +5,7 @@ import { memo } from "../memo.ts";
 import { type RunOptions, run } from "../process/run.ts";
 import { failureOf } from "../process/script.ts";
 import { maskSecrets } from "../secrets/mask.ts";
-import { shortened } from "../text/shorten.ts";
+import { shortened } from "../text/text.ts";
 import { findRepo } from "./repo.ts";
 
 export interface GitOptions extends RunOptions {

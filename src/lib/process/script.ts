@@ -1,7 +1,7 @@
 import { isAbsolute, relative, sep } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { formatDuration } from "../text/duration.ts";
-import { shortened } from "../text/shorten.ts";
+import { shortened } from "../text/text.ts";
 import { type RunOptions, type RunResult, run } from "./run.ts";
 
 /** Well below every system's limit on a command's arguments. */

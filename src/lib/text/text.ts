@@ -3,6 +3,13 @@ export function clip(text: string, limit: number): string {
   return text.length <= limit ? text : `${text.slice(0, limit - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
 }
 
+/** At most `limit` characters, with the middle cut out: the outcome of a command or a run stands at its end. */
+export function shortened(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const tail = text.slice(-Math.floor(limit / 3)).replace(/^[\uDC00-\uDFFF]/, "");
+  return clip(text, limit - tail.length) + tail;
+}
+
 // Control, format and blank characters, less tab, newline and what emoji and some scripts need: joiners and U+FE0F.
 const hidden = /(?![\t\n]|\u200c|\u200d|\ufe0f)[\p{Cc}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\ufff9-\ufffb]/gu;
 

@@ -1,8 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { resident } from "../../../lib/resident.ts";
 import { maskSecrets } from "../../../lib/secrets/mask.ts";
-import { shortened } from "../../../lib/text/shorten.ts";
-import { clip } from "../../../lib/text/text.ts";
+import { clip, shortened } from "../../../lib/text/text.ts";
 import type { FailedCall, FeatureContext } from "../../../sdk/feature.ts";
 import { openTables } from "../../../store/tables.ts";
 import { listReceipts, receiptTables } from "../../gates/table.ts";

@@ -1,4 +1,4 @@
-import { shortened } from "../../../lib/text/shorten.ts";
+import { shortened } from "../../../lib/text/text.ts";
 import { defineChannel, httpFault } from "../define-channel.ts";
 
 function shortenedUntil(text: string, fits: (text: string) => boolean): string {

@@ -1,4 +1,4 @@
-import { shortened } from "../../../lib/text/shorten.ts";
+import { shortened } from "../../../lib/text/text.ts";
 import { defineChannel, escapeMarkup, linksOf } from "../define-channel.ts";
 
 export default defineChannel({
