@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { resident } from "../../../lib/resident.ts";
 import { maskSecrets } from "../../../lib/secrets/mask.ts";
+import { redact } from "../../../lib/secrets/redact.ts";
 import { clip, shortened } from "../../../lib/text/text.ts";
 import type { FailedCall, FeatureContext } from "../../../sdk/feature.ts";
 import { openTables } from "../../../store/tables.ts";
@@ -41,5 +42,5 @@ export async function lastError(context: Context): Promise<string> {
     .sort((a, b) => b.at - a.at);
   if (!last) return "No tool call or gate has failed lately in this session. Ask the user which error they mean.";
   const output = await maskSecrets(shortened(stripVTControlCharacters(last.output), 50_000));
-  return `The last failure was of: ${clip(await maskSecrets(clip(last.what, 5000)), 500)}\n${shortened(output, 4000)}`;
+  return `The last failure was of: ${await redact(last.what, 500)}\n${shortened(output, 4000)}`;
 }
