@@ -3,7 +3,7 @@ import type { Dirs } from "../lib/dirs.ts";
 import { attempt, messageOf } from "../lib/errors.ts";
 import { readJson, stampOf, writeAtomic } from "../lib/fs/files.ts";
 import { shortHash } from "../lib/hash.ts";
-import { memo } from "../lib/memo.ts";
+import { residentCache } from "../lib/resident.ts";
 import { buildId } from "../lib/self.ts";
 import { mergeConfigs } from "./merge.ts";
 import { type Project, projectFile } from "./project.ts";
@@ -89,7 +89,7 @@ async function assemble(dirs: Dirs, project: Project, parse: Parse): Promise<Pol
   };
 }
 
-const policies = memo<Promise<Policy>>();
+const policies = residentCache<Promise<Policy>>("config.policies");
 
 /** Never rejects: a file that cannot be used is a problem, and its last good version stands in. */
 export function loadPolicy(dirs: Dirs, project: Project, parse: Parse): Promise<Policy> {

@@ -4,7 +4,7 @@ import type { Dirs } from "../lib/dirs.ts";
 import { attempt, Failure } from "../lib/errors.ts";
 import { readJson, readText, statOf, writeAtomic } from "../lib/fs/files.ts";
 import { shortHash } from "../lib/hash.ts";
-import { memo } from "../lib/memo.ts";
+import { residentCache } from "../lib/resident.ts";
 import { type Project, projectFile } from "./project.ts";
 
 export const configNames = ["config.yaml", "config.local.yaml"] as const;
@@ -31,7 +31,7 @@ export function countNotes(project: Project): number {
   return names.filter((name) => /\.(md|markdown)$/i.test(name)).length;
 }
 
-const pinNames = memo<string>();
+const pinNames = residentCache<string>("config.pin-names");
 
 export const pinFile = (dirs: Dirs, { key }: Pick<Project, "key">): string =>
   join(dirs.state, "trust", `${pinNames(key, "", () => shortHash(key))}.json`);

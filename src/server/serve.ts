@@ -33,7 +33,10 @@ async function readTaps(hub: Hub): Promise<void> {
   const destinations = await hub.destinations();
   if (!destinations.some(({ channel }) => "ntfy" in channel) || !(await anyHeld())) return;
   const done = new AbortController();
-  const following = followReplies(hub.db, destinations, done.signal, (held) => announceRuling(hub, held));
+  const following = followReplies(hub.db, destinations, done.signal, {
+    onRuling: (held) => announceRuling(hub, held),
+    onError: (error) => hub.complain("Buttons", error),
+  });
   try {
     do await sleep(2000, undefined, { signal: hub.closing }).catch(() => {});
     while (!hub.closing.aborted && isDeepStrictEqual(destinations, await hub.destinations()) && (await anyHeld()));

@@ -4,6 +4,7 @@ import type { Kysely } from "kysely";
 import type { Dirs } from "../lib/dirs.ts";
 import { attempt, Failure, messageOf } from "../lib/errors.ts";
 import { makePrivateDir, statOf } from "../lib/fs/files.ts";
+import { resident } from "../lib/resident.ts";
 import { migrate } from "./migrate.ts";
 import { openSqlite } from "./sqlite.ts";
 import type { Tables } from "./tables.ts";
@@ -14,7 +15,7 @@ interface Open {
   migrated: Map<string, Promise<void>>;
 }
 
-const open = new Map<string, Open>();
+const open = resident("store.databases", () => new Map<string, Open>());
 
 export const databaseFile = (dirs: Dirs): string => join(dirs.state, "tenterhook.db");
 
@@ -35,7 +36,7 @@ function connect(dirs: Dirs, file: string): Open {
   const onError = (error: unknown): void => void (isCorruption(error) && setAside(file, inode));
   const db = openSqlite(file, onError).catch((error: unknown) => {
     onError(error);
-    open.delete(file);
+    open().delete(file);
     throw error;
   });
   return { inode, db, migrated: new Map() };
@@ -43,10 +44,10 @@ function connect(dirs: Dirs, file: string): Open {
 
 async function openOnce<Schema>(dirs: Dirs, tables: Tables<Schema>): Promise<Kysely<Schema>> {
   const file = databaseFile(dirs);
-  let current = open.get(file);
+  let current = open().get(file);
   if (!current || current.inode !== statOf(file)?.ino) {
     current = connect(dirs, file);
-    open.set(file, current);
+    open().set(file, current);
   }
   const db = (await current.db) as Kysely<Schema>;
   const { migrated } = current;

@@ -1,4 +1,5 @@
 import type { Kysely } from "kysely";
+import { logFailure } from "../../lib/log.ts";
 import { openTables } from "../../store/tables.ts";
 import { destinationsOf, flush, notify } from "../notify/api.ts";
 import { outboxTables, withdraw } from "../notify/table.ts";
@@ -25,14 +26,17 @@ export async function whileListening(
   wait: () => Promise<HeldCall>,
 ): Promise<HeldCall> {
   const over = new AbortController();
-  const send = (): void => void flush(dirs).catch(() => {});
+  const send = (): void => void flush(dirs).catch(logFailure(dirs, "notify"));
   const sending = setInterval(send, 2000);
   send();
-  if (!config.approvals?.url) void followReplies(db, destinationsOf(config.notify, env).destinations, over.signal);
+  if (!config.approvals?.url)
+    void followReplies(db, destinationsOf(config.notify, env).destinations, over.signal, {
+      onError: logFailure(dirs, "ntfy buttons"),
+    });
   const held = await wait();
   over.abort();
   clearInterval(sending);
   const takeBack = async (): Promise<void> => withdraw(await openTables(dirs, outboxTables), heldTopic(held.id));
-  if (held.state !== "pending") await takeBack().catch(() => {});
+  if (held.state !== "pending") await takeBack().catch(logFailure(dirs, "approvals"));
   return held;
 }

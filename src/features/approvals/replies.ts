@@ -46,7 +46,7 @@ export async function followReplies(
   db: Db,
   destinations: readonly Destination[],
   signal: AbortSignal,
-  onRuling?: (held: HeldCall) => void,
+  { onRuling, onError }: { onRuling?(held: HeldCall): void; onError(error: unknown): void },
 ): Promise<void> {
   const redeem = async (link: string): Promise<void> => {
     const ruled = await redeemLink(db, link, "ntfy button");
@@ -55,7 +55,7 @@ export async function followReplies(
   const follow = async (channel: Ntfy): Promise<void> => {
     for (let failures = 0; !signal.aborted; ) {
       const started = Date.now();
-      await listen(channel, redeem, signal).catch(() => {});
+      await listen(channel, redeem, signal).catch((error: unknown) => signal.aborted || onError(error));
       failures = Date.now() - started > 60_000 ? 1 : failures + 1;
       await sleep(backoffMs(failures, 30_000), undefined, { signal }).catch(() => {});
     }

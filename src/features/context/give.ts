@@ -1,5 +1,6 @@
 import { type Answer, tellModel, tellUser } from "../../contract/answers.ts";
 import { shortHash } from "../../lib/hash.ts";
+import { logFailure } from "../../lib/log.ts";
 import { visible } from "../../lib/text/text.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import type { ContextEntry } from "./config.ts";
@@ -25,11 +26,13 @@ async function give(entries: readonly ContextEntry[], context: Context): Promise
 }
 
 /** Which folders' context the agent has had. It only serves compaction, so a broken database is no reason to give none. */
-const givenSoFar = async ({ state }: Context): Promise<string[]> =>
-  (await state.get<string[]>("given").catch(() => [])) ?? [];
+const givenSoFar = async ({ state, dirs }: Context): Promise<string[]> =>
+  (await state.get<string[]>("given").catch(logFailure(dirs, "context"))) ?? [];
 
 export async function inFolder(entries: readonly ContextEntry[], context: Context): Promise<ContextAnswer[]> {
-  await context.state.set("given", [...(await givenSoFar(context)), ...entries.map(idOf)]).catch(() => {});
+  await context.state
+    .set("given", [...(await givenSoFar(context)), ...entries.map(idOf)])
+    .catch(logFailure(context.dirs, "context"));
   return give(entries, context);
 }
 

@@ -5,6 +5,7 @@ import { type Answer, tellModel, tellUser } from "../../contract/answers.ts";
 import { attempt, Failure, messageOf } from "../../lib/errors.ts";
 import { statOf } from "../../lib/fs/files.ts";
 import { sha256 } from "../../lib/hash.ts";
+import { logFailure } from "../../lib/log.ts";
 import type { RunResult } from "../../lib/process/run.ts";
 import { failureOf, pathWithin, runScript } from "../../lib/process/script.ts";
 import { matcherOfGlobs } from "../../lib/text/globs.ts";
@@ -115,7 +116,7 @@ export async function afterEdit(context: FeatureContext<"PostToolUse">): Promise
   // A broken database costs the fixes, not the findings.
   const remember = async (): Promise<void> =>
     state.set("edited", [...new Set([...((await state.get<string[]>("edited")) ?? []), ...fixable])]);
-  if (fixable.length) await remember().catch(() => {});
+  if (fixable.length) await remember().catch(logFailure(context.dirs, "format"));
   return said;
 }
 

@@ -3,6 +3,7 @@ import { attempt, messageOf } from "../../lib/errors.ts";
 import { readText, statOf } from "../../lib/fs/files.ts";
 import { git, userGit } from "../../lib/git/git.ts";
 import { branchOf } from "../../lib/git/repo.ts";
+import { logFailure } from "../../lib/log.ts";
 import { findSecrets } from "../../lib/secrets/mask.ts";
 import { secretKind } from "../../lib/secrets/paths.ts";
 import { clip, namesOutOf, oneLine, plural, visible } from "../../lib/text/text.ts";
@@ -72,7 +73,8 @@ export async function commitWork(work: Work, concerns: string[]): Promise<string
     if (fresh.length) await onPaths(["add", "--intent-to-add"], fresh);
     await onPaths(["commit", "--quiet", "--only", "--message", subject], files);
   } catch (error) {
-    if (fresh.length) await onPaths(["rm", "--cached", "--quiet", "--force"], fresh).catch(() => {});
+    if (fresh.length)
+      await onPaths(["rm", "--cached", "--quiet", "--force"], fresh).catch(logFailure(actor.dirs, "gates"));
     return notCommitted(oneLine(messageOf(error)));
   }
   return [visible(`Tenterhook: the gates pass. Committed ${plural(files.length, "file")}: ${subject}`)];

@@ -1,7 +1,7 @@
 import { lstatSync, readlinkSync, realpathSync } from "node:fs";
 import { posix } from "node:path";
 import { attempt } from "../../lib/errors.ts";
-import { memo } from "../../lib/memo.ts";
+import { residentCache } from "../../lib/resident.ts";
 import { namesOutOf } from "../../lib/text/text.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { exists, expandGlob, isGlob, pathFits, splitGlob } from "../../shell/glob.ts";
@@ -25,7 +25,7 @@ export function real(path: string, hops = 0): string {
   return target ? real(posix.resolve(folder, target), hops + 1) : posix.join(folder, posix.basename(path));
 }
 
-const realFolders = memo<string>();
+const realFolders = residentCache<string>("guard.real-folders");
 
 /** `real`, for the few folders that every verdict compares with. */
 export const realFolder = (path: string): string => realFolders(path, String(Date.now() >> 10), () => real(path));

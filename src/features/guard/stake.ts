@@ -3,6 +3,7 @@ import { attempt } from "../../lib/errors.ts";
 import { readText, statOf } from "../../lib/fs/files.ts";
 import { git } from "../../lib/git/git.ts";
 import { findRepo } from "../../lib/git/repo.ts";
+import { logFailure } from "../../lib/log.ts";
 import { secretKind } from "../../lib/secrets/paths.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { exists, isGlob, splitGlob } from "../../shell/glob.ts";
@@ -72,7 +73,9 @@ export async function stakesIn(targets: readonly Target[], workspace: Workspace)
   for (const [root, group] of byRepo) {
     const top = root ?? workspace.project.root;
     // Where git gives no answer, every file counts as unsaved.
-    const known = root && (await unsavedUnder(root, [...new Set(group.map(baseOf))], workspace).catch(() => undefined));
+    const known =
+      root &&
+      (await unsavedUnder(root, [...new Set(group.map(baseOf))], workspace).catch(logFailure(workspace.dirs, "guard")));
     const all = known || [];
     const byPath = new Map(all.map((entry) => [entry.path, entry]));
     // Git names an ignored folder, and not what is in it.

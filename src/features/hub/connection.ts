@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Dirs, Env } from "../../lib/dirs.ts";
 import { readJson, stampOf } from "../../lib/fs/files.ts";
-import { memo } from "../../lib/memo.ts";
+import { residentCache } from "../../lib/resident.ts";
 import type { Role } from "../../server/db/tokens.ts";
 
 export interface Connection {
@@ -17,7 +17,7 @@ export interface Saved {
 
 export const connectionFile = (dirs: Dirs): string => join(dirs.state, "hub.json");
 
-const known = memo<Saved | undefined>(8);
+const known = residentCache<Saved | undefined>("hub.connections", 8);
 
 export function savedConnection(dirs: Dirs): Saved | undefined {
   const file = connectionFile(dirs);

@@ -4,7 +4,7 @@ import type { Outcome } from "../../contract/outcome.ts";
 import type { Dirs } from "../../lib/dirs.ts";
 import { readText, stampOf, writeAtomic } from "../../lib/fs/files.ts";
 import { randomHex, shortHash } from "../../lib/hash.ts";
-import { memo } from "../../lib/memo.ts";
+import { residentCache } from "../../lib/resident.ts";
 import type { Call } from "../../sdk/call.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { observedDir } from "../../store/journal.ts";
@@ -25,7 +25,7 @@ export interface Shape {
 
 export type Observed = Pick<Shape, "kind"> & Partial<Pick<Shape, "size" | "hash">>;
 
-const salts = memo<string>(4);
+const salts = residentCache<string>("load.salts", 4);
 
 function salted(dirs: Dirs, text: string): string {
   const file = join(observedDir(dirs), "salt");

@@ -1,7 +1,7 @@
 import { isAbsolute, relative, sep } from "node:path";
 import picomatch from "picomatch";
 import { attempt } from "../../lib/errors.ts";
-import { memo } from "../../lib/memo.ts";
+import { residentCache } from "../../lib/resident.ts";
 import { eachInSlices } from "../../lib/slices.ts";
 import { derived } from "./derived.ts";
 import type { Note } from "./note.ts";
@@ -27,7 +27,7 @@ function matcherFor(pattern: string): Matcher {
     (anyDepth ? path.includes(literal) : path.startsWith(literal)) || Boolean(matches?.(path.slice(1, -1)));
 }
 
-const matchers = memo<Matcher>(5000);
+const matchers = residentCache<Matcher>("memory.matchers", 5000);
 
 const lookupOf = derived(async (notes: Note[]) => {
   const mentioning = new Map<string, Note[]>();

@@ -1,3 +1,4 @@
+import { resident } from "../../lib/resident.ts";
 import { eachInSlices } from "../../lib/slices.ts";
 import { framingWords } from "./english.ts";
 import type { Note } from "./note.ts";
@@ -53,11 +54,11 @@ export interface Match {
 }
 
 const framing = new Set(framingWords.flatMap(termsIn));
-let current = createIndex();
+const search = resident("memory.index", () => ({ index: createIndex() }));
 
 /** The index is derived from the notes, so it can go at any time. */
 export function dropIndex(): void {
-  current = createIndex();
+  search().index = createIndex();
 }
 
 const rarity = (holding: number, all: number): number => Math.log((all + 1) / (Math.min(holding, all) + 0.5));
@@ -161,7 +162,7 @@ export async function rank(
   text: string,
   limit: number,
 ): Promise<{ terms: Term[]; matches: Match[] }> {
-  const index = current;
+  const { index } = search();
   const corpus = await corpusOf(index, notes);
   const { rows, averageLength } = corpus;
   const query = prepare(text, index, corpus);

@@ -2,6 +2,7 @@ import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Answer, tellModel, tellUser } from "../../contract/answers.ts";
 import { attempt } from "../../lib/errors.ts";
+import { logFailure } from "../../lib/log.ts";
 import { plural } from "../../lib/text/text.ts";
 import type { FeatureContext, FeatureExtras } from "../../sdk/feature.ts";
 import type { BaseContext } from "../../sdk/hook.ts";
@@ -18,14 +19,15 @@ const recallBudget = 2000;
 const recalledAtOnce = 3;
 
 /** Each agent has a context of its own, and a clear or a compaction begins another. */
-async function claimIn({ state, session, firstTime }: Context): Promise<Claim> {
-  const begun = await state.get<number>("context").catch(() => undefined);
+async function claimIn({ dirs, state, session, firstTime }: Context): Promise<Claim> {
+  const begun = await state.get<number>("context").catch(logFailure(dirs, "memory"));
   return (passage) => firstTime(`${session.agent?.id ?? ""}\0${begun}\0${passage}`);
 }
 
 export async function atStart(context: FeatureContext<"SessionStart">): Promise<Answer<"tellModel" | "tellUser">[]> {
   const { event, session, state, firstTime } = context;
-  if (event.source !== "resume" && event.source !== "fork") await state.set("context", Date.now()).catch(() => {});
+  if (event.source !== "resume" && event.source !== "fork")
+    await state.set("context", Date.now()).catch(logFailure(context.dirs, "memory"));
   const [remember, isNew] = [await claimIn(context), freshContext()];
   const claim: Claim = (passage) => {
     remember(passage);

@@ -3,6 +3,7 @@ import { attempt } from "../../lib/errors.ts";
 import { statOf } from "../../lib/fs/files.ts";
 import { git } from "../../lib/git/git.ts";
 import { branchOf } from "../../lib/git/repo.ts";
+import { logFailure } from "../../lib/log.ts";
 import { findProgram } from "../../lib/process/programs.ts";
 import { launcherFile, programPath } from "../../lib/self.ts";
 import { clip, shellQuote } from "../../lib/text/text.ts";
@@ -90,7 +91,9 @@ export async function sliceFor(workspace: Workspace, options: SliceOptions): Pro
   const { trusted, untrusted } = await notesIn(workspace);
   // Notes are files, and a broken database must not hold them back.
   const last =
-    config.memory?.handover === false ? undefined : await handover(workspace, session).catch(() => undefined);
+    config.memory?.handover === false
+      ? undefined
+      : await handover(workspace, session).catch(logFailure(workspace.dirs, "memory"));
 
   const inUse = trusted.length || policy.pin || config.memory;
   const closing = [last && clip(last.line, Math.floor(budget / 4)), inUse && howTo(commandFor(workspace))].filter(

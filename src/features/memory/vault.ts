@@ -3,6 +3,7 @@ import { dirname, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { attempt, messageOf } from "../../lib/errors.ts";
 import { readText, stampOf, statOf } from "../../lib/fs/files.ts";
+import { resident } from "../../lib/resident.ts";
 import { eachInSlices } from "../../lib/slices.ts";
 import { maxNoteBytes, type Note, noteEnding, parseNote } from "./note.ts";
 import type { Scope } from "./places.ts";
@@ -31,7 +32,7 @@ interface OpenVault {
   turn: Promise<unknown>;
 }
 
-const open = new Map<string, OpenVault>();
+const open = resident("memory.vaults", () => new Map<string, OpenVault>());
 
 /** Below this many files, looking at each is quicker than anyone would notice. */
 const sweptAlways = 500;
@@ -110,7 +111,7 @@ async function refresh(state: OpenVault, folder: string, scope: Scope, hurried: 
 
 /** The notes in a folder, as its files are now. `hurried` is for a tool call, which cannot wait for a look at each. */
 export function readVault(folder: string, scope: Scope, hurried = false): Promise<Vault> {
-  const state = open.get(folder) ?? {
+  const state = open().get(folder) ?? {
     vault: { notes: [], problems: [] },
     entries: new Map(),
     watchers: [],
@@ -118,7 +119,7 @@ export function readVault(folder: string, scope: Scope, hurried = false): Promis
     usedAt: 0,
     turn: Promise.resolve(),
   };
-  open.set(folder, state);
+  open().set(folder, state);
   state.usedAt = performance.now();
   const fresh = state.turn.then(() => refresh(state, folder, scope, hurried));
   state.turn = fresh.catch(() => {});
@@ -127,10 +128,10 @@ export function readVault(folder: string, scope: Scope, hurried = false): Promis
 
 /** Lets go of the vaults that nobody has read for `ms`, and says whether none is left. */
 export function closeIdleVaults(ms: number): boolean {
-  for (const [folder, { usedAt, watchers }] of open) {
+  for (const [folder, { usedAt, watchers }] of open()) {
     if (performance.now() - usedAt < ms) continue;
     for (const watcher of watchers) watcher.close();
-    open.delete(folder);
+    open().delete(folder);
   }
-  return open.size === 0;
+  return open().size === 0;
 }

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Dirs, Env } from "../../lib/dirs.ts";
 import { attempt } from "../../lib/errors.ts";
 import { readJson, statOf, writeAtomic } from "../../lib/fs/files.ts";
+import { logFailure } from "../../lib/log.ts";
 import { openTables } from "../../store/tables.ts";
 import { type Channel, type Destination, destinationsOf } from "./channel.ts";
 import { deliver, enqueue, wanting } from "./deliver.ts";
@@ -34,7 +35,7 @@ export async function notify({ dirs, env, config, resident }: Sender, notice: No
     writeAtomic(join(keptIn(dirs), `${destination.id}.json`), JSON.stringify(destination));
   }
   await enqueue(await openTables(dirs, outboxTables), destinations, notice);
-  if (resident) void flush(dirs).catch(() => {});
+  if (resident) void flush(dirs).catch(logFailure(dirs, "notify"));
 }
 
 /** Sends what is due on this machine. Resolves to whether anything is left for later. */

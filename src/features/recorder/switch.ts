@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Dirs } from "../../lib/dirs.ts";
 import { readJson, stampOf, writeAtomic } from "../../lib/fs/files.ts";
-import { memo } from "../../lib/memo.ts";
+import { residentCache } from "../../lib/resident.ts";
 
 export interface Recording {
   file: string;
@@ -12,7 +12,7 @@ export interface Recording {
 }
 
 const switchFile = (dirs: Dirs): string => join(dirs.state, "recording.json");
-const switches = memo<Recording | undefined>();
+const switches = residentCache<Recording | undefined>("recorder.switches");
 
 /** The recording that was started last, unless it was stopped. */
 export function startedRecording(dirs: Dirs): Recording | undefined {

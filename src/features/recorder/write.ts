@@ -2,6 +2,7 @@ import { appendFileSync } from "node:fs";
 import type { EventName } from "../../contract/events.ts";
 import type { Outcome } from "../../contract/outcome.ts";
 import { statOf } from "../../lib/fs/files.ts";
+import { resident } from "../../lib/resident.ts";
 import { maskSecrets } from "../../lib/secrets/mask.ts";
 import { isRecord } from "../../lib/text/text.ts";
 import type { Call } from "../../sdk/call.ts";
@@ -50,16 +51,16 @@ async function lineFor({ event, session, outcome }: Watched, at: number): Promis
   return `${JSON.stringify(recorded)}\n`;
 }
 
-let queue: Promise<unknown> = Promise.resolve();
+const writer = resident("recorder.writer", () => ({ queue: Promise.resolve() }));
 
 /** In the order of arrival, although masking takes longer for some. */
 export function append({ file }: Recording, context: Watched): Promise<void> {
   const at = Date.now();
-  const written = queue.then(async () => {
+  const written = writer().queue.then(async () => {
     const size = statOf(file)?.size;
     // Deleting the file ends the recording.
     if (size !== undefined && size < maxFileBytes) appendFileSync(file, await lineFor(context, at), { mode: 0o600 });
   });
-  queue = written.catch(() => {});
+  writer().queue = written.catch(() => {});
   return written;
 }

@@ -1,8 +1,10 @@
 import type { EventName } from "../../contract/events.ts";
 import type { Dirs } from "../../lib/dirs.ts";
 import { branchOf } from "../../lib/git/repo.ts";
+import { logFailure } from "../../lib/log.ts";
 import { lazy } from "../../lib/memo.ts";
 import { birthOf } from "../../lib/process/process.ts";
+import { resident } from "../../lib/resident.ts";
 import { defineFeature, type FeatureExtras, type Need } from "../../sdk/feature.ts";
 import { append } from "../../store/journal.ts";
 import { hubOf } from "../hub/api.ts";
@@ -36,15 +38,15 @@ const needs: Need[] = [
 
 const refresh = async (dirs: Dirs): Promise<unknown> => (await fleet()).currentSessions(dirs);
 
-let refreshDue = false;
+const nextRefresh = resident("status.next-refresh", () => ({ due: false }));
 
 /** A hub hears of a change once it is in the table. */
 function refreshSoon(dirs: Dirs): void {
-  if (refreshDue) return;
-  refreshDue = true;
+  if (nextRefresh().due) return;
+  nextRefresh().due = true;
   setTimeout(() => {
-    refreshDue = false;
-    refresh(dirs).catch(() => {});
+    nextRefresh().due = false;
+    refresh(dirs).catch(logFailure(dirs, "status"));
   }, 200);
 }
 

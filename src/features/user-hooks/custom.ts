@@ -2,6 +2,7 @@ import type { Policy } from "../../config/policy.ts";
 import type { EventName } from "../../contract/events.ts";
 import type { Given } from "../../contract/outcome.ts";
 import type { Dirs } from "../../lib/dirs.ts";
+import { resident } from "../../lib/resident.ts";
 import { plural } from "../../lib/text/text.ts";
 import type { Check, Need, Workspace } from "../../sdk/feature.ts";
 import { type AnyContext, answersOfReports, deliver } from "./deliver.ts";
@@ -47,7 +48,7 @@ export const prepare = (policy: Policy, dirs: Dirs): Promise<Manifest[]> =>
     ),
   );
 
-const knownNeeds = new WeakMap<Manifest, Need[]>();
+const knownNeeds = resident("user-hooks.needs", () => new WeakMap<Manifest, Need[]>());
 
 /** One need for each event and set of tools, since every event asks for them. */
 function needsOf(manifest: Manifest): Need[] {
@@ -59,13 +60,13 @@ function needsOf(manifest: Manifest): Need[] {
       merged.set(key, { event: event as EventName, tools: tools ?? undefined, deadlineMs: longest });
     }
   }
-  knownNeeds.set(manifest, [...merged.values()]);
+  knownNeeds().set(manifest, [...merged.values()]);
   return [...merged.values()];
 }
 
 export const needs = (policy: Policy, dirs: Dirs): Need[] =>
   lastLibraries(policy, dirs).flatMap(({ manifest }) =>
-    manifest ? (knownNeeds.get(manifest) ?? needsOf(manifest)) : [],
+    manifest ? (knownNeeds().get(manifest) ?? needsOf(manifest)) : [],
   );
 
 export async function health({ policy, dirs }: Workspace): Promise<Check[]> {

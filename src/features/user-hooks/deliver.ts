@@ -3,6 +3,7 @@ import type { EventName } from "../../contract/events.ts";
 import type { Given, Outcome } from "../../contract/outcome.ts";
 import { canGive } from "../../contract/table.ts";
 import { attempt } from "../../lib/errors.ts";
+import { logError } from "../../lib/log.ts";
 import { clip, visible } from "../../lib/text/text.ts";
 import type { Call, ShellCall } from "../../sdk/call.ts";
 import { type Phase, toolOf } from "../../sdk/definition.ts";
@@ -71,7 +72,8 @@ export async function deliver(
 }
 
 /** A failure asks if the hook declared that, and is otherwise told to the person, once a session. */
-function failed(name: string, cause: string, asks: boolean, { event, firstTime }: AnyContext): Answer[] {
+function failed(name: string, cause: string, asks: boolean, { event, dirs, firstTime }: AnyContext): Answer[] {
+  logError(dirs, `hook ${name}`, cause);
   const { hook_event_name: at } = event;
   const why = visible(clip(cause, 500));
   const objection = asks && { PreToolUse: ask, PreSkillShellCommand: deny }[at as string];

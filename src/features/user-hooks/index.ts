@@ -9,30 +9,31 @@ import type { Pin } from "../../config/trust.ts";
 import type { Dirs } from "../../lib/dirs.ts";
 import { statOf } from "../../lib/fs/files.ts";
 import { lazy } from "../../lib/memo.ts";
+import { resident } from "../../lib/resident.ts";
 import { defineFeature } from "../../sdk/feature.ts";
 import { hooksFeature } from "./feature.ts";
 
-let loaded: typeof import("./custom.ts") | undefined;
-const load = lazy(async () => (loaded = await import("./custom.ts")));
+const runner = resident("user-hooks.module", (): { loaded?: typeof import("./custom.ts") } => ({}));
+const load = lazy(async () => (runner().loaded = await import("./custom.ts")));
 
-const pinsWithHooks = new WeakMap<Pin, boolean>();
+const pinsWithHooks = resident("user-hooks.pins", () => new WeakMap<Pin, boolean>());
 
 function mayHaveHooks({ pin }: Policy, dirs: Dirs): boolean {
-  if (pin && !pinsWithHooks.has(pin))
-    pinsWithHooks.set(
+  if (pin && !pinsWithHooks().has(pin))
+    pinsWithHooks().set(
       pin,
       Object.keys(pin.files).some((name) => name.startsWith("hooks/")),
     );
-  return (pin && pinsWithHooks.get(pin)) || statOf(join(dirs.config, "hooks")) !== undefined;
+  return (pin && pinsWithHooks().get(pin)) || statOf(join(dirs.config, "hooks")) !== undefined;
 }
 
 export default defineFeature({
   ...hooksFeature(
     (context) =>
       mayHaveHooks(context.policy, context.dirs) ? load().then(({ answer }) => answer(context)) : undefined,
-    (context) => loaded?.watch(context),
+    (context) => runner().loaded?.watch(context),
   ),
-  needs: (policy, dirs) => loaded?.needs(policy, dirs) ?? [],
+  needs: (policy, dirs) => runner().loaded?.needs(policy, dirs) ?? [],
   async prepare(policy, dirs) {
     if (mayHaveHooks(policy, dirs)) await (await load()).prepare(policy, dirs);
   },

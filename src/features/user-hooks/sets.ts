@@ -5,6 +5,7 @@ import type { Dirs } from "../../lib/dirs.ts";
 import { attempt } from "../../lib/errors.ts";
 import { stampOf, statOf, writeAtomic } from "../../lib/fs/files.ts";
 import { shortHash } from "../../lib/hash.ts";
+import { resident } from "../../lib/resident.ts";
 import { buildId } from "../../lib/self.ts";
 
 /** The hook files of one folder, at one moment. */
@@ -34,17 +35,17 @@ const pinnedFiles = ({ files }: Pin): [string, string][] =>
     name.startsWith("hooks/") ? [[name.slice("hooks/".length), text]] : [],
   );
 
-const projectSets = new WeakMap<Pin, HookSet>();
+const projectSets = resident("user-hooks.project-sets", () => new WeakMap<Pin, HookSet>());
 
 /** What the person trusted, never the working copy. */
 export function projectSet(pin: Pin, dirs: Dirs): HookSet {
-  let set = projectSets.get(pin);
+  let set = projectSets().get(pin);
   if (!set) {
     const texts = pinnedFiles(pin);
     const home = homeFor(dirs, pin.project, texts);
     const files = texts.map(([name]) => name).filter(isEntry);
     set = { scope: "project", home, folder: join(home, "hooks"), shownAs: ".tenterhook/hooks", files, pin };
-    projectSets.set(pin, set);
+    projectSets().set(pin, set);
   }
   return set;
 }
@@ -62,13 +63,16 @@ function pathsIn(folder: string, depth = 5): string[] {
   return [folder, ...within];
 }
 
-const userSets = new Map<string, { paths: string[]; stamp: string; set: HookSet }>();
+const userSets = resident(
+  "user-hooks.user-sets",
+  () => new Map<string, { paths: string[]; stamp: string; set: HookSet }>(),
+);
 
-export const lastUserSet = (dirs: Dirs): HookSet | undefined => userSets.get(dirs.config)?.set;
+export const lastUserSet = (dirs: Dirs): HookSet | undefined => userSets().get(dirs.config)?.set;
 
 /** The user's own hooks need no trust, and run from where they are. */
 export function userSet(dirs: Dirs): HookSet {
-  const known = userSets.get(dirs.config);
+  const known = userSets().get(dirs.config);
   if (known && known.paths.map(stampOf).join() === known.stamp && known.set.home.startsWith(dirs.state))
     return known.set;
   const folder = join(dirs.config, "hooks");
@@ -76,7 +80,7 @@ export function userSet(dirs: Dirs): HookSet {
   const stamp = paths.map(stampOf).join();
   const files = paths.flatMap((path) => (dirname(path) === folder ? basename(path) : [])).filter(isEntry);
   const set: HookSet = { scope: "user", home: homeFor(dirs, folder, stamp), folder, shownAs: folder, files };
-  userSets.set(dirs.config, { paths, stamp, set });
+  userSets().set(dirs.config, { paths, stamp, set });
   return set;
 }
 

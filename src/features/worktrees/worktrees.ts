@@ -7,6 +7,7 @@ import { statOf } from "../../lib/fs/files.ts";
 import { git, userGit } from "../../lib/git/git.ts";
 import { branchOf, findRepo } from "../../lib/git/repo.ts";
 import { readTree } from "../../lib/git/tree.ts";
+import { logFailure } from "../../lib/log.ts";
 import { failureOf, runScript } from "../../lib/process/script.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { type State, stateOf } from "../../store/state.ts";
@@ -77,7 +78,7 @@ async function make(home: string, context: FeatureContext<"WorktreeCreate">): Pr
   await runAll("setup", folder, context);
   const recordFingerprint = async (): Promise<void> =>
     subagentWorktrees(context).set(folder, await fingerprintOf(folder, context));
-  if (subagentName.test(name)) await recordFingerprint().catch(() => {});
+  if (subagentName.test(name)) await recordFingerprint().catch(logFailure(context.dirs, "worktrees"));
   return folder;
 }
 

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import type { Env } from "../dirs.ts";
 import { attempt, messageOf } from "../errors.ts";
+import { resident } from "../resident.ts";
 
 export interface RunOptions {
   cwd: string;
@@ -30,14 +31,14 @@ export interface RunResult {
 }
 
 const graceMs = 500;
-const running = new Set<number>();
+const running = resident("process.groups", () => new Set<number>());
 
 export function signalGroup(pid: number, signal: NodeJS.Signals): void {
   attempt(() => process.kill(process.platform === "win32" ? pid : -pid, signal));
 }
 
 process.once("exit", () => {
-  for (const pid of running) signalGroup(pid, "SIGKILL");
+  for (const pid of running()) signalGroup(pid, "SIGKILL");
 });
 
 /**
@@ -67,7 +68,7 @@ export function run(command: string | readonly string[], options: RunOptions): P
     child.on("error", reject);
     const { pid } = child;
     if (pid === undefined) return;
-    running.add(pid);
+    running().add(pid);
     options.onStart?.(pid);
 
     for (const name of ["stdout", "stderr"] as const) {
@@ -104,7 +105,7 @@ export function run(command: string | readonly string[], options: RunOptions): P
     });
     child.on("close", (code) => {
       if (ending) signalGroup(pid, "SIGKILL");
-      running.delete(pid);
+      running().delete(pid);
       timers.forEach(clearTimeout);
       signal?.removeEventListener("abort", end);
       resolve(result(ending ? null : code));

@@ -1,6 +1,7 @@
 import { type StdioOptions, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import type { Env } from "../dirs.ts";
+import { resident } from "../resident.ts";
 import { signalGroup } from "./run.ts";
 
 /** A Node program in a child process that takes messages. */
@@ -32,9 +33,9 @@ export interface WorkerOptions<Reply> {
   onEnd(end: WorkerEnd): void;
 }
 
-const alive = new Set<Pick<Worker<unknown>, "kill">>();
+const alive = resident("process.workers", () => new Set<Pick<Worker<unknown>, "kill">>());
 process.once("exit", () => {
-  for (const worker of alive) worker.kill();
+  for (const worker of alive()) worker.kill();
 });
 
 /** Starts Node with these arguments. The worker never keeps this process alive, and does not outlive it. */
@@ -61,11 +62,11 @@ export function startWorker<Request extends object, Reply>(
     },
   };
   const ended = (end: WorkerEnd): void => {
-    if (!alive.delete(worker)) return;
+    if (!alive().delete(worker)) return;
     worker.kill();
     onEnd(end);
   };
-  alive.add(worker);
+  alive().add(worker);
   child
     // Code that the worker loads can send messages too, of any type.
     .on("message", (reply) => typeof reply === "object" && reply && onMessage(reply as Reply))

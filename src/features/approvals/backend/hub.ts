@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Dirs } from "../../../lib/dirs.ts";
 import { randomHex } from "../../../lib/hash.ts";
+import { logFailure } from "../../../lib/log.ts";
 import { retry } from "../../../lib/retry.ts";
 import type { Connection } from "../../hub/api.ts";
 import { askHub, HubFailure, type HubRequest, isRetryable, withQuery } from "../../hub/api.ts";
@@ -13,7 +15,7 @@ const pause = (signal?: AbortSignal): Promise<void> =>
   sleep(200 + Math.random() * 600, undefined, { signal }).catch(() => {});
 
 /** Held calls on a hub. Nothing of them is kept on this machine, so nothing here can release one. */
-export function hubBackend(hub: Connection): ApprovalBackend {
+export function hubBackend(hub: Connection, dirs: Dirs): ApprovalBackend {
   const about = <T>(id: string, rest: string, options?: HubRequest): Promise<T> =>
     askHub<T>(hub, `approvals/${encodeURIComponent(id)}${rest}`, options);
   // A host runs the call when its hook times out, so a hub that hangs gets little more than the wait itself.
@@ -52,7 +54,7 @@ export function hubBackend(hub: Connection): ApprovalBackend {
     },
 
     // One that cannot be withdrawn expires by itself.
-    withdraw: (id) => about<void>(id, "/withdraw", { body: {}, timeoutMs: 1000 }).catch(() => {}),
+    withdraw: (id) => about<void>(id, "/withdraw", { body: {}, timeoutMs: 1000 }).catch(logFailure(dirs, "approvals")),
 
     list(filter) {
       const ask = (): Promise<HeldCall[]> => askHub(hub, withQuery("approvals", filter), { timeoutMs: 5000 });

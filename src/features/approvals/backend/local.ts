@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { logFailure } from "../../../lib/log.ts";
 import { lazy } from "../../../lib/memo.ts";
 import { openTables } from "../../../store/tables.ts";
 import {
@@ -26,7 +27,7 @@ export function localBackend(options: BackendOptions): ApprovalBackend {
     const read = async (): Promise<HeldCall> =>
       (await getHeld(await open(), held.id)) ?? { ...held, state: "withdrawn" };
     while (!signal.aborted) {
-      const now = await read().catch(() => undefined);
+      const now = await read().catch(logFailure(options.dirs, "approvals"));
       if (now && now.state !== "pending") return now;
       if (!now && Date.now() >= held.expiresAt) return { ...held, state: "expired" };
       await sleep(pollMs);
@@ -39,7 +40,8 @@ export function localBackend(options: BackendOptions): ApprovalBackend {
       const db = await open();
       const { held } = await holdCall(db, call);
       // Also for a call that was found again, in case its first holder died before this. The outbox drops a repeat.
-      if (notifies && held.state === "pending") await (await announcing()).announce(options, db, held).catch(() => {});
+      if (notifies && held.state === "pending")
+        await (await announcing()).announce(options, db, held).catch(logFailure(options.dirs, "approvals"));
       return held;
     },
     async wait(held, signal) {

@@ -3,6 +3,7 @@ import { statOf } from "../../../lib/fs/files.ts";
 import type { Tree } from "../../../lib/git/tree.ts";
 import { randomHex, shortHash } from "../../../lib/hash.ts";
 import { withLock } from "../../../lib/lock.ts";
+import { logFailure } from "../../../lib/log.ts";
 import { run } from "../../../lib/process/run.ts";
 import { maskSecrets } from "../../../lib/secrets/mask.ts";
 import { formatDuration } from "../../../lib/text/duration.ts";
@@ -121,7 +122,8 @@ async function runAndRecord(site: Checker, gate: Gate, tree: Tree | undefined): 
     ms,
     flaky: Number(flaky),
     excerpt: output.text && (await excerptOf(output, 4000)),
-    log: output.text && (await saveLog(site.dirs, gate.name, output.text).catch(() => "")),
+    log:
+      (output.text && (await saveLog(site.dirs, gate.name, output.text).catch(logFailure(site.dirs, "gates")))) ?? "",
     failures: last.status === "pass" ? "" : [...fingerprintsOf(output), shortHash(last.ending)].join(" "),
   };
   await addReceipt(await openTables(site.dirs, receiptTables), receipt);

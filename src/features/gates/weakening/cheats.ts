@@ -1,3 +1,4 @@
+import { logFailure } from "../../../lib/log.ts";
 import { type Ledger, stateFor } from "../changes/ledger.ts";
 import type { Actor } from "../gates.ts";
 import { checkFilesOf } from "./check-files.ts";
@@ -51,7 +52,7 @@ export async function concernsIn(actor: Actor, ledger: Ledger): Promise<Concern[
   const baseline = await loadBaseline(actor, ledger);
   const [dirty, wanted] = [new Set(baseline.dirty), new Set(paths)];
   const clean = paths.filter((path) => !dirty.has(path));
-  const committed = await shapesInCommit(actor, baseline.head, clean, checks).catch(() => undefined);
+  const committed = await shapesInCommit(actor, baseline.head, clean, checks).catch(logFailure(actor.dirs, "gates"));
   if (!committed) return [];
   const before = new Map([...committed, ...baseline.shapes.filter(([path]) => wanted.has(path))]);
   const after = await shapesOnDisk(actor, paths, checks);

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import type { Dirs } from "../../../lib/dirs.ts";
 import { codeOf, messageOf } from "../../../lib/errors.ts";
 import { makePrivateDir } from "../../../lib/fs/files.ts";
+import { logFailure } from "../../../lib/log.ts";
 import { redact } from "../../../lib/secrets/redact.ts";
 import { oneLine } from "../../../lib/text/text.ts";
 import { dayOfUse, pruneSnapshots } from "./prune.ts";
@@ -87,7 +88,8 @@ export async function saveSnapshot(dirs: Dirs, request: SnapshotRequest): Promis
     if (!entries.length) return {};
     const snapshot = await writeSnapshot(dirs, { ...request, root }, entries);
     // A call waits for this, so the shelf is only read through once it may have grown by much.
-    if (snapshot.bytes > 2 ** 22 || Number(snapshot.id) % 25 === 0) await pruneSnapshots(dirs).catch(() => {});
+    if (snapshot.bytes > 2 ** 22 || Number(snapshot.id) % 25 === 0)
+      await pruneSnapshots(dirs).catch(logFailure(dirs, "snapshots"));
     return { snapshot };
   } catch (error) {
     return { unsaved: messageOf(error) };
