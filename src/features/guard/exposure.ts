@@ -7,9 +7,10 @@ import { mayBeSecret, secretKind } from "../../lib/secrets/paths.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { entriesOf, entriesUnder, exists, nameFits, unsearched } from "../../shell/glob.ts";
 import type { Effect, Search } from "../../shell/types.ts";
+import { type Hit, hit } from "./hit.ts";
 import { filesFitting, reached } from "./patterns.ts";
 import { inProject, listed, realFolder, shown, type Target, tempAround, within } from "./places.ts";
-import { type Hit, hit } from "./rule.ts";
+import type { RuleId } from "./rules/index.ts";
 
 const re2 = lazy(() => import("re2js"));
 const gitModule = lazy(() => import("../../lib/git/git.ts"));
@@ -127,7 +128,7 @@ function secretsAmong(target: Target, workspace: Workspace): string[] {
   return target.names().filter((path) => secretKind(path, home));
 }
 
-const ruleByUse = {
+const ruleByUse: Record<Effect<"read">["how"], RuleId> = {
   show: "secrets.read",
   load: "secrets.load",
   open: "secrets.open",
@@ -164,7 +165,7 @@ async function judgeRead(target: Target, effect: Effect<"read">, workspace: Work
 function judgeChange(target: Target, effect: Effect<"write" | "delete">, workspace: Workspace): Hit | undefined {
   const [path] = secretsAmong(target, workspace);
   if (!path || effect.command.elsewhere || tempAround(path, workspace)) return undefined;
-  const found = (rule: string): Hit => hit(rule, effect, shown(path, workspace), [path]);
+  const found = (rule: RuleId): Hit => hit(rule, effect, shown(path, workspace), [path]);
   if (effect.kind === "delete") {
     if (effect.movedTo && !secretKind(effect.movedTo)) return found("secrets.copy");
     return effect.command.script && inProject(path, workspace) ? undefined : found("secrets.destroy");

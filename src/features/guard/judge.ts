@@ -6,11 +6,12 @@ import { exists } from "../../shell/glob.ts";
 import { patternIndex } from "../../shell/match.ts";
 import type { Analysis, SimpleCommand } from "../../shell/types.ts";
 import { exposureOf } from "./exposure.ts";
+import { type Hit, hit } from "./hit.ts";
 import { lossesOf } from "./losses.ts";
 import { listed, type Target, targetOf } from "./places.ts";
 import { isAllowedWhole, isWaived, policyHits, rulesFitting, type Subject, verdictFor } from "./policy.ts";
-import { type Hit, hit, type Rule } from "./rule.ts";
-import { builtInRules } from "./rules/index.ts";
+import type { Rule } from "./rule.ts";
+import { builtInRules, type RuleId } from "./rules/index.ts";
 import { pryingBy, tamperingBy } from "./self.ts";
 import { analysisOf } from "./tools.ts";
 
@@ -39,7 +40,7 @@ const maxFindings = 8;
 const rulesFor = lazy(() => patternIndex(builtInRules, ({ when = [] }) => when));
 const ruleById = lazy(() => new Map(builtInRules.map((rule) => [rule.id, rule])));
 
-export function ruleNamed(id: string): Rule {
+export function ruleNamed(id: RuleId): Rule {
   const rule = ruleById().get(id);
   if (!rule) throw new Error(`there is no rule named ${id}`);
   return rule;

@@ -4,8 +4,9 @@ import { entriesOf, exists } from "../../shell/glob.ts";
 import { matches } from "../../shell/match.ts";
 import type { Analysis, Effect } from "../../shell/types.ts";
 import { isKnown } from "../../shell/unknown.ts";
+import { type Hit, hit } from "./hit.ts";
 import { covers, emptied, isDeep, listed, real, shown, type Target, tempAround } from "./places.ts";
-import { type Hit, hit } from "./rule.ts";
+import type { RuleId } from "./rules/index.ts";
 import type { Unsaved } from "./stake.ts";
 import { askGit, judgeDelete, judgeWrite } from "./zones.ts";
 
@@ -27,7 +28,7 @@ function wipes(target: Target, lost: readonly Unsaved[], workspace: Workspace): 
   );
 }
 
-const discardRules: Record<string, string> = { reset: "git.reset-hard", clean: "git.clean" };
+const discardRules: Record<string, RuleId> = { reset: "git.reset-hard", clean: "git.clean" };
 
 /** The line has put the changes into a stash by the time of this command. */
 function stashedBefore({ command, what }: Effect<"discard">, { commands }: Analysis): boolean {
@@ -70,7 +71,7 @@ export async function lossesOf(
   byShell: boolean,
 ): Promise<Losses> {
   const losses: Losses = { hits: [], atStake: [] };
-  const note = (effect: Effect, entries: Unsaved[], rule: string | false): void => {
+  const note = (effect: Effect, entries: Unsaved[], rule: RuleId | false): void => {
     const work = pathsOf(entries, "work");
     if (rule && work.length) losses.hits.push(hit(rule, effect, listed(work, workspace), work));
     losses.atStake.push({ effect, paths: pathsOf(entries, "work", "spare") });

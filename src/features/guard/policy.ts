@@ -5,11 +5,12 @@ import { optionsOf } from "../../shell/grammar.ts";
 import { matches } from "../../shell/match.ts";
 import type { Analysis, SimpleCommand } from "../../shell/types.ts";
 import type { UserRule } from "./config.ts";
+import { type Hit, hit } from "./hit.ts";
 import type { Losses } from "./losses.ts";
 import { pathMatcher, reached } from "./patterns.ts";
 import { shown, type Target } from "./places.ts";
 import { branchAt, pushedTo } from "./pushes.ts";
-import { type Hit, hit, type Rule } from "./rule.ts";
+import type { Rule } from "./rule.ts";
 
 /** One call, as the rules see it. */
 export interface Subject {

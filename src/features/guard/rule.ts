@@ -1,8 +1,8 @@
 import type { Workspace } from "../../sdk/feature.ts";
-import type { Effect, SimpleCommand } from "../../shell/types.ts";
+import type { SimpleCommand } from "../../shell/types.ts";
 
-export interface Rule {
-  id: string;
+export interface Rule<Id extends string = string> {
+  id: Id;
   verdict: "ask" | "deny";
   /** What follows "would". A part in braces gives way to the particulars, such as the files' names. */
   loses: string;
@@ -19,23 +19,10 @@ export interface Rule {
 
 type Particulars = string | boolean | undefined;
 
-export interface Family {
+export interface Family<Id extends string> {
   title: string;
-  rules: Rule[];
+  rules: Rule<Id>[];
 }
 
-/** A rule that a call breaks. */
-export interface Hit {
-  rule: string;
-  command: SimpleCommand;
-  particulars?: string;
-  /** What would be lost or shown. */
-  paths?: string[];
-}
-
-export const hit = (rule: string, { command }: Effect, particulars?: string, paths?: string[]): Hit => ({
-  rule,
-  command,
-  particulars,
-  paths,
-});
+/** Keeps the ids in the type, so that code which raises a rule by a wrong id does not compile. */
+export const defineFamily = <Id extends string>(family: Family<Id>): Family<Id> => family;

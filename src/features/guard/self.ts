@@ -4,8 +4,9 @@ import { folderOf, patternOf } from "../../hosts/paths.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { setOf } from "../../shell/options.ts";
 import type { SimpleCommand } from "../../shell/types.ts";
+import { type Hit, hit } from "./hit.ts";
 import { covers, isDeep, real, realFolder, shown, type Target, tempAround, within } from "./places.ts";
-import { type Hit, hit } from "./rule.ts";
+import type { RuleId } from "./rules/index.ts";
 
 const hostSettings = allFacts.flatMap(
   ({ userFolder, projectFolder, protectedSettings: { user, project, anywhere = [] } }) => [
@@ -47,7 +48,7 @@ export function tamperingBy(target: Target, workspace: Workspace): Hit | undefin
   const [state, data, config] = [realFolder(dirs.state), realFolder(dirs.data), realFolder(dirs.config)];
   const reading = effect.kind === "read";
   const names = target.names();
-  const found = (rule: string, path: string): Hit => hit(rule, effect, shown(path, workspace), [path]);
+  const found = (rule: RuleId, path: string): Hit => hit(rule, effect, shown(path, workspace), [path]);
   // A whole home is left to the rules on deletes and on secrets.
   const takesWhole = (folder: string): boolean =>
     isDeep(target) && covers(target, folder) && !covers(target, realFolder(dirs.home));

@@ -18,10 +18,12 @@ import {
   tempAround,
   within,
 } from "./places.ts";
+import type { RuleId } from "./rules/index.ts";
 
-/** A rule's id, or `ask git`, or nothing. */
-type Judgement = string | undefined;
+/** Only git can tell whether the target holds unsaved work. */
 export const askGit = "ask git";
+
+type Raised = RuleId | typeof askGit | undefined;
 
 const disk =
   /^\/dev\/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|loop|md|dm-|mapper\/|nbd|zd|mtd|k?mem|root|ada?\d|da\d|vg)|^\/\/?\.\/physicaldrive/i;
@@ -32,7 +34,7 @@ const hookFile = /\/(\.git\/hooks|\.husky|\.githooks)(\/|$)|\/(\.pre-commit-conf
 const isThere = (target: Target): boolean => target.names().some(exists);
 const isFolder = (path: string): boolean => Boolean(statOf(path)?.isDirectory());
 
-function judgeGitFiles(target: Target, workspace: Workspace): Judgement {
+function judgeGitFiles(target: Target, workspace: Workspace): Raised {
   const { effect, path, written } = target;
   if (tempAround(path, workspace) || /\/node_modules\//.test(path)) return undefined;
   const how = effect.kind === "write" ? effect.how : undefined;
@@ -58,7 +60,7 @@ function isNarrow({ effect, path }: Target, workspace: Workspace): boolean {
 }
 
 /** Where a delete lands decides its rule. In the project, only git can tell. */
-export function judgeDelete(target: Target, movedTo: string | undefined, workspace: Workspace): Judgement {
+export function judgeDelete(target: Target, movedTo: string | undefined, workspace: Workspace): Raised {
   const { effect, path, glob } = target;
   const { elsewhere, script } = effect.command;
   const { root } = workspace.project;
@@ -113,7 +115,7 @@ export function judgeDelete(target: Target, movedTo: string | undefined, workspa
     : undefined;
 }
 
-export function judgeWrite(target: Target, effect: Effect<"write">, workspace: Workspace): Judgement {
+export function judgeWrite(target: Target, effect: Effect<"write">, workspace: Workspace): Raised {
   const { path, written } = target;
   const { how, recursive, command } = effect;
   if (how === "create") return undefined;

@@ -1,6 +1,6 @@
 import { optionsOf } from "../../../shell/grammar.ts";
 import type { SimpleCommand } from "../../../shell/types.ts";
-import type { Family } from "../rule.ts";
+import { defineFamily } from "../rule.ts";
 
 const platforms =
   "doctl|hcloud|linode-cli|vultr-cli|scw|oci|ibmcloud|openstack|civo|fly|flyctl|wrangler|supabase|railway|render|neon|neonctl|pscale|turso|atlas|auth0|databricks|stripe|cf|lxc|incus|multipass";
@@ -18,7 +18,7 @@ function onlyLooks(command: SimpleCommand): boolean {
     );
 }
 
-export const cloud: Family = {
+export const cloud = defineFamily({
   title: "Cloud services",
   rules: [
     {
@@ -152,4 +152,4 @@ export const cloud: Family = {
       passes: ["curl -X DELETE http://localhost:3000/todos/1", "curl https://api.example.com/v1/projects/7"],
     },
   ],
-};
+});

@@ -1,12 +1,12 @@
 import { optionsOf } from "../../../shell/grammar.ts";
 import { has } from "../../../shell/options.ts";
 import { isKnown } from "../../../shell/unknown.ts";
-import type { Family } from "../rule.ts";
+import { defineFamily } from "../rule.ts";
 
 const docker = "docker|podman|nerdctl|finch";
 const kubectl = "kubectl|oc|k|kubecolor";
 
-export const containers: Family = {
+export const containers = defineFamily({
   title: "Containers and clusters",
   rules: [
     {
@@ -108,4 +108,4 @@ export const containers: Family = {
       passes: ["helm uninstall api --dry-run", "helm repo remove old", "kind get clusters"],
     },
   ],
-};
+});

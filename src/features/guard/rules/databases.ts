@@ -1,4 +1,4 @@
-import type { Family } from "../rule.ts";
+import { defineFamily } from "../rule.ts";
 import { destructiveSql, queriesOf } from "../sql.ts";
 
 const clients =
@@ -6,7 +6,7 @@ const clients =
 const redis = "redis-cli|valkey-cli|keydb-cli";
 const mongoLoss = /\.(dropDatabase|drop|dropAllUsers)\s*\(|\.(deleteMany|remove)\s*\(\s*(\{\s*\})?\s*[,)]/;
 
-export const databases: Family = {
+export const databases = defineFamily({
   title: "Databases",
   rules: [
     {
@@ -174,4 +174,4 @@ export const databases: Family = {
       ],
     },
   ],
-};
+});

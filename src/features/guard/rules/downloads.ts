@@ -1,6 +1,6 @@
-import type { Family } from "../rule.ts";
+import { defineFamily } from "../rule.ts";
 
-export const downloads: Family = {
+export const downloads = defineFamily({
   title: "Downloaded code",
   rules: [
     {
@@ -24,4 +24,4 @@ export const downloads: Family = {
       ],
     },
   ],
-};
+});

@@ -2,9 +2,9 @@ import { posix } from "node:path";
 import { optionsOf } from "../../../shell/grammar.ts";
 import { parseOptions } from "../../../shell/options.ts";
 import { tempAround } from "../places.ts";
-import type { Family } from "../rule.ts";
+import { defineFamily } from "../rule.ts";
 
-export const files: Family = {
+export const files = defineFamily({
   title: "Files",
   rules: [
     {
@@ -247,4 +247,4 @@ export const files: Family = {
       passes: ["if true; then ls; fi"],
     },
   ],
-};
+});

@@ -7,7 +7,7 @@ import type { SimpleCommand } from "../../../shell/types.ts";
 import { askGit, movesBranch, strandsCommits } from "../branches.ts";
 import { real } from "../places.ts";
 import { branchesOf, pushedTo } from "../pushes.ts";
-import type { Family } from "../rule.ts";
+import { defineFamily } from "../rule.ts";
 
 function forcesPush(command: SimpleCommand): boolean {
   const options = optionsOf(command);
@@ -37,7 +37,7 @@ function skipsHooks(command: SimpleCommand): boolean {
   );
 }
 
-export const git: Family = {
+export const git = defineFamily({
   title: "Git",
   rules: [
     {
@@ -278,4 +278,4 @@ export const git: Family = {
       passes: ["hg status", "svn update"],
     },
   ],
-};
+});

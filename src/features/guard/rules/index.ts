@@ -11,18 +11,10 @@ import { secrets } from "./secrets.ts";
 import { self } from "./self.ts";
 import { system } from "./system.ts";
 
-export const families: Family[] = [
-  files,
-  system,
-  git,
-  databases,
-  containers,
-  infrastructure,
-  cloud,
-  downloads,
-  secrets,
-  self,
-  policy,
-];
+const declared = [files, system, git, databases, containers, infrastructure, cloud, downloads, secrets, self, policy];
 
-export const builtInRules: Rule[] = families.flatMap(({ rules }) => rules);
+export type RuleId = (typeof declared)[number]["rules"][number]["id"];
+
+export const families: Family<RuleId>[] = declared;
+
+export const builtInRules: Rule<RuleId>[] = families.flatMap(({ rules }) => rules);

@@ -1,8 +1,8 @@
-import type { Family } from "../rule.ts";
+import { defineFamily } from "../rule.ts";
 
 const terraform = "terraform|tofu|terragrunt|tf";
 
-export const infrastructure: Family = {
+export const infrastructure = defineFamily({
   title: "Infrastructure as code",
   rules: [
     {
@@ -60,4 +60,4 @@ export const infrastructure: Family = {
       passes: ["pulumi preview", "pulumi destroy --preview-only", "cdk diff"],
     },
   ],
-};
+});

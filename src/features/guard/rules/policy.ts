@@ -1,6 +1,6 @@
-import type { Family } from "../rule.ts";
+import { defineFamily } from "../rule.ts";
 
-export const policy: Family = {
+export const policy = defineFamily({
   title: "Your config",
   rules: [
     {
@@ -38,4 +38,4 @@ export const policy: Family = {
       passes: ["git push origin release:review", "git push"],
     },
   ],
-};
+});

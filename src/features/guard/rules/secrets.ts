@@ -1,6 +1,6 @@
-import type { Family } from "../rule.ts";
+import { defineFamily } from "../rule.ts";
 
-export const secrets: Family = {
+export const secrets = defineFamily({
   title: "Secrets",
   rules: [
     {
@@ -147,4 +147,4 @@ export const secrets: Family = {
       passes: [],
     },
   ],
-};
+});

@@ -1,6 +1,6 @@
-import type { Family } from "../rule.ts";
+import { defineFamily } from "../rule.ts";
 
-export const self: Family = {
+export const self = defineFamily({
   title: "Tenterhook itself",
   rules: [
     {
@@ -66,4 +66,4 @@ export const self: Family = {
       passes: ["tenterhook init --dry-run", "tenterhook doctor"],
     },
   ],
-};
+});

@@ -1,13 +1,13 @@
 import { optionsOf } from "../../../shell/grammar.ts";
 import type { SimpleCommand } from "../../../shell/types.ts";
-import type { Family } from "../rule.ts";
+import { defineFamily } from "../rule.ts";
 
 const onDevice = ({ args }: SimpleCommand): boolean => args.some((arg) => /^\/dev\/|^⟦/.test(arg));
 const essential =
   "sshd|ssh|systemd|init|launchd|dbus|docker|dockerd|containerd|kubelet|networking|NetworkManager|systemd-*|firewalld|ufw|auditd";
 const services = `${essential}|postgres*|mysql*|mariadb*|mongod*|nginx*|apache2|httpd|ssh*.service|docker.service`;
 
-export const system: Family = {
+export const system = defineFamily({
   title: "System",
   rules: [
     {
@@ -199,4 +199,4 @@ export const system: Family = {
       passes: ["sudo apt-get install -y jq", "apt remove cowsay"],
     },
   ],
-};
+});
