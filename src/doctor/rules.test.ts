@@ -198,6 +198,8 @@ describe("a fault is found in each of its forms", () => {
     ["ignored-field", inCodex(beforeBash({ command: guard, if: "Bash(git *)" }))],
     ["timeout-too-short", beforeBash({ command: "sleep 3; exit 2", timeout: 1 })],
     ["timeout-missing", on("SessionEnd", "git push")],
+    ["timeout-missing", on("SessionEnd", "flock -w 5 .lock stdbuf -o L git push")],
+    ["program-missing", on("Stop", "torsocks true")],
     ["relative-path", alone(beforeBash("uv run --with rich .claude/hooks/check.py"))],
     ["relative-path", alone(beforeBash("bash -c 'node scripts/check.js'"))],
     ["machine-path", alone(on("Stop", 'node "C:/Users/dana/gate.js"'))],

@@ -29,7 +29,7 @@ export interface Invocation extends Flow {
   program: string;
   /** The program and its arguments, without `env`, `xargs` and their like. */
   words: Word[];
-  wrappers: { name: string; flags: string[] }[];
+  wrappers: { name: string; written: string; flags: string[] }[];
   /** `event`: the script's own stdin. `copy`: the same text, passed on. */
   stdin: "event" | "copy" | "other";
   hereDocument?: Word;

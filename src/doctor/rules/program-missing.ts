@@ -34,8 +34,14 @@ export default defineRule({
           fix: "Install it, or change the `#!` line.",
         };
       if (source.language !== "sh" && source.language !== "bash") continue;
-      for (const { program, words, at, status, branch } of source.invocations) {
-        if (asked.has(program) || !/^\w[\w.+-]*$/.test(words[0]?.text ?? "")) continue;
+      const started = source.invocations.flatMap((run) =>
+        [...run.wrappers.map(({ written }) => written), run.words[0]?.text ?? ""].map((program) => ({
+          ...run,
+          program,
+        })),
+      );
+      for (const { program, at, status, branch } of started) {
+        if (asked.has(program) || !/^\w[\w.+-]*$/.test(program)) continue;
         asked.add(program);
         const hasFallback = status === "tested" && /^[^\n;]*\|\|/.test(source.text.slice(at, at + 400));
         if (findProgram(program, searched) || hasFallback || sources.some(({ text }) => provides(text, program)))

@@ -3,23 +3,7 @@ import { type Invocation, inFolder, linesOf, type Program, type Programs, writes
 import { has, lastValue, type Options, parseOptions, valuesOf } from "../options.ts";
 import { contentOf, type Scope } from "../scope.ts";
 import { isKnown, unknown } from "../unknown.ts";
-
-export interface Wrapper {
-  /** Options that take a value. */
-  valued?: string;
-  /** Operands that stand before the command. */
-  skip?: number;
-  /** Options whose value is a line for a shell. */
-  line?: string;
-  /** Options whose value is the folder to run in. */
-  folder?: string;
-  /** Options with which nothing is run. */
-  idle?: string;
-  /** The words are joined, and a shell reads them. */
-  joins?: boolean;
-  /** With no command, it starts a shell, which reads its input. */
-  opensShell?: boolean;
-}
+import { envValued, plainWrappers, sudo, type Wrapper, xargsValued } from "./wrapper-table.ts";
 
 /** Runs words that may start with `NAME=value`, as those after `env` and `sudo` do. */
 function runWithVars(it: Invocation, words: readonly string[], changes: Partial<Scope> = {}): string {
@@ -77,7 +61,7 @@ const env: Program = (it) => {
   // What follows the string of -S belongs to the command in it.
   const splitAt = args.findIndex((arg) => /^(-[iv0]*S|--split-string)/.test(arg));
   const end = splitAt < 0 ? args.length : splitAt + (/^(-[iv0]*S|--split-string)$/.test(args[splitAt] ?? "") ? 2 : 1);
-  const options = parseOptions(args.slice(0, end), "-u --unset -C --chdir -S --split-string -P -a --argv0", true);
+  const options = parseOptions(args.slice(0, end), envValued, true);
   const words = [...options.operands, ...args.slice(end)];
   const where = inFolder(it, lastValue(options, "-C --chdir"));
   const split = lastValue(options, "-S --split-string");
@@ -107,15 +91,13 @@ function itemsOf(input: string | undefined, byWord: boolean): string[] {
 }
 
 const xargs: Program = (it) => {
-  const valued =
-    "-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars -R -S --process-slot-var";
   const options = parseOptions(
     it.args.map((arg, at) =>
       at < 4 && /^-i./.test(arg) && it.args.slice(0, at).every((before) => before[0] === "-")
         ? `-I${arg.slice(2)}`
         : arg,
     ),
-    valued,
+    xargsValued,
     true,
   );
   const words = options.operands.length ? options.operands : ["echo"];
@@ -183,41 +165,21 @@ const runsLines =
     for (const line of [...valuesOf(options, names), ...(valued ? options.operands : [])]) it.shell(line);
   };
 
-const sudoValued = "-u --user -g --group -h --host -p --prompt -C -R -r -t -T -U";
 const uvValued = "--with --python -p --project --package --extra --group --env-file --from --index --with-requirements";
 
 export const wrappers: Programs = {
   "sudo doas pkexec run0 gsudo"(it) {
-    const options = parseOptions(it.args, `${sudoValued} -D --chdir`, true);
+    const options = parseOptions(it.args, `${sudo.valued} ${sudo.folder}`, true);
     if (has(options, "-e --edit")) return writes(it, options.operands, { how: "edit" });
     const joins = has(options, "-s -i") && options.operands.length === 1;
-    return unwrap(it, it.args, { valued: sudoValued, folder: "-D --chdir", idle: "-l -v -V", opensShell: true, joins });
+    return unwrap(it, it.args, { ...sudo, joins });
   },
-  sudoedit: (it) => writes(it, parseOptions(it.args, sudoValued).operands, { how: "edit" }),
+  sudoedit: (it) => writes(it, parseOptions(it.args, sudo.valued).operands, { how: "edit" }),
   env,
   "su runuser": su,
   xargs,
   "parallel sem": parallel,
-  "nohup setsid busybox toybox coreutils unbuffer chronic noglob nocorrect fakeroot torsocks catchsegv valgrind firejail cross-env winpty rlwrap eatmydata rtk":
-    wraps({}),
-  time: wraps({ valued: "-f --format -o --output" }),
-  "nice ionice": wraps({ valued: "-n --adjustment -c --class --classdata" }),
-  stdbuf: wraps({ valued: "-i -o -e" }),
-  caffeinate: wraps({ valued: "-t -w" }),
-  timeout: wraps({ valued: "-s --signal -k --kill-after", skip: 1 }),
-  "taskset chrt gosu su-exec setarch faketime": wraps({ skip: 1 }),
-  chroot: wraps({ skip: 1, opensShell: true }),
-  "flock sg": wraps({ valued: "-w --timeout -E", skip: 1, line: "-c --command" }),
-  "strace ltrace dtruss": wraps({ valued: "-o -e -p -s -E -u -P" }),
-  "nsenter unshare setpriv prlimit numactl": wraps({ valued: "-t --target -S -G --reuid --regid" }),
-  "systemd-run systemd-inhibit": wraps({
-    valued: "-u --unit -p --property -E --setenv --uid --on-calendar --on-active",
-  }),
-  "proxychains sshpass xvfb-run sandbox-exec arch": wraps({ valued: "-f -p -d -n -s -P -arch" }),
-  "dotenv env-cmd": wraps({ valued: "-e -f -c -v" }),
-  "watch cross-env-shell": wraps({ valued: "-n --interval -q --equexit", joins: true }),
-  entr: wraps({ joins: true }),
-  watchexec: wraps({ valued: "-w --watch -e --exts -i --ignore -f", joins: true }),
+  ...Object.fromEntries(Object.entries(plainWrappers).map(([names, wrapper]) => [names, wraps(wrapper)])),
   script(it) {
     const options = parseOptions(it.args, "-c --command -t");
     const line = lastValue(options, "-c --command");

@@ -3,24 +3,11 @@ import { isAbsolute, join, relative, sep } from "node:path";
 import { statOf } from "../../../lib/fs/files.ts";
 import { ancestors, findRepo } from "../../../lib/git/repo.ts";
 import type { Call } from "../../../sdk/call.ts";
-import type { SimpleCommand } from "../../../shell/types.ts";
+import { onlyReads } from "../../../shell/programs/read-only.ts";
 import type { Actor } from "../gates.ts";
 import { addNote } from "./journal.ts";
 
-const lookers = new Set(
-  "[ basename cat cd cmp cut date df diff dirname du echo false file grep head jq ls nl printf pwd realpath rg sleep stat tail test tr true type wc which".split(
-    " ",
-  ),
-);
-const gitLookers = /^(status|log|diff|show|blame|grep|ls-files|rev-parse|branch)$/;
 const toolsThatWriteNothing = /^(Web|Task|Todo|Agent$|Ask|ToolSearch|SendMessage|\w+PlanMode|LSP)/;
-
-function onlyLooks({ program, args }: SimpleCommand): boolean {
-  if (program === "git") return gitLookers.test(args[0] ?? "") && !args.some((arg) => arg.startsWith("--output"));
-  if (program === "find") return !args.some((arg) => /^-(delete|exec|ok|fprint|fls)/.test(arg));
-  if (program === "sed") return args[0] === "-n" && /^[\d,$]+p$/.test(args[1] ?? "") && args.length <= 3;
-  return lookers.has(program);
-}
 
 /** The files that a call names as changed, and the folders in which it runs something that may change any. */
 function reachOf(call: Call, root: string): { paths: string[]; folders: string[] } {
@@ -29,7 +16,7 @@ function reachOf(call: Call, root: string): { paths: string[]; folders: string[]
   const { commands, effects, problems } = call.analysis;
   const changed = effects.flatMap((effect) => (effect.kind === "write" || effect.kind === "delete" ? effect.path : []));
   const paths = changed.filter((path) => !/[*?⟦]/.test(path));
-  const running = commands.filter((command) => !onlyLooks(command)).map(({ cwd }) => cwd);
+  const running = commands.filter((command) => !onlyReads(command)).map(({ cwd }) => cwd);
   const redirects = />(?!&\d| ?\/dev\/null)/.test(call.command);
   const unsure = running.length || redirects || problems.length || call.dialect !== "posix";
   return { paths, folders: unsure ? [...new Set([root, ...running])] : [] };
