@@ -2,6 +2,7 @@ import { Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
 import { routePath } from "hono/route";
+import { secureHeaders } from "hono/secure-headers";
 import { sql } from "kysely";
 import { z } from "zod";
 import { authenticate, checkSite } from "./access.ts";
@@ -35,32 +36,49 @@ const routes: Route[] = [
 
 const maxSize = 4 * 2 ** 20;
 
-const headers = Object.entries({
-  "content-security-policy":
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-  "x-content-type-options": "nosniff",
-  "referrer-policy": "no-referrer",
-  "cache-control": "no-store",
+const [none, self] = [["'none'"], ["'self'"]];
+
+const securityHeaders = secureHeaders({
+  contentSecurityPolicy: {
+    defaultSrc: none,
+    scriptSrc: self,
+    styleSrc: self,
+    imgSrc: self,
+    connectSrc: self,
+    formAction: self,
+    baseUri: none,
+    frameAncestors: none,
+  },
+  // HSTS is for the proxy that ends TLS to set, and other sites may post to a signed link.
+  strictTransportSecurity: false,
+  crossOriginResourcePolicy: false,
+  // The rest of Hono's defaults add nothing to the policy above for this page.
+  crossOriginOpenerPolicy: false,
+  originAgentCluster: false,
+  xDnsPrefetchControl: false,
+  xDownloadOptions: false,
+  xFrameOptions: false,
+  xPermittedCrossDomainPolicies: false,
+  xXssProtection: false,
 });
 
 function everyRequest({ metrics, closing }: Hub): MiddlewareHandler<ServerEnv> {
   return async (context, next) => {
     const started = performance.now();
     const { outgoing } = context.env;
-    for (const [name, value] of headers) outgoing.setHeader(name, value);
+    outgoing.setHeader("cache-control", "no-store");
     await next();
     if (closing.aborted) outgoing.setHeader("connection", "close");
     const route = routePath(context, -1);
-    metrics.add("tenterhook_http_requests_total", { route, status: context.res.status });
-    metrics.observe("tenterhook_http_request_seconds", { route }, (performance.now() - started) / 1000);
+    metrics.requests.inc({ route, status: context.res.status });
+    metrics.requestSeconds.observe({ route }, (performance.now() - started) / 1000);
   };
 }
 
 /** The API and the page, for `ui` and `serve` alike. */
 export function createApp(hub: Hub): Hono<ServerEnv> {
   const app = new Hono<ServerEnv>();
-  app.use(everyRequest(hub));
+  app.use(everyRequest(hub), securityHeaders);
   app.get("/healthz", async (context) => {
     await sql`select 1`.execute(hub.db);
     return context.json({ ok: true });

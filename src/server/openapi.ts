@@ -1,12 +1,10 @@
+import { OpenAPIHono, type RouteConfig } from "@hono/zod-openapi";
 import { z } from "zod";
 import type { Route } from "./route.ts";
 
-const schemaOf = (schema: z.ZodType, io: "input" | "output"): z.core.JSONSchema.JSONSchema => {
-  const { $schema: _, ...described } = z.toJSONSchema(schema, { io, unrepresentable: "any" });
-  return described;
-};
+const json = (schema: z.ZodType) => ({ content: { "application/json": { schema } } });
 
-const json = (schema: unknown): object => ({ content: { "application/json": { schema } } });
+const refusal = json(z.object({ error: z.string() }).meta({ id: "Refusal" }));
 
 const commonRefusals = {
   400: "The request is not as described",
@@ -17,46 +15,44 @@ const commonRefusals = {
   503: "The database cannot be used",
 };
 
-function operation({ method, path, summary, roles, input, output, refusals }: Route): object {
-  const asked = input && schemaOf(input, "input");
-  const inPath = path.includes(":id") ? [{ name: "id", in: "path", required: true, schema: { type: "string" } }] : [];
-  const inQuery = Object.entries((method === "get" && asked?.properties) || {});
+function operation({ method, path, summary, roles, input, output, refusals }: Route): RouteConfig {
   const refused = Object.entries({ ...commonRefusals, ...refusals }).map(([status, description]) => [
     status,
-    { description, ...json({ $ref: "#/components/schemas/Refusal" }) },
+    { description, ...refusal },
   ]);
-  const answer = typeof output === "string" ? { content: { [output]: {} } } : json(schemaOf(output, "output"));
+  const answer = typeof output === "string" ? { content: { [output]: {} } } : json(output);
   return {
+    method,
+    path: path.replace(":id", "{id}"),
     summary,
     description: `Roles: ${roles.join(", ")}.`,
-    parameters: [...inPath, ...inQuery.map(([name, schema]) => ({ name, in: "query", schema }))],
-    requestBody: method === "post" && asked ? json(asked) : undefined,
+    request: {
+      params: path.includes(":id") ? z.object({ id: z.string() }) : undefined,
+      query: method === "get" && input instanceof z.ZodObject ? input : undefined,
+      body: method === "post" && input ? json(input) : undefined,
+    },
     responses: { 200: { description: "Done", ...answer }, ...Object.fromEntries(refused) },
   };
 }
 
+/**
+ * The library only describes the routes. Its validators answer 415 to a body that is not labelled as JSON, which is how
+ * `curl -d` sends one, so `mount` reads the input.
+ */
 export function describeApi(routes: readonly Route[]): object {
-  const paths: Record<string, object> = {
-    "/healthz": {
-      get: {
-        summary: "Whether this replica can serve",
-        security: [],
-        responses: { 200: { description: "It can" }, 503: { description: commonRefusals[503] } },
-      },
-    },
-  };
-  for (const route of routes) {
-    const path = route.path.replace(":id", "{id}");
-    paths[path] = { ...paths[path], [route.method]: operation(route) };
-  }
-  return {
+  const api = new OpenAPIHono();
+  api.openAPIRegistry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
+  api.openAPIRegistry.registerPath({
+    method: "get",
+    path: "/healthz",
+    summary: "Whether this replica can serve",
+    security: [],
+    responses: { 200: { description: "It can" }, 503: { description: commonRefusals[503] } },
+  });
+  for (const route of routes) api.openAPIRegistry.registerPath(operation(route));
+  return api.getOpenAPI31Document({
     openapi: "3.1.0",
     info: { title: "Tenterhook", version: "1" },
     security: [{ token: [] }],
-    paths,
-    components: {
-      securitySchemes: { token: { type: "http", scheme: "bearer" } },
-      schemas: { Refusal: schemaOf(z.object({ error: z.string() }), "output") },
-    },
-  };
+  });
 }

@@ -76,6 +76,32 @@ for (const engine of ["SQLite", onPostgres]) {
       expect((await stranger(`/api/approvals?token=${tokens.ana}`)).status).toBe(401);
     });
 
+    test("pages, answers and refusals carry the security headers, and a body needs no JSON label", async () => {
+      const { id } = await hold();
+      const headers = { authorization: `Bearer ${tokens.ana}`, "content-type": "application/x-www-form-urlencoded" };
+      const denied = await fetch(`${hub.url}/api/approvals/${id}/deny`, {
+        method: "POST",
+        headers,
+        body: '{"note": "No"}',
+      });
+      expect(await denied.json()).toMatchObject({ state: "denied", note: "No" });
+      const others = ["/", "/api/me", "/link/wrong", "/nothing"].map((path) => fetch(hub.url + path));
+      const exported = await fetch(`${hub.url}/api/audit`, { headers });
+      for (const response of [denied, exported, ...(await Promise.all(others))]) {
+        expect(Object.fromEntries(response.headers)).toMatchObject({
+          "content-security-policy":
+            "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+          "x-content-type-options": "nosniff",
+          "referrer-policy": "no-referrer",
+          "cache-control": "no-store",
+        });
+        expect(response.headers.has("strict-transport-security")).toBe(false);
+      }
+      const { body } = await as.wall("/metrics");
+      expect(body).toContain('tenterhook_http_requests_total{route="/api/approvals/:id/deny",status="200"} 1');
+      expect(body).toMatch(/^tenterhook_http_request_seconds_bucket\{le="\+Inf",route="\/api\/audit"\} \d+$/m);
+    });
+
     test("a machine cannot approve its own call, and another machine cannot see or spend it", async () => {
       const { id } = await hold();
       const path = `/api/approvals/${id}`;

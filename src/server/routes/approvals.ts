@@ -32,7 +32,7 @@ async function find({ hub, id, machine }: { hub: Hub; id: string; machine: strin
 /** Wakes whoever waits for a call that was just decided or withdrawn, and drops its notice if that is unsent. */
 export function announceRuling({ db, changes, metrics }: Hub, { id, state }: HeldCall): void {
   changes.announce(`held ${id}`);
-  metrics.add("tenterhook_approvals_closed_total", { state });
+  metrics.closedApprovals.inc({ state });
   withdraw(db, heldTopic(id)).catch(() => {});
 }
 

@@ -8,15 +8,15 @@ export const eventsRoute = route({
   summary: "Report a batch. The answer comes once it is stored, and a repeat adds nothing",
   roles: ["machine"],
   // One event that cannot be read must not hold up its machine's outbox for ever.
-  input: z.object({ events: z.array(event.nullable().catch(null)).max(1000) }),
+  input: z.object({ events: z.array(z.union([event, z.unknown().transform(() => null)])).max(1000) }),
   output: z.object({ stored: z.int(), refused: z.array(z.int()).describe("The places of unreadable events") }),
   async handle({ hub, caller, input: { events } }) {
     const readable = events.filter((given) => given !== null);
     const refused = events.flatMap((given, index) => (given ? [] : index));
     await ingest(hub, { machine: caller.name, events: readable });
     hub.changes.announce("events");
-    hub.metrics.add("tenterhook_events_total", {}, readable.length);
-    hub.metrics.add("tenterhook_events_refused_total", {}, refused.length);
+    hub.metrics.events.inc(readable.length);
+    hub.metrics.refusedEvents.inc(refused.length);
     if (refused.length) hub.complain(`Events from ${caller.name}`, "some are not as the API describes");
     return { stored: readable.length, refused };
   },

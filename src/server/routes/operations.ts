@@ -107,12 +107,12 @@ export const operationRoutes = [
         .where("state", "=", "pending")
         .where("expiresAt", ">", Date.now())
         .executeTakeFirstOrThrow();
-      metrics.set("tenterhook_approvals_pending", {}, pending.count);
+      metrics.pendingApprovals.set(pending.count);
       const sessions = await sessionsOf(hub);
       for (const state of sessionStates)
-        metrics.set("tenterhook_sessions", { state }, sessions.filter((row) => row.state === state).length);
-      metrics.set("process_resident_memory_bytes", {}, process.memoryUsage.rss());
-      return context.text(metrics.text(), 200, { "content-type": "text/plain; version=0.0.4; charset=utf-8" });
+        metrics.sessions.set({ state }, sessions.filter((row) => row.state === state).length);
+      metrics.memory.set(process.memoryUsage.rss());
+      return context.text(await metrics.registry.metrics(), 200, { "content-type": metrics.registry.contentType });
     },
   }),
 ];
