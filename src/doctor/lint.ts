@@ -4,7 +4,7 @@ import { valueAt } from "../lib/text/json-edit.ts";
 import { clip } from "../lib/text/text.ts";
 import { indexAtOrBelow } from "./code/sorted.ts";
 import { itemsOf, readHookFile } from "./file.ts";
-import type { Group, Hook, HookFile, Place, Surroundings, Target, Text } from "./model.ts";
+import type { Group, Hook, HookFile, Surroundings, Target, Text, TextPosition } from "./model.ts";
 import type { Context, Repair, Report, Rule, Severity } from "./rule.ts";
 import { rules } from "./rules/index.ts";
 
@@ -35,7 +35,7 @@ export interface Linted {
 
 const lineStarts = new WeakMap<Text, number[]>();
 
-export function positionOf({ in: text, offset }: Place): { line: number; column: number } {
+export function positionOf({ in: text, offset }: TextPosition): { line: number; column: number } {
   const starts = lineStarts.get(text) ?? [
     0,
     ...[...text.text.matchAll(/\r\n?|\n/g)].map((end) => end.index + end[0].length),

@@ -26,7 +26,7 @@ export interface Text {
   text: string;
 }
 
-export interface Place {
+export interface TextPosition {
   in: Text;
   offset: number;
 }
@@ -78,7 +78,7 @@ export interface Source extends Facts {
   language: Language;
   /** The script that it is in. Absent for what is written in the handler. */
   script?: Script;
-  place(at: number): Place;
+  place(at: number): TextPosition;
   /** Its offsets are those of the file, so it can be edited. */
   editable: boolean;
   /** The host reads its stdout; its exit status is the hook's; it gets the event on stdin. */

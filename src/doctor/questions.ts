@@ -4,7 +4,7 @@ import { hostNames } from "../hosts/facts.ts";
 import { clip, isRecord, oneLine } from "../lib/text/text.ts";
 import type { Invocation, Print } from "./code/facts.ts";
 import { shown, withoutHoles } from "./code/holes.ts";
-import type { Hook, Place, Script, Source } from "./model.ts";
+import type { Hook, Script, Source, TextPosition } from "./model.ts";
 
 // What several rules ask about a hook.
 
@@ -52,13 +52,13 @@ export const ownSources = perHook((hook): Source[] =>
   hook.sources.filter((source) => source.launch?.by.program !== "import" && !dispatches(source, hook)),
 );
 
-export interface Said extends Print {
+export interface HookPrint extends Print {
   source: Source;
-  place: Place;
+  place: TextPosition;
 }
 
 /** What the hook prints where the host reads it. */
-export const printsOf = perHook((hook): Said[] =>
+export const printsOf = perHook((hook): HookPrint[] =>
   ownSources(hook).flatMap((source) =>
     source.prints
       .filter(({ stream }) =>
@@ -72,10 +72,10 @@ export const printsOf = perHook((hook): Said[] =>
   ),
 );
 
-export type Answered = Said & { answer: Record<string, unknown>; specific: Record<string, unknown> };
+export type PrintedAnswer = HookPrint & { answer: Record<string, unknown>; specific: Record<string, unknown> };
 
 /** The JSON answers that it gives. With exit 2 the host blocks whatever they hold. */
-export const answersOf = perHook((hook): Answered[] =>
+export const answersOf = perHook((hook): PrintedAnswer[] =>
   printsOf(hook).flatMap((said) => {
     const { answer, stream, exitAfter } = said;
     if (!answer || stream !== "stdout" || exitAfter === 2) return [];
@@ -83,12 +83,12 @@ export const answersOf = perHook((hook): Answered[] =>
   }),
 );
 
-export const refusesIn = ({ answer, specific }: Answered): boolean =>
+export const refusesIn = ({ answer, specific }: PrintedAnswer): boolean =>
   answer.decision === "block" ||
   specific.permissionDecision === "deny" ||
   (isRecord(specific.decision) && specific.decision.behavior === "deny");
 
-export function exitOf(hook: Hook, code: number): Place | undefined {
+export function exitOf(hook: Hook, code: number): TextPosition | undefined {
   for (const source of ownSources(hook).filter(({ decides }) => decides)) {
     const exit = source.exits.find((candidate) => candidate.code === code && !candidate.onError);
     if (exit) return source.place(exit.at);
@@ -97,7 +97,8 @@ export function exitOf(hook: Hook, code: number): Place | undefined {
 }
 
 /** Where the hook refuses, by exit 2 or in JSON. */
-export const refusalOf = (hook: Hook): Place | undefined => exitOf(hook, 2) ?? answersOf(hook).find(refusesIn)?.place;
+export const refusalOf = (hook: Hook): TextPosition | undefined =>
+  exitOf(hook, 2) ?? answersOf(hook).find(refusesIn)?.place;
 
 /** Whether anything in the hook may reach a reader or refuse. Code that was not read may. */
 export const mayAnswer = perHook(
@@ -130,14 +131,14 @@ export const runsOf = perHook((hook): Run[] => runsIn(ownSources(hook)));
 /** The commands that are written in the handler itself. */
 export const inlineRuns = perHook((hook): Run[] => runsIn(hook.sources.filter(({ script }) => !script)));
 
-export const placeOf = ({ source, at }: Run): Place => source.place(at);
+export const placeOf = ({ source, at }: Run): TextPosition => source.place(at);
 
 export const lineOf = ({ words }: Invocation): string => words.map(({ text }) => text).join(" ");
 
 /** The scripts that the handler itself names. */
 export const namedScripts = (hook: Hook): Script[] => hook.scripts.filter(({ from }) => !from.script);
 
-export const placeOfScript = ({ from, word }: Script): Place => from.place(word.at);
+export const placeOfScript = ({ from, word }: Script): TextPosition => from.place(word.at);
 
 /** What becomes of the event when a script is not found. */
 export function whenNotFound({ event, handler, file }: Hook, { interpreter = "", by }: Script): string {

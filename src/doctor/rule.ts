@@ -3,7 +3,7 @@ import type { HostName } from "../hosts/facts.ts";
 import type { Env } from "../lib/dirs.ts";
 import { endOf } from "../lib/text/json-edit.ts";
 import type { Span } from "./code/facts.ts";
-import type { Group, Hook, HookFile, Place, Source, Text } from "./model.ts";
+import type { Group, Hook, HookFile, Source, Text, TextPosition } from "./model.ts";
 
 /** `error`: it cannot work as meant. */
 export type Severity = "error" | "warning";
@@ -17,7 +17,7 @@ export type Repair = { in: Text; edits: Edit[] } | { makeExecutable: string };
 
 export interface Report {
   /** By default, the command, the matcher or the top of the file. */
-  at?: Place | Node;
+  at?: TextPosition | Node;
   /** What will really happen. */
   message: string;
   fix: string;

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { attempt } from "../lib/errors.ts";
 import { statOf } from "../lib/fs/files.ts";
-import { memo } from "../lib/memo.ts";
+import { residentCache } from "../lib/resident.ts";
 import { offsetInString } from "../lib/text/json-edit.ts";
 import { shellQuote } from "../lib/text/text.ts";
 import { type Facts, type Invocation, noFacts, type Word } from "./code/facts.ts";
@@ -14,7 +14,7 @@ import { findScript, languageOfScript } from "./scripts.ts";
 
 const maxSources = 40;
 const maxCommand = 32 * 1024;
-const known = memo<Facts | undefined>();
+const known = residentCache<Facts | undefined>("doctor.script-facts");
 
 /** Code that is nested too deeply to follow counts as unread. */
 function read(text: string, language: Language): Facts & Pick<Source, "text" | "language"> {

@@ -104,7 +104,7 @@ function dialectOf(file: string): HostFacts {
       : facts.claude;
 }
 
-export interface Given {
+export interface TargetOptions {
   cwd: string;
   env: Env;
   host?: HostName;
@@ -113,7 +113,7 @@ export interface Given {
 }
 
 /** What can be told of a file that someone names, which may have been copied here alone. */
-function targetOf(path: string, { cwd, env, host, root: given }: Given): Target {
+function targetOf(path: string, { cwd, env, host, root: given }: TargetOptions): Target {
   const file = resolve(cwd, path);
   const found = dialectOf(file);
   const dialect = host && !(host === "copilot" && found.name === "claude") ? facts[host] : found;
@@ -144,7 +144,7 @@ function targetOf(path: string, { cwd, env, host, root: given }: Given): Target 
 }
 
 /** The files to lint for these paths. A folder stands for its own hook files, and no path for all that are in force. */
-export function targetsFor(paths: readonly string[], given: Given): Target[] {
+export function targetsFor(paths: readonly string[], given: TargetOptions): Target[] {
   const { cwd, env, root } = given;
   if (!paths.length) return targetsInForce(root ? resolve(cwd, root) : projectAround(cwd), env);
   return paths.flatMap((path) => {

@@ -32,10 +32,10 @@ export const toolInputs = new Map([
 ]);
 
 /** A pattern that could take very long to try, so lint does not try it. */
-export const isTangled = (matcher = ""): boolean =>
+export const mayBacktrack = (matcher = ""): boolean =>
   matcher.length > 2000 ||
   /\)[*+{]/.test(matcher) ||
   matcher.split("|").some((part) => part.split(/[*+?{]/).length > 8);
 
 export const takesTool = ({ matcher }: Pick<Group, "matcher">, tool: string): boolean =>
-  !isTangled(matcher) && matcherMatches("PreToolUse", matcher, tool);
+  !mayBacktrack(matcher) && matcherMatches("PreToolUse", matcher, tool);

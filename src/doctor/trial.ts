@@ -64,9 +64,9 @@ function sampleFor({ event, matcher }: LoadedHook, file_path: string): PartialEv
   return { hook_event_name: event, ...(field && value && { [field]: value }), ...call } as PartialEvent;
 }
 
-type Seen = Pick<Finding, "rule" | "severity" | "message" | "fix">;
+type TrialFault = Pick<Finding, "rule" | "severity" | "message" | "fix">;
 
-function* faultsIn(step: Step, { event, blocked }: Result, cutShort: boolean): Iterable<Seen> {
+function* faultsIn(step: Step, { event, blocked }: Result, cutShort: boolean): Iterable<TrialFault> {
   const { ms = 0, failure, stdout = "", ignored } = step;
   const on = `On a harmless sample of ${event}, the hook`;
   const look = "`tenterhook simulate` shows the whole run.";

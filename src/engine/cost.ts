@@ -31,7 +31,7 @@ export interface Cost {
   warnings: string[];
 }
 
-interface Place {
+interface CostOptions {
   settings: Settings;
   projectDir: string;
   env: Env;
@@ -69,7 +69,7 @@ const callsModel = ({ type }: { type: string }): boolean => type === "prompt" ||
 async function measure(
   hook: LoadedHook,
   event: HookEvent,
-  { settings, projectDir, env, limitMs }: Place,
+  { settings, projectDir, env, limitMs }: CostOptions,
 ): Promise<Pick<HandlerCost, "ms" | "timedOut">> {
   const handler = {
     ...hook.handler,
@@ -102,7 +102,10 @@ function warningsFor({ event, type, runs, file, path }: HandlerCost): string[] {
 }
 
 /** Runs each handler that the session would run, on the first event that it would get. It calls no model. */
-export async function costOf(session: Iterable<HookEvent> | AsyncIterable<HookEvent>, place: Place): Promise<Cost> {
+export async function costOf(
+  session: Iterable<HookEvent> | AsyncIterable<HookEvent>,
+  place: CostOptions,
+): Promise<Cost> {
   const { settings, projectDir, env } = place;
   const { home } = dirsOf(env);
   const costs = new Map<LoadedHook, HandlerCost>();

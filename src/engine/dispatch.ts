@@ -5,7 +5,7 @@ import type { McpPool } from "./handlers/mcp.ts";
 import { labelOf, titleOf } from "./label.ts";
 import { readLateResult } from "./late.ts";
 import { type Launched, launch } from "./launch.ts";
-import type { Said } from "./merge.ts";
+import type { LabelledReading } from "./merge.ts";
 import { type Reading, readResult } from "./reading.ts";
 import type { LateMessage, Step } from "./result.ts";
 import type { Selected } from "./select.ts";
@@ -53,8 +53,8 @@ export async function dispatch(
   shared: Omit<Job, "signal" | "event" | "source">,
   session: EngineSession,
   signal?: AbortSignal,
-): Promise<{ trace: Step[]; said: Said[] }> {
-  const said: Said[] = [];
+): Promise<{ trace: Step[]; said: LabelledReading[] }> {
+  const said: LabelledReading[] = [];
   const awaited = new Set<Launched>();
   const runOne = async (entry: Selected): Promise<Step> => {
     const { hook, event, skipped } = entry;

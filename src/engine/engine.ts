@@ -8,8 +8,8 @@ import { buildEvent, type PartialEvent } from "../sdk/builders.ts";
 import { dispatch, type EngineSession } from "./dispatch.ts";
 import type { Message, ModelOptions } from "./handlers/job.ts";
 import type { McpPool } from "./handlers/mcp.ts";
-import { mergeAnswers, type Said } from "./merge.ts";
-import { type Gate, settleCall, settleRequest } from "./permission.ts";
+import { type LabelledReading, mergeAnswers } from "./merge.ts";
+import { type PermissionContext, settleCall, settleRequest } from "./permission.ts";
 import type { LateMessage, Result } from "./result.ts";
 import { scratchFiles } from "./scratch.ts";
 import { selectHooks } from "./select.ts";
@@ -112,9 +112,12 @@ export function createEngine(options: EngineOptions = {}): Engine {
     mcp: () => (pool ??= import("./handlers/mcp.ts").then(({ mcpPool }) => mcpPool(options.mcpServers))),
     onLate: ({ text, wakes }) => (options.onLate ?? late.push.bind(late))({ text: scratch.cap(text), wakes }),
   };
-  const placesOf = ({ cwd }: HookEvent): Gate["places"] => ({ cwd, projectDir, home });
+  const placesOf = ({ cwd }: HookEvent): PermissionContext["places"] => ({ cwd, projectDir, home });
 
-  async function runHooks(event: HookEvent, { signal, conversation }: FireOptions): Promise<[Result, Said[]]> {
+  async function runHooks(
+    event: HookEvent,
+    { signal, conversation }: FireOptions,
+  ): Promise<[Result, LabelledReading[]]> {
     const name = event.hook_event_name;
     const selected = await selectHooks(hooks, event, placesOf(event));
     for (const entry of selected) {
@@ -158,7 +161,7 @@ export function createEngine(options: EngineOptions = {}): Engine {
     const stopping = partial.hook_event_name.endsWith("Stop") && { stop_hook_active: stops.isActive(partial.agent_id) };
     const event = buildEvent({ cwd: projectDir, session_id: sessionId, ...stopping, ...partial } as PartialEvent);
     const [result, said] = await runHooks(event, fireOptions);
-    const gate: Gate = {
+    const gate: PermissionContext = {
       permissions: settings.permissions,
       places: placesOf(event),
       attended,

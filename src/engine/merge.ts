@@ -8,7 +8,7 @@ import type { Reading } from "./reading.ts";
 import type { Result } from "./result.ts";
 import { outputFits } from "./tools.ts";
 
-export interface Said extends Reading {
+export interface LabelledReading extends Reading {
   label: string;
 }
 
@@ -17,7 +17,7 @@ type Labelled<K extends AnswerKind = AnswerKind> = Answer<K> & { label: string }
 /** A result in the making. `said` is in the order in which the hooks finished. */
 interface Merge {
   event: HookEvent;
-  said: Said[];
+  said: LabelledReading[];
   result: Result;
   /** Applies the host's cap on context. */
   cap(text: string): string;
@@ -46,7 +46,7 @@ const given = <K extends AnswerKind>({ event, said }: Merge, kind: K): Labelled<
     : [];
 
 /** The answer that wins by the clock. The result says so if another could have. */
-function raced<T extends object>(
+function pickByFinishTime<T extends object>(
   { result }: Merge,
   rivals: T[],
   winner: "first" | "last",
@@ -73,7 +73,7 @@ function refusalText(event: HookEvent, { reason, label }: Labelled<"deny" | "blo
 function mergePermission(merge: Merge): void {
   const deciding = merge.said.filter(({ answers }) => strictest(answers));
   const decisions = deciding.flatMap(({ answers }) => answers.slice(0, 1)) as Answer<"allow" | "deny">[];
-  const decision = raced(merge, decisions, "first", "a decision");
+  const decision = pickByFinishTime(merge, decisions, "first", "a decision");
   if (!decision) return;
   merge.result.verdict = decision.kind;
   apply(merge, events.PermissionRequest.can[decision.kind], decision.reason);
@@ -89,7 +89,7 @@ function mergeVerdict(merge: Merge): void {
   const { event, result } = merge;
   const { can } = events[event.hook_event_name];
   result.verdict = strictest(merge.said.flatMap(({ answers }) => answers.filter(({ kind }) => kind in can)));
-  const denial = raced(merge, given(merge, "deny"), "last", "a reason to refuse");
+  const denial = pickByFinishTime(merge, given(merge, "deny"), "last", "a reason to refuse");
   if (denial) apply(merge, can.deny, refusalText(event, denial));
   for (const refusal of given(merge, "block")) apply(merge, can.block, refusalText(event, refusal));
 }
@@ -97,7 +97,7 @@ function mergeVerdict(merge: Merge): void {
 function mergeOutput(merge: Merge): void {
   const { event, result } = merge;
   if (event.hook_event_name !== "PostToolUse") return;
-  const replacement = raced(merge, given(merge, "replaceOutput"), "last", "a new output");
+  const replacement = pickByFinishTime(merge, given(merge, "replaceOutput"), "last", "a new output");
   if (replacement && outputFits(event.tool_name, replacement.output)) {
     result.updatedOutput = replacement.output;
     apply(merge, events.PostToolUse.can.replaceOutput);
@@ -110,7 +110,7 @@ function mergeValues(merge: Merge): void {
   const { result, event } = merge;
   const { can } = events[event.hook_event_name];
   const last = <K extends AnswerKind>(kind: K, what: string): Answer<K> | undefined => {
-    const answer = raced(merge, given(merge, kind), "last", what);
+    const answer = pickByFinishTime(merge, given(merge, kind), "last", what);
     if (answer) apply(merge, can[kind]);
     return answer;
   };
@@ -147,7 +147,7 @@ function mergeTexts(merge: Merge): void {
 }
 
 /** The host's merge of what the hooks of one event said. */
-export function mergeAnswers(event: HookEvent, said: Said[], result: Result, cap: Merge["cap"]): void {
+export function mergeAnswers(event: HookEvent, said: LabelledReading[], result: Result, cap: Merge["cap"]): void {
   const merge = { event, said, result, cap };
   const { can, sendsBack } = events[event.hook_event_name];
   if (event.hook_event_name === "PermissionRequest") {

@@ -3,7 +3,7 @@ import type { EventName } from "../contract/events.ts";
 import { events, isEventName } from "../contract/table.ts";
 import { attempt, messageOf } from "../lib/errors.ts";
 import { isRecord } from "../lib/text/text.ts";
-import { anything, flag, misfits, object, oneOf, required, type Shape, text, texts } from "./shape.ts";
+import { anything, flag, invalidFields, object, oneOf, required, type Shape, text, texts } from "./shape.ts";
 
 /** The JSON that a hook answers with. */
 export interface HookOutput {
@@ -50,8 +50,8 @@ const permissionAnswer: Shape = {
   expected: 'an object with a "behavior" of "allow" or "deny"',
   fits: (value) =>
     isRecord(value) &&
-    !misfits(value, decisionFields).length &&
-    !misfits(value, behaviorFields[value.behavior as "allow" | "deny"]).length,
+    !invalidFields(value, decisionFields).length &&
+    !invalidFields(value, behaviorFields[value.behavior as "allow" | "deny"]).length,
 };
 
 const specificShapes: Record<string, Shape> = {
@@ -89,13 +89,15 @@ export function specificFields(event: EventName): Record<string, Shape> {
 }
 
 function schemaFault(output: Input): string | undefined {
-  const [top] = misfits(output, topFields);
+  const [top] = invalidFields(output, topFields);
   const specific = output.hookSpecificOutput;
   if (top || !isRecord(specific)) return top?.message;
   const named = specific.hookEventName;
   if (!isEventName(named)) return '"hookSpecificOutput" must name its event in "hookEventName".';
   const fields = specificFields(named);
-  return Object.keys(fields).length ? misfits(specific, fields)[0]?.message : `${named} takes no "hookSpecificOutput".`;
+  return Object.keys(fields).length
+    ? invalidFields(specific, fields)[0]?.message
+    : `${named} takes no "hookSpecificOutput".`;
 }
 
 export type Stdout =

@@ -1,17 +1,17 @@
 import type { HookEvent, ToolFields } from "../contract/events.ts";
 import { events } from "../contract/table.ts";
 import { titleOf } from "./label.ts";
-import type { Said } from "./merge.ts";
+import type { LabelledReading } from "./merge.ts";
 import type { Result } from "./result.ts";
-import type { Places } from "./rules.ts";
+import type { RuleFolders } from "./rules.ts";
 import { loadRules } from "./select.ts";
 import { inputFault } from "./tools.ts";
 import type { Permissions } from "./types.ts";
 
 /** What the host weighs beside the hooks before it runs a tool. */
-export interface Gate {
+export interface PermissionContext {
   permissions: Permissions;
-  places: Places;
+  places: RuleFolders;
   attended: boolean;
   preApproved: boolean;
   askPerson?(call: ToolFields, reason: string): Promise<boolean>;
@@ -39,13 +39,17 @@ function refuse(result: Result, effect: string, toModel: string): void {
 async function ruleFor(
   kind: "deny" | "ask",
   call: ToolFields,
-  { permissions, places }: Gate,
+  { permissions, places }: PermissionContext,
 ): Promise<string | undefined> {
   return permissions[kind].length ? (await loadRules()).firstCovering(permissions[kind], call, places) : undefined;
 }
 
 /** Refuses a call that a hook has made invalid, or that a deny rule covers. */
-async function refusedOutright(event: HookEvent & ToolFields, result: Result, gate: Gate): Promise<boolean> {
+async function refusedOutright(
+  event: HookEvent & ToolFields,
+  result: Result,
+  gate: PermissionContext,
+): Promise<boolean> {
   const { tool_name: tool } = event;
   const fault = result.updatedInput && inputFault(tool, result.updatedInput);
   if (fault) {
@@ -60,7 +64,10 @@ async function refusedOutright(event: HookEvent & ToolFields, result: Result, ga
   return rule !== undefined;
 }
 
-async function isApproved(call: HookEvent & ToolFields, { preApproved, permissions, places }: Gate): Promise<boolean> {
+async function isApproved(
+  call: HookEvent & ToolFields,
+  { preApproved, permissions, places }: PermissionContext,
+): Promise<boolean> {
   const { permission_mode: mode, tool_name: tool } = call;
   if (preApproved || mode === "bypassPermissions" || needNoApproval.includes(tool)) return true;
   if (mode === "acceptEdits" && editors.includes(tool)) return true;
@@ -71,7 +78,7 @@ async function isApproved(call: HookEvent & ToolFields, { preApproved, permissio
 export async function settleRequest(
   event: HookEvent<"PermissionRequest">,
   result: Result,
-  gate: Gate,
+  gate: PermissionContext,
   reason = `Claude requested permissions to use ${event.tool_name}, but you haven't granted it yet.`,
 ): Promise<void> {
   if (result.verdict === "allow" && result.updatedInput) await refusedOutright(event, result, gate);
@@ -93,9 +100,9 @@ function absorb(result: Result, request: Result): void {
 /** The host's permission flow after the PreToolUse hooks. It fires PermissionRequest where the host would. */
 export async function settleCall(
   event: HookEvent<"PreToolUse">,
-  said: Said[],
+  said: LabelledReading[],
   result: Result,
-  gate: Gate,
+  gate: PermissionContext,
 ): Promise<void> {
   const { can } = events.PreToolUse;
   const { deny, ask } = gate.permissions;

@@ -3,11 +3,11 @@ import ignore from "ignore";
 import type { ToolFields } from "../contract/events.ts";
 import { namesOfTool, parseRule } from "../contract/matcher.ts";
 import { attempt } from "../lib/errors.ts";
-import { memo } from "../lib/memo.ts";
+import { residentCache } from "../lib/resident.ts";
 import { type RuleView, ruleViewOf } from "./shell-rule.ts";
 
 /** The folders that a rule's paths start from. */
-export interface Places {
+export interface RuleFolders {
   cwd: string;
   projectDir: string;
   home: string;
@@ -37,7 +37,7 @@ function commandMatches(written: string, command: string): boolean {
   return wildcardMatches(pattern, command) || (/^[^*]* \*$/.test(pattern) && command === pattern.slice(0, -2));
 }
 
-const views = memo<RuleView>(1);
+const views = residentCache<RuleView>("engine.rule-views", 1);
 
 const viewOf = (line: string, home: string): RuleView =>
   views(line, home, () => attempt(() => ruleViewOf(line, home)) ?? { commands: [], dynamic: true, opaque: true });
@@ -49,7 +49,7 @@ function shellFit(pattern: string, line: string, home: string): Fit {
 }
 
 /** As in a `.gitignore`, without regard to case. `//` starts at the root, `~/` at home and `/` at the project. */
-function pathMatches(pattern: string, path: string, { cwd, projectDir, home }: Places): boolean {
+function pathMatches(pattern: string, path: string, { cwd, projectDir, home }: RuleFolders): boolean {
   const [, anchor = "", rest = ""] = pattern.match(/^(\/\/|~\/|\/|\.\/)?(.*?)\/?$/s) ?? [];
   const base = { "//": "/", "~/": home, "/": projectDir }[anchor] ?? cwd;
   const floats = !rest.includes("/") && (anchor === "" || anchor === "./");
@@ -68,7 +68,7 @@ function toolMatches(named: string, tool: string): boolean {
 }
 
 /** Whether a permission rule, as in `if`, covers a call. */
-export function ruleFit(rule: string, { tool_name: name, tool_input: input }: ToolFields, places: Places): Fit {
+export function ruleFit(rule: string, { tool_name: name, tool_input: input }: ToolFields, places: RuleFolders): Fit {
   const { tool, pattern } = parseRule(rule);
   if (!toolMatches(tool, name)) return "no";
   if (pattern === undefined) return "yes";
@@ -86,7 +86,7 @@ function subjectOf({ tool_name: name, tool_input: input }: ToolFields): unknown 
 }
 
 /** In `permissions`, but not in `if`, a rule for Edit covers every tool that changes a file. */
-function permissionCovers(rule: string, call: ToolFields, places: Places): boolean {
+function permissionCovers(rule: string, call: ToolFields, places: RuleFolders): boolean {
   const { tool, pattern = "*" } = parseRule(rule);
   const subject = subjectOf(call);
   if (typeof subject === "string") return toolMatches(tool, call.tool_name) && wildcardMatches(pattern, subject);
@@ -95,11 +95,11 @@ function permissionCovers(rule: string, call: ToolFields, places: Places): boole
 }
 
 /** The first deny or ask rule that covers any part of the call. */
-export const firstCovering = (rules: readonly string[], call: ToolFields, places: Places): string | undefined =>
+export const firstCovering = (rules: readonly string[], call: ToolFields, places: RuleFolders): string | undefined =>
   rules.find((rule) => permissionCovers(rule, call, places));
 
 /** Allow rules must cover every command of a line. */
-export function allCovered(rules: readonly string[], call: ToolFields, places: Places): boolean {
+export function allCovered(rules: readonly string[], call: ToolFields, places: RuleFolders): boolean {
   const { command } = call.tool_input;
   if (call.tool_name !== "Bash" || typeof command !== "string") return firstCovering(rules, call, places) !== undefined;
   const patterns = rules.map(parseRule).flatMap(({ tool, pattern }) => (tool === "Bash" ? (pattern ?? "*") : []));

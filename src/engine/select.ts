@@ -3,7 +3,7 @@ import { matchedValue, matcherMatches, parseMatcher, takesCondition } from "../c
 import { events } from "../contract/table.ts";
 import { lazy } from "../lib/memo.ts";
 import { labelOf } from "./label.ts";
-import type { Places } from "./rules.ts";
+import type { RuleFolders } from "./rules.ts";
 import type { LoadedHook } from "./settings.ts";
 import { formatPath } from "./validate.ts";
 
@@ -51,7 +51,11 @@ export function identityOf({ handler, source }: LoadedHook): unknown {
 const identities = new WeakMap<LoadedHook, unknown>();
 
 /** Every hook of the event, in order, with the reason for each that the host would not run. */
-export async function selectHooks(hooks: readonly LoadedHook[], given: HookEvent, places: Places): Promise<Selected[]> {
+export async function selectHooks(
+  hooks: readonly LoadedHook[],
+  given: HookEvent,
+  places: RuleFolders,
+): Promise<Selected[]> {
   const selected: Selected[] = [];
   const kept = new Map<unknown, Selected>();
   for (const hook of hooks) {

@@ -26,7 +26,7 @@ export const oneOf = (...choices: string[]): Shape => ({
 export const required = (shape: Shape): Shape => ({ ...shape, required: true });
 
 /** The fields of `value` that do not fit. Unknown fields are ignored, as the host ignores them. */
-export function misfits(
+export function invalidFields(
   value: Record<string, unknown>,
   shapes: Record<string, Shape>,
 ): { key: string; missing: boolean; message: string }[] {

@@ -1,5 +1,5 @@
 import { isRecord } from "../lib/text/text.ts";
-import { flag, list, misfits, object, required, type Shape, text } from "./shape.ts";
+import { flag, invalidFields, list, object, required, type Shape, text } from "./shape.ts";
 
 type Fields = Record<string, Shape>;
 
@@ -26,10 +26,10 @@ const shapes: Record<string, { input: Fields; output?: Fields }> = {
 };
 
 export const inputFault = (tool: string, input: Record<string, unknown>): string | undefined =>
-  misfits(input, shapes[tool]?.input ?? {})[0]?.message;
+  invalidFields(input, shapes[tool]?.input ?? {})[0]?.message;
 
 export const outputFits = (tool: string, output: unknown): boolean =>
-  tool.startsWith("mcp__") || (isRecord(output) && !misfits(output, shapes[tool]?.output ?? {}).length);
+  tool.startsWith("mcp__") || (isRecord(output) && !invalidFields(output, shapes[tool]?.output ?? {}).length);
 
 /** A tool's output, about as the model reads it. */
 export function outputText(output: unknown): string {

@@ -1,7 +1,7 @@
 import type { EventName } from "../contract/events.ts";
 import { events, type HandlerKind, isEventName } from "../contract/table.ts";
 import { isRecord } from "../lib/text/text.ts";
-import { anything, flag, list, misfits, object, oneOf, required, type Shape, text, texts } from "./shape.ts";
+import { anything, flag, invalidFields, list, object, oneOf, required, type Shape, text, texts } from "./shape.ts";
 import type { Handler, HookEntry, JsonPath, SettingsProblem } from "./types.ts";
 
 const seconds: Shape = {
@@ -68,7 +68,7 @@ type Fault = Omit<SettingsProblem, "voidsFile">;
 const shapeFault = (path: JsonPath, message: string): Fault => ({ kind: "shape", path, message });
 
 const fieldFaults = (value: Record<string, unknown>, shapes: Record<string, Shape>, path: JsonPath): Fault[] =>
-  misfits(value, shapes).map(({ key, missing, message }) => ({
+  invalidFields(value, shapes).map(({ key, missing, message }) => ({
     kind: "field",
     path: missing ? path : [...path, key],
     message,

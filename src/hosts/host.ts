@@ -36,16 +36,16 @@ export interface Host {
   program: string;
   /** Its own name for each event that it has. Several of ours may share one. */
   events: Partial<Record<EventName, string>>;
-  /** It can turn an `ask` into a prompt, and never hangs or passes on one. */
+  /** The host can turn an `ask` into a prompt, and never hangs or passes on one. */
   canAsk: boolean;
-  /** It runs a command once, however many settings files hold it. */
+  /** The host runs a command once, however many settings files hold it. */
   mergesDuplicates: boolean;
   /** Written from the host's docs, and never run. */
   untested?: true;
 
   /** Recognises its own payloads, which can arrive through a Claude Code entry. */
   claims?(payload: Payload, env: Env): boolean;
-  /** It has entries of its own here, so those that it borrows from Claude Code have nothing to do. */
+  /** True if the host has entries of its own here, so those that it borrows from Claude Code have nothing to do. */
   hasOwnEntries?(payload: Payload, env: Env): boolean;
   /** Undefined for an event that is none of ours. `hint` is the event that the hook was registered for. */
   decode(payload: Payload, env: Env, hint?: string): Incoming | undefined;
@@ -71,6 +71,6 @@ export interface Host {
   timeoutMs(handler: Payload): number;
   /** What the person must still approve in the host before it runs our entries. */
   approval?(scope: SettingsScope): string | undefined;
-  /** Whether they have, where that can be read. */
+  /** Whether the person has approved our entries, where that can be read. */
   checkApproval?(scope: SettingsScope, env: Env, root: string): Promise<Check | undefined>;
 }

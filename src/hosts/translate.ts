@@ -62,7 +62,7 @@ export const isEmpty = (fields: object): boolean => Object.values(fields).every(
 export const jsonOrNothing = (answer: object): string => (isEmpty(answer) ? "" : JSON.stringify(answer));
 
 /** An outcome in the few terms that the other hosts know. */
-export interface Said {
+export interface PortableAnswer {
   /** Why the call, the prompt or the stop is refused. */
   refusal?: string;
   /** Why the person is asked. Only on a host that can ask. */
@@ -75,7 +75,7 @@ export interface Said {
   input?: Payload;
 }
 
-export function saidIn(outcome: Outcome, { event, session }: Incoming): Said {
+export function portableAnswer(outcome: Outcome, { event, session }: Incoming): PortableAnswer {
   const name = event.hook_event_name;
   const { verdict } = outcome;
   const reason = reasonOf(outcome) || "Refused by a hook.";

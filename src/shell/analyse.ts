@@ -1,13 +1,13 @@
 import { dirsOf, type Env } from "../lib/dirs.ts";
 import { withDeadline } from "./deadline.ts";
 import { execute } from "./execute.ts";
-import { LimitPassed, limits, type Scope, type Trail } from "./scope.ts";
+import { LimitPassed, limits, type Progress, type Scope } from "./scope.ts";
 import type { Analysis } from "./types.ts";
 import { interpreter } from "./walk.ts";
 
 export type { Analysis, SimpleCommand } from "./types.ts";
 
-interface Place {
+interface StartingPoint {
   cwd: string;
   env: Env;
   dialect?: "posix" | "powershell";
@@ -16,8 +16,8 @@ interface Place {
 // A deadline costs more than following an everyday line does.
 const longLine = 4000;
 
-function follow(line: string, { cwd, env, dialect }: Place, analysis: Analysis): void {
-  const trail: Trail = {
+function follow(line: string, { cwd, env, dialect }: StartingPoint, analysis: Analysis): void {
+  const progress: Progress = {
     ...Object.assign(analysis, { commands: [], effects: [], problems: [] }),
     env,
     home: dirsOf(env).home,
@@ -30,7 +30,7 @@ function follow(line: string, { cwd, env, dialect }: Place, analysis: Analysis):
     atExit: [],
   };
   const scope: Scope = {
-    trail,
+    progress,
     cwd,
     vars: Object.create(null),
     functions: Object.create(null),
@@ -42,11 +42,11 @@ function follow(line: string, { cwd, env, dialect }: Place, analysis: Analysis):
   };
   if (dialect === "powershell") execute(["pwsh", "-Command", line], scope, interpreter);
   else interpreter.text(line, scope);
-  for (const trap of trail.atExit) trap();
+  for (const trap of progress.atExit) trap();
 }
 
 /** A command line in; the simple commands that it would run, and their effects, out. Runs nothing. */
-export function analyse(line: string, place: Place): Analysis {
+export function analyse(line: string, place: StartingPoint): Analysis {
   const analysis: Analysis = { commands: [], effects: [], problems: [] };
   try {
     if (line.length > limits.lineChars) throw new LimitPassed("it is longer than 4 MiB");

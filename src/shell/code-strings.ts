@@ -4,7 +4,7 @@ import { unknown } from "./unknown.ts";
 export type Language = "python" | "js" | "ruby" | "perl" | "php" | "lua" | "awk" | "other";
 
 /** What the line hands to a program. */
-export interface Given {
+export interface ProgramInput {
   argv: readonly string[];
   vars: Readonly<Record<string, string>>;
   /** For awk, the lines that it works on. */
@@ -47,7 +47,7 @@ function slotsFor(opening: string, language: Language): RegExp {
 }
 
 /** Also turns into strings the usual ways to name a home, an argument or a variable of the environment. */
-export function setStringsAside(source: string, language: Language, { argv, vars }: Given): Bare {
+export function setStringsAside(source: string, language: Language, { argv, vars }: ProgramInput): Bare {
   const strings: string[] = [];
   const slots: string[] = [];
   const hold = (text: string): string => `\0${strings.push(text) - 1}\0`;

@@ -1,9 +1,9 @@
-import { type Given, type Language, setStringsAside } from "./code-strings.ts";
+import { type Language, type ProgramInput, setStringsAside } from "./code-strings.ts";
 import { LimitPassed } from "./scope.ts";
 import { unknown } from "./unknown.ts";
 
 /** A call in another language that does something which the shell's programs also do. */
-export interface Deed {
+export interface Operation {
   does: "run" | "wipe" | "delete" | "read" | "write" | "open" | "copy" | "move" | "query" | "cd" | "print";
   /** The arguments' values. A list gives several. */
   args: string[][];
@@ -11,7 +11,7 @@ export interface Deed {
   cwd?: string;
 }
 
-const deeds: [Deed["does"], RegExp][] = [
+const operations: [Operation["does"], RegExp][] = [
   [
     "run",
     /^(system|popen[23]?|Popen|exec(Sync|File|FileSync|[lv]p?e?|ute|a)?|spawn(Sync|[lv]p?e?)?|create_subprocess_(shell|exec)|shell_exec|passthru|proc_open|capture[23]e?|check_(call|output)|get(status)?output|Command)$/,
@@ -34,7 +34,7 @@ const deeds: [Deed["does"], RegExp][] = [
 ];
 
 /** Names that are too common to count without what they are called on. */
-const qualified: [Deed["does"], RegExp][] = [
+const qualified: [Operation["does"], RegExp][] = [
   ["run", /^subprocess\.(run|call)$|^(run|call)$/],
   ["delete", /^(os|Deno|File)\.(remove|delete)$/],
   ["wipe", /^(fs|fse)\.remove$/],
@@ -45,7 +45,7 @@ const qualified: [Deed["does"], RegExp][] = [
   ["move", /^(shutil\.move|FileUtils\.mv|os\.replace)$/],
 ];
 
-const maxDeeds = 2000;
+const maxOperations = 2000;
 const maxPrints = 20;
 
 /** Splits at the commas that are outside brackets, up to the bracket that closes the list or the end of the statement. */
@@ -120,8 +120,8 @@ const renamesIn = (code: string): Map<string, string> =>
   ]);
 
 /** What awk does through its pipes and redirections. */
-function awkDeeds(code: string, evaluate: (expression: string) => string[]): Deed[] {
-  const each = (does: Deed["does"], pattern: RegExp): Deed[] =>
+function awkOperations(code: string, evaluate: (expression: string) => string[]): Operation[] {
+  const each = (does: Operation["does"], pattern: RegExp): Operation[] =>
     [...code.matchAll(pattern)].map(([, a, b]) => ({ does, args: [evaluate(a ?? b ?? "")] }));
   const pipes = each("run", /(?<!\|)\|&?\s*(\0\d+\0)|(\0\d+\0|\b\w+)\s*\|&?\s*getline/g);
   const toShell = pipes.some(({ args }) => /^(\S*\/)?(ba)?sh$/.test(args[0]?.[0] ?? ""));
@@ -140,23 +140,23 @@ const callOrAssignment =
  * Finds what a program does to files and which commands it starts, by the names of its calls. Strings and comments are
  * set aside first, so that a call which is only quoted is none.
  */
-export function deedsIn(source: string, language: Language, given: Given, depth = 0): Deed[] {
+export function operationsIn(source: string, language: Language, given: ProgramInput, depth = 0): Operation[] {
   const { code, strings, slots } = setStringsAside(source, language, given);
   const vars = loopVars(code, strings);
   if (given.input !== undefined) vars.set("$0", [given.input]);
   const evaluate = (expression: string): string[] => evaluateIn(expression, strings, vars);
-  const nested = (inner: string): Deed[] => (depth < 3 ? deedsIn(inner, language, given, depth + 1) : []);
+  const nested = (inner: string): Operation[] => (depth < 3 ? operationsIn(inner, language, given, depth + 1) : []);
   const found = slots.length ? nested(slots.join("\n")) : [];
   const renamed = renamesIn(code);
   const patterns = new Set([...code.matchAll(/\b(\w+) ?= ?(?:\/r\/|new RegExp)/g)].map(([, name]) => name));
   const startsCommands = /subprocess|system|popen|exec|spawn|invoke|fabric/i.test(source);
-  const printed: Deed[] = [];
+  const printed: Operation[] = [];
   for (const { 0: whole, 1: variable, 2: owner, 3: called = "", 4: opening = "", index } of code.matchAll(
     callOrAssignment,
   )) {
     const after = index + whole.length;
-    if (found.length > maxDeeds)
-      throw new LimitPassed(`its code opens files or starts commands in more than ${maxDeeds} places`);
+    if (found.length > maxOperations)
+      throw new LimitPassed(`its code opens files or starts commands in more than ${maxOperations} places`);
     if (variable) {
       if (vars.size < 2000) vars.set(variable, evaluate(argumentsAt(code, after, false)[0] ?? ""));
       continue;
@@ -167,7 +167,8 @@ export function deedsIn(source: string, language: Language, given: Given, depth 
       found.push(...nested(evaluate(argumentsAt(code, after, true)[0] ?? "")[0] ?? ""));
       continue;
     }
-    const does = (deeds.find(([, names]) => names.test(name)) ?? qualified.find(([, names]) => names.test(full)))?.[0];
+    const does = (operations.find(([, names]) => names.test(name)) ??
+      qualified.find(([, names]) => names.test(full)))?.[0];
     if (!does || patterns.has(owner) || (does === "print" && (printed.length >= maxPrints || language === "awk")))
       continue;
     // A bare `run` is the program's own function, which starts nothing unless the program can.
@@ -205,5 +206,5 @@ export function deedsIn(source: string, language: Language, given: Given, depth 
       cwd: folder && evaluate(folder)[0],
     });
   }
-  return [...found, ...printed, ...(language === "awk" ? awkDeeds(code, evaluate) : [])];
+  return [...found, ...printed, ...(language === "awk" ? awkOperations(code, evaluate) : [])];
 }

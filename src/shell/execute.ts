@@ -14,7 +14,7 @@ import { interpreters } from "./programs/interpreters.ts";
 import { make } from "./programs/make.ts";
 import { packages } from "./programs/packages.ts";
 import { windows } from "./programs/powershell.ts";
-import { handsOver, readers } from "./programs/readers.ts";
+import { noteSecretArguments, readers } from "./programs/readers.ts";
 import { runByPath, shells } from "./programs/shells.ts";
 import { text } from "./programs/text.ts";
 import { transfers } from "./programs/transfers.ts";
@@ -67,9 +67,9 @@ export function describeCommand([name = "", ...args]: readonly string[], scope: 
 
 const holds = (folder: string, path: string): boolean => path === folder || path.startsWith(`${folder}/`);
 
-export function record(change: Change, command: SimpleCommand, { trail, mounts }: Scope): void {
-  const add = (effect: Change, by = command): unknown => trail.effects.push({ ...effect, command: by } as Effect);
-  spend(trail, 1);
+export function record(change: Change, command: SimpleCommand, { progress, mounts }: Scope): void {
+  const add = (effect: Change, by = command): unknown => progress.effects.push({ ...effect, command: by } as Effect);
+  spend(progress, 1);
   if (change.kind === "remote") return void add(change);
   if (/^\/dev\/(null|stdout|stderr|stdin|tty|zero|u?random|fd\/\d+)$/.test(change.path) && change.kind !== "delete")
     return;
@@ -81,7 +81,8 @@ export function record(change: Change, command: SimpleCommand, { trail, mounts }
     );
   else add(change);
   if (change.kind !== "delete" || change.movedTo) return;
-  for (const [place, origin] of trail.moves) if (holds(trimSlash(change.path), place)) add({ ...change, path: origin });
+  for (const [place, origin] of progress.moves)
+    if (holds(trimSlash(change.path), place)) add({ ...change, path: origin });
 }
 
 /** `name | name` or `name &` as a statement of the function's own body. */
@@ -139,12 +140,12 @@ export function execute(words: readonly string[], scope: Scope, interpreter: Int
   const [first = "", ...rest] = words;
   const name =
     (first[0] === "/" && isGlob(first) && expandGlob(first)[0]) ||
-    (first.includes("/") && scope.trail.links.get(pathIn(scope, first))) ||
+    (first.includes("/") && scope.progress.links.get(pathIn(scope, first))) ||
     first;
   const argv = name === first ? words : [name, ...rest];
   const command = describeCommand(argv, scope);
-  spend(scope.trail, scope.depth > 1 ? 1 + (argv.length >> 3) : 1);
-  scope.trail.commands.push(command);
+  spend(scope.progress, scope.depth > 1 ? 1 + (argv.length >> 3) : 1);
+  scope.progress.commands.push(command);
   if (scope.functions[name] && !scope.inside.includes(name)) return callFunction(name, command, scope, interpreter);
 
   const it = invocationOf(command, scope, interpreter);
@@ -156,7 +157,7 @@ export function execute(words: readonly string[], scope: Scope, interpreter: Int
   if (name.includes("/") && (!known || !name.startsWith("/"))) output = runByPath(it, name) ?? output;
   // A variable that is not known may be empty, or a wrapper, as `$SUDO` is.
   else if (!known && startsUnknown(name) && argv[1]) output = it.run([...likelyProgram(command.args), ...command.args]);
-  if (!known && output === undefined) handsOver(it);
+  if (!known && output === undefined) noteSecretArguments(it);
   for (const line of linesInOptions(command)) it.shell(line);
   return output ?? `${outputOf(it)}\n`;
 }

@@ -93,14 +93,14 @@ export function optionsOf(command: SimpleCommand): Options {
   return options;
 }
 
-const rehearsals = "--help -help --dry-run --dryrun --dry_run --what-if --generate-cli-skeleton --preview-only";
+const dryRunFlags = "--help -help --dry-run --dryrun --dry_run --what-if --generate-cli-skeleton --preview-only";
 
 /** A dry run, or a request for help. */
-export function onlyRehearses(command: SimpleCommand): boolean {
+export function isDryRun(command: SimpleCommand): boolean {
   const { program, args } = command;
   const { flags, operands } = optionsOf(command);
   if (flags.has("--no-dry-run")) return false;
-  for (const name of setOf(rehearsals)) {
+  for (const name of setOf(dryRunFlags)) {
     if (flags.has(name) && !/^(false|none|0)$/.test(flags.get(name)?.at(-1) ?? "")) return true;
   }
   if (args.at(-1) === "-h" && flags.has("-h")) return program !== "shutdown";

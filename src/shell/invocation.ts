@@ -12,9 +12,9 @@ export interface Invocation {
   note(change: Change): void;
   /** Follows a command that this one starts, and gives what that would print. */
   run(argv: readonly string[], changes?: Partial<Scope>): string;
-  /** The same, for a line that it hands to a new shell. */
+  /** Follows a line that this command hands to a new shell. */
   shell(text: string, changes?: Partial<Scope>): string;
-  /** The same, in this very shell. */
+  /** Follows a line in the current shell, as `eval` does. */
   evaluate(text: string): string;
 }
 
@@ -40,14 +40,14 @@ export function deletes(it: Invocation, words: readonly (string | undefined)[], 
   for (const word of files(words)) it.note({ kind: "delete", path: it.path(word), ...more });
 }
 
-export const isFolder = ({ trail, elsewhere }: Scope, path: string): boolean =>
-  trail.made.has(trimSlash(path)) || (!elsewhere && Boolean(statOf(path)?.isDirectory()));
+export const isFolder = ({ progress, elsewhere }: Scope, path: string): boolean =>
+  progress.made.has(trimSlash(path)) || (!elsewhere && Boolean(statOf(path)?.isDirectory()));
 
 /** The changes to a scope that put a command in another folder, if one is given. */
 export const inFolder = (it: Invocation, folder: string | undefined): Partial<Scope> =>
   folder ? { cwd: trimSlash(it.path(folder)) } : {};
 
-/** Stands for what a program prints, where that cannot be told. What came from the network stays so. */
+/** Stands for what a program prints, where that cannot be told. Output made from a download still counts as downloaded. */
 export const outputOf = ({ scope, command }: Invocation): string =>
   scope.stdin?.includes(downloaded) ? downloaded : unknown(`${command.program}-output`);
 

@@ -1,5 +1,6 @@
 import { memo } from "../lib/memo.ts";
-import { onlyRehearses, optionsOf } from "./grammar.ts";
+import { residentCache } from "../lib/resident.ts";
+import { isDryRun, optionsOf } from "./grammar.ts";
 import { byProgram, has, type Options } from "./options.ts";
 import type { SimpleCommand } from "./types.ts";
 
@@ -8,7 +9,7 @@ interface Pattern {
   /** In order. Undefined stands for any number of words. */
   words: (RegExp | undefined)[];
   flags: { names: string; value?: RegExp; absent: boolean }[];
-  /** It names a dry run or help, which no other pattern matches. */
+  /** The pattern names a dry run or help, which no other pattern matches. */
   rehearsal: boolean;
 }
 
@@ -75,7 +76,7 @@ function hasFlag(options: Options, { names, value }: Pattern["flags"][number]): 
   return names.split(" ").some((name) => options.flags.get(name)?.some((given) => value.test(given)));
 }
 
-const compiled = memo<Pattern>(2000);
+const compiled = residentCache<Pattern>("shell.patterns", 2000);
 
 /**
  * Whether a command fits a pattern such as `npm publish` or `git push --force|-f`: the program, then the words that its
@@ -89,7 +90,7 @@ export function matches(text: string, command: SimpleCommand): boolean {
   return (
     startsWith(options, words, aliases.get(command.program)) &&
     flags.every((flag) => hasFlag(options, flag) !== flag.absent) &&
-    (rehearsal || !onlyRehearses(command))
+    (rehearsal || !isDryRun(command))
   );
 }
 

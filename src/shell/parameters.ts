@@ -15,9 +15,9 @@ export function lookUp(scope: Scope, name: string): string[] | undefined {
   if (name === "BASH_SOURCE") return scope.args.slice(0, 1);
   const set = scope.vars[name];
   if (set) return set;
-  if (name === "HOME") return [scope.elsewhere ? "~" : scope.trail.home];
+  if (name === "HOME") return [scope.elsewhere ? "~" : scope.progress.home];
   if (name === "IFS") return [" "];
-  const inherited = scope.elsewhere || name === "OLDPWD" || name === "_" ? undefined : scope.trail.env[name];
+  const inherited = scope.elsewhere || name === "OLDPWD" || name === "_" ? undefined : scope.progress.env[name];
   if (typeof inherited !== "string") return undefined;
   return [sensitive.test(name) ? unknown(name) : inherited];
 }

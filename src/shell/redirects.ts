@@ -44,5 +44,5 @@ export function openRedirects(redirects: readonly Redirection[], scope: Scope, s
 /** Notes what a file now holds, in case the line goes on to run it. */
 export function noteWritten(scope: Scope, { path, how }: Pick<Write, "path" | "how">, text: string): void {
   if (path.startsWith("/dev/")) return;
-  scope.trail.written.set(path, how === "append" ? `${contentOf(scope, path) ?? ""}${text}` : text);
+  scope.progress.written.set(path, how === "append" ? `${contentOf(scope, path) ?? ""}${text}` : text);
 }

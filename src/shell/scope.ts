@@ -10,9 +10,9 @@ import { isKnown, startsUnknown, unknown } from "./unknown.ts";
 
 export const limits = {
   lineChars: 4 * 2 ** 20,
-  /** Text that is parsed or expanded, all told. */
+  /** Text that is parsed or expanded, in total. */
   chars: 24 * 2 ** 20,
-  /** Commands and words, all told. */
+  /** Commands and words, in total. */
   steps: 50_000,
   /** Wrappers, shells, functions and substitutions inside one another. */
   depth: 32,
@@ -23,8 +23,8 @@ export const limits = {
 
 export class LimitPassed extends Error {}
 
-/** What the whole line has come to so far. */
-export interface Trail extends Analysis {
+/** The analysis of the whole line so far, with the work spent on it. */
+export interface Progress extends Analysis {
   env: Env;
   home: string;
   steps: number;
@@ -42,7 +42,7 @@ export interface Trail extends Analysis {
 
 /** One shell's state. `vars` and `functions` inherit from the parent's, so a subshell costs nothing. */
 export interface Scope {
-  trail: Trail;
+  progress: Progress;
   cwd: string;
   vars: Record<string, string[] | undefined>;
   functions: Record<string, ShellFunction | string | undefined>;
@@ -68,11 +68,11 @@ export interface Scope {
   exitsOnError?: boolean;
 }
 
-export function spend(trail: Trail, steps: number, chars = 0): void {
-  trail.steps += steps;
-  trail.chars += chars;
-  if (trail.steps > limits.steps) throw new LimitPassed(`it comes to more than ${limits.steps} commands and words`);
-  if (trail.chars > limits.chars) throw new LimitPassed("it expands to more than 24 MiB of text");
+export function spend(progress: Progress, steps: number, chars = 0): void {
+  progress.steps += steps;
+  progress.chars += chars;
+  if (progress.steps > limits.steps) throw new LimitPassed(`it comes to more than ${limits.steps} commands and words`);
+  if (progress.chars > limits.chars) throw new LimitPassed("it expands to more than 24 MiB of text");
 }
 
 export const subshell = (scope: Scope, changes?: Partial<Scope>): Scope => ({
@@ -107,21 +107,21 @@ export function rejoin(scope: Scope, branches: readonly Scope[]): void {
 }
 
 /** The absolute form of a word. A final slash stays, because it makes a program follow a link. `C:\x` is `/C:/x`. */
-export function pathIn({ cwd, trail }: Scope, given: string): string {
+export function pathIn({ cwd, progress }: Scope, given: string): string {
   const word = /^([a-z]:[\\/]|\\\\\w|\.\.?\\)/i.test(given) ? given.replace(/^\w/, "/$&").replaceAll("\\", "/") : given;
   const rooted = word.startsWith("/") || startsUnknown(word) || (cwd.startsWith("~") && word.startsWith("~"));
   const whole = (rooted ? word : `${cwd}/${word}`).replace(/\/\.$/, "/");
   const path = whole.startsWith("/") ? posix.normalize(whole) : whole.replaceAll("/./", "/");
-  for (const [link, target] of trail.links) if (path.startsWith(`${link}/`)) return target + path.slice(link.length);
+  for (const [link, target] of progress.links) if (path.startsWith(`${link}/`)) return target + path.slice(link.length);
   return path;
 }
 
 export const trimSlash = (path: string): string => (path.length > 1 && path.endsWith("/") ? path.slice(0, -1) : path);
 
 /** What a file will hold when the line gets this far. A secret is never opened. */
-export function contentOf({ trail, elsewhere }: Scope, path: string): string | undefined {
+export function contentOf({ progress, elsewhere }: Scope, path: string): string | undefined {
   if (path === "/dev/null") return "";
-  const written = trail.written.get(path);
+  const written = progress.written.get(path);
   if (written !== undefined || elsewhere || !isKnown(path)) return written;
   const stats = statOf(path);
   if (
@@ -131,6 +131,6 @@ export function contentOf({ trail, elsewhere }: Scope, path: string): string | u
     secretKind(attempt(() => realpathSync.native(path)) ?? path)
   )
     return undefined;
-  spend(trail, 10, stats.size);
+  spend(progress, 10, stats.size);
   return attempt(() => readText(path));
 }

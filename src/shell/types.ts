@@ -19,7 +19,7 @@ export interface SimpleCommand {
   script?: string;
   /** Its output goes into a substitution, a pipe or a file. */
   consumed?: boolean;
-  /** It starts copies of itself without end. */
+  /** The command is a function that starts copies of itself without end: a fork bomb. */
   forksItself?: boolean;
 }
 

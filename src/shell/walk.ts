@@ -28,7 +28,7 @@ const maxTurns = 200;
 
 function walkScript(script: ParsedScript | undefined, scope: Scope): string {
   const error = script ? script.errors?.[0]?.message : "a substitution is nested too deeply";
-  if (error) scope.trail.problems.push(`${scope.script ?? "it"} does not parse as shell (${error.slice(0, 100)})`);
+  if (error) scope.progress.problems.push(`${scope.script ?? "it"} does not parse as shell (${error.slice(0, 100)})`);
   // What the parser recovers from a long broken text is slow to follow, and the line asks anyway.
   if (error && script && script.end - script.pos > 2 ** 16) return "";
   return deeper(scope, () => walkAll(script?.commands ?? [], scope));
@@ -41,7 +41,7 @@ const walkAll = (nodes: readonly SyntaxNode[], scope: Scope): string =>
 
 export const interpreter: Interpreter = {
   text(text, scope) {
-    spend(scope.trail, 1, text.length);
+    spend(scope.progress, 1, text.length);
     return walkScript(parse(text), scope);
   },
   node: (node, scope) => walk(node, scope),
@@ -53,7 +53,7 @@ function assign({ name, value, append, index }: Assignment, scope: Scope): strin
   if (index) substitutionsIn(index, scope, substitute);
   if (value.type === "ArrayValue") {
     scope.vars[name] = before.concat(value.elements.flatMap((word) => expandWord(word, scope, substitute)));
-    spend(scope.trail, before.length);
+    spend(scope.progress, before.length);
   } else {
     const text = (before[0] ?? "") + expandText(value, scope, substitute);
     scope.vars[name] = [index ? unknown(name) : text];
@@ -212,7 +212,7 @@ function walkTest(node: TestCommand, scope: Scope): string {
 
 /** Follows one node, and gives what it would print. */
 function walk(node: SyntaxNode, scope: Scope): string {
-  spend(scope.trail, node.type === "Statement" ? 1 : 0);
+  spend(scope.progress, node.type === "Statement" ? 1 : 0);
   scope.succeeded = undefined;
   switch (node.type) {
     case "Statement": {

@@ -33,7 +33,7 @@ function expandBraces(text: string, scope: Scope): string[] {
   const done = new Set<string>();
   const pending = [text];
   for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
-    spend(scope.trail, 1, next.length);
+    spend(scope.progress, 1, next.length);
     const match = next.match(innermostBraces);
     if (!match) done.add(next.replaceAll(open, "{").replaceAll(comma, ",").replaceAll(close, "}"));
     else {
@@ -65,8 +65,8 @@ function expandPart(part: WordPart, scope: Scope, substitute: Substitute, inQuot
     }
     case "ProcessSubstitution": {
       const output = substitute(part.script, scope);
-      const path = `/dev/fd/${63 + scope.trail.written.size}`;
-      scope.trail.written.set(path, output);
+      const path = `/dev/fd/${63 + scope.progress.written.size}`;
+      scope.progress.written.set(path, output);
       return path;
     }
     case "ArithmeticExpansion":
@@ -97,7 +97,7 @@ function expandPart(part: WordPart, scope: Scope, substitute: Substitute, inQuot
 function expandTilde(text: string, scope: Scope): string {
   return text.replace(/^((?:[\w-]+=)?)~([\w.+-]*)(?=\/|$)/, (_, before: string, user: string) => {
     const [home = ""] = valuesFor(scope, user === "+" ? "PWD" : user === "-" ? "OLDPWD" : "HOME");
-    if (!/^\w/.test(user) || user === scope.trail.env.USER || user === posix.basename(home)) return before + home;
+    if (!/^\w/.test(user) || user === scope.progress.env.USER || user === posix.basename(home)) return before + home;
     return before + (user === "root" ? "/root" : `/home/${user}`);
   });
 }
@@ -106,7 +106,7 @@ const hasTilde = (word: Word): boolean => /^(?:\w+=|\{(?:[^'"]*,)?)?~/.test(word
 
 function expandRaw(word: Word, scope: Scope, substitute: Substitute, inQuotes: boolean): string {
   const text = word.parts?.map((part) => expandPart(part, scope, substitute, inQuotes)).join("") ?? word.value;
-  spend(scope.trail, 1, text.length);
+  spend(scope.progress, 1, text.length);
   return text;
 }
 
@@ -119,7 +119,7 @@ export function expandWord(word: Word, scope: Scope, substitute: Substitute): st
         .filter(Boolean)
         .map((field) => field.replaceAll(quoted, ""))
     : [raw];
-  spend(scope.trail, fields.length - 1);
+  spend(scope.progress, fields.length - 1);
   return hasTilde(word) ? fields.map((field) => expandTilde(field, scope)) : fields;
 }
 
@@ -143,7 +143,7 @@ export const expandDocument = (parts: readonly WordPart[], scope: Scope, substit
     parts
       .map((part) => {
         const text = expandPart(part, scope, substitute, true);
-        spend(scope.trail, 0, text.length);
+        spend(scope.progress, 0, text.length);
         return text;
       })
       .join(""),

@@ -10,7 +10,10 @@ import { nameOf, textOf, wordText } from "./shell-words.ts";
 type Streams = Pick<Invocation, "stdin" | "stdout" | "stderr" | "writes" | "hereDocument">;
 
 /** What surrounds a command. */
-export interface Around extends Flow, Streams, Pick<Invocation, "status" | "background" | "upstream" | "pipelineEnd"> {
+export interface CommandContext
+  extends Flow,
+    Streams,
+    Pick<Invocation, "status" | "background" | "upstream" | "pipelineEnd"> {
   onError: boolean;
   /** The arguments of the function that is running. */
   positionals?: string[];
@@ -30,14 +33,18 @@ export interface Reading {
 
 export const slice = ({ text }: Reading, node: SyntaxNode): string => text.slice(node.pos, node.end);
 
-export const lookup = (reading: Reading, around: Around) => (name: string) =>
+export const lookup = (reading: Reading, around: CommandContext) => (name: string) =>
   /^\d$/.test(name) ? around.positionals?.[Number(name) - 1] : reading.values.get(name);
 
-export function wordOf(reading: Reading, word: ShellWord, around: Around): Word {
+export function wordOf(reading: Reading, word: ShellWord, around: CommandContext): Word {
   return { text: wordText(word, lookup(reading, around), around.stdin !== "other"), at: word.pos, end: word.end };
 }
 
-export function redirected(reading: Reading, redirects: readonly Redirection[], around: Around): Around {
+export function redirected(
+  reading: Reading,
+  redirects: readonly Redirection[],
+  around: CommandContext,
+): CommandContext {
   const next = { ...around };
   for (const redirect of redirects) {
     if (redirect.type === "HereDoc") {
@@ -66,7 +73,7 @@ export function redirected(reading: Reading, redirects: readonly Redirection[], 
   return next;
 }
 
-export function record(reading: Reading, invocation: Invocation, { onError }: Around): void {
+export function record(reading: Reading, invocation: Invocation, { onError }: CommandContext): void {
   const { facts } = reading;
   const { at, program, branch, byDefault, exitAfter, stdout, stdin } = invocation;
   const flow = { at, branch, byDefault, exitAfter };
@@ -87,7 +94,7 @@ export function record(reading: Reading, invocation: Invocation, { onError }: Ar
 }
 
 /** Records what a node tells by itself, whatever its parts are. */
-export function note(reading: Reading, node: SyntaxNode, around: Around): void {
+export function note(reading: Reading, node: SyntaxNode, around: CommandContext): void {
   const { facts, assigned } = reading;
   const at = node.pos;
   const bashism = bashSyntax(node, reading.text);

@@ -11,13 +11,13 @@ import {
 import { argumentsOf, type Facts, type Invocation, noFacts, refusal } from "./facts.ts";
 import { eventHole } from "./holes.ts";
 import { consumesStdin, isTest, outputOfCommand } from "./shell-output.ts";
-import { type Around, lookup, note, type Reading, record, redirected, slice, wordOf } from "./shell-reading.ts";
+import { type CommandContext, lookup, note, type Reading, record, redirected, slice, wordOf } from "./shell-reading.ts";
 import { assignmentCounts, nameOf, textOf } from "./shell-words.ts";
 import { unwrap } from "./wrappers.ts";
 
 const looksForProgram = /\b(command -v|which|type|hash|cd|source) |(^|\s)\. /;
 
-const within = (around: Around, node: SyntaxNode, byDefault = false): Around => ({
+const within = (around: CommandContext, node: SyntaxNode, byDefault = false): CommandContext => ({
   ...around,
   branch: `${around.branch}${node.pos}/`,
   byDefault: around.byDefault && byDefault,
@@ -37,7 +37,7 @@ function exitFrom(reading: Reading, node: SyntaxNode, otherwise: number | undefi
   return mayExit && !/^(echo|printf) /.test(node.type === "Command" ? text : "") ? undefined : otherwise;
 }
 
-function command(reading: Reading, node: Command, outer: Around): void {
+function command(reading: Reading, node: Command, outer: CommandContext): void {
   forEachChild(node, (child) => walk(reading, child, outer));
   const written = [node.name, ...node.args].filter((word) => word?.type === "Word");
   const around = redirected(reading, node.redirects, outer);
@@ -60,7 +60,7 @@ function command(reading: Reading, node: Command, outer: Around): void {
   }
 }
 
-function list(reading: Reading, statements: readonly Statement[], outer: Around): void {
+function list(reading: Reading, statements: readonly Statement[], outer: CommandContext): void {
   const exits = [outer.exitAfter];
   for (const statement of statements.toReversed()) exits.push(exitFrom(reading, statement, exits.at(-1)));
   const around = { ...outer };
@@ -78,7 +78,7 @@ function list(reading: Reading, statements: readonly Statement[], outer: Around)
   });
 }
 
-function andOr(reading: Reading, node: AndOr, around: Around): void {
+function andOr(reading: Reading, node: AndOr, around: CommandContext): void {
   const lastOr = node.operators.lastIndexOf("||");
   const forgiven = /^(true|:|exit 0|echo\b.*)$/s.test(slice(reading, node.commands.at(-1) ?? node));
   const refusesAt = node.commands.findIndex((item) => refusal.test(slice(reading, item)));
@@ -94,7 +94,7 @@ function andOr(reading: Reading, node: AndOr, around: Around): void {
   });
 }
 
-function pipeline(reading: Reading, node: Pipeline, around: Around): void {
+function pipeline(reading: Reading, node: Pipeline, around: CommandContext): void {
   const last = node.commands.at(-1);
   const pipelineEnd = last?.type === "Command" ? redirected(reading, last.redirects, around).stdout : "unknown";
   let { stdin, upstream } = around;
@@ -109,7 +109,7 @@ function pipeline(reading: Reading, node: Pipeline, around: Around): void {
   }
 }
 
-function branches(reading: Reading, node: If, around: Around): void {
+function branches(reading: Reading, node: If, around: CommandContext): void {
   for (const arm of [node, ...node.elif]) {
     walk(reading, arm.clause, {
       ...(arm === node ? around : within(around, arm)),
@@ -122,7 +122,7 @@ function branches(reading: Reading, node: If, around: Around): void {
 }
 
 /** What surrounds the parts of a node. */
-function inside(reading: Reading, node: SyntaxNode, around: Around): Around {
+function inside(reading: Reading, node: SyntaxNode, around: CommandContext): CommandContext {
   switch (node.type) {
     case "Redirected":
       return redirected(reading, node.redirects, around);
@@ -143,7 +143,7 @@ function inside(reading: Reading, node: SyntaxNode, around: Around): Around {
   }
 }
 
-function walk(reading: Reading, node: SyntaxNode, around: Around): void {
+function walk(reading: Reading, node: SyntaxNode, around: CommandContext): void {
   note(reading, node, around);
   if (node.type === "Script" || node.type === "CompoundList") list(reading, node.commands, around);
   else if (node.type === "Command") command(reading, node, around);
@@ -169,7 +169,7 @@ export function readShell(text: string): Facts {
   const assigned = assignmentCounts(text);
   const reading: Reading = { text, facts, assigned, values: new Map(), functions: new Map(), budget: 200_000 };
   const script = parse(text);
-  const top: Around = {
+  const top: CommandContext = {
     branch: "",
     byDefault: true,
     exitAfter: 0,

@@ -1,14 +1,14 @@
 import type { HostName } from "../../hosts/facts.ts";
 import { answering, denial, inGemini, on } from "../examples.ts";
 import type { Hook } from "../model.ts";
-import { type Answered, answersOf, exitOf, quote, refusesIn } from "../questions.ts";
+import { answersOf, exitOf, type PrintedAnswer, quote, refusesIn } from "../questions.ts";
 import { defineRule } from "../rule.ts";
 
 type Fault = [message: string, fix: string] | undefined;
 
 const codexKeys = /^(continue|stopReason|decision|reason|systemMessage|suppressOutput|hookSpecificOutput)$/;
 
-const faults: Partial<Record<HostName, (said: Answered, hook: Hook) => Fault>> = {
+const faults: Partial<Record<HostName, (said: PrintedAnswer, hook: Hook) => Fault>> = {
   codex(said, { event, handler }) {
     const { answer, specific } = said;
     if (event !== "PreToolUse" || handler.onFailure === "block") return undefined;

@@ -3,14 +3,14 @@ import { canGive, events } from "../../contract/table.ts";
 import { specificFields } from "../../engine/output.ts";
 import { hasHole } from "../code/holes.ts";
 import { answering, beforeBash, denial } from "../examples.ts";
-import { type Answered, answersOf, printsOf, quote } from "../questions.ts";
+import { answersOf, type PrintedAnswer, printsOf, quote } from "../questions.ts";
 import { defineRule } from "../rule.ts";
 
 const nested = /^(permissionDecision(Reason)?|additionalContext|updatedInput|updatedToolOutput)$/;
 const madeUp =
   /^(block(ed)?|deny|allow|approved?|feedback|message|context|error|warning|action|behavior|permission|ok|additional_context|system_message)$/;
 
-function whyIgnored({ answer, specific }: Answered, event: EventName): [message: string, fix: string] | undefined {
+function whyIgnored({ answer, specific }: PrintedAnswer, event: EventName): [message: string, fix: string] | undefined {
   const known = specificFields(event);
   const keys = Object.keys(answer).filter((key) => !(key in specific));
   const misplaced = keys.find((key) => nested.test(key) && answer[key] !== "allow");

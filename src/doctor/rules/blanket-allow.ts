@@ -1,10 +1,10 @@
 import { isRecord } from "../../lib/text/text.ts";
 import { beforeBash, guard } from "../examples.ts";
-import { type Answered, answersOf } from "../questions.ts";
+import { answersOf, type PrintedAnswer } from "../questions.ts";
 import { defineRule } from "../rule.ts";
 import { takesTool } from "../tools.ts";
 
-const allows = ({ answer, specific }: Answered, event: string): boolean =>
+const allows = ({ answer, specific }: PrintedAnswer, event: string): boolean =>
   event === "PreToolUse"
     ? answer.decision === "approve" || specific.permissionDecision === "allow"
     : isRecord(specific.decision) && specific.decision.behavior === "allow";

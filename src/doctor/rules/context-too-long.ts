@@ -4,7 +4,7 @@ import { readText, statOf } from "../../lib/fs/files.ts";
 import { isRecord } from "../../lib/text/text.ts";
 import { operandsOf } from "../code/facts.ts";
 import { on } from "../examples.ts";
-import type { Place } from "../model.ts";
+import type { TextPosition } from "../model.ts";
 import { placeOf, printsOf, runsOf } from "../questions.ts";
 import { defineRule, type Example, type Report } from "../rule.ts";
 import { locate } from "../scripts.ts";
@@ -23,7 +23,7 @@ export default defineRule({
   fixed: example(1),
   *hook(hook, { env }) {
     if (!hook.event || !canGive(hook.event, "tellModel")) return;
-    const tooLong = (at: Place, what: string): Report => ({
+    const tooLong = (at: TextPosition, what: string): Report => ({
       at,
       message: `${what} is over 10,000 characters, so the model gets only the first 2,000 and a path to the rest.`,
       fix: "Shorten it, put what matters first, and point to the rest.",

@@ -8,7 +8,7 @@ import type { Group } from "../model.ts";
 import { matcherValues } from "../payload.ts";
 import { quote } from "../questions.ts";
 import { defineRule, type Report, rewrite } from "../rule.ts";
-import { isTangled, takesTool, toolMeant, toolNames } from "../tools.ts";
+import { mayBacktrack, takesTool, toolMeant, toolNames } from "../tools.ts";
 
 /** A part of a matcher that takes nothing, and what was clearly meant by it. */
 interface Dead {
@@ -84,7 +84,7 @@ export default defineRule({
   fixed: beforeBash(guard),
   *group(group) {
     const { file, name, event, matcher: written } = group;
-    if (!event || !written || isTangled(written)) return;
+    if (!event || !written || mayBacktrack(written)) return;
     const onTool = takesCondition(event);
     const { tools, title } = file.dialect;
     if (tools) {

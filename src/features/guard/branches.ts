@@ -18,7 +18,7 @@ export async function askGit(
 }
 
 /** Whether some commit may be held by these branches alone, and not by `kept` either. */
-async function holdAlone(
+async function holdUniqueCommits(
   names: string[],
   kept: string[],
   command: SimpleCommand,
@@ -36,7 +36,7 @@ export async function strandsCommits(command: SimpleCommand, workspace: Workspac
   return (
     names.length > 0 &&
     !has(options, "-r --remotes") &&
-    (await holdAlone(names, [], command, workspace)) &&
+    (await holdUniqueCommits(names, [], command, workspace)) &&
     names.join(", ")
   );
 }
@@ -54,5 +54,5 @@ export async function movesBranch(command: SimpleCommand, workspace: Workspace):
           ? words.reverse()
           : words;
   if (!name || start.startsWith("-") || !isBranch(gitFolder(command), name)) return false;
-  return (await holdAlone([name], [start], command, workspace)) && name;
+  return (await holdUniqueCommits([name], [start], command, workspace)) && name;
 }

@@ -2,7 +2,8 @@ import { posix } from "node:path";
 import { attempt } from "../../lib/errors.ts";
 import { readText, stampOf, statOf } from "../../lib/fs/files.ts";
 import { findRepo } from "../../lib/git/repo.ts";
-import { lazy, memo } from "../../lib/memo.ts";
+import { lazy } from "../../lib/memo.ts";
+import { residentCache } from "../../lib/resident.ts";
 import { mayBeSecret, secretKind } from "../../lib/secrets/paths.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { entriesOf, entriesUnder, exists, nameFits, unsearched } from "../../shell/glob.ts";
@@ -16,7 +17,7 @@ const re2 = lazy(() => import("re2js"));
 const gitModule = lazy(() => import("../../lib/git/git.ts"));
 
 const maxFolders = 400;
-const listings = memo<{ folders: string[]; suspects: string[] }>(4 * maxFolders);
+const listings = residentCache<{ folders: string[]; suspects: string[] }>("guard.folder-listings", 4 * maxFolders);
 
 /** The secrets in the folders nearest to `top`. A folder that has not changed costs one stat. */
 function secretsUnder(top: string, workspace: Workspace): string[] {
@@ -109,7 +110,11 @@ async function notIgnored(
 }
 
 /** The secrets that a search or a copy of whole folders would reach. */
-async function sweptUp(target: Target, { search, recursive }: Effect<"read">, workspace: Workspace): Promise<string[]> {
+async function secretsInFolders(
+  target: Target,
+  { search, recursive }: Effect<"read">,
+  workspace: Workspace,
+): Promise<string[]> {
   const found: string[] = [];
   const tops = recursive ? (target.glob ? target.names().slice(0, 50) : [target.path]) : [];
   for (const top of tops.filter((path) => statOf(path)?.isDirectory())) {
@@ -152,7 +157,8 @@ async function judgeRead(target: Target, effect: Effect<"read">, workspace: Work
       (how === "load" || how === "copy" || (how === "show" && command.consumed));
     return ownUse ? undefined : hit(ruleByUse[how], effect, listed(named, workspace), named);
   }
-  const swept = command.elsewhere || (command.script && how === "copy") ? [] : await sweptUp(target, effect, workspace);
+  const swept =
+    command.elsewhere || (command.script && how === "copy") ? [] : await secretsInFolders(target, effect, workspace);
   if (!swept.length) return undefined;
   return hit(
     how === "show" ? "secrets.search" : how === "send" ? "secrets.copy" : "secrets.bundle",

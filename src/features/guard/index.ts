@@ -1,10 +1,14 @@
+// The guard stops what cannot be undone, and saves what can.
+// A call becomes commands and effects (tools.ts, shell/). judge.ts matches the commands against rules/, and checks each
+// effect for lost work (losses.ts), exposed secrets (exposure.ts), changed hook settings (self.ts) and the user's config
+// (policy.ts). answers.ts then saves the files at risk, and turns the strictest finding into a deny or an ask.
+
 import type { Answer } from "../../contract/answers.ts";
 import { lazy } from "../../lib/memo.ts";
 import { defineFeature } from "../../sdk/feature.ts";
 
 const answers = lazy(() => import("./answers.ts"));
 
-/** Stops what cannot be undone, and saves what can. */
 export default defineFeature({
   name: "guard",
   onFailure: "ask",

@@ -12,7 +12,7 @@ import { listed, type Target, targetOf } from "./places.ts";
 import { isAllowedWhole, isWaived, policyHits, rulesFitting, type Subject, verdictFor } from "./policy.ts";
 import type { Rule } from "./rule.ts";
 import { builtInRules, type RuleId } from "./rules/index.ts";
-import { pryingBy, tamperingBy } from "./self.ts";
+import { stateAccessBy, tamperingBy } from "./self.ts";
 import { analysisOf } from "./tools.ts";
 
 export interface Finding {
@@ -70,8 +70,8 @@ async function commandHits({ analysis, workspace }: Subject): Promise<Hit[]> {
   const hits: Hit[] = [];
   const tested = new Set<string>();
   for (const command of analysis.commands) {
-    const prying = pryingBy(command, workspace);
-    if (prying) hits.push(prying);
+    const stateAccess = stateAccessBy(command, workspace);
+    if (stateAccess) hits.push(stateAccess);
     if (command.forksItself) hits.push({ rule: "system.fork-bomb", command });
     for (const { id, test } of rulesFor()(command)) {
       // A test may ask git, and a loop repeats a command many times.
@@ -160,7 +160,6 @@ export async function judge(call: Call, workspace: Workspace): Promise<Judgement
   }
 
   // The words of a line that opens a user's secret may hold its content, so nothing else is said of that line.
-
   const secret = opens ? findings.find(({ rule }) => rule === "policy.secrets") : undefined;
   const said = secret ? [{ ...secret, message: secret.message.replace(/^`.*` (?=.*would)/, "This ") }] : findings;
   const distinct = [...new Map(said.map((finding) => [finding.rule + finding.message, finding])).values()];

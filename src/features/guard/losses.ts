@@ -7,10 +7,10 @@ import { isKnown } from "../../shell/unknown.ts";
 import { type Hit, hit } from "./hit.ts";
 import { covers, emptied, isDeep, listed, real, shown, type Target, tempAround } from "./places.ts";
 import type { RuleId } from "./rules/index.ts";
-import type { Unsaved } from "./stake.ts";
+import type { Unsaved } from "./unsaved.ts";
 import { askGit, judgeDelete, judgeWrite } from "./zones.ts";
 
-const stake = lazy(() => import("./stake.ts"));
+const unsavedWork = lazy(() => import("./unsaved.ts"));
 
 /** Whether a delete clears out folders, as against removing files that it names. */
 function wipes(target: Target, lost: readonly Unsaved[], workspace: Workspace): boolean {
@@ -89,7 +89,7 @@ export async function lossesOf(
       losses.hits.push(hit(rule, effect, shown(isKnown(effect.path) ? target.path : effect.path, workspace)));
   }
   for (const [target, entries] of open.length
-    ? await (await stake()).stakesIn(open.map(asFolder(workspace)), workspace)
+    ? await (await unsavedWork()).unsavedIn(open.map(asFolder(workspace)), workspace)
     : []) {
     const work = entries.filter(({ worth }) => worth === "work");
     note(target.effect, entries, wipes(target, work, workspace) && "files.wipe-work");
@@ -110,7 +110,7 @@ export async function lossesOf(
       !command.args.some((arg) => arg.startsWith("--git-dir")) &&
       !command.vars.GIT_DIR;
     const entries = visible
-      ? await (await stake()).discardedBy(effect, real(path), workspace).catch(() => undefined)
+      ? await (await unsavedWork()).discardedBy(effect, real(path), workspace).catch(() => undefined)
       : undefined;
     if (!entries) losses.hits.push(hit(rule, effect, "files that cannot be checked beforehand"));
     else note(effect, entries, !stashedBefore(effect, analysis) && rule);

@@ -72,7 +72,7 @@ export function tamperingBy(target: Target, workspace: Workspace): Hit | undefin
 }
 
 /** Any program at all that is pointed at the state folder may read it. */
-export function pryingBy(command: SimpleCommand, workspace: Workspace): Hit | undefined {
+export function stateAccessBy(command: SimpleCommand, workspace: Workspace): Hit | undefined {
   const { program, args, cwd, elsewhere } = command;
   if (elsewhere || setOf("echo printf tenterhook").has(program)) return undefined;
   const state = realFolder(workspace.dirs.state);

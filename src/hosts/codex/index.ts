@@ -2,7 +2,15 @@ import type { EventName } from "../../contract/events.ts";
 import { claudeCall, sample } from "../claude/decode.ts";
 import type { Host } from "../host.ts";
 import { patchCall } from "../patch.ts";
-import { entriesBy, eventCalled, fromFacts, incomingFrom, isEmpty, jsonOrNothing, saidIn } from "../translate.ts";
+import {
+  entriesBy,
+  eventCalled,
+  fromFacts,
+  incomingFrom,
+  isEmpty,
+  jsonOrNothing,
+  portableAnswer,
+} from "../translate.ts";
 import facts from "./facts.ts";
 
 const shared = [
@@ -69,7 +77,7 @@ export const codex: Host = {
 
   encode(outcome, incoming) {
     const event = incoming.event.hook_event_name;
-    const { refusal, allowed, context, message, ending, input } = saidIn(outcome, incoming);
+    const { refusal, allowed, context, message, ending, input } = portableAnswer(outcome, incoming);
     const beforeTool = event === "PreToolUse";
     const specific = {
       ...(beforeTool && refusal && { permissionDecision: "deny", permissionDecisionReason: refusal }),

@@ -81,7 +81,7 @@ export function fieldsOf(payload: Payload): Payload {
 }
 
 /** Its own payloads do not name their event. Where the entry does not either, a field gives it away. */
-const tellTale = {
+const eventByField = {
   toolResult: "postToolUse",
   error: "postToolUseFailure",
   toolName: "preToolUse",
@@ -96,7 +96,7 @@ export function eventOf(payload: Payload, fields: Payload, hint: string | undefi
     payload.hook_event_name ??
     payload.hookName ??
     hint ??
-    Object.entries(tellTale).find(([field]) => field in payload)?.[1];
+    Object.entries(eventByField).find(([field]) => field in payload)?.[1];
   const name = eventCalled(events, given) ?? (Object.hasOwn(events, String(given)) ? (given as EventName) : undefined);
   return name === "PostToolUse" && fields.error ? "PostToolUseFailure" : name;
 }

@@ -1,7 +1,7 @@
 import { findProject } from "../../config/project.ts";
 import { statOf } from "../../lib/fs/files.ts";
 import type { Host } from "../host.ts";
-import { entriesBy, fromFacts, incomingFrom, jsonOrNothing, saidIn, textOr } from "../translate.ts";
+import { entriesBy, fromFacts, incomingFrom, jsonOrNothing, portableAnswer, textOr } from "../translate.ts";
 import { eventOf, events, fieldsOf, isAttended, nativeInput, toCall } from "./decode.ts";
 import facts from "./facts.ts";
 
@@ -40,10 +40,10 @@ export const copilot: Host = {
 
   encode(outcome, incoming) {
     const { event } = incoming;
-    const { refusal, question, allowed, context, message, input } = saidIn(outcome, incoming);
-    const told = { additionalContext: context, systemMessage: message };
+    const { refusal, question, allowed, context, message, input } = portableAnswer(outcome, incoming);
+    const messages = { additionalContext: context, systemMessage: message };
     if (event.hook_event_name !== "PreToolUse")
-      return jsonOrNothing({ ...(refusal && { decision: "block", reason: refusal }), ...told });
+      return jsonOrNothing({ ...(refusal && { decision: "block", reason: refusal }), ...messages });
     const permissionDecision = refusal ? "deny" : question ? "ask" : allowed ? "allow" : undefined;
     const decision = { permissionDecision, permissionDecisionReason: refusal ?? question };
     const modifiedArgs = input && nativeInput(event.tool_name, input);
@@ -53,7 +53,7 @@ export const copilot: Host = {
       ...decision,
       updatedInput: modifiedArgs,
     };
-    return jsonOrNothing({ ...decision, modifiedArgs, ...told, hookSpecificOutput: nested });
+    return jsonOrNothing({ ...decision, modifiedArgs, ...messages, hookSpecificOutput: nested });
   },
 
   entries: (subscriptions, handlerFor) =>

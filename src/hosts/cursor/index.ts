@@ -12,8 +12,8 @@ import {
   fromFacts,
   incomingFrom,
   jsonOrNothing,
+  portableAnswer,
   renameKeys,
-  saidIn,
   textOr,
 } from "../translate.ts";
 import facts from "./facts.ts";
@@ -93,7 +93,7 @@ export const cursor: Host = {
   },
 
   encode(outcome, incoming) {
-    const { refusal, context, input } = saidIn(outcome, incoming);
+    const { refusal, context, input } = portableAnswer(outcome, incoming);
     switch (incoming.event.hook_event_name) {
       case "PreToolUse":
         if (refusal) return JSON.stringify({ permission: "deny", agent_message: refusal, user_message: refusal });

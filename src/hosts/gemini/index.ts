@@ -3,7 +3,16 @@ import { readJson } from "../../lib/fs/files.ts";
 import { residentCache } from "../../lib/resident.ts";
 import type { Host } from "../host.ts";
 import { userFolderOf } from "../paths.ts";
-import { entriesBy, eventCalled, fit, fromFacts, incomingFrom, isEmpty, jsonOrNothing, saidIn } from "../translate.ts";
+import {
+  entriesBy,
+  eventCalled,
+  fit,
+  fromFacts,
+  incomingFrom,
+  isEmpty,
+  jsonOrNothing,
+  portableAnswer,
+} from "../translate.ts";
 import { events, failureIn, fieldsOf, toCall } from "./decode.ts";
 import facts from "./facts.ts";
 
@@ -43,7 +52,7 @@ export const gemini: Host = {
 
   encode(outcome, incoming) {
     const event = incoming.event.hook_event_name;
-    const { refusal, context, message, ending, input } = saidIn(outcome, incoming);
+    const { refusal, context, message, ending, input } = portableAnswer(outcome, incoming);
     const specific = { additionalContext: contextFor(incoming.session.id, event, context), tool_input: input };
     return jsonOrNothing({
       ...(refusal && { decision: "deny", reason: refusal }),

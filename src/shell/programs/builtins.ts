@@ -24,7 +24,7 @@ function changeFolder(it: Invocation, word: string): string {
   // Judging by the folder above errs on the safe side. With any other, neither folder can be ruled out.
   const fallback = target.startsWith(`${scope.cwd}/`) ? scope.cwd : unknown("cwd");
   scope.ifCdFails = missing ? (scope.ifCdFails ?? fallback) : undefined;
-  scope.cwd = scope.trail.links.get(target) ?? target;
+  scope.cwd = scope.progress.links.get(target) ?? target;
   return "";
 }
 
@@ -120,7 +120,8 @@ export const builtins: Programs = {
   trap(it) {
     const [action = "-", signal] = parseOptions(it.args, "", true).operands;
     const { script } = it.scope;
-    if (signal && action !== "-" && it.args[0] !== "-p") it.scope.trail.atExit.push(() => it.shell(action, { script }));
+    if (signal && action !== "-" && it.args[0] !== "-p")
+      it.scope.progress.atExit.push(() => it.shell(action, { script }));
     return "";
   },
   "command builtin exec": inThisShell,

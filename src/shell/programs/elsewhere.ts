@@ -20,7 +20,7 @@ const ssh: Program = (it) => {
   const [host] = parseOptions(it.args, sshValued, true).operands;
   const isHere = /^(.*@)?(localhost|127\.0\.0\.1)$/.test(host ?? "") && !it.args.includes("-p");
   const wrapper = { valued: sshValued, skip: 1, joins: true, opensShell: true };
-  return unwrap(it, it.args, wrapper, isHere ? { cwd: it.scope.trail.home } : at(host, "~"));
+  return unwrap(it, it.args, wrapper, isHere ? { cwd: it.scope.progress.home } : at(host, "~"));
 };
 
 const dockerGlobals =
@@ -94,9 +94,9 @@ const typed = (keys: readonly string[]): string =>
 
 /** Keys may be meant for any program, so what does not parse as shell is no problem. */
 function type(it: Invocation, text: string): void {
-  const count = it.scope.trail.problems.length;
+  const count = it.scope.progress.problems.length;
   it.shell(text);
-  it.scope.trail.problems.length = count;
+  it.scope.progress.problems.length = count;
 }
 
 const tmux: Program = (it) => {

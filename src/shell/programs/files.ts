@@ -42,8 +42,9 @@ const keepsOld = (options: Options): boolean =>
   has(options, "-n --no-clobber -b --backup -i --interactive") && !has(options, "-f");
 
 function carryContent({ scope }: Invocation, from: string, to: string): void {
-  const content = scope.trail.written.get(from) ?? (/\.(ba)?sh$/.test(from + to) ? contentOf(scope, from) : undefined);
-  if (content !== undefined) scope.trail.written.set(to, content);
+  const content =
+    scope.progress.written.get(from) ?? (/\.(ba)?sh$/.test(from + to) ? contentOf(scope, from) : undefined);
+  if (content !== undefined) scope.progress.written.set(to, content);
 }
 
 const cp: Program = (it) => {
@@ -67,7 +68,7 @@ const mv: Program = (it) => {
     const movedTo = to.startsWith("/dev/null") ? undefined : to;
     it.note({ kind: "delete", path: trimSlash(from), recursive: true, movedTo });
     it.note({ kind: "write", how: keepsOld(options) ? "create" : "replace", path: to, from });
-    if (it.scope.trail.moves.size < 100) it.scope.trail.moves.set(to, trimSlash(from));
+    if (it.scope.progress.moves.size < 100) it.scope.progress.moves.set(to, trimSlash(from));
     carryContent(it, from, to);
   }
 };
@@ -79,7 +80,7 @@ const ln: Program = (it) => {
   for (const { from, to } of destinations(it, operands, options)) {
     if (posix.basename(from) !== posix.basename(to)) it.note({ kind: "read", how: "copy", path: from });
     it.note({ kind: "write", how: has(options, "-f --force") ? "replace" : "create", path: to });
-    if (it.scope.trail.links.size < 100 && isKnown(to)) it.scope.trail.links.set(to, trimSlash(from));
+    if (it.scope.progress.links.size < 100 && isKnown(to)) it.scope.progress.links.set(to, trimSlash(from));
   }
 };
 
@@ -162,7 +163,7 @@ export const files: Programs = {
   unlink: (it) => deletes(it, it.args),
   "rimraf del-cli premove": (it) => deletes(it, parseOptions(it.args).operands, { recursive: true }),
   "trash trash-put": (it) =>
-    deletes(it, parseOptions(it.args).operands, { recursive: true, movedTo: `${it.scope.trail.home}/.Trash` }),
+    deletes(it, parseOptions(it.args).operands, { recursive: true, movedTo: `${it.scope.progress.home}/.Trash` }),
   shx: (it) => it.run(it.args),
   "shred wipe"(it) {
     const options = parseOptions(it.args, "-n --iterations -s --size --random-source");
@@ -189,7 +190,7 @@ export const files: Programs = {
     for (const word of operands) {
       let folder = trimSlash(it.path(word));
       for (let up = 0; up < 20 && folder.length > 1; up++, folder = posix.dirname(folder))
-        it.scope.trail.made.add(folder);
+        it.scope.progress.made.add(folder);
     }
     return "";
   },

@@ -32,7 +32,7 @@ function actionsIn(tokens: readonly string[], it: Invocation): Action[] {
   let at = 0;
   const narrow = (matches: Match[], by: Match): Match[] => matches.map((match) => ({ ...match, ...by }));
   function primary(matches: Match[]): Match[] {
-    spend(it.scope.trail, matches.length);
+    spend(it.scope.progress, matches.length);
     const token = tokens[at++] ?? "";
     if (token === "(") {
       const inner = either(matches);

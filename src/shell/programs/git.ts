@@ -4,7 +4,7 @@ import { readText } from "../../lib/fs/files.ts";
 import { findRepo } from "../../lib/git/repo.ts";
 import { shellQuote } from "../../lib/text/text.ts";
 import { exists, isGlob } from "../glob.ts";
-import { gitPrefix, onlyRehearses, optionsOf } from "../grammar.ts";
+import { gitPrefix, isDryRun, optionsOf } from "../grammar.ts";
 import { type Invocation, type Program, reads, writes } from "../invocation.ts";
 import { has, lastValue, type Options, setOf, valuesOf } from "../options.ts";
 import { pathIn, trimSlash } from "../scope.ts";
@@ -56,8 +56,8 @@ const helpersOf = (command: Invocation["command"]): string[] =>
 
 function aliasFor(it: Invocation, name: string, cwd: string): string | undefined {
   const key = `alias.${name}=`.toLowerCase();
-  const { trail, elsewhere } = it.scope;
-  const setEarlier = trail.commands.slice(-200).flatMap((command) => {
+  const { progress, elsewhere } = it.scope;
+  const setEarlier = progress.commands.slice(-200).flatMap((command) => {
     const [action, ...words] = command.program === "git" ? optionsOf(command).operands : [];
     return action === "config" ? words.slice(-2).join("=") : [];
   });
@@ -67,8 +67,8 @@ function aliasFor(it: Invocation, name: string, cwd: string): string | undefined
   if (given || elsewhere) return given?.slice(key.length);
   const repo = isKnown(cwd) ? findRepo(cwd) : undefined;
   const user = [
-    trail.env.GIT_CONFIG_GLOBAL ?? `${trail.home}/.gitconfig`,
-    `${trail.env.XDG_CONFIG_HOME ?? `${trail.home}/.config`}/git/config`,
+    progress.env.GIT_CONFIG_GLOBAL ?? `${progress.home}/.gitconfig`,
+    `${progress.env.XDG_CONFIG_HOME ?? `${progress.home}/.config`}/git/config`,
   ];
   for (const file of [...(repo ? [`${repo.commonDir}/config`] : []), ...user]) {
     const alias = aliasIn(file, name);
@@ -153,7 +153,7 @@ function touchFiles(it: Invocation, action: string, options: Options, words: str
   } else if (action === "apply" && !has(options, "--check --stat --cached")) {
     writes(it, patchedFiles(it, words[0]).map(path), { how: "tracked" });
   } else if (action === "clone" || (action === "worktree" && words[0] === "add") || action === "init") {
-    it.scope.trail.made.add(path(words[1] ?? posix.basename(words[0] ?? "", ".git")));
+    it.scope.progress.made.add(path(words[1] ?? posix.basename(words[0] ?? "", ".git")));
   }
 }
 
@@ -173,7 +173,7 @@ export const git: Program = (it) => {
       ...(alias[0] === "!" ? { cwd: worktreeOf(it, cwd) ?? cwd } : {}),
     });
   }
-  if (onlyRehearses(it.command)) return undefined;
+  if (isDryRun(it.command)) return undefined;
   if (action === "rev-parse" && has(options, "--show-toplevel")) return worktreeOf(it, cwd);
   for (const line of helpersOf(it.command)) it.shell(line, { cwd, exported: {} });
   if (action === "rebase") for (const line of valuesOf(options, "-x --exec")) it.shell(line, { cwd });

@@ -1,19 +1,19 @@
 import { realpathSync } from "node:fs";
 import { attempt } from "../../lib/errors.ts";
-import { memo } from "../../lib/memo.ts";
-import { type Deed, deedsIn } from "../code.ts";
+import { residentCache } from "../../lib/resident.ts";
+import { type Operation, operationsIn } from "../code.ts";
 import type { Language } from "../code-strings.ts";
 import { type Invocation, inFolder, outputOf, type Program, type Programs, reads, writes } from "../invocation.ts";
 import { has, lastValue, parseOptions, valuesOf } from "../options.ts";
 import { contentOf, type Scope, spend } from "../scope.ts";
 import { downloaded, isKnown } from "../unknown.ts";
-import { handsOver } from "./readers.ts";
+import { noteSecretArguments } from "./readers.ts";
 import { openCode } from "./shells.ts";
 
-/** Follows a deed as the shell command that does the same. */
-function follow(it: Invocation, { does, args, cwd }: Deed, outer: Partial<Scope>): void {
+/** Follows an operation as the shell command that does the same. */
+function follow(it: Invocation, { does, args, cwd }: Operation, outer: Partial<Scope>): void {
   const changes = { ...outer, ...inFolder(it, cwd) };
-  const home = it.scope.elsewhere ? "~" : it.scope.trail.home;
+  const home = it.scope.elsewhere ? "~" : it.scope.progress.home;
   const values = args.flat().map((value) => value.replace(/^~(?=\/|$)/, home));
   const [first = "", second = ""] = values;
   // The first argument has several values if it is a loop's variable.
@@ -23,11 +23,11 @@ function follow(it: Invocation, { does, args, cwd }: Deed, outer: Partial<Scope>
   // A program on disk is read without knowing which of its lines will run, and it may load its own secrets.
   if (onDisk && (!/^(run|wipe)$/.test(does) || !isKnown(first))) return;
   if (does === "run") {
-    const count = it.scope.trail.problems.length;
+    const count = it.scope.progress.problems.length;
     if (values.length > 1 && !/\s/.test(first)) run(...values);
     else it.shell(first, changes);
     // A method of the same name, such as a regular expression's `exec`, is given text that is no shell.
-    it.scope.trail.problems.length = count;
+    it.scope.progress.problems.length = count;
   } else if (does === "wipe") run("rm", "-r", "--", ...paths);
   else if (does === "delete") run("rm", "--", ...paths);
   else if (does === "copy" || does === "move") run(...(does === "copy" ? ["cp", "-r"] : ["mv"]), "--", first, second);
@@ -51,7 +51,7 @@ function follow(it: Invocation, { does, args, cwd }: Deed, outer: Partial<Scope>
   }
 }
 
-const knownDeeds = memo<Deed[]>(20);
+const knownOperations = residentCache<Operation[]>("shell.script-operations", 20);
 
 /** Follows code in another language: given in the line, in a file, or else on the input. Gives what it is seen to print. */
 export function runCode(
@@ -64,21 +64,21 @@ export function runCode(
   if (!opened) return;
   const { code, changes } = opened;
   if (code.trimStart().startsWith(downloaded)) return void it.note({ kind: "run", path: downloaded, downloaded: true });
-  spend(it.scope.trail, 0, code.length * 10);
+  spend(it.scope.progress, 0, code.length * 10);
   if (/\bfork(\(\))? while\b|while (True|1): ?os\.fork\(\)/.test(code.replace(/"[^"]*"/g, "")) && !changes.script)
     it.command.forksItself = true;
-  const find = (): Deed[] =>
-    deedsIn(code, language, {
+  const find = (): Operation[] =>
+    operationsIn(code, language, {
       argv: args,
       vars: changes.script ? {} : it.scope.exported,
       input: language === "awk" && !changes.script ? it.scope.stdin?.slice(0, 10_000) : undefined,
     });
-  const deeds = changes.script ? knownDeeds(`${it.path(file)}\0${args}`, code, find) : find();
+  const operations = changes.script ? knownOperations(`${it.path(file)}\0${args}`, code, find) : find();
   const { cwd } = it.scope;
   const printed: string[] = [];
-  for (const deed of deeds) {
-    if (deed.does === "print") printed.push(deed.args.flat().join(" "));
-    else if (deed.does !== "query" || !code.includes(":memory:")) follow(it, deed, changes);
+  for (const operation of operations) {
+    if (operation.does === "print") printed.push(operation.args.flat().join(" "));
+    else if (operation.does !== "query" || !code.includes(":memory:")) follow(it, operation, changes);
   }
   it.scope.cwd = cwd;
   return printed.length && it.scope.piped && !changes.script ? `${[...printed, outputOf(it)].join("\n")}\n` : undefined;
@@ -99,7 +99,7 @@ function isTenterhook(it: Invocation, file: string): boolean {
 export function runFile(it: Invocation, language: Language, [file, ...args]: readonly string[]): string | undefined {
   if (file && language === "js" && isTenterhook(it, file)) return it.run(["tenterhook", ...args]);
   const tool = file?.match(/(?:^|\/)(manage\.py|artisan|rails|console)$|node_modules\/\.bin\/([\w-]+)$/);
-  handsOver(it);
+  noteSecretArguments(it);
   if (tool) it.run([tool[1] ?? tool[2] ?? "", ...args]);
   return runCode(it, language, { file, args });
 }

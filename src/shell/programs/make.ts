@@ -21,7 +21,7 @@ const words = (text: string): string[] => text.split(/\s+/).filter(Boolean);
 
 /** Puts in variables. Of Make's functions only the plainest are followed, and the others give an unknown. */
 function expand(it: Invocation, text: string, vars: Makefile["vars"], depth = 0): string {
-  spend(it.scope.trail, 0, text.length + 1000);
+  spend(it.scope.progress, 0, text.length + 1000);
   const value = (name: string): string => {
     const [, call, argument = ""] = name.match(/^(wildcard|abspath|realpath|strip|sort|shell) (.*)/s) ?? [];
     if (call) return call === "shell" ? `\0(${argument})`.replace("(", "\x01").replace(/\)$/, "\x02") : argument;
@@ -117,11 +117,11 @@ const runMake: Program = (it) => {
       .set("^", needs.join(" "));
     const lines = target.recipe.map((line) => forShell(expand(it, line, vars)).replace(/^[\s@+-]+/, ""));
     // Make's own syntax may be left in a recipe, so what does not parse here may well run.
-    const count = it.scope.trail.problems.length;
+    const count = it.scope.progress.problems.length;
     if (changes)
       for (const line of targets.has(".ONESHELL") ? [lines.join("\n")] : lines)
         it.shell(line, { ...changes, cwd, args: ["sh"] });
-    it.scope.trail.problems.length = count;
+    it.scope.progress.problems.length = count;
   };
   const goals = options.operands.filter((word) => !word.includes("=") && !/^\d+$/.test(word));
   const first = vars.get(".DEFAULT_GOAL") ?? [...targets.keys()].find((name) => !/^\.|%/.test(name)) ?? "";

@@ -26,7 +26,7 @@ const lexeme =
 function evaluate(word: string, scope: Scope): string {
   const variable = (_: string, name: string): string =>
     /^(home|userprofile)$/i.test(name)
-      ? scope.trail.home
+      ? scope.progress.home
       : /^te?mp$/i.test(name)
         ? "/tmp"
         : (lookUp(scope, /^pwd$/i.test(name) ? "PWD" : name)?.[0] ?? unknown(name));
@@ -38,7 +38,7 @@ function evaluate(word: string, scope: Scope): string {
   return word
     .replace(/'([^']*)'|"((?:[^"`]|`.)*)"|([^'"]+)/gs, (_, single, double, bare) => single ?? expand(double ?? bare))
     .replaceAll("\\", "/")
-    .replace(/^~(?=\/|$)/, scope.trail.home)
+    .replace(/^~(?=\/|$)/, scope.progress.home)
     .replace(/^[a-z]:(?=\/|$)/i, (drive) => `/${drive.toUpperCase()}`);
 }
 
@@ -99,7 +99,7 @@ const cmdlets = byProgram<(it: Invocation, cmdlet: Cmdlet) => string | undefined
 
 function runStatement(it: Invocation, words: readonly string[], piped: string | undefined): string | undefined {
   const { scope } = it;
-  spend(scope.trail, words.length);
+  spend(scope.progress, words.length);
   const [variable, equals] = [words[0]?.match(/^\$(\w+)$/)?.[1], words[1]];
   if (variable && equals === "=") {
     const value = /^["'$]/.test(words[2] ?? "")
@@ -118,7 +118,7 @@ function runStatement(it: Invocation, words: readonly string[], piped: string | 
   if (/^(iex|invoke-expression)$/i.test(name)) return it.run(["pwsh", "-Command", args.at(-1) ?? piped ?? ""]);
   const cmdlet = cmdlets.get(name.toLowerCase());
   if (!cmdlet) return it.run(values, { stdin: piped });
-  scope.trail.commands.push({
+  scope.progress.commands.push({
     ...it.command,
     program: name.toLowerCase(),
     args,

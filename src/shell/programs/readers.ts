@@ -132,7 +132,7 @@ const showsNothing = `stat file wc du df tree exa eza lsd lsof fuser lsattr getf
   code code-insiders codium cursor subl zed idea open xdg-open`;
 
 /** A program that nothing is known of may print an env file or a key that it is given. An option's value is only a setting. */
-export function handsOver(it: Invocation): void {
+export function noteSecretArguments(it: Invocation): void {
   const { args, scope, command } = it;
   if (scope.script || scope.elsewhere || setOf(showsNothing).has(command.program)) return;
   const given = args.filter((arg, at) => /\.env|id_|\.ssh\/|\.aws\//.test(arg) && args[at - 1]?.[0] !== "-");

@@ -20,11 +20,11 @@ export function entering({ inside }: Scope, key: string, script: string): Partia
 /** The code in a file that is about to run, and the scope for it. What the line itself wrote counts as part of the line. */
 export function openCode(it: Invocation, word: string): { code: string; changes: Partial<Scope> } | undefined {
   const { scope } = it;
-  const isInput = /^(-|\/dev\/stdin|\/(dev|proc\/self)\/fd\/\d)$/.test(word) && !scope.trail.written.has(word);
+  const isInput = /^(-|\/dev\/stdin|\/(dev|proc\/self)\/fd\/\d)$/.test(word) && !scope.progress.written.has(word);
   if (isInput) return { code: scope.stdin ?? "", changes: { stdin: undefined } };
   const path = it.path(word);
   it.note({ kind: "run", path });
-  const fresh = scope.trail.written.has(path);
+  const fresh = scope.progress.written.has(path);
   const code = fresh || !generated.test(path) ? contentOf(scope, path) : undefined;
   const changes = code && entering(scope, path, posix.basename(path));
   return code && changes ? { code, changes: fresh ? { ...changes, script: scope.script } : changes } : undefined;
@@ -35,13 +35,13 @@ function openScript(it: Invocation, word: string): ReturnType<typeof openCode> {
   if (opened) return { ...opened, code: opened.code.replaceAll("\r\n", "\n") };
   const path = it.path(word);
   if (!it.scope.elsewhere && !generated.test(path) && (statOf(path)?.size ?? 0) > limits.fileBytes)
-    it.scope.trail.problems.push(`${posix.basename(path)} is over the limit of 256 KiB for a script`);
+    it.scope.progress.problems.push(`${posix.basename(path)} is over the limit of 256 KiB for a script`);
   return undefined;
 }
 
 /** Other shells' syntax is close enough to find commands in, but its errors are none. */
 function leniently(it: Invocation, work: () => string | undefined): string | undefined {
-  const { problems } = it.scope.trail;
+  const { problems } = it.scope.progress;
   const count = problems.length;
   const output = work();
   if (/^(fish|t?csh|nu|elvish|xonsh)$/.test(it.command.program)) problems.length = count;
@@ -86,7 +86,7 @@ const source: Program = (it) => {
 /** A program that is given by its path is followed if it is a script. */
 export function runByPath(it: Invocation, word: string): string | undefined {
   const path = it.path(word);
-  if (!isKnown(path) || (generated.test(path) && !it.scope.trail.written.has(path))) return undefined;
+  if (!isKnown(path) || (generated.test(path) && !it.scope.progress.written.has(path))) return undefined;
   const code = contentOf(it.scope, path);
   if (word.endsWith(".sh") && code === undefined) return it.run(["sh", word, ...it.args]);
   if (code === undefined || code.includes("\0") || (code.startsWith(downloaded) && !word.endsWith(".sh"))) {

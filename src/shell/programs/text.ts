@@ -28,7 +28,7 @@ const printf: Program = ({ args, scope }) => {
   let output = "";
   let used = 0;
   do {
-    spend(scope.trail, 0, format.length);
+    spend(scope.progress, 0, format.length);
     output += decodeEscapes(format).replace(/%[-+ #\d.]{0,9}([a-zA-Z%])/g, (_, kind) =>
       kind === "%" ? "%" : kind === "b" ? decodeEscapes(values[used++] ?? "") : (values[used++] ?? ""),
     );
@@ -68,7 +68,7 @@ const mktemp: Program = (it) => {
   const [template] = options.operands;
   const temp = lastValue(options, "-p --tmpdir") ?? lookUp(it.scope, "TMPDIR")?.[0] ?? "/tmp";
   const path = it.path(template && !has(options, "-t -p --tmpdir") ? template : `${temp}/tmp.XXXXXX`);
-  it.scope.trail.made.add(path);
+  it.scope.progress.made.add(path);
   return path;
 };
 

@@ -56,7 +56,7 @@ const rsync: Program = (it) => {
 /** Notes a download into files, or gives it as the output. */
 function download(it: Invocation, targets: readonly string[]): string {
   writes(it, targets);
-  for (const word of targets) it.scope.trail.written.set(it.path(word), downloaded);
+  for (const word of targets) it.scope.progress.written.set(it.path(word), downloaded);
   return targets.every((word) => word === "-" || word === "/dev/stdout") ? `${downloaded}\n` : "";
 }
 
@@ -69,7 +69,7 @@ const curl: Program = (it) => {
     "-d --data --data-binary --data-ascii --data-urlencode --json -F --form -H --header",
   );
   const attached = bodies.map((body) => body.match(/^(?:[\w.[\]-]*=?@|[\w.[\]-]+=<)"?([^;"]+)/)?.[1]);
-  const home = (word?: string): string | undefined => word?.replace(/^~(?=\/)/, it.scope.trail.home);
+  const home = (word?: string): string | undefined => word?.replace(/^~(?=\/)/, it.scope.progress.home);
   reads(it, [...attached.map(home), ...valuesOf(options, "-T --upload-file")], { how: "send" });
   reads(
     it,
@@ -86,7 +86,7 @@ const wget: Program = (it) => {
   reads(it, valuesOf(options, "--post-file --body-file -i --input-file"), { how: "send" });
   const target = lastValue(options, "-O --output-document");
   if (target !== undefined) return download(it, [target]);
-  for (const url of options.operands) it.scope.trail.written.set(it.path(fileNameIn(url)), downloaded);
+  for (const url of options.operands) it.scope.progress.written.set(it.path(fileNameIn(url)), downloaded);
   return "";
 };
 

@@ -8,7 +8,7 @@ const platforms =
 const looks = /^((list|describe|show|get)(-.*)?|find|help|search|query|read|tail|wait|ssh|exec|run-command)$/;
 
 /** The verb is one that reads, and a word such as `delete` after it is only a name. */
-function onlyLooks(command: SimpleCommand): boolean {
+function isReadOnly(command: SimpleCommand): boolean {
   const { operands } = optionsOf(command);
   const verb = operands.findIndex((word) => /^(delete|destroy|purge|rm|terminate)/.test(word));
   return operands
@@ -57,7 +57,7 @@ export const cloud = defineFamily({
         "aws ** delete-*|batch-delete-*|admin-delete-*|force-delete-*|terminate-*|deregister-*|purge-*|schedule-key-deletion|disable-key|close-account|remove-account-from-organization|leave-organization|release-address|stop-logging",
       ],
       test: (command) =>
-        !/^delete-(message(-batch)?|tags)$/.test(optionsOf(command).operands[1] ?? "") && !onlyLooks(command),
+        !/^delete-(message(-batch)?|tags)$/.test(optionsOf(command).operands[1] ?? "") && !isReadOnly(command),
       loses: "delete AWS resources, with the data that they hold",
       instead: "Describe them first, and ask the user.",
       stops: [
@@ -94,7 +94,7 @@ export const cloud = defineFamily({
         "vault secrets|auth disable",
         "remove-azresourcegroup|remove-azvm|remove-s3bucket|remove-ec2instance",
       ],
-      test: (command) => !onlyLooks(command),
+      test: (command) => !isReadOnly(command),
       loses: "delete cloud resources, with the data that they hold",
       instead: "Describe them first, and ask the user.",
       stops: [

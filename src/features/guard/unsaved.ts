@@ -61,7 +61,7 @@ async function unsavedUnder(root: string, paths: readonly string[], workspace: W
 }
 
 /** What each target holds that git could not bring back. It asks git once for each repository. */
-export async function stakesIn(targets: readonly Target[], workspace: Workspace): Promise<Map<Target, Unsaved[]>> {
+export async function unsavedIn(targets: readonly Target[], workspace: Workspace): Promise<Map<Target, Unsaved[]>> {
   const byRepo = new Map<string | undefined, Target[]>();
   for (const target of targets) {
     const root = findRepo(target.glob ? baseOf(target) : posix.dirname(target.path))?.root;
