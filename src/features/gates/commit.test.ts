@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { gatedProject } from "../../../test/support/gated.ts";
 
 const committing = (files = {}) => gatedProject({ more: "done: { commit: Checked work }", files });
@@ -50,16 +50,39 @@ test("a weakened check is not committed, with this prompt's work or the next one
   expect(box.git("log", "--format=%s")).toBe("Gate\nStart\n");
 });
 
-test("the person's later edit to a file that the session had committed is not swept in", async () => {
+test.each([
+  ["runs on", 5],
+  ["stands still", 0],
+  ["is set back", -60_000],
+])("the person's later edit to a committed file is not swept in, while the clock %s", async (_, stepMs) => {
   const { box, session } = await committing();
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => vi.useRealTimers());
   const agent = await session();
   await agent.write("a.txt", "1");
+  vi.setSystemTime(Date.now() + stepMs);
   await agent.stop();
+  vi.setSystemTime(Date.now() + stepMs);
   box.write("a.txt", "the person's");
   await agent.prompt("Go on");
   await agent.write("b.txt", "1");
   await agent.stop();
   expect(box.git("status", "--short")).toBe(" M a.txt\n");
+  expect(box.git("log", "--format=%s")).toBe("Checked work\nChecked work\nGate\nStart\n");
+});
+
+test("nor is it swept in when the worktree could not be read at the prompt", async () => {
+  const { box, session } = await committing();
+  const agent = await session();
+  await agent.write("a.txt", "1");
+  await agent.stop();
+  box.write("a.txt", "the person's");
+  await box.exec("mv .git/index ../index && echo broken > .git/index");
+  await agent.prompt("Go on");
+  await box.exec("mv ../index .git/index");
+  await agent.write("b.txt", "1");
+  await agent.stop();
+  expect(box.git("show", "HEAD:a.txt")).toBe("1");
 });
 
 test("work in a worktree that the session made is committed there", async () => {

@@ -1,5 +1,5 @@
 import { closeBudget, type RefusalCount, type RefusalKind, spendRefusal } from "./budget.ts";
-import { type Ledger, saveLedger, stateFor, updateChangedFiles } from "./changes/ledger.ts";
+import { type Ledger, saveLedger, settled, stateFor, updateChangedFiles } from "./changes/ledger.ts";
 import { type Checked, cachedPass, checkGate } from "./checks/check.ts";
 import { compareWithStart, type FailedCheck } from "./checks/earlier-failures.ts";
 import type { Gate } from "./config.ts";
@@ -52,8 +52,8 @@ async function checkWork(work: Work, gates: Gate[], first: boolean, earlier: Gat
   work.ledger = { ...ledger, owed: ledger.owed.filter((name) => !passed.includes(name)) };
   if (checked.some(({ receipt }) => receipt.treeAfter !== receipt.tree)) {
     // What a check itself writes is nobody's change.
-    const after = await updateChangedFiles(actor, { ...work.ledger, settledAt: ledger.readAt }, "a call");
-    work.ledger = { ...after, settledAt: ledger.settledAt, shared: ledger.shared };
+    const after = await updateChangedFiles(actor, settled(work.ledger), "a call");
+    work.ledger = { ...after, settledAt: ledger.settledAt, settledTo: ledger.settledTo, shared: ledger.shared };
   }
   return checked;
 }

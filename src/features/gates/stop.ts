@@ -8,7 +8,15 @@ import { canPost } from "../messages/api.ts";
 import { promptOf } from "./budget.ts";
 import { awaitedWork, runningWork } from "./changes/background.ts";
 import { isCall, type Note, sessionNotes } from "./changes/journal.ts";
-import { loadLedger, saveLedger, stateFor, updateChangedFiles, usualEvidence } from "./changes/ledger.ts";
+import {
+  loadLedger,
+  saveLedger,
+  settled,
+  stateFor,
+  unsettledCalls,
+  updateChangedFiles,
+  usualEvidence,
+} from "./changes/ledger.ts";
 import { startJobs } from "./checks/jobs.ts";
 import { commitWork } from "./commit.ts";
 import { type Actor, gatesOf } from "./gates.ts";
@@ -120,7 +128,7 @@ export async function stopped(context: FeatureContext<"Stop">): Promise<(Answer<
   const works = await worksOf(context, notes);
   const gates = gatesOf(context.config);
   const running = runningWork(context.event.background_tasks, notes);
-  if (!running.length) for (const { ledger } of works) ledger.settledAt = ledger.readAt;
+  if (!running.length) for (const work of works) work.ledger = settled(work.ledger);
   if (!gates.length) {
     await saveAll(works);
     if (filesOf(works).length) await publishGateState(context, { files: filesOf(works) });
@@ -150,7 +158,7 @@ export async function cutShort(actor: Actor): Promise<void> {
   if (actor.session.agent) return;
   const known = await loadLedger(actor);
   const notes = sessionNotes(actor);
-  const called = notes.some((note) => isCall(note) && note.at >= (known?.settledAt ?? 0));
+  const called = unsettledCalls(notes, known).length > 0;
   if (!called && !known?.owed.length) return;
   const ledger = await updateChangedFiles(actor, known, "a call");
   await saveLedger(actor, ledger);

@@ -35,6 +35,19 @@ export function addNote(actor: Actor, note: Pick<Note, "kind"> & Partial<Note>):
 /** What this session and its agents did, in any worktree of the project. */
 export const sessionNotes = (actor: Actor): Note[] => readJsonLines<Note>(join(folderOf(actor), nameOf(actor)));
 
+/** A place in a session's journal. Times cannot serve: a call and a stop may share a millisecond, and clocks get set back. */
+export interface Position {
+  count: number;
+  /** The time of the note before it, which shows whether the journal is still the same one. */
+  lastAt?: number;
+}
+
+export const endOf = (notes: Note[]): Position => ({ count: notes.length, lastAt: notes.at(-1)?.at });
+
+/** All of them, if the journal was deleted and begun again. */
+export const notesAfter = (notes: Note[], { count, lastAt }: Position): Note[] =>
+  notes[count - 1]?.at === lastAt ? notes.slice(count) : notes;
+
 /** What other sessions did in this worktree. */
 export function otherSessionsNotes(actor: Actor, since: number): Note[] {
   const [folder, own] = [folderOf(actor), nameOf(actor)];

@@ -3,12 +3,22 @@ import { attempt } from "../../../lib/errors.ts";
 import { readText, statOf } from "../../../lib/fs/files.ts";
 import { git } from "../../../lib/git/git.ts";
 import { changedFiles, readTree, type Tree, type TreeOptions, treeAt } from "../../../lib/git/tree.ts";
+import { logFailure } from "../../../lib/log.ts";
 import { matcherOfGlobs } from "../../../lib/text/globs.ts";
 import { withTimeout } from "../../../lib/timeout.ts";
 import { type State, stateOf } from "../../../store/state.ts";
 import { type Actor, gatesOf, type Site } from "../gates.ts";
 import { type Evidence, ownFiles } from "./blame.ts";
-import { addNote, isCall, otherSessionsNotes, sessionNotes } from "./journal.ts";
+import {
+  addNote,
+  endOf,
+  isCall,
+  type Note,
+  notesAfter,
+  otherSessionsNotes,
+  type Position,
+  sessionNotes,
+} from "./journal.ts";
 
 /** What one actor has changed in one worktree, and which gates have yet to pass it. */
 export interface Ledger {
@@ -19,6 +29,9 @@ export interface Ledger {
   readAt: number;
   /** Every call from before this time has ended and is accounted for. */
   settledAt: number;
+  /** The same two moments in the session's journal. A ledger that version 0.1.0 stored has only the times. */
+  readTo?: Position;
+  settledTo?: Position;
   /** Goes up whenever the actor is found to have changed something. */
   revision: number;
   /** The revision at the person's last prompt. */
@@ -49,7 +62,7 @@ export const saveLedger = (actor: Actor, ledger: Ledger): Promise<void> =>
 /** Undefined for a worktree that is too large or that git cannot read. Gates then run whenever a call may have written. */
 export async function tryTree(site: Site, earlier?: Tree, timeoutMs = 30_000): Promise<Tree | undefined> {
   const read = (signal: AbortSignal): Promise<Tree> => readTree({ ...treeOptions(site), signal }, earlier);
-  const tree = await withTimeout(timeoutMs, site.signal, read).catch(() => undefined);
+  const tree = await withTimeout(timeoutMs, site.signal, read).catch(logFailure(site.dirs, "gates"));
   site.signal?.throwIfAborted();
   return tree;
 }
@@ -67,9 +80,19 @@ function ledgerFrom(tree: Tree | undefined, at: number): Ledger {
 
 /** Takes the worktree as it is now for the actor's starting point. */
 export async function openLedger(actor: Actor): Promise<Ledger> {
-  const at = Date.now();
-  return ledgerFrom(await reread(actor), at);
+  const [at, end] = [Date.now(), endOf(sessionNotes(actor))];
+  return { ...ledgerFrom(await reread(actor), at), readTo: end, settledTo: end };
 }
+
+/** The ledger with every call up to its last reading accounted for. */
+export const settled = (ledger: Ledger): Ledger => ({ ...ledger, settledAt: ledger.readAt, settledTo: ledger.readTo });
+
+/** The calls that may explain a change which the ledger does not have yet. */
+export const unsettledCalls = (notes: Note[], ledger: Ledger | undefined): Note[] =>
+  (ledger?.settledTo
+    ? notesAfter(notes, ledger.settledTo)
+    : notes.filter(({ at }) => at >= (ledger?.settledAt ?? 0))
+  ).filter(isCall);
 
 /** Where a linked worktree left the main checkout's branch. */
 async function forkPoint(actor: Actor, head: string): Promise<string> {
@@ -94,17 +117,19 @@ async function assumedLedger(actor: Actor, now: Tree | undefined): Promise<Ledge
   const parent = actor.session.agent && (await loadLedger(mainAgent(actor)));
   const created = await createdAt(actor);
   const commit = parent ? parent.start.head : (created ?? (await forkPoint(actor, now?.head ?? "")));
-  const tree = now && (await treeAt(commit, treeOptions(actor)).catch(() => undefined));
+  const tree = now && (await treeAt(commit, treeOptions(actor)).catch(logFailure(actor.dirs, "gates")));
   const ledger = ledgerFrom(tree, 0);
   return { ...ledger, start: { ...ledger.start, at: Date.now(), assumed: !created } };
 }
 
-function evidenceFor(actor: Actor, { settledAt, readAt }: Ledger, takes: Evidence["takes"]): Evidence {
+function evidenceFor(actor: Actor, ledger: Ledger, takes: Evidence["takes"]): Evidence {
+  const { readAt } = ledger;
   const { root } = actor.project;
   const agent = actor.session.agent?.id;
-  const here = sessionNotes(actor).filter((note) => note.root === root && isCall(note));
+  const notes = sessionNotes(actor);
+  const here = notes.filter((note) => note.root === root && isCall(note));
   const siblings = here.filter((note) => agent && note.agent !== agent && note.at >= readAt);
-  const own = here.filter((note) => (!agent || note.agent === agent) && note.at >= settledAt);
+  const own = unsettledCalls(notes, ledger).filter((note) => note.root === root && (!agent || note.agent === agent));
   return { root, own, others: [...siblings, ...otherSessionsNotes(actor, readAt)], takes };
 }
 
@@ -127,12 +152,14 @@ export async function updateChangedFiles(
   known: Ledger | undefined,
   takes: Evidence["takes"],
 ): Promise<Ledger> {
-  const readAt = Date.now();
+  const [readAt, readTo] = [Date.now(), endOf(sessionNotes(actor))];
   const tree = await reread(actor, known);
-  if (known && tree && tree.id === known.tree?.id) return { ...known, tree, readAt };
+  if (known && tree && tree.id === known.tree?.id) return { ...known, tree, readAt, readTo };
   const ledger = known ?? (await assumedLedger(actor, tree));
   const changed =
-    tree && ledger.tree && (await changedFiles(ledger.tree, tree, treeOptions(actor)).catch(() => undefined));
+    tree &&
+    ledger.tree &&
+    (await changedFiles(ledger.tree, tree, treeOptions(actor)).catch(logFailure(actor.dirs, "gates")));
   const evidence = evidenceFor(actor, ledger, known && takes === "an earlier call" ? "a call" : takes);
   const own = await ownFiles(changed ?? [], evidence);
   const called = evidence.own.length > 0;
@@ -140,7 +167,9 @@ export async function updateChangedFiles(
   const unknown = changed
     ? !known && !own.length && called && takes !== "an earlier call"
     : called || takes === "nothing";
-  const read = { ...ledger, tree, readAt, shared: sharedFiles(ledger, changed ?? [], own) };
+  // With no list of changes, anyone may have edited the actor's files.
+  const shared = changed ? sharedFiles(ledger, changed, own) : union(ledger.shared, ledger.files);
+  const read = { ...ledger, tree, readAt, readTo, shared };
   if (!own.length && !unknown) return read;
   if (own.length) addNote(actor, { kind: "owns", paths: own.slice(0, 5000) });
   const due = gatesOf(actor.config).filter((gate) => unknown || own.some(matcherOfGlobs(gate.paths ?? [])));
