@@ -1,3 +1,4 @@
+import { lazy } from "../lib/memo.ts";
 import type { Feature } from "../sdk/feature.ts";
 import approvals from "./approvals/index.ts";
 import commands from "./commands/index.ts";
@@ -17,6 +18,8 @@ import { batch, teammates } from "./teams/index.ts";
 import checkpoint from "./timeline/index.ts";
 import userHooks from "./user-hooks/index.ts";
 import worktrees from "./worktrees/index.ts";
+
+const registry = lazy(async () => (await import("./tables.ts")).registry);
 
 /** In the order in which they run. */
 export const features: readonly Feature[] = [
@@ -39,7 +42,7 @@ export const features: readonly Feature[] = [
   load,
   notify,
   recorder,
-  hub,
+  hub(registry),
   deferredMessages,
   postedTurns,
   log,

@@ -5,6 +5,7 @@ import { hubOf } from "../features/hub/connection.ts";
 import { flushToHub } from "../features/hub/flush.ts";
 import { destinationsOf } from "../features/notify/channel.ts";
 import { flush, notify } from "../features/notify/queue.ts";
+import { registry } from "../features/tables.ts";
 import type { Dirs } from "../lib/dirs.ts";
 import type { Workspace } from "../sdk/feature.ts";
 import { openTables } from "../store/tables.ts";
@@ -15,7 +16,7 @@ export async function deliver(item: InboxItem, workspace: Workspace, say: (line:
   const { dirs, env, config } = workspace;
   await addToInbox(await openTables(dirs, inboxTables), item);
   if (hubOf(dirs, env)) {
-    const problem = await flushToHub(dirs, env, { session: item.session });
+    const problem = await flushToHub(dirs, env, registry, { session: item.session });
     if (!problem) return;
     startDaemon(env);
     return say(`${problem} The result stays queued, and \`tenterhook connect\` sends what waits.`);

@@ -1,6 +1,6 @@
 import { type Kysely, sql } from "kysely";
-import type { HeldState } from "../features/approvals/table.ts";
-import type { Tables } from "../store/tables.ts";
+import { type HeldState, heldStates } from "../features/approvals/table.ts";
+import { defineRow, defineTables } from "../store/tables.ts";
 
 /** `unchecked`: the agent finished, and no gate applies to its work. */
 export type RunStatus = "verified" | "not verified" | "unchecked" | "failed" | "timed out" | "over budget" | "stopped";
@@ -45,7 +45,30 @@ export interface InboxSchema {
   inbox: Row;
 }
 
-export const inboxTables: Tables<InboxSchema> = {
+export const resultRow = defineRow<InboxItem>()(({ z, machine, name, path, prose, clipped, count, time }) =>
+  z.object({
+    id: name,
+    at: time,
+    machine,
+    session: name,
+    project: path,
+    name: clipped(300),
+    result: clipped(200_000),
+    verified: z.boolean(),
+    status: z.enum(["verified", "not verified", "unchecked", "failed", "timed out", "over budget", "stopped"]),
+    detail: prose,
+    gates: z.array(z.object({ name: clipped(300), status: name })),
+    concerns: z.array(prose),
+    files: z.array(clipped(5000)),
+    filesChanged: count,
+    held: z.array(z.object({ id: name, summary: prose, state: z.enum(heldStates), decidedBy: name })),
+    refused: z.array(z.object({ summary: prose, reason: prose })),
+    costUsd: z.number().nonnegative(),
+    durationMs: z.number().nonnegative(),
+  }),
+);
+
+export const inboxTables = defineTables<InboxSchema>({
   owner: "inbox",
   migrations: [
     async ({ schema }) => {
@@ -60,7 +83,31 @@ export const inboxTables: Tables<InboxSchema> = {
       await schema.createIndex("inbox_at").on("inbox").columns(["at", "id"]).execute();
     },
   ],
-};
+  onHub: true,
+  tables: {
+    inbox: {
+      holds: "The results of runs",
+      perMachine: true,
+      keep: "forever",
+      erase: false,
+      hub: {
+        kind: "result",
+        row: resultRow,
+        key: ["id"],
+        audit: true,
+        sync: {
+          neverDropped: true,
+          load: async (db, [id]) => (await listInbox(db, { id, machine: "", limit: 1 }))[0],
+          async save(db, items: InboxItem[]) {
+            const added: InboxItem[] = [];
+            for (const item of items) if (await addToInbox(db, item)) added.push(item);
+            return added;
+          },
+        },
+      },
+    },
+  },
+});
 
 /** False if the run's result is there already, so a retry adds nothing. */
 export async function addToInbox(db: Kysely<InboxSchema>, item: InboxItem): Promise<boolean> {

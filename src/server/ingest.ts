@@ -1,50 +1,51 @@
 import { setImmediate as breathe } from "node:timers/promises";
+import type { Kysely } from "kysely";
 import { z } from "zod";
-import { upsertSessions } from "../features/status/table.ts";
-import { addToInbox } from "../runs/table.ts";
+import { registry } from "../features/tables.ts";
+import type { InboxItem } from "../runs/table.ts";
 import { inChunks } from "../store/chunks.ts";
+import * as fields from "../store/fields.ts";
+import { type SyncedTable, syncedTables } from "../store/tables.ts";
 import { type HubDb, inTransaction } from "./db/hub.ts";
 import type { Hub } from "./hub.ts";
 import { queueResult } from "./notices.ts";
 import { refuse } from "./route.ts";
-import * as shapes from "./shapes.ts";
 
-const reported = { machine: true } as const;
+const synced = syncedTables(registry);
 
-export const event = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("session"), data: shapes.session.omit(reported) }),
-  z.object({ kind: z.literal("decision"), data: shapes.decision.omit(reported) }),
-  z.object({ kind: z.literal("score"), data: shapes.score.omit(reported) }),
-  z.object({ kind: z.literal("receipt"), data: shapes.receipt.omit(reported) }),
-  z.object({ kind: z.literal("result"), data: shapes.result.omit(reported) }),
-]);
+const eventOf = ({ kind, row }: SyncedTable) =>
+  z.object({ kind: z.literal(kind), data: row(fields).omit({ machine: true }) });
+
+type EventSchema = ReturnType<typeof eventOf>;
+
+export const event = z.discriminatedUnion("kind", synced.map(eventOf) as [EventSchema, ...EventSchema[]]);
 
 type Event = z.infer<typeof event>;
-type Rows = { [Given in Event as Given["kind"]]: (Given["data"] & { machine: string })[] };
 
 interface Batch {
   machine: string;
   events: Event[];
 }
 
+async function insertNew(db: HubDb, table: string, rows: never[]): Promise<void> {
+  for (const chunk of inChunks(rows)) {
+    await db
+      .insertInto(table as "decisions")
+      .values(chunk)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+}
+
 /** Each row has a key of its own, so a batch that is sent again changes nothing. */
 async function store(hub: Hub, db: HubDb, batches: Batch[]): Promise<void> {
-  const given: Rows = { session: [], decision: [], score: [], receipt: [], result: [] };
-  for (const { machine, events } of batches) {
-    for (const { kind, data } of events) (given[kind] as object[]).push(Object.assign(data, { machine }));
+  for (const { name, kind, sync } of synced) {
+    const rows = batches.flatMap(({ machine, events }) =>
+      events.flatMap((given) => (given.kind === kind ? Object.assign(given.data, { machine }) : [])),
+    ) as never[];
+    const added = await (sync.save ? sync.save(db as unknown as Kysely<unknown>, rows) : insertNew(db, name, rows));
+    if (kind === "result") for (const item of added as InboxItem[]) await queueResult(hub, db, item);
   }
-  const addOnly = { decisions: given.decision, scores: given.score, receipts: given.receipt };
-  for (const table of ["decisions", "scores", "receipts"] as const) {
-    for (const rows of inChunks<(typeof addOnly)[typeof table][number]>(addOnly[table])) {
-      await db
-        .insertInto(table)
-        .values(rows)
-        .onConflict((conflict) => conflict.doNothing())
-        .execute();
-    }
-  }
-  for (const item of given.result) if (await addToInbox(db, item)) await queueResult(hub, db, item);
-  await upsertSessions(db, given.session);
 }
 
 type Waiting = Batch & { done(): void; failed(error: unknown): void };

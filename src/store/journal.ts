@@ -5,7 +5,7 @@ import type { Dirs } from "../lib/dirs.ts";
 import { attempt } from "../lib/errors.ts";
 import { statOf } from "../lib/fs/files.ts";
 import { appendJsonLines, parseJsonLines, readBytes } from "../lib/fs/jsonl.ts";
-import { openTables, type Tables } from "./tables.ts";
+import { defineTables, openTables } from "./tables.ts";
 
 // Frequent events only append a line to a file, which needs no database and survives the daemon. Readers move the lines
 // into tables, and keep their place in the same transaction, so each line counts once however many processes take part.
@@ -14,7 +14,7 @@ interface Schema {
   journal: { file: string; taken: number };
 }
 
-const tables: Tables<Schema> = {
+export const journalTables = defineTables<Schema>({
   owner: "journal",
   migrations: [
     (db) =>
@@ -24,7 +24,8 @@ const tables: Tables<Schema> = {
         .addColumn("taken", "bigint", (column) => column.notNull())
         .execute(),
   ],
-};
+  tables: { journal: { holds: "How far each journal file was read", keep: { own: "With its file" }, erase: true } },
+});
 
 const hourMs = 3_600_000;
 
@@ -61,7 +62,7 @@ export async function drain<Entry, Other>(
   db: Kysely<Other>,
   take: (change: Kysely<Other>, entries: Entry[]) => Promise<void>,
 ): Promise<void> {
-  if (!(await unread(await openTables(dirs, tables), dirs, journal)).length) return;
+  if (!(await unread(await openTables(dirs, journalTables), dirs, journal)).length) return;
   await db.transaction().execute(async (change) => {
     const places = change as unknown as Kysely<Schema>;
     for (const { file, from, size } of await unread(places, dirs, journal)) {
@@ -79,7 +80,7 @@ export async function drain<Entry, Other>(
 
 /** Deletes a journal's files that were last written before `time`. Drain it first, or their lines are lost. */
 export async function pruneJournal(dirs: Dirs, journal: string, time = Date.now() - 2 * hourMs): Promise<void> {
-  const db = await openTables(dirs, tables);
+  const db = await openTables(dirs, journalTables);
   await db.transaction().execute(async (change) => {
     for (const file of filesOf(dirs, journal)) {
       const path = join(observedDir(dirs), file);

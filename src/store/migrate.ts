@@ -9,7 +9,7 @@ async function versionOf<Schema>(db: Kysely<Schema>, owner: string): Promise<num
 /** Applies the migrations that are due, all or none, however many processes try at once. */
 export async function migrate<Schema>(
   db: Kysely<Schema>,
-  { owner, migrations }: Tables<Schema>,
+  { owner, migrations }: Pick<Tables<Schema>, "owner" | "migrations">,
   engine: Engine,
 ): Promise<void> {
   if ((await versionOf(db, owner).catch(() => 0)) >= migrations.length) return;

@@ -1,5 +1,5 @@
 import type { Dirs } from "../lib/dirs.ts";
-import { openTables, type Tables } from "./tables.ts";
+import { defineTables, openTables } from "./tables.ts";
 
 /** Small JSON values that outlive the process. */
 export interface State {
@@ -12,7 +12,7 @@ interface Schema {
   state: { scope: string; key: string; value: string; at: number };
 }
 
-const tables: Tables<Schema> = {
+export const stateTables = defineTables<Schema>({
   owner: "state",
   migrations: [
     (db) =>
@@ -25,14 +25,15 @@ const tables: Tables<Schema> = {
         .addPrimaryKeyConstraint("state_key", ["scope", "key"])
         .execute(),
   ],
-};
+  tables: { state: { holds: "Values that hooks keep for a session", keep: { days: 30 }, erase: "unless in use" } },
+});
 
 /** The values under one scope, such as a hook, host, session, agent and worktree. */
 export function stateOf(dirs: Dirs, parts: readonly string[]): State {
   const scope = JSON.stringify(parts);
   return {
     async get(key) {
-      const db = await openTables(dirs, tables);
+      const db = await openTables(dirs, stateTables);
       const row = await db
         .selectFrom("state")
         .select("value")
@@ -42,7 +43,7 @@ export function stateOf(dirs: Dirs, parts: readonly string[]): State {
       return row && JSON.parse(row.value);
     },
     async set(key, content) {
-      const db = await openTables(dirs, tables);
+      const db = await openTables(dirs, stateTables);
       if (content === undefined) {
         await db.deleteFrom("state").where("scope", "=", scope).where("key", "=", key).execute();
         return;
@@ -59,5 +60,5 @@ export function stateOf(dirs: Dirs, parts: readonly string[]): State {
 
 /** Forgets values last written before `time`. */
 export async function pruneState(dirs: Dirs, time: number): Promise<void> {
-  await (await openTables(dirs, tables)).deleteFrom("state").where("at", "<", time).execute();
+  await (await openTables(dirs, stateTables)).deleteFrom("state").where("at", "<", time).execute();
 }

@@ -4,6 +4,7 @@ import { checkHub } from "../../features/hub/check.ts";
 import { hubAddress } from "../../features/hub/client.ts";
 import { flushToHub } from "../../features/hub/flush.ts";
 import { joinHub, leaveHub } from "../../features/hub/join.ts";
+import { registry } from "../../features/tables.ts";
 import { type Dirs, dirsOf } from "../../lib/dirs.ts";
 import { UsageError } from "../../lib/errors.ts";
 import { describe, jsonOption } from "../command.ts";
@@ -23,8 +24,8 @@ async function readToken(): Promise<string> {
 }
 
 async function showState(dirs: Dirs, json = false): Promise<void> {
-  await flushToHub(dirs, process.env, { patienceMs: 0 });
-  const checks = await checkHub(dirs, process.env);
+  await flushToHub(dirs, process.env, registry, { patienceMs: 0 });
+  const checks = await checkHub(dirs, process.env, registry);
   if (json) printJson({ checks });
   else if (checks.length) printChecks(checks);
   else print("This machine is connected to no hub. Join one with `tenterhook connect URL`.");
@@ -47,12 +48,12 @@ export default (command: Command): Command =>
       if (leave && url) throw new UsageError("Give an address to join or --leave, not both.");
       if (leave || url) await refuseAgent();
       if (leave) {
-        const left = await leaveHub(dirs);
+        const left = await leaveHub(dirs, registry);
         if (json) return printJson({ left: left ?? null });
         return print(left ? `Left ${left}. Calls are held on this machine again.` : "There was no hub to leave.");
       }
       if (!url) return showState(dirs, json);
-      const joined = await joinHub(dirs, hubAddress(url).href, (await readToken()).trim());
+      const joined = await joinHub(dirs, registry, hubAddress(url).href, (await readToken()).trim());
       if (json) printJson(joined);
       else print(`Connected to ${joined.url} as ${joined.name} (${joined.role}).\n${meanings[joined.role]}`);
     });

@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Role, roles } from "../../features/hub/api.ts";
 import { dirsOf } from "../../lib/dirs.ts";
 import type { HubDb } from "../../server/db/hub.ts";
-import { addToken, listTokens, type Role, revokeToken, roles } from "../../server/db/tokens.ts";
+import { addToken, listTokens, revokeToken } from "../../server/db/tokens.ts";
 import { describe, jsonOption, yesOption } from "../command.ts";
 import { paint, print, printJson, printTable, progress } from "../output.ts";
 import { databaseOption, refuseAgent } from "../server.ts";

@@ -1,9 +1,10 @@
 import { type Kysely, sql } from "kysely";
 import { randomHex } from "../../lib/hash.ts";
-import type { Tables } from "../../store/tables.ts";
+import { defineRow, defineTables } from "../../store/tables.ts";
 
 /** `withdrawn`: the session no longer waits, because it ended or the person answered at the terminal. */
-export type HeldState = "pending" | "approved" | "denied" | "expired" | "withdrawn";
+export const heldStates = ["pending", "approved", "denied", "expired", "withdrawn"] as const;
+export type HeldState = (typeof heldStates)[number];
 
 export interface HeldCall {
   id: string;
@@ -47,7 +48,32 @@ type Db = Kysely<ApprovalSchema>;
 
 const described = ["machine", "host", "session", "run", "project", "cwd", "call", "fingerprint", "summary", "reason"];
 
-export const approvalTables: Tables<ApprovalSchema> = {
+export const heldCallRow = defineRow<HeldCall>()(({ z, machine, name, path, prose, text, clipped, time }) =>
+  z.object({
+    host: name,
+    session: name,
+    pid: z.int().nonnegative(),
+    run: name,
+    project: path,
+    cwd: text(5000),
+    call: clipped(200),
+    fingerprint: text(128).describe("A hash of the exact call, its session and its folder"),
+    summary: text(200_000).describe("The call, with secrets masked"),
+    reason: prose,
+    id: name,
+    at: time,
+    machine,
+    state: z.enum(heldStates),
+    expiresAt: time,
+    decidedAt: time.nullable(),
+    decidedBy: name,
+    note: prose,
+    usedAt: time.nullable(),
+    usedBy: name,
+  }),
+);
+
+export const approvalTables = defineTables<ApprovalSchema>({
   owner: "approvals",
   migrations: [
     async (db) => {
@@ -84,7 +110,20 @@ export const approvalTables: Tables<ApprovalSchema> = {
         .execute();
     },
   ],
-};
+  onHub: true,
+  tables: {
+    approvals: {
+      holds: "Held calls and their answers",
+      perMachine: true,
+      // A held call is as old as its expiry, so none that waits is lost.
+      age: "expiresAt",
+      keep: { days: 90 },
+      erase: { where: "usedAt is not null" },
+      hub: { kind: "approval", row: heldCallRow, key: ["id"], audit: true },
+    },
+    link_key: { holds: "The key that signs approval links", keep: "forever", erase: false },
+  },
+});
 
 /** Expiry is read from the clock and needs no write, so it holds whether or not anything was running at the time. */
 export function asOfNow(call: HeldCall): HeldCall {

@@ -1,5 +1,5 @@
 import type { CreateTableBuilder, Kysely } from "kysely";
-import type { Tables } from "../../store/tables.ts";
+import { defineRow, defineTables } from "../../store/tables.ts";
 
 /** `error`: the check could not start. Only `pass` is a pass. */
 export type GateStatus = "pass" | "fail" | "timeout" | "error";
@@ -75,7 +75,27 @@ type Table = CreateTableBuilder<string, string>;
 const withColumns = (table: Table, type: "text" | "bigint" | "integer", names: string[]): Table =>
   names.reduce((built, name) => built.addColumn(name, type, (column) => column.notNull()), table);
 
-export const receiptTables: Tables<ReceiptSchema> = {
+export const receiptRow = defineRow<Receipt>()(({ z, origin, name, prose, clipped, count, time }) =>
+  z.object({
+    id: name,
+    at: time,
+    ...origin,
+    gate: clipped(300),
+    command: prose,
+    signature: name,
+    tree: name,
+    treeAfter: name,
+    status: z.enum(["pass", "fail", "timeout", "error"]),
+    code: z.int().nullable(),
+    ms: count,
+    flaky: count,
+    excerpt: prose,
+    log: clipped(5000),
+    failures: prose,
+  }),
+);
+
+export const receiptTables = defineTables<ReceiptSchema>({
   owner: "receipts",
   migrations: [
     async ({ schema }) => {
@@ -97,7 +117,23 @@ export const receiptTables: Tables<ReceiptSchema> = {
       await schema.createIndex("gate_states_at").on("gate_states").columns(["at"]).execute();
     },
   ],
-};
+  onHub: true,
+  tables: {
+    receipts: {
+      holds: "Each run of a gate",
+      perMachine: true,
+      keep: { rows: 10_000 },
+      erase: true,
+      hub: { kind: "receipt", row: receiptRow, key: ["id"], sync: {}, audit: true },
+    },
+    gate_states: {
+      holds: "Where each session stands with the gates",
+      perMachine: true,
+      keep: { rows: 10_000 },
+      erase: true,
+    },
+  },
+});
 
 /** Adding the same receipt twice is the same as once. */
 export async function addReceipt(db: Db, receipt: Receipt): Promise<void> {

@@ -2,16 +2,17 @@ import type { Dirs, Env } from "../../lib/dirs.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { plural } from "../../lib/text/text.ts";
 import type { Check } from "../../sdk/feature.ts";
-import type { Caller } from "../../server/db/tokens.ts";
+import type { Registry } from "../../store/tables.ts";
+import type { Caller } from "./caller.ts";
 import { askHub } from "./client.ts";
 import { type Connection, connectionInEnv, savedConnection } from "./connection.ts";
 import { routeOf } from "./sync.ts";
-import { countWaiting, openOutbox } from "./sync-queue.ts";
+import { countWaiting, openSyncQueue } from "./sync-queue.ts";
 
 const name = "hub";
 
-async function checkToken(dirs: Dirs, hub: Connection, route: string): Promise<Check> {
-  const count = await countWaiting(await openOutbox(dirs), route);
+async function checkToken(dirs: Dirs, registry: Registry, hub: Connection, route: string): Promise<Check> {
+  const count = await countWaiting(await openSyncQueue(dirs, registry), route);
   const waiting = count ? ` ${plural(count, "event")} not sent yet.` : "";
   try {
     const caller = await askHub<Caller>(hub, "me", { timeoutMs: 5000 });
@@ -23,12 +24,14 @@ async function checkToken(dirs: Dirs, hub: Connection, route: string): Promise<C
 }
 
 /** One check for each token in force. None on a machine that has no hub. */
-export async function checkHub(dirs: Dirs, env: Env): Promise<Check[]> {
+export async function checkHub(dirs: Dirs, env: Env, registry: Registry): Promise<Check[]> {
   const inEnv = connectionInEnv(env);
-  if (inEnv) return [await checkToken(dirs, inEnv, routeOf(inEnv))];
+  if (inEnv) return [await checkToken(dirs, registry, inEnv, routeOf(inEnv))];
   const { url = "", tokens = {} } = savedConnection(dirs) ?? {};
   const checks = await Promise.all(
-    Object.entries(tokens).map(([role, token]) => checkToken(dirs, { url, token }, role === "machine" ? url : "")),
+    Object.entries(tokens).map(([role, token]) =>
+      checkToken(dirs, registry, { url, token }, role === "machine" ? url : ""),
+    ),
   );
   if (!env.TENTERHOOK_HUB_URL && !env.TENTERHOOK_HUB_TOKEN) return checks;
   const message = "Only one of TENTERHOOK_HUB_URL and TENTERHOOK_HUB_TOKEN is set, so neither is used.";

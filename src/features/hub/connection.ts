@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { Dirs, Env } from "../../lib/dirs.ts";
 import { readJson, stampOf } from "../../lib/fs/files.ts";
 import { residentCache } from "../../lib/resident.ts";
-import type { Role } from "../../server/db/tokens.ts";
+import type { Role } from "./caller.ts";
 
 export interface Connection {
   url: string;

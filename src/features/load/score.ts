@@ -4,8 +4,8 @@ import type { Dirs } from "../../lib/dirs.ts";
 import type { Session } from "../../sdk/hook.ts";
 import { openTables } from "../../store/tables.ts";
 import { doseMs, frictionMs, indexOf, signalsOf, type Values, valuesOf } from "./formula.ts";
-import { openShapes, shapeTables } from "./shapes.ts";
-import { loadTables } from "./table.ts";
+import { openShapes } from "./shapes.ts";
+import { loadTables, shapeTables } from "./table.ts";
 
 const hourMs = 3_600_000;
 

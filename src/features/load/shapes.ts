@@ -1,37 +1,9 @@
 import { type Kysely, sql } from "kysely";
 import type { Dirs } from "../../lib/dirs.ts";
 import { drain } from "../../store/journal.ts";
-import { openTables, type Tables } from "../../store/tables.ts";
+import { openTables } from "../../store/tables.ts";
 import type { Shape } from "./shape.ts";
-
-export interface ShapeSchema {
-  shapes: Shape;
-  /** When a reset was offered. */
-  offers: { at: number };
-}
-
-export const shapeTables: Tables<ShapeSchema> = {
-  owner: "shapes",
-  migrations: [
-    async ({ schema }) => {
-      await schema
-        .createTable("shapes")
-        .addColumn("at", "bigint", (column) => column.notNull())
-        .addColumn("host", "text", (column) => column.notNull())
-        .addColumn("session", "text", (column) => column.notNull())
-        .addColumn("kind", "text", (column) => column.notNull())
-        .addColumn("size", "bigint", (column) => column.notNull())
-        .addColumn("hash", "text", (column) => column.notNull())
-        .execute();
-      await schema.createIndex("shapes_session").on("shapes").columns(["session", "at"]).execute();
-      await schema.createIndex("shapes_kind").on("shapes").columns(["kind", "at"]).execute();
-      await schema
-        .createTable("offers")
-        .addColumn("at", "bigint", (column) => column.notNull())
-        .execute();
-    },
-  ],
-};
+import { type ShapeSchema, shapeTables } from "./table.ts";
 
 /** One statement, whatever the number of rows: each different one would be prepared and kept. */
 export async function insertShapes(db: Kysely<ShapeSchema>, shapes: Shape[]): Promise<void> {

@@ -1,5 +1,6 @@
 import type { Kysely } from "kysely";
-import type { Tables } from "../../store/tables.ts";
+import { defineRow, defineTables } from "../../store/tables.ts";
+import type { Shape } from "./shape.ts";
 
 /** One session's load at one prompt or stop. */
 export interface Score {
@@ -18,7 +19,18 @@ export interface LoadSchema {
   scores: Score;
 }
 
-export const loadTables: Tables<LoadSchema> = {
+const scoreRow = defineRow<Score>()(({ z, machine, name, text, count, time }) =>
+  z.object({
+    machine,
+    host: name,
+    session: name,
+    at: time,
+    load: count.max(100),
+    signals: text(10_000),
+  }),
+);
+
+export const loadTables = defineTables<LoadSchema>({
   owner: "load",
   migrations: [
     async ({ schema }) => {
@@ -35,7 +47,52 @@ export const loadTables: Tables<LoadSchema> = {
       await schema.createIndex("scores_at").on("scores").column("at").execute();
     },
   ],
-};
+  onHub: true,
+  tables: {
+    scores: {
+      holds: "Load scores",
+      perMachine: true,
+      keep: { days: 30 },
+      erase: true,
+      hub: { kind: "score", row: scoreRow, key: ["session", "host", "at"], sync: {} },
+    },
+  },
+});
+
+export interface ShapeSchema {
+  shapes: Shape;
+  /** When a reset was offered. */
+  offers: { at: number };
+}
+
+export const shapeTables = defineTables<ShapeSchema>({
+  owner: "shapes",
+  migrations: [
+    async ({ schema }) => {
+      await schema
+        .createTable("shapes")
+        .addColumn("at", "bigint", (column) => column.notNull())
+        .addColumn("host", "text", (column) => column.notNull())
+        .addColumn("session", "text", (column) => column.notNull())
+        .addColumn("kind", "text", (column) => column.notNull())
+        .addColumn("size", "bigint", (column) => column.notNull())
+        .addColumn("hash", "text", (column) => column.notNull())
+        .execute();
+      await schema.createIndex("shapes_session").on("shapes").columns(["session", "at"]).execute();
+      await schema.createIndex("shapes_kind").on("shapes").columns(["kind", "at"]).execute();
+      await schema
+        .createTable("offers")
+        .addColumn("at", "bigint", (column) => column.notNull())
+        .execute();
+    },
+  ],
+  journal: "load",
+  beforeRead: async (dirs) => (await import("./shapes.ts")).openShapes(dirs),
+  tables: {
+    shapes: { holds: "The kind and size of each event", keep: { days: 7 }, erase: true },
+    offers: { holds: "When a reset was offered", keep: { days: 7 }, erase: true },
+  },
+});
 
 const minute = 60_000;
 

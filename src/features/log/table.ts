@@ -2,7 +2,7 @@ import type { Kysely } from "kysely";
 import type { Dirs } from "../../lib/dirs.ts";
 import { randomHex } from "../../lib/hash.ts";
 import { redact } from "../../lib/secrets/redact.ts";
-import { openTables, type Tables } from "../../store/tables.ts";
+import { defineRow, defineTables, openTables } from "../../store/tables.ts";
 
 export interface Decision {
   id: string;
@@ -44,7 +44,22 @@ const textColumns = [
   "trace",
 ];
 
-export const decisionTables: Tables<DecisionSchema> = {
+export const decisionRow = defineRow<Decision>()(({ z, origin, name, prose, text, clipped, time, jsonList }) =>
+  z.object({
+    id: name,
+    at: time,
+    ...origin,
+    event: name,
+    hook: clipped(1000),
+    verdict: name,
+    rule: clipped(1000),
+    summary: prose,
+    reason: prose,
+    trace: text(100_000).pipe(jsonList).describe("Each hook's time and answers, as JSON"),
+  }),
+);
+
+export const decisionTables = defineTables<DecisionSchema>({
   owner: "decisions",
   migrations: [
     async ({ schema }) => {
@@ -59,7 +74,17 @@ export const decisionTables: Tables<DecisionSchema> = {
       await schema.createIndex("decisions_session").on("decisions").columns(["session", "at"]).execute();
     },
   ],
-};
+  onHub: true,
+  tables: {
+    decisions: {
+      holds: "Each decision, with its trace",
+      perMachine: true,
+      keep: { rows: 200_000 },
+      erase: true,
+      hub: { kind: "decision", row: decisionRow, key: ["id"], sync: {}, audit: true },
+    },
+  },
+});
 
 export type NewDecision = Pick<Decision, "host" | "session" | "project" | "event" | "hook" | "verdict" | "reason"> &
   Partial<Pick<Decision, "rule" | "summary" | "trace">>;

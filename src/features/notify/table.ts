@@ -1,5 +1,5 @@
 import type { Kysely } from "kysely";
-import type { Tables } from "../../store/tables.ts";
+import { defineTables } from "../../store/tables.ts";
 
 /** One notice on its way to one channel. */
 export interface OutboxRow {
@@ -27,7 +27,7 @@ export interface OutboxSchema {
 
 export type Outbox = Kysely<OutboxSchema>;
 
-export const outboxTables: Tables<OutboxSchema> = {
+export const outboxTables = defineTables<OutboxSchema>({
   owner: "outbox",
   migrations: [
     async ({ schema }) => {
@@ -44,7 +44,16 @@ export const outboxTables: Tables<OutboxSchema> = {
       await schema.createIndex("outbox_state").on("outbox").columns(["state", "channel", "at"]).execute();
     },
   ],
-};
+  onHub: true,
+  tables: {
+    outbox: {
+      holds: "Notices on their way to a channel",
+      perMachine: true,
+      keep: { own: "7 days, once sent or expired" },
+      erase: { where: "state != 'pending'" },
+    },
+  },
+});
 
 /** Longer than any attempt, so that only a sender that died loses its claim. */
 const leaseMs = 60_000;

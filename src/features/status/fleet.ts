@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Kysely } from "kysely";
 import type { Dirs } from "../../lib/dirs.ts";
 import { drain } from "../../store/journal.ts";
-import { openTables, type Tables } from "../../store/tables.ts";
+import { openTables } from "../../store/tables.ts";
 import { approvalTables, type HeldCall, listHeld } from "../approvals/table.ts";
 import { describeGateState, gateStateOf, receiptTables } from "../gates/table.ts";
 import { latestScore, loadAt, loadTables } from "../load/table.ts";
@@ -10,6 +10,8 @@ import { type Activity, advance } from "./activity.ts";
 import type { Signal } from "./signal.ts";
 import { standingOf } from "./standing.ts";
 import {
+  type ActivitySchema,
+  activityTables,
   listSessions,
   pruneSessions,
   type SessionFilter,
@@ -18,30 +20,9 @@ import {
   upsertSessions,
 } from "./table.ts";
 
-interface Schema {
-  /** `open` is 1 until the session's row in `sessions` shows its end. */
-  activity: { key: string; open: number; seenAt: number; json: string };
-}
-
-const tables: Tables<Schema> = {
-  owner: "activity",
-  migrations: [
-    async ({ schema }) => {
-      await schema
-        .createTable("activity")
-        .addColumn("key", "text", (column) => column.primaryKey())
-        .addColumn("open", "integer", (column) => column.notNull())
-        .addColumn("seenAt", "bigint", (column) => column.notNull())
-        .addColumn("json", "text", (column) => column.notNull())
-        .execute();
-      await schema.createIndex("activity_open").on("activity").column("open").execute();
-    },
-  ],
-};
-
 const keyOf = ({ host, session }: Pick<Signal, "host" | "session">): string => JSON.stringify([host, session]);
 
-async function takeSignals(db: Kysely<Schema>, signals: Signal[]): Promise<void> {
+async function takeSignals(db: Kysely<ActivitySchema>, signals: Signal[]): Promise<void> {
   const touched = new Map<string, Activity>();
   const stored = async (key: string): Promise<Activity | undefined> => {
     const row = await db.selectFrom("activity").select("json").where("key", "=", key).executeTakeFirst();
@@ -70,10 +51,10 @@ async function rowOf(dirs: Dirs, activity: Activity, held: HeldCall | undefined,
   return { ...known, ...standingOf(activity, held, now), gates, load };
 }
 
-const openRows = (db: Kysely<Schema>) => db.selectFrom("activity").selectAll().where("open", "=", 1).execute();
+const openRows = (db: Kysely<ActivitySchema>) => db.selectFrom("activity").selectAll().where("open", "=", 1).execute();
 
 /** A call is held before any watcher hears of it, so its session may be unknown, or may have been closed. */
-async function followed(db: Kysely<Schema>, held: HeldCall[]): Promise<Schema["activity"][]> {
+async function followed(db: Kysely<ActivitySchema>, held: HeldCall[]): Promise<ActivitySchema["activity"][]> {
   const rows = await openRows(db);
   const missing = held.filter((call) => !rows.some(({ key }) => key === keyOf(call)));
   if (!missing.length) return rows;
@@ -93,7 +74,7 @@ async function followed(db: Kysely<Schema>, held: HeldCall[]): Promise<Schema["a
 
 /** This machine's sessions as they are now, by urgency. It brings the `sessions` table up to date on the way. */
 export async function currentSessions(dirs: Dirs, filter?: SessionFilter): Promise<SessionRow[]> {
-  const db = await openTables(dirs, tables);
+  const db = await openTables(dirs, activityTables);
   const sessions = await openTables(dirs, sessionTables);
   await drain(dirs, "status", db, takeSignals);
   const now = Date.now();
@@ -118,6 +99,6 @@ export async function currentSessions(dirs: Dirs, filter?: SessionFilter): Promi
 
 /** Forgets the sessions that were last heard of before `time`. */
 export async function forgetSessions(dirs: Dirs, time: number): Promise<void> {
-  await (await openTables(dirs, tables)).deleteFrom("activity").where("seenAt", "<", time).execute();
+  await (await openTables(dirs, activityTables)).deleteFrom("activity").where("seenAt", "<", time).execute();
   await pruneSessions(await openTables(dirs, sessionTables), time);
 }

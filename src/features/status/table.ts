@@ -1,6 +1,6 @@
 import type { CreateTableBuilder, Kysely } from "kysely";
 import { inChunks } from "../../store/chunks.ts";
-import type { Tables } from "../../store/tables.ts";
+import { defineRow, defineTables } from "../../store/tables.ts";
 
 /** In the order that they are listed: those that need a person first. */
 export const sessionStates = ["waiting", "working", "idle"] as const;
@@ -40,28 +40,86 @@ export interface SessionSchema {
 }
 
 const key = ["machine", "host", "session"] as const;
-const columns = {
-  text: [...key, "project", "branch", "state", "detail", "gates"],
-  integer: ["subagents", "load"],
-  bigint: ["since", "startedAt", "seenAt", "endedAt", "changedAt"],
-} as const;
-const changing = Object.values(columns).flat().slice(key.length);
 
-export const sessionTables: Tables<SessionSchema> = {
+export const sessionRow = defineRow<SessionRow>()(({ z, origin, clipped, count, time }) =>
+  z.object({
+    ...origin,
+    branch: clipped(300),
+    state: z.enum(sessionStates),
+    since: time,
+    detail: clipped(1000),
+    subagents: count,
+    gates: clipped(1000),
+    load: count.max(100),
+    startedAt: time,
+    seenAt: time,
+    endedAt: time,
+    changedAt: time,
+  }),
+);
+
+export const sessionTables = defineTables<SessionSchema>({
   owner: "sessions",
   migrations: [
     async ({ schema }) => {
+      const columns = {
+        text: ["machine", "host", "session", "project", "branch", "state", "detail", "gates"],
+        integer: ["subagents", "load"],
+        bigint: ["since", "startedAt", "seenAt", "endedAt", "changedAt"],
+      };
       let table: CreateTableBuilder<"sessions", string> = schema.createTable("sessions");
       for (const type of ["text", "integer", "bigint"] as const) {
         for (const name of columns[type]) table = table.addColumn(name, type, (column) => column.notNull());
       }
-      await table.addPrimaryKeyConstraint("sessions_key", [...key]).execute();
+      await table.addPrimaryKeyConstraint("sessions_key", ["machine", "host", "session"]).execute();
       await schema.createIndex("sessions_ended").on("sessions").column("endedAt").execute();
       await schema.createIndex("sessions_changed").on("sessions").column("changedAt").execute();
       await schema.createIndex("sessions_project").on("sessions").columns(["project", "seenAt"]).execute();
     },
   ],
-};
+  onHub: true,
+  journal: "status",
+  beforeRead: async (dirs) => (await import("./fleet.ts")).currentSessions(dirs),
+  tables: {
+    sessions: {
+      holds: "Each session's state",
+      perMachine: true,
+      age: "changedAt",
+      keep: { days: 30 },
+      erase: true,
+      hub: {
+        kind: "session",
+        row: sessionRow,
+        key: ["host", "session"],
+        sync: { live: { where: "endedAt = 0", busy: "state != 'idle'" }, save: upsertSessions },
+      },
+    },
+  },
+});
+
+export interface ActivitySchema {
+  /** `open` is 1 until the session's row in `sessions` shows its end. */
+  activity: { key: string; open: number; seenAt: number; json: string };
+}
+
+export const activityTables = defineTables<ActivitySchema>({
+  owner: "activity",
+  migrations: [
+    async ({ schema }) => {
+      await schema
+        .createTable("activity")
+        .addColumn("key", "text", (column) => column.primaryKey())
+        .addColumn("open", "integer", (column) => column.notNull())
+        .addColumn("seenAt", "bigint", (column) => column.notNull())
+        .addColumn("json", "text", (column) => column.notNull())
+        .execute();
+      await schema.createIndex("activity_open").on("activity").column("open").execute();
+    },
+  ],
+  tables: {
+    activity: { holds: "What each session's events add up to", age: "seenAt", keep: { days: 30 }, erase: true },
+  },
+});
 
 /** Adds or replaces rows. One that is older than the stored one is dropped, so a report may arrive late or twice. */
 export async function upsertSessions(db: Kysely<SessionSchema>, rows: readonly SessionRow[]): Promise<void> {
@@ -69,6 +127,9 @@ export async function upsertSessions(db: Kysely<SessionSchema>, rows: readonly S
   const oldestFirst = rows.toSorted((a, b) => a.changedAt - b.changedAt);
   const newest = new Map(oldestFirst.map((row) => [JSON.stringify(key.map((name) => row[name])), row]));
   for (const chunk of inChunks([...newest].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, row]) => row))) {
+    const changing = Object.keys(chunk[0] ?? {}).filter(
+      (name) => !key.some((part) => part === name),
+    ) as (keyof SessionRow)[];
     await db
       .insertInto("sessions")
       .values(chunk)

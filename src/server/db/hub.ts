@@ -1,18 +1,19 @@
 import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Kysely } from "kysely";
-import { type ApprovalSchema, approvalTables } from "../../features/approvals/table.ts";
-import { type ReceiptSchema, receiptTables } from "../../features/gates/table.ts";
-import { type LoadSchema, loadTables } from "../../features/load/table.ts";
-import { type DecisionSchema, decisionTables } from "../../features/log/table.ts";
-import { type OutboxSchema, outboxTables } from "../../features/notify/table.ts";
-import { type SessionSchema, sessionTables } from "../../features/status/table.ts";
+import type { ApprovalSchema } from "../../features/approvals/table.ts";
+import type { ReceiptSchema } from "../../features/gates/table.ts";
+import type { LoadSchema } from "../../features/load/table.ts";
+import type { DecisionSchema } from "../../features/log/table.ts";
+import type { OutboxSchema } from "../../features/notify/table.ts";
+import type { SessionSchema } from "../../features/status/table.ts";
+import { registry } from "../../features/tables.ts";
 import type { Dirs } from "../../lib/dirs.ts";
 import { codeOf, Failure, messageOf, UsageError } from "../../lib/errors.ts";
-import { type InboxSchema, inboxTables } from "../../runs/table.ts";
+import type { InboxSchema } from "../../runs/table.ts";
 import { migrate } from "../../store/migrate.ts";
 import { openTables, type Tables } from "../../store/tables.ts";
-import { type TokenSchema, tokenTables } from "./tokens.ts";
+import type { TokenSchema } from "./table.ts";
 
 export type HubSchema = ApprovalSchema &
   DecisionSchema &
@@ -34,16 +35,7 @@ export type HubDb = Kysely<HubSchema> &
   Kysely<SessionSchema> &
   Kysely<TokenSchema>;
 
-const allTables = [
-  approvalTables,
-  decisionTables,
-  inboxTables,
-  loadTables,
-  outboxTables,
-  receiptTables,
-  sessionTables,
-  tokenTables,
-] as Tables<HubSchema>[];
+const hubTables = registry.filter(({ onHub }) => onHub) as Tables<HubSchema>[];
 
 export const inTransaction = <T>(db: HubDb, work: (db: HubDb) => Promise<T>): Promise<T> =>
   db.transaction().execute((change) => work(change as unknown as HubDb));
@@ -60,7 +52,7 @@ async function connect(database: string): Promise<Kysely<HubSchema>> {
 /** This user's own database. It stays open for the life of the process. */
 async function openOwn(dirs: Dirs): Promise<HubDb> {
   let db: unknown;
-  for (const tables of allTables) db = await openTables(dirs, tables);
+  for (const tables of hubTables) db = await openTables(dirs, tables);
   return db as HubDb;
 }
 
@@ -73,7 +65,7 @@ export async function openHubStore(dirs: Dirs, database?: string): Promise<HubDb
   let db: Kysely<HubSchema> | undefined;
   try {
     db = await connect(database);
-    for (const tables of allTables) await migrate(db, tables, isPostgres(database) ? "postgres" : "sqlite");
+    for (const tables of hubTables) await migrate(db, tables, isPostgres(database) ? "postgres" : "sqlite");
     return db as HubDb;
   } catch (error) {
     await db?.destroy();

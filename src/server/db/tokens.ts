@@ -1,51 +1,11 @@
-import { type Kysely, sql } from "kysely";
+import type { Kysely } from "kysely";
+import type { Caller } from "../../features/hub/api.ts";
 import { Failure } from "../../lib/errors.ts";
 import { randomHex, sha256 } from "../../lib/hash.ts";
 import { didYouMean } from "../../lib/text/suggest.ts";
-import type { Tables } from "../../store/tables.ts";
+import type { Token, TokenSchema } from "./table.ts";
 
-export const roles = ["machine", "approver", "observer"] as const;
-export type Role = (typeof roles)[number];
-
-/** Who made a request. A machine's name is the `machine` of its rows. */
-export interface Caller {
-  name: string;
-  role: Role;
-}
-
-export interface Token extends Caller {
-  createdAt: number;
-  usedAt: number | null;
-  revokedAt: number | null;
-}
-
-export interface TokenSchema {
-  tokens: Token & { hash: string };
-}
-
-export const tokenTables: Tables<TokenSchema> = {
-  owner: "tokens",
-  migrations: [
-    async ({ schema }) => {
-      await schema
-        .createTable("tokens")
-        .addColumn("hash", "text", (column) => column.primaryKey())
-        .addColumn("name", "text", (column) => column.notNull())
-        .addColumn("role", "text", (column) => column.notNull())
-        .addColumn("createdAt", "bigint", (column) => column.notNull())
-        .addColumn("usedAt", "bigint")
-        .addColumn("revokedAt", "bigint")
-        .execute();
-      await schema
-        .createIndex("tokens_name")
-        .on("tokens")
-        .column("name")
-        .unique()
-        .where(sql.ref("revokedAt"), "is", null)
-        .execute();
-    },
-  ],
-};
+export { type Caller, type Role, roles } from "../../features/hub/api.ts";
 
 export const newToken = (): string => `thk_${randomHex(32)}`;
 
