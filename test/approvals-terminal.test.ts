@@ -31,14 +31,14 @@ test.skipIf(noTmux)("at a terminal the host's own prompt appears, and can be ans
 
 test.skipIf(noTmux)("an answer at the terminal takes the call off the list", async () => {
   const { box, host } = await atThePrompt([[bash("npm publish")], "It is out.", [bash("npm publish --tag old")]]);
-  await host.press("Enter");
+  await host.answerDialog("Enter");
   await host.sees("It is out.");
   await states(box).toEqual(["withdrawn"]);
 
   await host.say("And the old tag");
   await host.sees(/--tag old.*is in approvals.hold/s);
   await box.held();
-  await host.press("Escape");
+  await host.answerDialog("Escape");
   await states(box).toEqual(["withdrawn", "withdrawn"]);
   expect(box.published()).toEqual(["publish"]);
 });

@@ -210,7 +210,7 @@ test.skipIf(noTmux)(
     await host.say("go");
     await expect.poll(() => hook.requests, { timeout: 90_000 }).toMatchObject([{ body: { kind: "waiting" } }]);
     expect(box.read("README.md")).toBe("ruined");
-    await host.press("Escape");
+    await host.answerDialog("Escape");
     await expect
       .poll(async () => (await box.json(["undo", "--list"]))[0]?.label, { timeout: 60_000 })
       .toMatch(/Checkpoint after/);

@@ -12,6 +12,7 @@ const tmuxBin = findProgram("tmux", process.env);
 /** For `test.skipIf(noTmux)`. */
 export const noTmux = tmuxBin === undefined;
 
+const dialogFooter = "esc to cancel";
 const patience = { timeout: 90_000, interval: 200 };
 
 /** Answers the questions of a first start, which would otherwise stand before the prompt. */
@@ -71,6 +72,15 @@ export async function terminal(box, options = {}) {
     sees,
     /** Keys by tmux's names, such as Escape or Enter. */
     press: (...keys) => tmux("send-keys", ...keys),
+    /** Answers the permission dialog. The host ignores keys in a dialog's first moments, so the key is repeated until it closes. */
+    async answerDialog(key) {
+      const isOpen = async () => (await tmux("capture-pane", "-pJ")).includes(dialogFooter);
+      await vi.waitUntil(isOpen, patience);
+      await vi.waitUntil(async () => {
+        await tmux("send-keys", key);
+        return vi.waitUntil(async () => !(await isOpen()), { timeout: 3000 }).catch(() => false);
+      }, patience);
+    },
     /** Types a short prompt and sends it. */
     async say(text) {
       await tmux("send-keys", "-l", "--", text);

@@ -5,6 +5,7 @@ import { retry } from "../../lib/retry.ts";
 import { isRetryable } from "../hub/api.ts";
 import { openBackend } from "./backend/index.ts";
 import type { ApprovalBackend } from "./backend/types.ts";
+import { isPromptOpen } from "./host-prompts.ts";
 import { type CallContext, identify } from "./identify.ts";
 import { waitMsOf } from "./limits.ts";
 import { isRunsSession, markHeld, parkable } from "./parking.ts";
@@ -73,14 +74,18 @@ async function waitFor(
   }
 }
 
-/** Holds the call, or finds it held already, and waits for how that ends. */
-export async function hold(context: Context, reason: string, id = context.call.id): Promise<HoldResult> {
+/** Holds the call, or finds it held already, and waits for how that ends. `prompted` is its id, if the host's prompt shows it. */
+export async function hold(context: Context, reason: string, prompted?: string): Promise<HoldResult> {
   const until = Date.now() + (await waitLimitMs(context));
   const hostGone = watchHost(context);
   const backend = await openBackend(context);
-  const call = { ...(await identify(context, reason)), call: id ?? "" };
+  const call = { ...(await identify(context, reason)), call: prompted ?? context.call.id ?? "" };
   for (;;) {
     let held = await holdUntil(backend, call, until, context.signal);
+    if (prompted && !(await isPromptOpen(context, prompted))) {
+      await backend.withdraw(held.id);
+      return { how: "withdrawn", held };
+    }
     if (isRunsOwn(context)) markHeld(context.dirs, { ...held, call: call.call });
     if (held.state === "pending") held = await waitFor(backend, held, until, context, hostGone);
     // After a stall here, the event has gone on to another process, which must find the answer unspent.

@@ -1,9 +1,11 @@
 import { type Answer, allow, ask, defer, deny, tellUser } from "../../contract/answers.ts";
 import { answersOf, type Outcome } from "../../contract/outcome.ts";
 import { messageOf } from "../../lib/errors.ts";
+import { logFailure } from "../../lib/log.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { hubOf } from "../hub/api.ts";
 import { type HoldResult, hold } from "./hold.ts";
+import { openPrompt } from "./host-prompts.ts";
 import { fingerprintOf } from "./identify.ts";
 import { waitMsOf } from "./limits.ts";
 import { maskForApproval } from "./mask.ts";
@@ -44,14 +46,13 @@ export async function beforeCall(
   // A decision from here takes the place of the asks so far, so ours has to carry theirs.
   const asks = [...answersOf(outcome, "ask"), ...(own ? [ask(own, "approvals.hold")] : [])];
   const reason = [...new Set(asks.map((given) => given.reason))].join("\n");
-  const handOver = (note: Handover): Promise<void> => state.set(fingerprintOf(context), note).catch(() => {});
+  const handOver = (note: Handover): Promise<void> =>
+    state.set(fingerprintOf(context), note).catch(logFailure(context.dirs, "approvals"));
 
   if (session.attended && session.canAsk && !runOf(env)) {
     context.requestBatch();
-    await Promise.all([
-      handOver({ reason: await maskForApproval(reason, 2000), call: call.id }),
-      state.set("prompted", true).catch(() => {}),
-    ]);
+    if (call.id) await openPrompt(context, call.id).catch(logFailure(context.dirs, "approvals"));
+    await handOver({ reason: await maskForApproval(reason, 2000), call: call.id });
     return asks;
   }
   try {

@@ -2,6 +2,7 @@ import type { Dirs } from "../../lib/dirs.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { openTables } from "../../store/tables.ts";
 import { openBackend } from "./backend/index.ts";
+import { closeAllPrompts, closePrompt } from "./host-prompts.ts";
 import { runOf } from "./parking.ts";
 import { approvalTables, type HeldCall, pruneHeld } from "./table.ts";
 
@@ -15,14 +16,16 @@ async function withdraw(context: Context, isOver: (held: HeldCall) => boolean): 
 
 /** The host does not say that the person answered its prompt. The end of the call's batch shows it. */
 export async function afterBatch(context: FeatureContext<"PostToolBatch">): Promise<void> {
-  if (!(await context.state.get("prompted"))) return;
-  await context.state.set("prompted", undefined);
+  const hadPrompt = await Promise.all(context.calls.map(({ id }) => id && closePrompt(context, id)));
+  if (!hadPrompt.includes(true)) return;
   await withdraw(context, (held) => context.calls.some(({ id }) => id === held.call));
 }
 
 /** A run's session also ends each time that it parks, so the run withdraws its own calls. */
 export async function withdrawAll(context: Context): Promise<void> {
-  if (!runOf(context.env)) await withdraw(context, () => true);
+  if (runOf(context.env)) return;
+  await closeAllPrompts(context);
+  await withdraw(context, () => true);
 }
 
 export async function prune(dirs: Dirs): Promise<void> {
