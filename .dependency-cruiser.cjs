@@ -17,6 +17,7 @@ const uses = {
   gates: ["timeline", "log", "messages"],
   guard: ["timeline"],
   load: ["messages"],
+  log: ["messages"],
   memory: ["gates", "status", "messages"],
   notify: ["gates"],
   status: ["approvals", "gates", "load", "hub"],

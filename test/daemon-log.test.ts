@@ -7,7 +7,7 @@ import { patiently } from "./support/held.ts";
 const logOf = (box, ...flags) => expect.poll(() => box.json(["daemon", "log", ...flags]), patiently);
 const entry = (fields) => expect.objectContaining(fields);
 
-test("the errors of a watcher and of a periodic task are in the log, and doctor shows them", async () => {
+test("a decision that could not be stored is mentioned, and doctor and the log show the errors", async () => {
   const box = sandbox();
   await box.init();
   await box.cli(["daemon", "stop"]);
@@ -16,8 +16,10 @@ test("the errors of a watcher and of a periodic task are in the log, and doctor 
   await box.cli(["daemon", "start"]);
 
   expect((await box.relay(shellEvent("rm -rf ~"))).verdict).toBe("deny");
-  await logOf(box, "--errors").toContainEqual(entry({ source: "log after PreToolUse", pid: box.daemonPid() }));
+  await logOf(box, "--errors").toContainEqual(entry({ source: "decision log", pid: box.daemonPid() }));
   await logOf(box, "--errors").toContainEqual(entry({ source: expect.stringMatching(/^task /) }));
+  const atPrompt = async () => (await box.relay({ hook_event_name: "UserPromptSubmit", prompt: "Go on" })).stdout;
+  await expect.poll(atPrompt, patiently).toContain("(deny, on PreToolUse) was given but could not be logged");
   expect((await box.json(["doctor"])).checks).toContainEqual(entry({ name: "errors", status: "warning" }));
   expect((await box.cli(["daemon", "log"])).stdout).toMatch(/Exited: it was told to stop.*Started.*error/s);
 });

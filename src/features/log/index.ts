@@ -3,11 +3,14 @@ import type { EventName } from "../../contract/events.ts";
 import { answersOf, type Outcome, reasonOf } from "../../contract/outcome.ts";
 import { eventNames } from "../../contract/table.ts";
 import type { Dirs } from "../../lib/dirs.ts";
+import { messageOf } from "../../lib/errors.ts";
 import { removeOldFiles } from "../../lib/fs/old-files.ts";
+import { logError } from "../../lib/log.ts";
 import { type Call, summarise } from "../../sdk/call.ts";
 import { defineFeature, type FeatureContext } from "../../sdk/feature.ts";
 import { pruneState } from "../../store/state.ts";
 import { openTables } from "../../store/tables.ts";
+import { tellLater } from "../messages/api.ts";
 import { decisionTables, recordDecision } from "./table.ts";
 
 const dayMs = 86_400_000;
@@ -38,6 +41,14 @@ async function record(context: FeatureContext<EventName> & { outcome: Outcome; c
         failed: Boolean(failure),
       })),
     ),
+  }).catch(async (error: unknown) => {
+    logError(dirs, "decision log", error);
+    if (!context.firstTime("not logged")) return;
+    const what = `a decision (${verdict}, on ${event.hook_event_name}) was given but could not be logged: ${messageOf(error)}`;
+    await tellLater(
+      context,
+      `${what}\n\`tenterhook log\` lacks it, and may lack later ones. Run \`tenterhook doctor\`.`,
+    );
   });
 }
 
