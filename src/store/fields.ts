@@ -17,7 +17,11 @@ export const clipped = (limit: number): z.ZodType<string> =>
   z.string().overwrite((given) => clip(withoutNul(given), limit));
 
 export const time = z.int().nonnegative().describe("Milliseconds since 1970");
-export const count = z.int32().nonnegative();
+// The API's description would call `z.int32()` a plain number.
+export const count = z
+  .int()
+  .nonnegative()
+  .max(2 ** 31 - 1);
 export const name = clipped(100);
 // With the other columns of its index, this stays under PostgreSQL's limit for an entry.
 export const path = clipped(600);
