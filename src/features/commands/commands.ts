@@ -4,6 +4,7 @@ import { type Answer, tellUser, watchPaths } from "../../contract/answers.ts";
 import { canGive } from "../../contract/table.ts";
 import { statOf } from "../../lib/fs/files.ts";
 import { shortHash } from "../../lib/hash.ts";
+import { logFailure } from "../../lib/log.ts";
 import { failureOf, pathWithin, runScript } from "../../lib/process/script.ts";
 import { matcherOfGlobs } from "../../lib/text/globs.ts";
 import { clip, oneLine, shortened, visible } from "../../lib/text/text.ts";
@@ -31,7 +32,7 @@ async function toPerson(text: string, context: Context): Promise<Answer[]> {
 }
 
 /** Counts the stops that a command has refused in a row. Without a database to count in, it refuses none. */
-async function maySendBack({ run }: Command, failed: boolean, { state }: Context): Promise<boolean> {
+async function maySendBack({ run }: Command, failed: boolean, { state, dirs }: Context): Promise<boolean> {
   const key = shortHash(run);
   const count = async (): Promise<boolean> => {
     const before = (await state.get<number>(key)) ?? 0;
@@ -39,7 +40,7 @@ async function maySendBack({ run }: Command, failed: boolean, { state }: Context
     if (again || before) await state.set(key, again ? before + 1 : undefined);
     return again;
   };
-  return count().catch(() => false);
+  return (await count().catch(logFailure(dirs, "commands"))) ?? false;
 }
 
 async function runCommand(command: Command, files: string[], context: Context): Promise<Answer[]> {
@@ -86,7 +87,7 @@ export async function runCommands(
     if (files.length || !matches) answers.push(...(await runCommand(command, files, context)));
   }
   // A command's refusal of the prompt must not depend on git or the database.
-  if (turn.startsTurn) await startTurn(context).catch(() => {});
+  if (turn.startsTurn) await startTurn(context).catch(logFailure(context.dirs, "commands"));
   const watched = name === "SessionStart" ? watchedBy(context) : [];
   return watched.length ? [...answers, watchPaths(watched)] : answers;
 }

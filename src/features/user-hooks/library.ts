@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { attempt } from "../../lib/errors.ts";
 import { readJson, readText, writeAtomic } from "../../lib/fs/files.ts";
+import { resident } from "../../lib/resident.ts";
 import type { HookInfo } from "../../sdk/definition.ts";
 import { createPool, type Pool } from "./pool.ts";
 import type { RunnerOptions } from "./runner.ts";
@@ -35,13 +36,13 @@ export interface Library {
 /** A file may be broken only until `npm install` has run. */
 const retryBrokenMs = 10_000;
 
-const libraries = new Map<string, Library>();
+const libraries = resident("user-hooks.libraries", () => new Map<string, Library>());
 const manifestFile = ({ home }: HookSet): string => join(home, "manifest.json");
 
 /** A new version of a folder's hooks takes the place of the one before. */
 export function libraryOf(set: HookSet): Library {
   const key = set.pin?.project ?? set.folder;
-  const known = libraries.get(key);
+  const known = libraries().get(key);
   if (known?.set.home === set.home) return known;
   known?.pool.retire();
   const library = {
@@ -50,7 +51,7 @@ export function libraryOf(set: HookSet): Library {
     loads: 0,
     manifest: set.scope === "file" ? undefined : readJson<Manifest>(manifestFile(set)),
   };
-  libraries.set(key, library);
+  libraries().set(key, library);
   return library;
 }
 

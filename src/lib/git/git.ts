@@ -1,9 +1,9 @@
 import type { Env } from "../dirs.ts";
 import { Failure } from "../errors.ts";
 import { stampOf } from "../fs/files.ts";
-import { memo } from "../memo.ts";
 import { type RunOptions, run } from "../process/run.ts";
 import { failureOf } from "../process/script.ts";
+import { residentCache } from "../resident.ts";
 import { maskSecrets } from "../secrets/mask.ts";
 import { shortened } from "../text/text.ts";
 import { findRepo } from "./repo.ts";
@@ -21,7 +21,7 @@ const otherConfig = /^GIT_(EXTERNAL_DIFF|CONFIG_(COUNT|PARAMETERS))$/;
 const without = (env: Env, names: RegExp): Env =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !names.test(name)));
 
-const knownFilters = memo<Promise<string[]>>();
+const knownFilters = residentCache<Promise<string[]>>("git.filters");
 
 /** A repository's config can name programs as filters, and git runs them to compare files. */
 function repositoryFilters({ cwd, env }: RunOptions): Promise<string[]> | string[] {

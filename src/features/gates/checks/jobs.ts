@@ -1,4 +1,5 @@
 import { randomHex } from "../../../lib/hash.ts";
+import { logFailure } from "../../../lib/log.ts";
 import { startDetached } from "../../../lib/self.ts";
 import { post } from "../../messages/api.ts";
 import { type Ledger, tryTree } from "../changes/ledger.ts";
@@ -66,9 +67,9 @@ export async function runJob(actor: Actor, { id, gates, prompt, start, revision 
   const ran = await Promise.all(
     gates.map((gate) =>
       checkGate(actor, gate, tree, async () => {
-        if (!(await isCurrent(gate))) throw new Error("superseded");
+        if (!(await isCurrent(gate))) throw new DOMException("A later stop has started this gate.", "AbortError");
         return cachedPass(actor, gate, tree);
-      }).catch(() => undefined),
+      }).catch(logFailure(actor.dirs, "gates")),
     ),
   );
   const current = await Promise.all(gates.map(isCurrent));
