@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 
-/** What may stand in the place of the last of `words`, which follow the program's name. */
+/** The completions of the last of `words`, which follow the program's name. */
 export function completions(program: Command, words: readonly string[]): string[] {
   const typed = words.at(-1) ?? "";
   const command = words
@@ -16,7 +16,7 @@ export function completions(program: Command, words: readonly string[]): string[
   return candidates.filter((candidate) => candidate.startsWith(typed));
 }
 
-/** Each asks the command line itself, so it never goes stale. With no candidates, the shell offers files. */
+/** Each script asks the CLI for candidates, so it never goes stale. With no candidates, the shell offers files. */
 export const completionScripts = {
   bash: `_tenterhook() { COMPREPLY=($(tenterhook completion bash -- "\${COMP_WORDS[@]:1:COMP_CWORD}")); }
 complete -o default -F _tenterhook tenterhook`,

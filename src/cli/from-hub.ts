@@ -3,7 +3,7 @@ import type { Dirs } from "../lib/dirs.ts";
 import { messageOf } from "../lib/errors.ts";
 import { progress } from "./output.ts";
 
-/** A list that may be short of what a hub holds: the command shows the rest, says why, and exits 1. */
+/** A list that lacks the hub's items if the hub failed: the command shows the rest, says why, and exits 1. */
 export const orNone = <T>(list: Promise<T[]>, say = progress): Promise<T[]> =>
   list.catch((error: unknown) => {
     say(`${messageOf(error)} The list is not complete.`);

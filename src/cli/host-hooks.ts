@@ -41,7 +41,7 @@ export function hostHooks({ settings: files, pluginDir: pluginDirs }: SettingsOp
   return { projectDir, settings };
 }
 
-/** Cloning a repository and trying a command in it must run nothing of the repository's. */
+/** Asks before running a project's hooks, since a fresh clone must run nothing without consent. */
 export async function askToRun(
   { settings, projectDir }: HostHooks,
   names: readonly EventName[],

@@ -35,7 +35,7 @@ export const withListenOptions = (command: Command, port: number): Command =>
     .option("--host <address>", "the address to listen on", "127.0.0.1")
     .option("--url <url>", "the public https:// address, when behind a proxy", urlArgument);
 
-/** The guard denies these commands, but it cannot see into every script. */
+/** Throws if an agent runs this command. The guard denies it too, but cannot see into every script. */
 export async function refuseAgent(): Promise<void> {
   if ((await import("../features/approvals/person.ts")).inAgentEnv(process.env))
     throw new Failure("This is for a person, and it runs inside an agent's session. Use a terminal of your own.");

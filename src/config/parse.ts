@@ -6,23 +6,23 @@ import { positionAt } from "../lib/text/text.ts";
 import { jsonSchemaOf, schemaOf } from "./schema.ts";
 import type { Section } from "./section.ts";
 import type { ConfigProblem, Parsed, Scope } from "./types.ts";
-import { type Fault, readYaml } from "./yaml.ts";
+import { readYaml, type YamlError } from "./yaml.ts";
 
-type Shape = z.core.JSONSchema.JSONSchema;
+type JsonSchema = z.core.JSONSchema.JSONSchema;
 type Issue = z.core.$ZodIssue;
 type Path = readonly PropertyKey[];
 
-const isShape = (value: unknown): value is Shape => typeof value === "object" && value !== null;
-const branches = (shape: Shape): Shape[] => [
+const isJsonSchema = (value: unknown): value is JsonSchema => typeof value === "object" && value !== null;
+const branches = (shape: JsonSchema): JsonSchema[] => [
   shape,
   ...[...(shape.anyOf ?? []), ...(shape.oneOf ?? [])].flatMap(branches),
 ];
-const keysOf = (shapes: Shape[]): string[] => shapes.flatMap((shape) => Object.keys(shape.properties ?? {}));
+const keysOf = (shapes: JsonSchema[]): string[] => shapes.flatMap((shape) => Object.keys(shape.properties ?? {}));
 
-function childShapes(shapes: Shape[], key: PropertyKey): Shape[] {
-  const child = (shape: Shape): unknown =>
+function childSchemas(shapes: JsonSchema[], key: PropertyKey): JsonSchema[] {
+  const child = (shape: JsonSchema): unknown =>
     typeof key === "number" ? shape.items : (shape.properties?.[String(key)] ?? shape.additionalProperties);
-  return shapes.map(child).filter(isShape).flatMap(branches);
+  return shapes.map(child).filter(isJsonSchema).flatMap(branches);
 }
 
 function spelledAs(word: string, known: unknown[]): string {
@@ -37,16 +37,16 @@ const switches = new Map([
 ]);
 
 /** Gives keys and fixed words the schema's spelling, and drops keys that were left without a value. */
-function tidy(node: unknown, shapes: Shape[]): void {
+function normalise(node: unknown, shapes: JsonSchema[]): void {
   if (isSeq(node)) {
-    for (const item of node.items) tidy(item, childShapes(shapes, 0));
+    for (const item of node.items) normalise(item, childSchemas(shapes, 0));
   } else if (isMap(node)) {
     const known = keysOf(shapes);
     for (const { key, value } of node.items) {
       if (!isScalar(key)) continue;
       const name = spelledAs(String(key.value), known);
       if (!node.has(name)) key.value = name;
-      tidy(value, childShapes(shapes, name));
+      normalise(value, childSchemas(shapes, name));
     }
     node.items = node.items.filter(
       ({ key, value }) => !(isScalar(value) && value.value === null && known.includes(String(key))),
@@ -68,13 +68,13 @@ function tidy(node: unknown, shapes: Shape[]): void {
 }
 
 /** A union reports every branch. The branch that the author meant is the one of the right type with the fewest faults. */
-function specific(issue: Issue, base: Path = []): Issue[] {
+function mostSpecific(issue: Issue, base: Path = []): Issue[] {
   const path = [...base, ...issue.path];
   if (issue.code !== "invalid_union") return [{ ...issue, path }];
   const weights: Record<string, number> = { invalid_type: 2, invalid_value: 1 };
   const misfit = (faults: Issue[]): number =>
     Math.max(0, ...faults.filter((fault) => fault.path.length === path.length).map(({ code }) => weights[code] ?? 0));
-  const candidates = issue.errors.map((faults) => faults.flatMap((fault) => specific(fault, path)));
+  const candidates = issue.errors.map((faults) => faults.flatMap((fault) => mostSpecific(fault, path)));
   const [meant] = candidates.sort((a, b) => misfit(a) - misfit(b) || a.length - b.length);
   return meant ?? [{ ...issue, path }];
 }
@@ -98,10 +98,10 @@ const typeNames: Record<string, string> = {
 const cutAtComma = (node: unknown, key: string): boolean =>
   isMap(node) && Boolean(node.flow) && node.items.some((pair) => String(pair.key) === key && pair.value === null);
 
-function explain(issue: Issue, document: Document, root: Shape): Fault[] {
+function explain(issue: Issue, document: Document, root: JsonSchema): YamlError[] {
   const { path } = issue;
   if (issue.code === "unrecognized_keys") {
-    const known = keysOf(path.reduce(childShapes, [root]));
+    const known = keysOf(path.reduce(childSchemas, [root]));
     const hint = (key: string): string =>
       didYouMean(key, known) ||
       (cutAtComma(document.getIn(path), key) && " Put text that holds a comma in quotes.") ||
@@ -117,7 +117,7 @@ function explain(issue: Issue, document: Document, root: Shape): Fault[] {
   if (value === undefined && issue.code !== "custom") message = `${name} is missing.`;
   else if (issue.code === "invalid_type") message = `${name} must be ${typeNames[issue.expected] ?? "a number"}.`;
   else if (issue.code === "invalid_value") {
-    const number = path.reduce(childShapes, [root]).some(({ type }) => type === "number" || type === "integer");
+    const number = path.reduce(childSchemas, [root]).some(({ type }) => type === "number" || type === "integer");
     message = `${name} must be ${number ? "a number or" : "one of"} ${issue.values.join(", ")}.${didYouMean(String(value), issue.values.map(String))}`;
   }
   return [{ offset: offsetOf(document, path), message }];
@@ -126,13 +126,13 @@ function explain(issue: Issue, document: Document, root: Shape): Fault[] {
 /** Checks one config file against the sections. Every problem has a place, and a suggestion where there is one. */
 export function parseConfig(source: string, file: string, scope: Scope, sections: readonly Section[]): Parsed {
   const { text, document, faults: syntax } = readYaml(source);
-  const failed = (faults: Fault[]): Parsed => ({
+  const failed = (faults: YamlError[]): Parsed => ({
     problems: faults.map(({ offset, message }): ConfigProblem => ({ file, ...positionAt(text, offset), message })),
   });
   if (syntax.length) return failed(syntax);
 
   const root = jsonSchemaOf(sections);
-  tidy(document.contents, [root]);
+  normalise(document.contents, [root]);
   let data: unknown;
   try {
     data = document.toJS() ?? {};
@@ -141,7 +141,7 @@ export function parseConfig(source: string, file: string, scope: Scope, sections
   }
   const result = schemaOf(sections).safeParse(data);
   if (!result.success) {
-    const issues = result.error.issues.flatMap((issue) => specific(issue));
+    const issues = result.error.issues.flatMap((issue) => mostSpecific(issue));
     // A misspelt key explains the missing one beside it.
     issues.sort((a, b) => Number(b.code === "unrecognized_keys") - Number(a.code === "unrecognized_keys"));
     return failed(issues.flatMap((issue) => explain(issue, document, root)));

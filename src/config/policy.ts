@@ -33,7 +33,7 @@ interface LastGood {
   layer: Layer;
 }
 
-/** The last good version of each file is kept, parsed. It also spares a hook's own process the loading of the parsers. */
+/** The last good version of each file is kept, parsed. With it, a hook's own process need not load the parsers. */
 async function loadLayer(
   dirs: Dirs,
   parse: Parse,

@@ -52,7 +52,7 @@ export function trustedProjects(dirs: Dirs): string[] {
   return pins.map(({ project }) => project).filter((key) => statOf(key));
 }
 
-/** A clone can make any name a link to a device, or a huge file. */
+/** Reads only a regular file of bounded size: a clone can hold a link to a device, or a huge file. */
 export function readPolicyFile(path: string): string | undefined {
   const stats = statOf(path);
   if (stats && !stats.isFile()) throw new Failure(`${path} is not a regular file.`);

@@ -1,6 +1,6 @@
 import { type Document, parseDocument, visit } from "yaml";
 
-export interface Fault {
+export interface YamlError {
   offset: number;
   message: string;
 }
@@ -19,7 +19,7 @@ const hints: Record<string, string> = {
 };
 
 /** The document as its author meant it, and the faults that keep it from being one. Offsets are into `text`. */
-export function readYaml(source: string): { text: string; document: Document; faults: Fault[] } {
+export function readYaml(source: string): { text: string; document: Document; faults: YamlError[] } {
   let text = withPlainSpaces(source.replace(/\r(?!\n)/g, "\n"));
   let document = parseDocument(text, options);
   if (document.errors.some(({ code }) => code === "TAB_AS_INDENT")) {

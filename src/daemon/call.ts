@@ -7,8 +7,8 @@ import { reviveDaemon } from "./transport/direct/revive.ts";
 import { askDaemon, startDaemon } from "./transport/socket/client.ts";
 
 /** The daemon's answer if it gives one. Otherwise the same code answers in this process, and a daemon is started. */
-export async function callRuntime(request: Request, patienceMs = silenceMs): Promise<Answered> {
-  const text = await askDaemon(readEndpoint(dirsOf(request.env)), request, patienceMs);
+export async function callRuntime(request: Request, timeoutMs = silenceMs): Promise<Answered> {
+  const text = await askDaemon(readEndpoint(dirsOf(request.env)), request, timeoutMs);
   if (text !== undefined) return { text };
   const revived = request.route === directRoute ? await reviveDaemon(request) : undefined;
   if (revived !== undefined) return { text: revived };

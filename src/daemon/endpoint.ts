@@ -4,10 +4,10 @@ import { readJson } from "../lib/fs/files.ts";
 import { buildId } from "../lib/self.ts";
 import type { Request } from "../runtime/request.ts";
 
-/** A working daemon says something this often. */
+/** The interval of the heartbeats that the daemon sends while it works on a request. */
 export const heartbeatMs = 500;
 
-/** A client gives up on a daemon that is silent for this long. The relay has the same figure. */
+/** A client gives up on a daemon that is silent for this long. `relay.sh` has the same timeout. */
 export const silenceMs = 2000;
 
 /** How a Node client reaches the daemon on loopback. The file is owner-only, and each side proves that it has read it. */
@@ -25,7 +25,7 @@ export interface DaemonStatus {
   uptimeMs: number;
   events: number;
   rssBytes: number;
-  /** It holds the port of `init --direct`. */
+  /** The daemon holds the port of `init --direct`. */
   direct: boolean;
   /** How many entries each cache and pool of its resident state holds. */
   state: Record<string, number>;
@@ -34,7 +34,7 @@ export interface DaemonStatus {
 /** Answers through `reply`, and resolves when the work after the answer is done too. */
 export type Serve = (request: Request, signal: AbortSignal, reply: (text: string) => void) => Promise<void>;
 
-/** Each build has a folder and a daemon of its own, so an upgrade never meets a stale one. */
+/** Each build has a folder and a daemon of its own, so after an upgrade no hook reaches the old daemon. */
 export const runDir = (dirs: Dirs, build: string = buildId()): string => join(dirs.state, "run", build);
 
 export const endpointFile = (dirs: Dirs, build?: string): string => join(runDir(dirs, build), "endpoint.json");

@@ -11,11 +11,11 @@ export interface HookOptions {
   relayed?: boolean;
 }
 
-/** The host waits for this process to end, so the work after the answer gets no longer than this. */
+/** The host waits for this process to end, so the watchers get at most this long. */
 const watchMs = 2000;
 
-/** The relay has already waited for the daemon. This is enough for one that was only out of slots. */
-const relayedPatienceMs = 500;
+/** The relay has already waited for the daemon. This much is enough for a daemon that merely had no free slot. */
+const relayedTimeoutMs = 500;
 
 function print(text: string): void {
   let rest = Buffer.from(text);
@@ -39,7 +39,7 @@ export async function runHook({ host, event, relayed }: HookOptions): Promise<ne
     body,
     env: { ...process.env, PWD: attempt(() => process.cwd()) ?? process.env.PWD },
   };
-  const { text, watch } = await callRuntime(request, relayed ? relayedPatienceMs : undefined);
+  const { text, watch } = await callRuntime(request, relayed ? relayedTimeoutMs : undefined);
   if (text) print(`${text}\n`);
   await Promise.race([Promise.resolve(watch?.()).then(logWritten), new Promise((late) => setTimeout(late, watchMs))]);
   process.exit(0);

@@ -19,7 +19,7 @@ import { planRegistration, registeredTargets, targetOf } from "./registration.ts
 const runInit = "Run `tenterhook init`.";
 const ok = (name: string, message: string): Check => ({ name, status: "ok", message });
 
-async function registration(target: Target, workspace: Workspace): Promise<Check> {
+async function checkRegistration(target: Target, workspace: Workspace): Promise<Check> {
   const { before, after } = await planRegistration(target, workspace);
   if (before === after) return ok("registered", `Registered in ${target.file}.`);
   const fix = target.scope === "project" ? "Run `tenterhook init --project`." : runInit;
@@ -31,7 +31,7 @@ async function registration(target: Target, workspace: Workspace): Promise<Check
   };
 }
 
-async function relay(target: Target, workspace: Workspace): Promise<Check> {
+async function checkRelay(target: Target, workspace: Workspace): Promise<Check> {
   const name = "relay";
   const until = pausedUntil(workspace.dirs);
   if (until)
@@ -67,7 +67,7 @@ async function relay(target: Target, workspace: Workspace): Promise<Check> {
   return ok(name, "The registered command runs and gives the right verdicts.");
 }
 
-async function daemon({ env }: Workspace): Promise<Check> {
+async function checkDaemon({ env }: Workspace): Promise<Check> {
   const status = await ensureDaemon(env);
   if (status) return ok("daemon", `The daemon answers (pid ${status.pid}).`);
   const fix =
@@ -95,12 +95,12 @@ function recentErrors({ dirs }: Workspace): Check[] {
   }));
 }
 
-async function store({ dirs }: Workspace): Promise<Check> {
+async function checkStore({ dirs }: Workspace): Promise<Check> {
   await stateOf(dirs, ["doctor"]).set("written", Date.now());
   return ok("store", `The database in ${dirs.state} is writable.`);
 }
 
-function firing({ host }: Target, { dirs }: Workspace): Check {
+function checkFiring({ host }: Target, { dirs }: Workspace): Check {
   const last = lastEvent(dirs, host);
   if (last)
     return ok(
@@ -123,7 +123,7 @@ export function targetsInForce(workspace: Workspace): Target[] {
   return registeredTargets(workspace).filter(({ file }) => files.includes(file));
 }
 
-/** Each link of Tenterhook's own chain, from the host's settings to the database. */
+/** Checks Tenterhook's own installation, from the host's settings to the database. */
 export async function ownChecks(workspace: Workspace): Promise<Check[]> {
   const targets = targetsInForce(workspace);
   const oneEach = targets.filter((target, index) => targets.findIndex(({ host }) => host === target.host) === index);
@@ -137,15 +137,15 @@ export async function ownChecks(workspace: Workspace): Promise<Check[]> {
       checks.push({ name, status: "error", message: messageOf(error), fix: "Fix that, then check again." });
     }
   };
-  for (const target of targets) await add("registered", () => registration(target, workspace));
-  if (targets.length) await add("daemon", () => daemon(workspace));
-  for (const target of oneEach) await add("relay", () => relay(target, workspace));
+  for (const target of targets) await add("registered", () => checkRegistration(target, workspace));
+  if (targets.length) await add("daemon", () => checkDaemon(workspace));
+  for (const target of oneEach) await add("relay", () => checkRelay(target, workspace));
   for (const { host, scope, root } of targets) {
     await add("approved", async () => (await hostNamed(host).checkApproval?.(scope, workspace.env, root)) ?? []);
   }
-  for (const target of oneEach) await add("firing", () => firing(target, workspace));
+  for (const target of oneEach) await add("firing", () => checkFiring(target, workspace));
   await add("errors", () => recentErrors(workspace));
-  await add("store", () => store(workspace));
+  await add("store", () => checkStore(workspace));
   for (const { name, health } of features) await add(name, () => health?.(workspace) ?? []);
   return checks;
 }

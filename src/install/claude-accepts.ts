@@ -30,7 +30,7 @@ export function requireUsable({ file, scope }: Target, text: string): void {
   );
 }
 
-/** On an older host, an `http` hook with nobody behind it lets the call through. */
+/** On an older host, an `http` hook whose server is down lets the call through. */
 export async function requireDirectSupport(env: Env): Promise<void> {
   const version = await claudeVersion(env);
   if (version && isOlder(version, fieldSince.onFailure)) {

@@ -17,7 +17,7 @@ export async function isFree(port: number): Promise<boolean> {
   return listening;
 }
 
-/** The address in use if it still serves, and otherwise a new one, below the ports that systems hand out to clients. */
+/** The current address if it still works, and otherwise a new one, below the range of ephemeral ports. */
 export async function chooseDirectAddress(dirs: Dirs): Promise<DirectAddress> {
   const build = buildId();
   const known = readDirectAddress(dirs);

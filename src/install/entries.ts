@@ -40,7 +40,7 @@ export const registeredIn = (settings: SettingsText): { event: string; handler: 
   ownHandlers(settings).map(({ event, node }) => ({ event, handler: plain(node) as Record<string, unknown> }));
 
 /** The largest part of the file that holds nothing but this handler. */
-function soleHolder({ node, entry }: OwnHandler): Node {
+function removablePart({ node, entry }: OwnHandler): Node {
   if (node !== entry && node.parent?.children?.length !== 1) return node;
   const list = entry.parent;
   if (list?.children?.length !== 1) return entry;
@@ -83,6 +83,6 @@ export function withEntries(settings: SettingsText, entries: Entries): string {
       const start = missing.length && !text.trim() ? "{}\n" : text;
       return missing.reduce((grown, { event, entry }) => addEntry({ ...settings, text: grown }, event, entry), start);
     }
-    text = remove(text, soleHolder(stale));
+    text = remove(text, removablePart(stale));
   }
 }

@@ -6,7 +6,7 @@ import { attempt } from "../lib/errors.ts";
 import { readText, stampOf, writeAtomic } from "../lib/fs/files.ts";
 import { openWorkspace } from "../runtime/workspace.ts";
 
-/** The user's own config and hooks need no `trust`, so no command would register the events that an edit starts to use. */
+/** Updates the registration after an edit to the user's own config or hooks. Those need no `trust`, so no command does it. */
 export async function followUserConfig(env: Env): Promise<void> {
   const dirs = dirsOf(env);
   const hooks = (attempt(() => readdirSync(join(dirs.config, "hooks"))) ?? []).map((name) => join("hooks", name));

@@ -10,7 +10,7 @@ import type { Target } from "./records.ts";
 import { settingsText } from "./registration.ts";
 
 export interface Probe {
-  /** Only ever text in an event: nothing runs it. */
+  /** These commands are only sent as text in events. Nothing runs them. */
   command: string;
   expected: "pass" | "deny";
   got: string;

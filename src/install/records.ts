@@ -14,7 +14,7 @@ export interface Target {
   file: string;
   /** The project that `init` ran in. */
   root: string;
-  /** By default, the way that the file has already. */
+  /** By default, the one that the file already uses. The name is stored in install records. */
   way?: Way;
   /** Add the status line, where the host has one. */
   statusLine?: boolean;
@@ -22,7 +22,7 @@ export interface Target {
 
 /** What `uninstall` needs to undo a registration exactly. */
 export interface InstallRecord extends Target {
-  /** The file without us. Absent if there was none. */
+  /** The file before our entries were added. Absent if there was none. */
   original?: string;
   writtenHash: string;
 }

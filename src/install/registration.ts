@@ -71,7 +71,7 @@ export async function planRegistration(target: Target, workspace: Workspace, add
 }
 
 /** The bytes from before `init` if nothing else has changed the file since, and otherwise the file less our entries. */
-function withoutUs(target: Target, current: string | undefined, dirs: Dirs): string | undefined {
+function withoutOwnEntries(target: Target, current: string | undefined, dirs: Dirs): string | undefined {
   if (current === undefined) return undefined;
   const record = readRecord(dirs, target.file);
   if (record?.writtenHash === sha256(current)) return record.original;
@@ -85,7 +85,7 @@ function withoutUs(target: Target, current: string | undefined, dirs: Dirs): str
 
 export function planRemoval(target: Target, dirs: Dirs): Change {
   const before = readUserFile(target.file);
-  return { target, before, after: withoutUs(target, before, dirs) };
+  return { target, before, after: withoutOwnEntries(target, before, dirs) };
 }
 
 /** A project's backups go to the state folder, so that the repository stays clean. */
@@ -99,7 +99,14 @@ export function register(change: Change, dirs: Dirs): string | undefined {
   const { target, before, after = "" } = change;
   const backup = backUpSettings(change, dirs);
   const { host, scope, file, root } = target;
-  writeRecord(dirs, { host, scope, file, root, original: withoutUs(target, before, dirs), writtenHash: sha256(after) });
+  writeRecord(dirs, {
+    host,
+    scope,
+    file,
+    root,
+    original: withoutOwnEntries(target, before, dirs),
+    writtenHash: sha256(after),
+  });
   // A user's settings can come to hold a token. A project's are shared.
   if (before !== after) writeUserFile(file, before, after, scope === "user" ? 0o600 : undefined);
   return backup;

@@ -8,7 +8,7 @@ import { currentLink } from "../lib/self.ts";
 
 const perTool = ["PreToolUse", "PostToolUse", "PostToolUseFailure", "PostToolBatch"];
 
-/** The default way in for one of a host's events. */
+/** The default handler for one of a host's events: the relay. */
 export const handlerFor = (host: Host, event: string, scope: SettingsScope = "user"): Payload => ({
   type: "command",
   command: relayCommand(scope === "project" && !host.mergesDuplicates ? `${host.name}:project` : host.name, event),

@@ -7,12 +7,12 @@ import type { Target } from "./records.ts";
 import { handlersFor } from "./routes.ts";
 
 export interface SelfTest {
-  /** With the way that works. */
+  /** The target, with `way` set to one that works. */
   target: Target;
   probes: Probe[];
-  /** What went wrong on the way that was asked for. */
+  /** Why the requested `way` failed, if it did. */
   fault?: string;
-  /** False if no way that this settings file can hold works. */
+  /** False if no `way` that is allowed in this settings file works. */
   works: boolean;
 }
 

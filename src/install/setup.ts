@@ -51,7 +51,7 @@ export async function planSetup(
       workspace,
       address,
     );
-    // Checked before too, so that a fault of the user's is named by its place in the file as it stands.
+    // The unchanged file is checked too, so that an error in it is reported at the line where the user will find it.
     if (host.name === "claude")
       for (const text of [change.before, change.after]) requireUsable(change.target, text ?? "");
     changes.push(change);

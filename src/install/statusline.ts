@@ -57,7 +57,7 @@ export function withStatusLine(settings: SettingsText, inherited?: SettingsText)
   return append(text, root, { type: "command", command: ours }, "statusLine");
 }
 
-/** The settings less our line. The user's own is as it was. */
+/** The settings without our status line, and with the user's own restored. */
 export function withoutStatusLine(settings: SettingsText): string {
   const { entry, node, command = "" } = find(settings);
   if (entry && command === ours) return remove(settings.text, entry);

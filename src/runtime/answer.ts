@@ -41,14 +41,14 @@ export interface AnswerOptions {
 function parsePayload(body: string): Record<string, unknown> {
   if (body.length > maxEventSize) throw new Error("the event is over the limit of 16 MiB");
   if (!body.trim()) throw new Error("the event is empty");
-  // The parser's own message quotes the event.
+  // JSON.parse's error would quote the event, which may hold a secret.
   const payload: unknown = attempt(() => JSON.parse(body.trimStart()));
   if (!isRecord(payload)) throw new Error("the event is cut off, or is not a JSON object");
   return payload;
 }
 
-/** An event that cannot be read may be a call about to run, unless its start or its registration says otherwise. */
-function unreadable(host: Host, { body, env, name }: Request, cause: string): string {
+/** An unreadable event gets `ask`, as it may be a call about to run, unless its first bytes or its hook name another event. */
+function answerUnreadable(host: Host, { body, env, name }: Request, cause: string): string {
   const named = body.slice(0, 4096).match(/"hook_event_name"\s*:\s*"(\w+)"/)?.[1];
   const incoming = host.decode({}, env, named ?? name ?? host.events.PreToolUse);
   if (!incoming) return "";
@@ -60,7 +60,7 @@ function unreadable(host: Host, { body, env, name }: Request, cause: string): st
   return host.encode({ verdict: strictest(answers), answers, trace: [] }, incoming);
 }
 
-function paused(host: Host, incoming: Incoming, until: number): string {
+function answerPaused(host: Host, incoming: Incoming, until: number): string {
   if (incoming.event.hook_event_name !== "SessionStart") return "";
   const notice = tellUser(
     `Tenterhook is paused for another ${formatDuration(until - Date.now())}. \`tenterhook resume\` ends that.`,
@@ -80,15 +80,15 @@ async function answerEvent(
 ): Promise<Answered> {
   const payload = parsePayload(request.body);
   // Copilot and Cursor also run Claude Code's entries.
-  const borrower = registered.claims ? undefined : hosts.find((other) => other.claims?.(payload, request.env));
-  if (borrower?.hasOwnEntries?.(payload, request.env) && request.name) return { text: "" };
-  const host = borrower ?? registered;
+  const actualHost = registered.claims ? undefined : hosts.find((other) => other.claims?.(payload, request.env));
+  if (actualHost?.hasOwnEntries?.(payload, request.env) && request.name) return { text: "" };
+  const host = actualHost ?? registered;
   const incoming = host.decode(payload, request.env, request.name);
   if (!incoming || isDuplicateInRun(request.env, incoming.session.id)) return { text: "" };
   const { event, session } = incoming;
   const until = pauseFor(request.env);
-  // While a worktree hook is registered, the host leaves that work to us.
-  if (until && !event.hook_event_name.startsWith("Worktree")) return { text: paused(host, incoming, until) };
+  // While a worktree hook is registered, the host does not create or remove worktrees itself, so a pause cannot skip it.
+  if (until && !event.hook_event_name.startsWith("Worktree")) return { text: answerPaused(host, incoming, until) };
 
   const workspace = await openWorkspace(event.cwd, request.env, incoming.startedIn);
   let requested = false;
@@ -136,6 +136,6 @@ export async function answer(request: Request, options: AnswerOptions): Promise<
     return await answerEvent(host, request, options);
   } catch (error) {
     logError(dirsOf(request.env), `${host.name} ${request.name ?? "event"}`, error);
-    return { text: pauseFor(request.env) ? "" : unreadable(host, request, messageOf(error)) };
+    return { text: pauseFor(request.env) ? "" : answerUnreadable(host, request, messageOf(error)) };
   }
 }

@@ -25,16 +25,16 @@ export type AnyContext = BaseContext &
   FeatureExtras &
   Pick<Delivery, "event" | "call" | "calls"> & { outcome?: Outcome };
 
-const unreadable = ({ tool_name, tool_use_id }: ToolFields): Call => ({
+const opaqueCall = ({ tool_name, tool_use_id }: ToolFields): Call => ({
   kind: "other",
   tool: String(tool_name),
   id: tool_use_id,
   input: {},
 });
 
-/** A call that is about to run must be understood. One that is over, perhaps for its bad input, need not be. */
+/** Normalises the event's calls. Bad input throws only for a call that is about to run, so that it is not let through. */
 export function callsOf({ event, toCall }: Incoming): Pick<Delivery, "call" | "calls"> {
-  const lenient = (tool: ToolFields): Call => attempt(() => toCall(tool)) ?? unreadable(tool);
+  const lenient = (tool: ToolFields): Call => attempt(() => toCall(tool)) ?? opaqueCall(tool);
   switch (event.hook_event_name) {
     case "PreToolUse":
     case "PreSkillShellCommand":
@@ -51,7 +51,7 @@ export function callsOf({ event, toCall }: Incoming): Pick<Delivery, "call" | "c
   }
 }
 
-/** `signal` is a function because making one costs more than most handlers do. */
+/** `signal` is a function because creating an AbortSignal costs more than most handlers do. */
 export function contextFor(hook: string, delivery: Delivery, signal: () => AbortSignal, outcome?: Outcome): AnyContext {
   const { event, session, call, calls, workspace, resident, requestBatch } = delivery;
   const { cwd, env, dirs, project, policy, config } = workspace;

@@ -21,7 +21,7 @@ async function runPhase(
   }
 }
 
-/** Judges the call again for as long as hooks rewrite it. Objections to any version stand; an allow only to the last. */
+/** Judges the call again for as long as hooks rewrite it. A deny or ask of any version counts; an allow only of the last. */
 async function judge(features: readonly Feature[], first: Delivery, outcome: Outcome): Promise<Delivery> {
   let delivery = first;
   for (let round = 0; ; round++) {

@@ -12,7 +12,7 @@ export interface LastEvent {
 const fileOf = (dirs: Dirs, host: string): string => join(dirs.state, `last-event.${host}.json`);
 const writtenAt = resident("runtime.last-event", () => new Map<string, number>());
 
-/** Notes that a host's event arrived, at most every few seconds. A file, so that it holds with the database broken. */
+/** Notes that a host's event arrived, at most every few seconds. It is a file, so that it works with a broken database. */
 export function noteEvent(dirs: Dirs, host: string, event: string): void {
   const at = Date.now();
   if (Math.abs(at - (writtenAt().get(host) ?? 0)) < 5000) return;

@@ -7,7 +7,7 @@ import type { Feature, Need } from "../sdk/feature.ts";
 
 const defaultDeadlineMs = 5000;
 
-/** Room above the deadlines for a stalled machine and for a second try in the hook's own process. */
+/** Added to the host's timeout, for a stalled machine and for a second try in the hook's own process. */
 const marginSeconds = 55;
 
 export function needsOf(feature: Feature, policy: Policy, dirs: Dirs): readonly Need[] {

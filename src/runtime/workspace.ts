@@ -6,7 +6,7 @@ import { dirsOf, type Env } from "../lib/dirs.ts";
 import { statOf } from "../lib/fs/files.ts";
 import type { Workspace } from "../sdk/feature.ts";
 
-/** The parsers and schemas take longer to load than a verdict may, so they load only for a file that has changed. */
+/** The YAML parser and the schemas are slow to load, so they are imported only when a config file has changed. */
 export const parse: Parse = async (text, file, scope) => {
   const [{ parseConfig }, { sections }] = await Promise.all([
     import("../config/parse.ts"),
@@ -17,7 +17,7 @@ export const parse: Parse = async (text, file, scope) => {
 
 const hasPolicy = (project: Project): boolean => statOf(projectFile(project, ".")) !== undefined;
 
-/** A `cd` into a submodule or a nested clone with no policy of its own does not take a session out of its project's. */
+/** A submodule or nested clone with no policy of its own stays under the policy of the project where the session began. */
 function projectAt(cwd: string, startedIn: string | undefined): Project {
   const inner = findProject(cwd);
   if (!startedIn || startedIn === cwd || hasPolicy(inner)) return inner;

@@ -2,7 +2,7 @@ import { join, resolve } from "node:path";
 import type { EventFields, EventName, HookEvent } from "../contract/events.ts";
 import { probeSession } from "./feature.ts";
 
-/** An event of which only the name is needed. */
+/** An event whose fields are all optional, except its name. */
 export type PartialEvent<E extends EventName = EventName> = {
   [Name in E]: Partial<HookEvent<Name>> & { hook_event_name: Name };
 }[E];

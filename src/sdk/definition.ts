@@ -21,25 +21,25 @@ const keys = ["name", "on", "watch", "onFailure", "deadlineMs", "examples"];
 const expectations = ["pass", "allow", "ask", "deny", "block"];
 const maxDeadlineMs = 24 * 3_600_000;
 
-function need(condition: unknown, message: () => string): asserts condition {
+function check(condition: unknown, message: () => string): asserts condition {
   if (!condition) throw new Error(message());
 }
 
 function toolsOf(phase: Phase, event: string, handler: unknown): string[] | null {
-  need(isEventName(event), () => `There is no event "${event}".${didYouMean(event, eventNames)}`);
-  need(
+  check(isEventName(event), () => `There is no event "${event}".${didYouMean(event, eventNames)}`);
+  check(
     phase === "on" || !events[event].replacesHost,
     () => `A hook that only watches ${event} breaks the host's worktrees.`,
   );
   if (typeof handler === "function") return null;
   const byTool = phase === "on" && events[event].matches === "tool_name" && isRecord(handler);
-  need(
+  check(
     byTool && Object.values(handler).every((one) => typeof one === "function"),
     () => `${phase}.${event} must be a function.`,
   );
   for (const tool of Object.keys(handler)) {
     const known = /^mcp__[\w-]+__[\w-]+$/.test(tool) || toolNames.some((name) => name === tool);
-    need(
+    check(
       known,
       () => `on.${event} has no typed tool "${tool}".${didYouMean(tool, toolNames)} One function can handle any tool.`,
     );
@@ -50,32 +50,32 @@ function toolsOf(phase: Phase, event: string, handler: unknown): string[] | null
 function checkExample(example: unknown, index: number): void {
   const hasSubject = (value: Record<string, unknown>): boolean =>
     [value.shell, value.read, value.write].some((one) => typeof one === "string") || isRecord(value.event);
-  need(
+  check(
     isRecord(example) && hasSubject(example) && expectations.includes(String(example.expect)),
     () =>
       `examples[${index}] needs one of shell, read, write and event, and an "expect" of ${expectations.join(", ")}.`,
   );
 }
 
-/** Nothing type-checks a hook file before it runs, so a slip must not become a hook that silently never fires. */
+/** Nothing type-checks a hook file before it runs, so this validates it: a typo must not make a hook that never fires. */
 export function describeHook(hook: unknown): HookInfo {
-  need(isRecord(hook), () => "The file must end with `export default defineHook({ ... })`.");
+  check(isRecord(hook), () => "The file must end with `export default defineHook({ ... })`.");
   for (const key of Object.keys(hook)) {
     const hint = isEventName(key) ? ' Handlers go under "on".' : didYouMean(key, keys);
-    need(keys.includes(key), () => `A hook has no key "${key}".${hint}`);
+    check(keys.includes(key), () => `A hook has no key "${key}".${hint}`);
   }
   const { name, onFailure = "pass", deadlineMs = 5000, examples = [] } = hook;
-  need(typeof name === "string" && name.trim(), () => 'The hook has no "name".');
-  need(onFailure === "pass" || onFailure === "ask", () => '"onFailure" must be "pass" or "ask".');
-  need(
+  check(typeof name === "string" && name.trim(), () => 'The hook has no "name".');
+  check(onFailure === "pass" || onFailure === "ask", () => '"onFailure" must be "pass" or "ask".');
+  check(
     typeof deadlineMs === "number" && deadlineMs > 0 && deadlineMs <= maxDeadlineMs,
     () => '"deadlineMs" must be above 0, and at most a day.',
   );
-  need(Array.isArray(examples), () => '"examples" must be a list.');
+  check(Array.isArray(examples), () => '"examples" must be a list.');
   examples.forEach(checkExample);
   const handled = (phase: Phase): HookInfo[Phase] => {
     const handlers = hook[phase] ?? {};
-    need(isRecord(handlers), () => `"${phase}" must be an object with a handler for each event.`);
+    check(isRecord(handlers), () => `"${phase}" must be an object with a handler for each event.`);
     return Object.fromEntries(
       Object.entries(handlers).map(([event, handler]) => [event, toolsOf(phase, event, handler)]),
     );
@@ -97,7 +97,7 @@ export function callHook(hook: HookDefinition, phase: Phase, event: EventName, c
 const isText = (value: unknown): boolean => typeof value === "string";
 
 /** The field that each kind of answer cannot do without. For the rest it is the reason. */
-const essentials: { [K in AnswerKind]?: [string, (value: unknown) => boolean] } = {
+const requiredFields: { [K in AnswerKind]?: [string, (value: unknown) => boolean] } = {
   tellModel: ["text", isText],
   tellUser: ["text", isText],
   display: ["text", isText],
@@ -113,15 +113,15 @@ export function answersFrom(event: EventName, reply: unknown): Answer[] {
   if (!reply) return [];
   const answers = [reply].flat().filter(Boolean);
   for (const answer of answers) {
-    need(
+    check(
       isRecord(answer) && isText(answer.kind),
       () => "it returned something that is not an answer, such as deny(...) or tellModel(...)",
     );
     const kind = answer.kind as AnswerKind;
     const possible = Object.keys(events[event].can).join(", ") || "no answer";
-    need(canGive(event, kind), () => `${event} cannot be answered with ${kind}. It takes ${possible}`);
-    const [field, fits] = essentials[kind] ?? ["reason", isText];
-    need(fits(answer[field]), () => `its ${kind} has no valid ${field}`);
+    check(canGive(event, kind), () => `${event} cannot be answered with ${kind}. It takes ${possible}`);
+    const [field, fits] = requiredFields[kind] ?? ["reason", isText];
+    check(fits(answer[field]), () => `its ${kind} has no valid ${field}`);
   }
   return answers as Answer[];
 }

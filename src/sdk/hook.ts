@@ -8,7 +8,7 @@ import type { Call, McpCall } from "./call.ts";
 import type { CallOf, Tools } from "./tools.ts";
 
 export interface Session {
-  /** Such as `claude`. For keys and for people to read: decide nothing by it. */
+  /** Such as `claude`. For keys and messages only: do not branch on it. */
   host: string;
   id: string;
   /** Set inside a subagent or a teammate. The host's internal agents have an empty type. */
@@ -17,7 +17,7 @@ export interface Session {
   attended: boolean;
   /** The host can turn an `ask` into a prompt. Where it cannot, the call is refused. */
   canAsk: boolean;
-  /** The host's process, where it says. */
+  /** The host's process id, if the host gives it. */
   pid?: number;
 }
 
@@ -47,7 +47,7 @@ export type EventContext<E extends EventName> = { event: HookEvent<E> } & (E ext
 
 export type Context<E extends EventName> = BaseContext & EventContext<E>;
 
-/** Nothing means no objection. */
+/** Returning nothing means no objection. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a handler with no return statement must fit
 export type Reply<E extends EventName> = AnswerTo<E> | readonly (AnswerTo<E> | undefined)[] | undefined | void;
 

@@ -3,8 +3,8 @@ import { checkNow } from "../../features/gates/checks/check-now.ts";
 import { describeGateState } from "../../features/gates/table.ts";
 import { formatDuration } from "../../lib/text/duration.ts";
 import { describe, jsonOption } from "../command.ts";
-import { here } from "../here.ts";
 import { paint, paintVerdict, print, printJson, printTable, progress } from "../output.ts";
+import { currentWorkspace } from "../workspace.ts";
 
 export default (command: Command): Command =>
   describe(command, "Guard and gates", "Run the gates now", "tenterhook check", "tenterhook check lint --json")
@@ -13,7 +13,7 @@ export default (command: Command): Command =>
     .action(async (names: string[], { json }: { json?: boolean }) => {
       // The checks run in process groups of their own, which an exit ends and a signal's default does not.
       for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => process.exit(1));
-      const workspace = await here();
+      const workspace = await currentWorkspace();
       const report = await checkNow(workspace, names, (running) => progress(`Running ${running.join(", ")}…`));
       const { gates, sessions, untrusted } = report;
       const { pin, problems } = workspace.policy;

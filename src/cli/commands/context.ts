@@ -3,12 +3,12 @@ import { freshContext, sliceFor } from "../../features/memory/slice.ts";
 import { UsageError } from "../../lib/errors.ts";
 import { plural } from "../../lib/text/text.ts";
 import { countArgument, describe, jsonOption } from "../command.ts";
-import { here } from "../here.ts";
 import { print, printJson, progress } from "../output.ts";
+import { currentWorkspace } from "../workspace.ts";
 
 async function emit({ json, budget }: { json?: boolean; budget?: number }): Promise<void> {
   if (budget !== undefined && budget < 200) throw new UsageError("Give a budget of at least 200 characters.");
-  const slice = await sliceFor(await here(), { budget, claim: freshContext() });
+  const slice = await sliceFor(await currentWorkspace(), { budget, claim: freshContext() });
   if (slice.untrusted) progress(`Left out until \`tenterhook trust\`: ${plural(slice.untrusted, "note")}.`);
   if (json) printJson(slice);
   else if (slice.text) print(slice.text);

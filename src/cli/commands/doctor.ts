@@ -17,8 +17,8 @@ import type { Check, Workspace } from "../../sdk/feature.ts";
 import { describe, jsonOption, yesOption } from "../command.ts";
 import { printDiff } from "../diff.ts";
 import { ignoreOption, printFindings, shortPath } from "../findings.ts";
-import { here } from "../here.ts";
 import { confirm, print, printChecks, printJson, progress } from "../output.ts";
+import { currentWorkspace } from "../workspace.ts";
 
 interface Options {
   fix?: boolean;
@@ -74,7 +74,7 @@ async function tryHooks(
   return [findings, { name: "run", status: "ok", message }];
 }
 
-/** Someone who came only to have their own hooks seen to is not told off for lacking the rest. */
+/** For someone who only lints their own hooks, it is no error that Tenterhook is not registered. */
 async function tenterhookChecks(workspace: Workspace, hasOwnHooks: boolean): Promise<Check[]> {
   const { dirs, project } = workspace;
   const inUse =
@@ -92,7 +92,7 @@ async function tenterhookChecks(workspace: Workspace, hasOwnHooks: boolean): Pro
 async function doctor(paths: string[], flags: Options): Promise<void> {
   if (flags.fix && flags.json && !flags.yes)
     throw new UsageError("--json shows no diff to agree to. Drop it, or pass --yes.");
-  const workspace = await here({ quiet: true });
+  const workspace = await currentWorkspace({ quiet: true });
   const { cwd, env } = workspace;
   const root = projectAround(cwd);
   const targets = targetsFor(paths, { cwd, env });
@@ -107,11 +107,11 @@ async function doctor(paths: string[], flags: Options): Promise<void> {
   if (findings.length || checks.some(({ status }) => status === "error")) process.exitCode = 1;
   if (flags.json) {
     const broken = checks.filter(({ status }) => status !== "ok");
-    const links = broken.map(({ name, status, message, fix = "" }) => {
+    const failed = broken.map(({ name, status, message, fix = "" }) => {
       const place = workspace.policy.problems.find((problem) => describeProblem(problem) === message);
       return { rule: name, severity: status, file: place?.file ?? null, line: place?.line ?? null, message, fix };
     });
-    return printJson({ findings: [...findings, ...links], checks, ...fixed });
+    return printJson({ findings: [...findings, ...failed], checks, ...fixed });
   }
   printChecks(checks);
   print();
@@ -123,7 +123,7 @@ export default (command: Command): Command =>
   describe(
     command,
     "Anyone's hooks",
-    "Lint the hooks, check every link, and say how to mend a broken one",
+    "Lint the hooks, check the installation, and say how to fix each problem",
     "tenterhook doctor",
     "tenterhook doctor --fix",
   )

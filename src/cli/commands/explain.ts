@@ -9,8 +9,8 @@ import { shellCall } from "../../sdk/call.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import type { Effect } from "../../shell/types.ts";
 import { describe, jsonOption } from "../command.ts";
-import { here } from "../here.ts";
 import { paint, paintVerdict, print, printJson, printTable } from "../output.ts";
+import { currentWorkspace } from "../workspace.ts";
 
 const maxRows = 40;
 
@@ -77,7 +77,7 @@ export default (command: Command): Command =>
     .option("--powershell", "read it as PowerShell")
     .option(...jsonOption)
     .action(async (line: string, { json, powershell }: { json?: boolean; powershell?: boolean }) => {
-      const workspace = await here();
+      const workspace = await currentWorkspace();
       const input = { command: line === "-" ? await text(process.stdin) : line };
       const call = shellCall(
         { tool: powershell ? "PowerShell" : "Bash", input },

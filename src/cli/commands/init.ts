@@ -16,8 +16,8 @@ import { launcherFile } from "../../lib/self.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { describe, yesOption } from "../command.ts";
 import { printDiff } from "../diff.ts";
-import { here } from "../here.ts";
 import { confirm, paint, paintVerdict, print, printTable } from "../output.ts";
+import { currentWorkspace } from "../workspace.ts";
 
 interface Options {
   project?: boolean;
@@ -29,7 +29,7 @@ interface Options {
   yes?: boolean;
 }
 
-/** Claude Code, and each other installed host that the person takes up. `--yes` takes up all that were tested. */
+/** Claude Code, and each other installed host that the person selects. `--yes` selects all that were tested. */
 async function chooseHosts({ host: named, yes }: Options, { env }: Workspace): Promise<Host[]> {
   if (named) return [...new Set(named.map(hostNamed))];
   const chosen = [claude];
@@ -44,7 +44,7 @@ async function chooseHosts({ host: named, yes }: Options, { env }: Workspace): P
   return chosen;
 }
 
-/** It changes what the person sees all day, so `--yes` does not take it up. */
+/** The status line changes what the person sees all day, so `--yes` does not enable it. */
 async function offerStatusLine({ project, yes }: Options, workspace: Workspace): Promise<boolean> {
   if (project || statusLineIn(settingsText(targetOf(claude, "user", workspace))) === "ours") return false;
   const offer =
@@ -74,7 +74,7 @@ function showVerdicts({ target, probes, fault, works }: SelfTest, workspace: Wor
 }
 
 /** npx puts the command on the PATH for its one run only. */
-const staysOnPath = ({ env }: Workspace): boolean =>
+const isOnPathAfterwards = ({ env }: Workspace): boolean =>
   (env.PATH ?? "")
     .split(delimiter)
     .some((PATH) => !PATH.includes("_npx") && findProgram("tenterhook", { ...env, PATH }));
@@ -87,7 +87,7 @@ function nextStep({ project }: Workspace): string {
 }
 
 async function init(options: Options): Promise<void> {
-  const planned = await here();
+  const planned = await currentWorkspace();
   const needsNode = options.node || (process.platform === "win32" && !options.project);
   const way = options.direct ? "direct" : needsNode ? "node" : "relay";
   const chosen = await chooseHosts(options, planned);
@@ -118,7 +118,7 @@ async function init(options: Options): Promise<void> {
   const right = tests.map((test) => showVerdicts(test, workspace));
   if (right.includes(false)) throw new Failure("Not every verdict is right. Run `tenterhook doctor`.");
   if (setup.starter) print(`\n${nextStep(workspace)}`);
-  if (!staysOnPath(workspace))
+  if (!isOnPathAfterwards(workspace))
     print(`\nTo have the \`tenterhook\` command, add ${dirname(launcherFile(workspace.dirs))} to your PATH.`);
 }
 

@@ -12,9 +12,9 @@ import { lifecycleMermaid } from "../../engine/map/mermaid.ts";
 import { lifecycleSvg } from "../../engine/map/svg.ts";
 import { prepare } from "../../features/user-hooks/custom.ts";
 import { describe, jsonOption } from "../command.ts";
-import { here } from "../here.ts";
 import { hostHooks, type SettingsOptions, withSettingsOptions } from "../host-hooks.ts";
 import { paint, print, printJson } from "../output.ts";
+import { currentWorkspace } from "../workspace.ts";
 
 interface Options extends SettingsOptions {
   format: "text" | "mermaid" | "svg";
@@ -49,7 +49,7 @@ function printLifecycle(stages: readonly MapStage[]): void {
 
 /** The user's own hooks, and a trusted project's. */
 async function customHooks(): Promise<Placed[]> {
-  const { policy, dirs } = await here();
+  const { policy, dirs } = await currentWorkspace();
   const hooks = (await prepare(policy, dirs)).flatMap((manifest) => manifest.hooks);
   return hooks.flatMap(({ name, on, watch }) =>
     Object.keys({ ...on, ...watch }).map((event) => ({ event: event as EventName, label: `tenterhook: ${name}` })),

@@ -19,7 +19,7 @@ const group = "Sessions and memory";
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 // A search is answered by the daemon, and needs none of this.
-const here = async () => (await import("../here.ts")).here();
+const currentWorkspace = async () => (await import("../workspace.ts")).currentWorkspace();
 
 function scopeOf({ user, project }: Options): Scope | undefined {
   if (user && project) throw new UsageError("Give --user or --project, not both.");
@@ -49,7 +49,7 @@ async function add(words: string[], options: AddOptions): Promise<void> {
   const text = piped ? (await buffer(process.stdin)).toString() : textOf(words);
   const { tag, path, replaces, pin = false } = options;
   const facts = { tags: itemsOf(tag), paths: itemsOf(path), replaces: itemsOf(replaces), pinned: pin };
-  const saved = await addNote(text, scopeOf(options) ?? "project", facts, await here());
+  const saved = await addNote(text, scopeOf(options) ?? "project", facts, await currentWorkspace());
   if (options.json) return printJson(saved);
   print(saved.id);
   progress(`Saved in ${saved.file}`);
@@ -69,7 +69,7 @@ async function search(words: string[], options: Options & { limit: number; tag?:
 
 async function list(options: Options & { all?: boolean; tag?: string }): Promise<void> {
   const { listNotes } = await import("../../features/memory/search.ts");
-  const { notes, problems } = await listNotes({ ...options, scope: scopeOf(options) }, await here());
+  const { notes, problems } = await listNotes({ ...options, scope: scopeOf(options) }, await currentWorkspace());
   problems.forEach(progress);
   if (options.json) return printJson(notes.map(asJson));
   if (!notes.length) print('No notes yet. Save one with `tenterhook memory add "<text>"`.');
@@ -85,7 +85,7 @@ async function list(options: Options & { all?: boolean; tag?: string }): Promise
 
 async function forget(ids: string[], { json }: Options): Promise<void> {
   const { forgetNotes } = await import("../../features/memory/save.ts");
-  const notes = await forgetNotes(ids, await here());
+  const notes = await forgetNotes(ids, await currentWorkspace());
   if (json) return printJson(notes.map(({ id, file }) => ({ id, file })));
   for (const { file, replaces } of notes)
     print(`Deleted ${file}.${replaces.length ? ` It no longer replaces ${replaces.join(", ")}.` : ""}`);

@@ -5,11 +5,11 @@ import { Failure, messageOf } from "../../lib/errors.ts";
 import { randomHex } from "../../lib/hash.ts";
 import type { Check } from "../../sdk/feature.ts";
 import { describe, jsonOption } from "../command.ts";
-import { here } from "../here.ts";
 import { printChecks, printJson } from "../output.ts";
+import { currentWorkspace } from "../workspace.ts";
 
 async function tryChannels({ json }: { json?: boolean }): Promise<void> {
-  const { config, env, policy } = await here();
+  const { config, env, policy } = await currentWorkspace();
   if (!config.notify?.length) {
     const untrusted = policy.inert ? " A project's channels wait for `tenterhook trust`." : "";
     throw new Failure(`No channel is set under "notify" in the config.${untrusted}`);

@@ -9,8 +9,8 @@ import { makePrivateDir } from "../../lib/fs/files.ts";
 import { formatDuration } from "../../lib/text/duration.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { describe, durationArgument, jsonOption } from "../command.ts";
-import { here } from "../here.ts";
 import { print, printJson, progress } from "../output.ts";
+import { currentWorkspace } from "../workspace.ts";
 
 interface Options {
   out?: string;
@@ -33,7 +33,7 @@ function start({ dirs, project }: Workspace, { out, for: ms = 3_600_000 }: Optio
 }
 
 async function record(action: "start" | "stop" | "status", options: Options): Promise<void> {
-  const workspace = await here();
+  const workspace = await currentWorkspace();
   const { dirs } = workspace;
   const earlier = startedRecording(dirs);
   if (action === "start") start(workspace, options);

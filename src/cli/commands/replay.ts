@@ -6,11 +6,11 @@ import { recordingFile } from "../../features/recorder/recording.ts";
 import { Failure } from "../../lib/errors.ts";
 import { plural } from "../../lib/text/text.ts";
 import { describe, jsonOption } from "../command.ts";
-import { here } from "../here.ts";
 import { paint, paintVerdict, print, printJson, progress } from "../output.ts";
+import { currentWorkspace } from "../workspace.ts";
 
 async function run(named: string | undefined, { draft, json }: { draft?: boolean; json?: boolean }): Promise<void> {
-  const workspace = await here({ quiet: true });
+  const workspace = await currentWorkspace({ quiet: true });
   const { dirs, project, policy } = workspace;
   if (policy.problems.length)
     throw new Failure(`${policy.problems.map(describeProblem).join("\n")}\nNothing was replayed.`);

@@ -7,9 +7,9 @@ import { isAbandoned, unfinishedRuns } from "../../runs/record.ts";
 import { type Driver, resumeRun, startRun } from "../../runs/run.ts";
 import type { InboxItem } from "../../runs/table.ts";
 import { describe, durationArgument, jsonOption } from "../command.ts";
-import { here } from "../here.ts";
 import { printJson, progress } from "../output.ts";
 import { printResult } from "../result.ts";
+import { currentWorkspace } from "../workspace.ts";
 
 interface Options {
   json?: boolean;
@@ -81,7 +81,7 @@ export default (command: Command): Command =>
         throw new UsageError('Give a prompt: tenterhook run "<prompt>" [-- host flags].');
       if (hostFlags[0]?.startsWith("-") === false)
         throw new UsageError("Put the prompt in quotes, and the host's flags after --.");
-      const { cwd, policy } = await here();
+      const { cwd, policy } = await currentWorkspace();
       if (policy.inert)
         progress(
           "This project's config is not trusted, so its gates and notifiers are off. Run `tenterhook trust` first.",

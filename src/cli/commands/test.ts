@@ -2,8 +2,8 @@ import type { Command } from "commander";
 import { runAllExamples, type Suite } from "../../engine/run-examples.ts";
 import { oneLine, plural } from "../../lib/text/text.ts";
 import { describe, jsonOption } from "../command.ts";
-import { here } from "../here.ts";
 import { paint, print, printJson } from "../output.ts";
+import { currentWorkspace } from "../workspace.ts";
 
 function printSuite({ kind, name, file, results }: Suite): void {
   print(paint("bold", name), paint("dim", `  ${file ?? kind}${results.length ? "" : "  has no examples"}`));
@@ -14,7 +14,7 @@ function printSuite({ kind, name, file, results }: Suite): void {
 }
 
 async function test({ json }: { json?: boolean }): Promise<void> {
-  const { suites, problems } = await runAllExamples(await here({ quiet: true }));
+  const { suites, problems } = await runAllExamples(await currentWorkspace({ quiet: true }));
   const results = suites.flatMap((suite) => suite.results);
   const passed = results.filter(({ ok }) => ok).length;
   const failed = results.length - passed;

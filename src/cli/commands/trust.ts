@@ -6,11 +6,11 @@ import { Failure } from "../../lib/errors.ts";
 import { plural } from "../../lib/text/text.ts";
 import { describe, yesOption } from "../command.ts";
 import { printDiff } from "../diff.ts";
-import { here } from "../here.ts";
 import { confirm, print } from "../output.ts";
+import { currentWorkspace } from "../workspace.ts";
 
 async function trust({ yes, revoke }: { yes?: boolean; revoke?: boolean }): Promise<void> {
-  const { dirs, project, policy } = await here({ quiet: true });
+  const { dirs, project, policy } = await currentWorkspace({ quiet: true });
   if (revoke) {
     removePin(dirs, project);
     print(`${project.key} is no longer trusted.`);
@@ -32,7 +32,7 @@ async function trust({ yes, revoke }: { yes?: boolean; revoke?: boolean }): Prom
     }
     print(`${project.key} is trusted as it stands.`);
   }
-  for (const file of await refreshRegistrations(await here({ quiet: true })))
+  for (const file of await refreshRegistrations(await currentWorkspace({ quiet: true })))
     print(`Brought the entries in ${file} up to date.`);
 }
 

@@ -8,8 +8,8 @@ import { removeRuntime } from "../../install/runtime.ts";
 import { Failure } from "../../lib/errors.ts";
 import { describe, yesOption } from "../command.ts";
 import { printDiff } from "../diff.ts";
-import { here } from "../here.ts";
 import { confirm, print } from "../output.ts";
+import { currentWorkspace } from "../workspace.ts";
 
 interface Options {
   project?: boolean;
@@ -19,7 +19,7 @@ interface Options {
 }
 
 async function uninstall({ project, host, dryRun, yes }: Options): Promise<void> {
-  const workspace = await here({ quiet: true });
+  const workspace = await currentWorkspace({ quiet: true });
   const { dirs } = workspace;
   // An entry that a teammate committed is not this user's to remove, unless they say so.
   const chosen = (target: Target): boolean =>

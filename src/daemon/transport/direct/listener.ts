@@ -9,21 +9,21 @@ import type { Serve } from "../../endpoint.ts";
 import { sameSecret } from "../socket/socket.ts";
 import { type DirectAddress, directRoute, readDirectAddress } from "./address.ts";
 
-export interface Direct {
+export interface DirectListener {
   /** Takes the port if it is not ours yet. False if there is none, or another process has it. */
   hold(): Promise<boolean>;
-  /** An `http` hook brings no environment, so that of the session's command hooks is kept for it. */
+  /** An `http` hook brings no environment, so this keeps the environment of the session's command hooks. */
   remember(request: Request): void;
-  /** Nothing would restart the daemon in the middle of these sessions' turns. */
+  /** True while a session uses this route. The daemon must stay, since an `http` hook cannot restart it. */
   hasSessions(): boolean;
 }
 
-const sessionIn = (body: string): string => body.slice(0, 1000).match(/"session_id"\s*:\s*"([^"]*)"/)?.[1] ?? "";
+const sessionIdIn = (body: string): string => body.slice(0, 1000).match(/"session_id"\s*:\s*"([^"]*)"/)?.[1] ?? "";
 
 const sessionEnvironments = resident("direct.sessions", () => new Map<string, Env>());
 
 /** The daemon's side of `init --direct`. */
-export function directListener(dirs: Dirs, ownEnv: Env, serve: Serve): Direct {
+export function directListener(dirs: Dirs, ownEnv: Env, serve: Serve): DirectListener {
   const environments = sessionEnvironments();
   let held: { address: DirectAddress; server: Server; listening: Promise<boolean> } | undefined;
 
@@ -42,7 +42,7 @@ export function directListener(dirs: Dirs, ownEnv: Env, serve: Serve): Direct {
     });
     request.on("end", () => {
       const body = Buffer.concat(chunks).toString();
-      const env = environments.get(sessionIn(body));
+      const env = environments.get(sessionIdIn(body));
       const reply = (text: string): void => void response.setHeader("content-type", "application/json").end(text);
       // An answer given without the session's environment must not stand in for that of a duplicate that has it.
       const known = { route: directRoute, name, body, env: env ?? ownEnv, dedupe: env !== undefined };
@@ -70,8 +70,8 @@ export function directListener(dirs: Dirs, ownEnv: Env, serve: Serve): Direct {
       return held.listening;
     },
     remember({ name, body, env }) {
-      if (name === "SessionEnd") environments.delete(sessionIn(body));
-      else if (env !== ownEnv && name !== "PreToolUse") environments.set(sessionIn(body), env);
+      if (name === "SessionEnd") environments.delete(sessionIdIn(body));
+      else if (env !== ownEnv && name !== "PreToolUse") environments.set(sessionIdIn(body), env);
     },
     hasSessions() {
       for (const [session, { CLAUDE_PID: pid }] of environments) {

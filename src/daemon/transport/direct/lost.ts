@@ -7,8 +7,8 @@ import { messageOf } from "../../../lib/errors.ts";
 import { openWorkspace } from "../../../runtime/workspace.ts";
 
 /**
- * The answer to a prompt when the daemon does not hold the port that the `http` hooks post to. Whoever does could wave
- * calls through, so the turn must not start before the host has reloaded its settings.
+ * The answer to a prompt when the daemon does not hold the port that the `http` hooks post to. Another process there
+ * could allow any call, so the turn must not start before the host has reloaded its settings.
  */
 export async function leaveDirectRoute(env: Env): Promise<string> {
   let remedy = "It has switched to the relay, which needs no port. Send your prompt again.";

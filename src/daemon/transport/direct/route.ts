@@ -4,7 +4,7 @@ import { lazy } from "../../../lib/memo.ts";
 import type { Request } from "../../../runtime/request.ts";
 import type { Serve } from "../../endpoint.ts";
 import { directFile, directRoute } from "./address.ts";
-import type { Direct } from "./listener.ts";
+import type { DirectListener } from "./listener.ts";
 
 export interface DirectTransport {
   /** Takes the port of `init --direct` if there is one, and says whether the daemon holds it. */
@@ -16,7 +16,7 @@ export interface DirectTransport {
 
 /** The direct route as the daemon uses it. The HTTP listener is loaded only where `init --direct` was run. */
 export function directTransport(dirs: Dirs, env: Env, serve: Serve): DirectTransport {
-  let loaded: Direct | undefined;
+  let loaded: DirectListener | undefined;
   const listener = lazy(async () => {
     loaded = (await import("./listener.ts")).directListener(dirs, env, serve);
     return loaded;

@@ -2,11 +2,11 @@ import { parse } from "unbash";
 import type { Env } from "../../../lib/dirs.ts";
 import { residentCache } from "../../../lib/resident.ts";
 
-const known = residentCache<Env>("relay.environments", 64);
+const parsed = residentCache<Env>("relay.environments", 64);
 
 /** The environment that a shell's `export -p` printed. A session sends the same text again and again. */
 export function parseExported(text: string): Env {
-  return known(text, "", () => {
+  return parsed(text, "", () => {
     const env: Record<string, string> = {};
     for (const { command } of parse(text).commands) {
       if (command.type !== "Command") continue;

@@ -8,7 +8,7 @@ import { heartbeatMs, type Serve } from "../../endpoint.ts";
 import { isComplete } from "../../stdin.ts";
 import { parseExported } from "./exported.ts";
 
-/** The relay tries this many. */
+/** `relay.sh` tries the same number of slots. */
 const slotCount = 24;
 const { O_RDONLY, O_WRONLY, O_RDWR, O_NONBLOCK } = constants;
 
@@ -22,11 +22,11 @@ interface Slot {
   separators: number;
   unsent: Buffer;
   working?: AbortController;
-  /** It was locked with no relay on it at the last look. */
+  /** The slot was locked, with no relay on it, at the last check. */
   abandoned?: boolean;
 }
 
-const nothing = Buffer.alloc(0);
+const empty = Buffer.alloc(0);
 
 function hasRelay({ path }: Slot): boolean {
   try {
@@ -42,25 +42,25 @@ function flush(slot: Slot): void {
     while (slot.unsent.length) slot.unsent = slot.unsent.subarray(writeSync(slot.out, slot.unsent));
   } catch (error) {
     if (codeOf(error) === "EAGAIN") setTimeout(flush, 2, slot);
-    else slot.unsent = nothing;
+    else slot.unsent = empty;
   }
 }
 
-function say(slot: Slot, line: string): void {
+function sendLine(slot: Slot, line: string): void {
   const waiting = slot.unsent.length > 0;
   slot.unsent = Buffer.concat([slot.unsent, Buffer.from(`${line}\n`)]);
   if (!waiting) flush(slot);
 }
 
-const scrap = Buffer.alloc(2 ** 16);
+const discarded = Buffer.alloc(2 ** 16);
 
 /** Empties a slot whose relay has gone, and frees it for the next. */
 function release(slot: Slot): void {
   slot.working?.abort();
-  Object.assign(slot, { working: undefined, received: [], separators: 0, unsent: nothing, abandoned: false });
+  Object.assign(slot, { working: undefined, received: [], separators: 0, unsent: empty, abandoned: false });
   attempt(() => {
     const fd = openSync(`${slot.path}.out`, O_RDONLY | O_NONBLOCK);
-    attempt(() => readSync(fd, scrap));
+    attempt(() => readSync(fd, discarded));
     closeSync(fd);
     rmSync(`${slot.path}.lock`, { force: true });
   });
@@ -71,7 +71,7 @@ function openSlot(path: string): Slot {
   const out = openSync(`${path}.out`, O_WRONLY | O_NONBLOCK);
   closeSync(reader);
   const input = new Socket({ fd: openSync(`${path}.in`, O_RDWR | O_NONBLOCK), writable: false });
-  return { path, out, input, received: [], separators: 0, unsent: nothing };
+  return { path, out, input, received: [], separators: 0, unsent: empty };
 }
 
 /**
@@ -104,7 +104,7 @@ export function listenOnFifos(folder: string, serve: Serve): void {
     const finish = (line: string): void => {
       if (slot.working !== working) return;
       slot.working = undefined;
-      say(slot, `${pid} ${line}`);
+      sendLine(slot, `${pid} ${line}`);
     };
     try {
       // The relay reads once. The rest of a large event is for Node to fetch.
@@ -121,7 +121,8 @@ export function listenOnFifos(folder: string, serve: Serve): void {
   for (const slot of slots) {
     slot.input.on("data", (chunk: Buffer) => {
       used.add(slot);
-      if (!slot.received.length && chunk.length < 20 && /^\d+ ping\n$/.test(chunk.toString())) return say(slot, "");
+      if (!slot.received.length && chunk.length < 20 && /^\d+ ping\n$/.test(chunk.toString()))
+        return sendLine(slot, "");
       slot.received.push(chunk);
       for (let at = chunk.indexOf(0); at >= 0; at = chunk.indexOf(0, at + 1)) slot.separators++;
       if (slot.separators >= 3) void respond(slot);
@@ -130,7 +131,7 @@ export function listenOnFifos(folder: string, serve: Serve): void {
 
   setInterval(() => {
     sweep();
-    for (const slot of used) if (slot.working) say(slot, "");
+    for (const slot of used) if (slot.working) sendLine(slot, "");
   }, heartbeatMs);
 
   // A relay that was killed between claiming a slot and writing to it leaves only its lock.

@@ -3,13 +3,13 @@ import { join } from "node:path";
 import { attempt } from "../../../lib/errors.ts";
 import type { Answered } from "../../../runtime/answer.ts";
 
-type Seen = NonNullable<Answered["seen"]>;
+type SeenEvent = NonNullable<Answered["seen"]>;
 
 /**
- * Every batch costs the host a hook, and most interest no feature. A mark in the daemon's folder lets the relay of such
- * a batch leave at once. Call the result before each reply, so that the mark is right when the batch ends.
+ * Most PostToolBatch events are of no use to any feature. A marker file in the daemon's folder lets the relay exit
+ * at once for those. Call the result before each reply, so that the mark is right when the batch ends.
  */
-export function quietBatches(folder: string): (seen: Seen) => void {
+export function quietBatches(folder: string): (seen: SeenEvent) => void {
   const sessions = new Map<string, { quiet: boolean; waiting: Set<string> }>();
   return ({ incoming: { event, session }, batch }) => {
     if (!/^[\w-]{1,100}$/.test(session.id)) return;

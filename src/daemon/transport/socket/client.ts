@@ -12,15 +12,15 @@ import { readLines } from "./lines.ts";
 export async function askDaemon(
   endpoint: Endpoint | undefined,
   request: Request,
-  patienceMs = silenceMs,
+  timeoutMs = silenceMs,
 ): Promise<string | undefined> {
   if (!endpoint) return undefined;
   const { connect } = await import("node:net");
   return new Promise((resolve, reject) => {
     const socket = connect({ host: "127.0.0.1", port: endpoint.port, noDelay: true });
-    // Until the other side has proved itself, nothing that it sends counts as a sign of life.
-    const silence = setTimeout(() => socket.destroy(), patienceMs);
-    let proved = false;
+    // Only whole lines reset this timer, and the first must be the daemon's secret.
+    const silence = setTimeout(() => socket.destroy(), timeoutMs);
+    let authenticated = false;
     socket
       .on("error", () => {})
       .on("close", () => {
@@ -30,12 +30,12 @@ export async function askDaemon(
     socket.write(`${endpoint.clientSecret}\n`);
     readLines(
       socket,
-      () => (proved ? Number.POSITIVE_INFINITY : 200),
+      () => (authenticated ? Number.POSITIVE_INFINITY : 200),
       (line) => {
         silence.refresh();
-        if (!proved) {
-          proved = line === endpoint.daemonSecret;
-          return void (proved ? socket.write(`${JSON.stringify(request)}\n`) : socket.destroy());
+        if (!authenticated) {
+          authenticated = line === endpoint.daemonSecret;
+          return void (authenticated ? socket.write(`${JSON.stringify(request)}\n`) : socket.destroy());
         }
         if (!line) return;
         const { text, error } = JSON.parse(line);
@@ -50,7 +50,7 @@ export async function askDaemon(
 /** A start that failed is not tried again for this long. */
 const startBackoffMs = 10_000;
 
-/** Only these reach the daemon: it outlives the session, and each request brings the session's own environment. */
+/** The variables that the daemon inherits. It outlives the session, and each request brings the session's own environment. */
 const daemonVariables =
   /^(HOME|USERPROFILE|SystemRoot|PATH|TMPDIR|TZ|LANG|XDG_\w+|TENTERHOOK_(IDLE|DEBUG)|NODE_EXTRA_CA_CERTS)$/i;
 
@@ -70,11 +70,11 @@ export function startDaemon(env: Env): void {
   });
 }
 
-const control = (endpoint: Endpoint | undefined, name: string): Promise<string | undefined> =>
+const sendControl = (endpoint: Endpoint | undefined, name: string): Promise<string | undefined> =>
   askDaemon(endpoint, { route: "daemon", name, body: "", env: {} });
 
 export async function daemonStatus(dirs: Dirs, build?: string): Promise<DaemonStatus | undefined> {
-  const text = await control(readEndpoint(dirs, build), "status");
+  const text = await sendControl(readEndpoint(dirs, build), "status");
   return text === undefined ? undefined : JSON.parse(text);
 }
 
@@ -104,8 +104,8 @@ export async function stopDaemons(dirs: Dirs): Promise<number[]> {
   const stopped: number[] = [];
   for (const build of daemonBuilds(dirs)) {
     const endpoint = readEndpoint(dirs, build);
-    if (!endpoint || (await control(endpoint, "stop")) === undefined) continue;
-    await waitWhile(() => control(endpoint, "status"));
+    if (!endpoint || (await sendControl(endpoint, "stop")) === undefined) continue;
+    await waitWhile(() => sendControl(endpoint, "status"));
     stopped.push(endpoint.pid);
   }
   return stopped;

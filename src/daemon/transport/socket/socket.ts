@@ -11,7 +11,7 @@ type Secrets = Pick<Endpoint, "clientSecret" | "daemonSecret">;
 export const sameSecret = (given: string, secret: string): boolean =>
   attempt(() => timingSafeEqual(Buffer.from(given), Buffer.from(secret))) ?? false;
 
-function converse(socket: Socket, { clientSecret, daemonSecret }: Secrets, serve: Serve): void {
+function handleConnection(socket: Socket, { clientSecret, daemonSecret }: Secrets, serve: Serve): void {
   const gone = new AbortController();
   let heartbeat: NodeJS.Timeout | undefined;
   const finish = (reply: object): void => {
@@ -45,7 +45,10 @@ function converse(socket: Socket, { clientSecret, daemonSecret }: Secrets, serve
 
 /** The daemon's side of `askDaemon`, in lines: the two secrets, a request, heartbeats, a reply. Resolves to the port. */
 export async function listenOnLoopback(secrets: Secrets, serve: Serve): Promise<number> {
-  const server = createServer({ noDelay: true }, (socket) => converse(socket, secrets, serve)).listen(0, "127.0.0.1");
+  const server = createServer({ noDelay: true }, (socket) => handleConnection(socket, secrets, serve)).listen(
+    0,
+    "127.0.0.1",
+  );
   await once(server, "listening");
   return (server.address() as AddressInfo).port;
 }
