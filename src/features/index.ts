@@ -1,5 +1,6 @@
 import { lazy } from "../lib/memo.ts";
 import type { Feature } from "../sdk/feature.ts";
+import type { Declared } from "../store/retention.ts";
 import approvals from "./approvals/index.ts";
 import commands from "./commands/index.ts";
 import { compaction, context, shortcuts } from "./context/index.ts";
@@ -13,6 +14,7 @@ import memory from "./memory/index.ts";
 import { configWarnings, deferredMessages, postedTurns } from "./messages/index.ts";
 import notify from "./notify/index.ts";
 import recorder from "./recorder/index.ts";
+import retention from "./retention/index.ts";
 import status from "./status/index.ts";
 import { batch, teammates } from "./teams/index.ts";
 import checkpoint from "./timeline/index.ts";
@@ -20,6 +22,15 @@ import userHooks from "./user-hooks/index.ts";
 import worktrees from "./worktrees/index.ts";
 
 const registry = lazy(async () => (await import("./tables.ts")).registry);
+
+/** Every table and state file. */
+export const declaredState = async (): Promise<Declared> => ({
+  registry: await registry(),
+  files: [
+    ...(await import("../store/state-files.ts")).coreStateFiles,
+    ...features.flatMap(({ stateFiles }) => stateFiles ?? []),
+  ],
+});
 
 /** In the order in which they run. */
 export const features: readonly Feature[] = [
@@ -46,4 +57,5 @@ export const features: readonly Feature[] = [
   deferredMessages,
   postedTurns,
   log,
+  retention(declaredState),
 ];

@@ -4,6 +4,7 @@ import type { Config } from "../config/types.ts";
 import type { EventName } from "../contract/events.ts";
 import type { Outcome } from "../contract/outcome.ts";
 import type { Dirs, Env } from "../lib/dirs.ts";
+import type { StateFile } from "../store/state-files.ts";
 import type { Call } from "./call.ts";
 import type { Context, Handlers, Hook } from "./hook.ts";
 
@@ -90,6 +91,8 @@ export interface Feature extends Hook<FeatureExtras> {
   /** Questions that a command or the relay can put to the daemon, by name. Text in, text out. */
   queries?: Record<string, (input: string, workspace: Workspace) => string | Promise<string>>;
   periodic?: readonly PeriodicTask[];
+  /** Each path that it keeps in the state folder. Retention and `erase` follow these. */
+  stateFiles?: readonly StateFile[];
   /** The live links that `doctor` shows for this feature. */
   health?(workspace: Workspace): Promise<Check[]>;
 }

@@ -57,8 +57,3 @@ export function stateOf(dirs: Dirs, parts: readonly string[]): State {
     },
   };
 }
-
-/** Forgets values last written before `time`. */
-export async function pruneState(dirs: Dirs, time: number): Promise<void> {
-  await (await openTables(dirs, stateTables)).deleteFrom("state").where("at", "<", time).execute();
-}

@@ -66,7 +66,7 @@ export interface Tables<Schema = unknown> {
   onHub?: boolean;
   /** The journal that feeds these tables. Retention deletes its files once `beforeRead` has taken them in. */
   journal?: string;
-  /** Brings the local tables up to date, before they are synced, pruned or erased. */
+  /** Brings the local tables up to date, before they are synced or pruned. */
   beforeRead?(dirs: Dirs): Promise<unknown>;
 }
 

@@ -1,13 +1,13 @@
 import type { Command } from "commander";
-import { eraseLoad } from "../../features/load/upkeep.ts";
-import { eraseSessions } from "../../features/status/upkeep.ts";
+import { declaredState } from "../../features/index.ts";
+import { currentSessions } from "../../features/status/fleet.ts";
 import { dirsOf } from "../../lib/dirs.ts";
 import { Failure } from "../../lib/errors.ts";
-import { eraseRecords } from "../../runtime/erase.ts";
+import { erase } from "../../store/retention.ts";
 import { describe, yesOption } from "../command.ts";
 import { confirm, print } from "../output.ts";
 
-const observed = "sessions, shapes, load scores, decisions and gate results";
+const observed = "sessions, shapes, load scores, decisions, refused calls and gate results";
 
 export default (command: Command): Command =>
   describe(command, "Sessions and memory", "Delete all that was observed on this machine", "tenterhook erase --yes")
@@ -15,7 +15,7 @@ export default (command: Command): Command =>
     .action(async ({ yes }: { yes?: boolean }) => {
       if (!(await confirm(`Delete all ${observed}?`, yes))) throw new Failure("Nothing was deleted.");
       const dirs = dirsOf(process.env);
-      await eraseLoad(dirs);
-      await eraseRecords(dirs, await eraseSessions(dirs));
+      const starts = (await currentSessions(dirs, { machine: "" })).map(({ startedAt }) => startedAt - 60_000);
+      await erase(dirs, await declaredState(), Math.min(Number.MAX_SAFE_INTEGER, ...starts));
       print(`Deleted all ${observed}. Notes, snapshots, waiting calls and the inbox stay.`);
     });

@@ -59,5 +59,4 @@ export default defineFeature({
     Interrupt: async (context) => context.config.approvals && (await tidying()).withdrawAll(context),
     SessionEnd: async (context) => context.config.approvals && (await tidying()).withdrawAll(context),
   },
-  periodic: [{ name: "prune approvals", everyMs: 6 * 3_600_000, run: async (dirs) => (await tidying()).prune(dirs) }],
 });

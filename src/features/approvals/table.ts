@@ -263,8 +263,3 @@ export async function listHeld(db: Db, { all, id, limit = 1000, ...equal }: Held
   }
   return (await query.execute()).map(asOfNow);
 }
-
-/** Forgets this machine's calls that expired before `time`. */
-export async function pruneHeld(db: Db, time: number): Promise<void> {
-  await db.deleteFrom("approvals").where("machine", "=", "").where("expiresAt", "<", time).execute();
-}

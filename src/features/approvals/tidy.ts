@@ -1,10 +1,8 @@
-import type { Dirs } from "../../lib/dirs.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
-import { openTables } from "../../store/tables.ts";
 import { openBackend } from "./backend/index.ts";
 import { closeAllPrompts, closePrompt } from "./host-prompts.ts";
 import { runOf } from "./parking.ts";
-import { approvalTables, type HeldCall, pruneHeld } from "./table.ts";
+import type { HeldCall } from "./table.ts";
 
 type Context = FeatureContext<"PostToolBatch" | "Interrupt" | "SessionEnd">;
 
@@ -26,8 +24,4 @@ export async function withdrawAll(context: Context): Promise<void> {
   if (runOf(context.env)) return;
   await closeAllPrompts(context);
   await withdraw(context, () => true);
-}
-
-export async function prune(dirs: Dirs): Promise<void> {
-  await pruneHeld(await openTables(dirs, approvalTables), Date.now() - 90 * 86_400_000);
 }

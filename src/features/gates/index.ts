@@ -76,7 +76,9 @@ export default defineFeature({
       if (!context.outcome.verdict && gated(context)) (await journal()).addNote(context, { kind: "idle" });
     },
   },
-  periodic: [
-    { name: "prune-gates", everyMs: 21_600_000, run: async (dirs) => (await import("./prune.ts")).prune(dirs) },
+  stateFiles: [
+    { path: "journals", holds: "Which paths each session wrote", keep: { days: 7 }, erase: "unless in use" },
+    { path: "logs", holds: "Failed checks' output, masked", keep: { own: "The newest 50" }, erase: true },
+    { path: "checking", holds: "The locks of checks", keep: { days: 30 }, erase: false },
   ],
 });

@@ -19,7 +19,7 @@ export default defineFeature({
     PreSkillShellCommand: async (context) => (await (await answers()).answerCall(context, false)) as Answer<"deny">[],
     UserPromptSubmit: async (context) => (await answers()).answerPrompt(String(context.event.prompt ?? ""), context),
   },
-  periodic: [
-    { name: "refusals", everyMs: 86_400_000, run: async (dirs) => (await import("./once.ts")).pruneRefusals(dirs) },
+  stateFiles: [
+    { path: "refusals", holds: "Refused calls that `allow` can let through", keep: { days: 7 }, erase: true },
   ],
 });

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import type { Dirs } from "../../lib/dirs.ts";
 import { attempt } from "../../lib/errors.ts";
 import { readJson, writeAtomic } from "../../lib/fs/files.ts";
-import { removeOldFiles } from "../../lib/fs/old-files.ts";
 import { shortHash } from "../../lib/hash.ts";
 import { redact } from "../../lib/secrets/redact.ts";
 
@@ -16,7 +15,6 @@ export interface Refusal {
   reason: string;
 }
 
-const keptMs = 7 * 86_400_000;
 const passLastsMs = 3_600_000;
 
 const folderOf = (dirs: Dirs): string => join(dirs.state, "refusals");
@@ -53,5 +51,3 @@ export function usePass(dirs: Dirs, code: string): boolean {
   const pass = readJson<Refusal>(file);
   return Boolean(pass && attempt(() => unlinkSync(file) ?? true) && Math.abs(Date.now() - pass.at) < passLastsMs);
 }
-
-export const pruneRefusals = (dirs: Dirs): void => removeOldFiles(folderOf(dirs), keptMs);

@@ -41,5 +41,13 @@ export default function hub(registry: () => Promise<Registry>): Feature {
       },
     ],
     health: async ({ dirs, env }) => (await import("./check.ts")).checkHub(dirs, env, await registry()),
+    stateFiles: [
+      {
+        path: "hub.json",
+        holds: "The hub's address and tokens",
+        keep: { own: "Until `connect --leave`" },
+        erase: false,
+      },
+    ],
   });
 }

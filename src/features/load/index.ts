@@ -6,7 +6,6 @@ import { append } from "../../store/journal.ts";
 import { type Observed, type Seen, type Shape, shapesOf } from "./shape.ts";
 
 const scoring = lazy(() => import("./score.ts"));
-const upkeep = lazy(() => import("./upkeep.ts"));
 
 const scoredAt: EventName[] = ["UserPromptSubmit", "Stop", "Interrupt"];
 const needs: Need[] = [...scoredAt, "PreToolUse" as const, "PostToolUseFailure" as const].map((event) => ({ event }));
@@ -41,6 +40,5 @@ export default defineFeature({
     },
   },
   watch: Object.fromEntries(Object.keys(shapesOf).map((event) => [event, observe])),
-  periodic: [{ name: "shapes", everyMs: 600_000, run: async (dirs) => (await upkeep()).prune(dirs) }],
-  health: async (workspace) => (await upkeep()).health(workspace),
+  health: async (workspace) => (await import("./health.ts")).health(workspace),
 });

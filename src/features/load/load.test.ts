@@ -1,12 +1,14 @@
 import { beforeEach, expect, test, vi } from "vitest";
 import { sandbox, shellEvent } from "../../../test/support/box.ts";
 import { answer } from "../../runtime/answer.ts";
+import { prune } from "../../store/retention.ts";
 import { openTables } from "../../store/tables.ts";
+import { declaredState } from "../index.ts";
+import { health } from "./health.ts";
 import load from "./index.ts";
 import { loadReport } from "./report.ts";
 import { openShapes } from "./shapes.ts";
 import { loadTables } from "./table.ts";
-import { health, prune } from "./upkeep.ts";
 
 beforeEach(() => {
   vi.useFakeTimers({ toFake: ["Date"] });
@@ -106,7 +108,7 @@ test("doctor notices a stop that was never scored, and old rows are pruned", asy
   const box = sandbox();
   await play(box, [...struggle, 1]);
   expect(await health(box)).toMatchObject([{ status: "ok" }]);
-  await prune(box.dirs, Date.now() + 31 * 86_400_000);
+  await prune(box.dirs, await declaredState(), Date.now() + 31 * 86_400_000);
   expect(await (await openShapes(box.dirs)).selectFrom("shapes").selectAll().execute()).toEqual([]);
   expect((await loadReport(box.dirs)).session).toBeNull();
   await play(box, [stop, 1]);

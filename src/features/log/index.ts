@@ -1,20 +1,12 @@
-import { join } from "node:path";
 import type { EventName } from "../../contract/events.ts";
 import { answersOf, type Outcome, reasonOf } from "../../contract/outcome.ts";
 import { eventNames } from "../../contract/table.ts";
-import type { Dirs } from "../../lib/dirs.ts";
 import { messageOf } from "../../lib/errors.ts";
-import { removeOldFiles } from "../../lib/fs/old-files.ts";
 import { logError } from "../../lib/log.ts";
 import { type Call, summarise } from "../../sdk/call.ts";
 import { defineFeature, type FeatureContext } from "../../sdk/feature.ts";
-import { pruneState } from "../../store/state.ts";
-import { openTables } from "../../store/tables.ts";
 import { tellLater } from "../messages/api.ts";
-import { decisionTables, recordDecision } from "./table.ts";
-
-const dayMs = 86_400_000;
-const keptDecisions = 200_000;
+import { recordDecision } from "./table.ts";
 
 async function record(context: FeatureContext<EventName> & { outcome: Outcome; call?: Call }): Promise<void> {
   const { outcome, call, event, session, project, dirs } = context;
@@ -52,25 +44,9 @@ async function record(context: FeatureContext<EventName> & { outcome: Outcome; c
   });
 }
 
-/** Decisions go by count, not by age, so that a clock that jumps erases none. */
-async function prune(dirs: Dirs): Promise<void> {
-  const db = await openTables(dirs, decisionTables);
-  const oldestKept = db
-    .selectFrom("decisions")
-    .select("at")
-    .where("machine", "=", "")
-    .orderBy("at", "desc")
-    .limit(1)
-    .offset(keptDecisions);
-  await db.deleteFrom("decisions").where("machine", "=", "").where("at", "<", oldestKept).execute();
-  await pruneState(dirs, Date.now() - 30 * dayMs);
-  removeOldFiles(join(dirs.state, "told"), 30 * dayMs);
-}
-
 /** Keeps each decision, with its trace, for `tenterhook log`. */
 export default defineFeature({
   name: "log",
   needs: () => [],
   watch: Object.fromEntries(eventNames.map((event) => [event, record])),
-  periodic: [{ name: "prune", everyMs: dayMs / 4, run: prune }],
 });

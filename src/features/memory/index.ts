@@ -47,4 +47,5 @@ export default defineFeature({
   },
   periodic: [{ name: "vaults", everyMs: 60_000, run: async () => (await upkeep()).releaseIdle() }],
   health: async (workspace) => (await upkeep()).health(workspace),
+  stateFiles: [{ path: "own-notes", holds: "Hashes of the notes that this user saved", keep: "forever", erase: false }],
 });

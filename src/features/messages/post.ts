@@ -20,7 +20,7 @@ type TurnEvent = { kind: "post"; at: number; hash: string } | { kind: "stop" | "
 
 export const canPost = (env: Env): boolean => Boolean(env.CLAUDE_CODE_MESSAGING_SOCKET);
 
-export const postsDir = (dirs: Dirs): string => join(dirs.state, "posts");
+const postsDir = (dirs: Dirs): string => join(dirs.state, "posts");
 
 /** The socket is named after a process id, which comes round again. The token does not. */
 const recordFile = (env: Env): string =>

@@ -7,4 +7,10 @@ const tell = (workspace: Workspace): Answer<"tellUser">[] =>
   takeDeferred(workspace).map((text) => tellUser(`Tenterhook: ${visible(text)}`));
 
 /** Passes on what features had to say at events that reach nobody. */
-export default defineFeature({ name: "later", on: { SessionStart: tell, UserPromptSubmit: tell, Stop: tell } });
+export default defineFeature({
+  name: "later",
+  on: { SessionStart: tell, UserPromptSubmit: tell, Stop: tell },
+  stateFiles: [
+    { path: "later", holds: "Messages that wait for the next prompt", keep: { own: "Until shown" }, erase: true },
+  ],
+});

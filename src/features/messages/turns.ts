@@ -1,8 +1,5 @@
-import { removeOldFiles } from "../../lib/fs/old-files.ts";
 import { defineFeature } from "../../sdk/feature.ts";
-import { fromPerson, noteTurn, postsDir } from "./post.ts";
-
-const dayMs = 86_400_000;
+import { fromPerson, noteTurn } from "./post.ts";
 
 /** Tells `post` where turns end and when the person speaks, so that it can break a round of turns that feeds itself. */
 export default defineFeature({
@@ -13,5 +10,7 @@ export default defineFeature({
     },
     Stop: ({ env }) => noteTurn(env, "stop"),
   },
-  periodic: [{ name: "prune-posts", everyMs: dayMs, run: async (dirs) => removeOldFiles(postsDir(dirs), 7 * dayMs) }],
+  stateFiles: [
+    { path: "posts", holds: "Hashes of posted lines, to break loops", keep: { days: 7 }, erase: "unless in use" },
+  ],
 });

@@ -52,4 +52,7 @@ export default defineFeature({
     },
   ],
   health: async (workspace) => (workspace.config.notify ? (await problems()).checkChannels(workspace) : []),
+  stateFiles: [
+    { path: "channels", holds: "The addresses of queued notices", keep: { own: "Until sent" }, erase: false },
+  ],
 });

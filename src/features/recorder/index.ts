@@ -29,4 +29,8 @@ export default defineFeature({
   name: "recorder",
   needs: (_, dirs) => (activeRecording(dirs) ? harmless : []),
   watch: Object.fromEntries(eventNames.map((event) => [event, record])),
+  stateFiles: [
+    { path: "recording.json", holds: "Whether events are being recorded", keep: "forever", erase: false },
+    { path: "recordings", holds: "What `record` saved", keep: "forever", erase: false },
+  ],
 });

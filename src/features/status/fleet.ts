@@ -13,7 +13,6 @@ import {
   type ActivitySchema,
   activityTables,
   listSessions,
-  pruneSessions,
   type SessionFilter,
   type SessionRow,
   sessionTables,
@@ -95,10 +94,4 @@ export async function currentSessions(dirs: Dirs, filter?: SessionFilter): Promi
       await db.updateTable("activity").set({ open: 0 }).where("key", "=", key).where("json", "=", json).execute();
   }
   return listSessions(sessions, filter);
-}
-
-/** Forgets the sessions that were last heard of before `time`. */
-export async function forgetSessions(dirs: Dirs, time: number): Promise<void> {
-  await (await openTables(dirs, activityTables)).deleteFrom("activity").where("seenAt", "<", time).execute();
-  await pruneSessions(await openTables(dirs, sessionTables), time);
 }

@@ -13,7 +13,6 @@ import { asksPerson, type Change, meanings, type Seen, type Signal } from "./sig
 
 const fleet = lazy(() => import("./fleet.ts"));
 const line = lazy(() => import("./line.ts"));
-const upkeep = lazy(() => import("./upkeep.ts"));
 
 const needs: Need[] = [
   ...(
@@ -77,7 +76,8 @@ export default defineFeature({
   on: { PermissionRequest: ({ requestBatch }) => requestBatch() },
   settle: { PreToolUse: (context) => (asksPerson(context) ? context.requestBatch() : undefined) },
   watch: Object.fromEntries((Object.keys(meanings) as EventName[]).map((event) => [event, observe])),
-  periodic: [{ name: "sessions", everyMs: 60_000, run: async (dirs) => (await upkeep()).tidy(dirs) }],
+  // A host that was killed sends no last event.
+  periodic: [{ name: "sessions", everyMs: 60_000, run: refresh }],
   queries: { statusline: async (input, workspace) => (await line()).statusLine(input, workspace) },
-  health: async (workspace) => (await upkeep()).health(workspace),
+  health: async (workspace) => (await import("./health.ts")).health(workspace),
 });

@@ -7,12 +7,13 @@ import { cliPath } from "../../../test/support/sandbox.ts";
 import { block } from "../../contract/answers.ts";
 import { answer } from "../../runtime/answer.ts";
 import { observedDir } from "../../store/journal.ts";
+import { prune } from "../../store/retention.ts";
 import { openTables } from "../../store/tables.ts";
 import { approvalTables, decideHeld, holdCall } from "../approvals/table.ts";
 import { receiptTables, saveGateState } from "../gates/table.ts";
+import { declaredState } from "../index.ts";
 import { currentSessions } from "./fleet.ts";
 import status from "./index.ts";
-import { tidy } from "./upkeep.ts";
 
 const prompt = { hook_event_name: "UserPromptSubmit", prompt: "go" };
 const permission = { ...shellEvent("touch x"), hook_event_name: "PermissionRequest" };
@@ -96,7 +97,7 @@ describe("a session's state", () => {
     vi.advanceTimersByTime(25 * 3_600_000);
     expect(await currentSessions(box.dirs)).toEqual([]);
     vi.advanceTimersByTime(31 * 86_400_000);
-    await tidy(box.dirs);
+    await prune(box.dirs, await declaredState());
     expect(await currentSessions(box.dirs, { endedSince: 1 })).toEqual([]);
     expect(readdirSync(observedDir(box.dirs))).toEqual([]);
   });

@@ -181,11 +181,6 @@ export const sessionsIn = (db: Kysely<SessionSchema>, project: string, limit: nu
     .limit(limit)
     .execute();
 
-/** Forgets this machine's sessions whose row last changed before `time`. */
-export async function pruneSessions(db: Kysely<SessionSchema>, time: number): Promise<void> {
-  await db.deleteFrom("sessions").where("machine", "=", "").where("changedAt", "<", time).execute();
-}
-
 /** Ends the reported sessions that were last heard of before `time`. A later report brings one back. */
 export async function endSilentSessions(db: Kysely<SessionSchema>, time: number): Promise<void> {
   await db

@@ -20,6 +20,9 @@ export const batch = defineFeature({
   },
   on: { UserPromptSubmit: clearTally, PostToolBatch: clearTally, SessionEnd: clearTally },
   settle: { PreToolUse: countWrites },
+  stateFiles: [
+    { path: "batches", holds: "The files that each agent wrote in its batch", keep: { days: 1 }, erase: true },
+  ],
 });
 
 const nudging = lazy(() => import("./teammates/nudge.ts"));

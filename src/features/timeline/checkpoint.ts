@@ -3,13 +3,13 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { type Answer, tellUser } from "../../contract/answers.ts";
 import type { EventName } from "../../contract/events.ts";
+import type { Dirs } from "../../lib/dirs.ts";
 import { readJson, writeAtomic } from "../../lib/fs/files.ts";
 import { changedFiles, readTree, type Tree, type TreeOptions } from "../../lib/git/tree.ts";
 import { shortHash } from "../../lib/hash.ts";
 import { plural, visible } from "../../lib/text/text.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { checkOut, keepUncommitted, thoseThatFit } from "./before.ts";
-import { turnsIn } from "./prune.ts";
 import { pruneSnapshots } from "./snapshots/prune.ts";
 import { type Sourced, writeSnapshot } from "./snapshots/save.ts";
 import { byPath } from "./snapshots/shelf.ts";
@@ -21,6 +21,9 @@ interface Turn {
   tree: Tree;
   kept: Sourced[];
 }
+
+/** Holds a folder for each session and worktree, with the uncommitted files as the current turn found them. */
+const turnsIn = (dirs: Dirs): string => join(dirs.state, "turns");
 
 const seriesOf = ({ session, root }: Context): string => shortHash(JSON.stringify([session.host, session.id, root]));
 const folderOf = (context: Context): string => join(turnsIn(context.dirs), seriesOf(context));

@@ -29,5 +29,21 @@ export default defineFeature({
     PostToolBatch: (context) =>
       (context.outcome.verdict === "block" || answersOf(context.outcome, "endTurn").length > 0) && cutShort(context),
   },
-  periodic: [{ name: "snapshots", everyMs: 3_600_000, run: async (dirs) => (await import("./prune.ts")).prune(dirs) }],
+  stateFiles: [
+    {
+      path: "snapshots",
+      holds: "Saved files, for `undo`",
+      keep: {
+        own: "14 days of use, 1,000 snapshots or 2 GiB",
+        prune: async (dirs) => (await import("./snapshots/prune.ts")).pruneSnapshots(dirs),
+      },
+      erase: false,
+    },
+    {
+      path: "turns",
+      holds: "Uncommitted files as each open turn found them",
+      keep: { days: 14, folders: true },
+      erase: false,
+    },
+  ],
 });

@@ -38,11 +38,8 @@ export default defineFeature({
     if (mayHaveHooks(policy, dirs)) await (await load()).prepare(policy, dirs);
   },
   health: async (workspace) => (mayHaveHooks(workspace.policy, workspace.dirs) ? (await load()).health(workspace) : []),
-  periodic: [
-    {
-      name: "prune hook copies",
-      everyMs: 86_400_000,
-      run: async (dirs) => statOf(join(dirs.state, "hooks")) && (await import("./sets.ts")).pruneCopies(dirs),
-    },
+  // Starting a runner touches its set's folder, and a pruned set is written out again when it is needed.
+  stateFiles: [
+    { path: "hooks", holds: "Runnable copies of trusted hooks", keep: { days: 30, folders: true }, erase: false },
   ],
 });

@@ -1,4 +1,4 @@
-import { readdirSync, rmSync, symlinkSync } from "node:fs";
+import { readdirSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Pin } from "../../config/trust.ts";
 import type { Dirs } from "../../lib/dirs.ts";
@@ -97,13 +97,4 @@ export function writeCopy({ pin, home, folder }: HookSet): void {
   for (const [name, text] of pinnedFiles(pin)) writeAtomic(join(folder, name), text);
   attempt(() => symlinkSync(join(pin.project, "node_modules"), join(home, "node_modules"), "junction"));
   writeAtomic(done, "");
-}
-
-/** Starting a runner touches its set's folder, and a pruned set is written out again when it is needed. */
-export function pruneCopies(dirs: Dirs): void {
-  const all = join(dirs.state, "hooks");
-  for (const name of readdirSync(all)) {
-    const unusedMs = Date.now() - (statOf(join(all, name))?.mtimeMs ?? 0);
-    if (unusedMs > 30 * 86_400_000) rmSync(join(all, name), { recursive: true, force: true });
-  }
 }

@@ -15,4 +15,12 @@ export default defineFeature({
       if (context.config.compaction?.keepTranscript) await (await work()).keepTranscript(context);
     },
   },
+  stateFiles: [
+    {
+      path: "transcripts",
+      holds: "Transcripts from before a compaction, if configured",
+      keep: { own: "The newest 20, up to 2 GiB" },
+      erase: false,
+    },
+  ],
 });

@@ -20,7 +20,7 @@ export interface Note {
   paths?: string[];
 }
 
-export const journalsDir = (dirs: Dirs): string => join(dirs.state, "journals");
+const journalsDir = (dirs: Dirs): string => join(dirs.state, "journals");
 
 const folderOf = ({ dirs, project }: Actor): string => join(journalsDir(dirs), shortHash(project.key));
 

@@ -4,8 +4,9 @@ import { expect, test } from "vitest";
 import { sandbox } from "../../../../test/support/box.ts";
 import { gatedProject } from "../../../../test/support/gated.ts";
 import { attempt } from "../../../lib/errors.ts";
+import { prune } from "../../../store/retention.ts";
 import { openTables } from "../../../store/tables.ts";
-import { prune } from "../prune.ts";
+import { declaredState } from "../../index.ts";
 import { listReceipts, receiptTables } from "../table.ts";
 import { saveLog } from "./logs.ts";
 
@@ -142,7 +143,7 @@ test("pruning removes a week-old journal, and keeps a recent one and its receipt
   const agent = await session("new");
   await agent.write("b.txt", "1");
   await agent.stop();
-  await prune(box.dirs);
+  await prune(box.dirs, await declaredState());
   expect(
     readdirSync(join(box.dirs.state, "journals"), { recursive: true }).filter((name) => name.endsWith("l")),
   ).toHaveLength(1);

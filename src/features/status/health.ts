@@ -1,25 +1,10 @@
-import type { Dirs } from "../../lib/dirs.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { plural } from "../../lib/text/text.ts";
 import { type Check, probeSession, type Workspace } from "../../sdk/feature.ts";
 import { append, drain, observedDir, pruneJournal } from "../../store/journal.ts";
 import { openTables } from "../../store/tables.ts";
-import { currentSessions, forgetSessions } from "./fleet.ts";
+import { currentSessions } from "./fleet.ts";
 import { sessionTables } from "./table.ts";
-
-export async function tidy(dirs: Dirs, now = Date.now()): Promise<void> {
-  await currentSessions(dirs);
-  await pruneJournal(dirs, "status");
-  await forgetSessions(dirs, now - 30 * 86_400_000);
-}
-
-/** Resolves to a time before any running session began: a gate needs what it stored since then to judge the turn. */
-export async function eraseSessions(dirs: Dirs): Promise<number> {
-  const starts = (await currentSessions(dirs, { machine: "" })).map(({ startedAt }) => startedAt - 60_000);
-  await pruneJournal(dirs, "status", Number.POSITIVE_INFINITY);
-  await forgetSessions(dirs, Number.MAX_SAFE_INTEGER);
-  return Math.min(Number.MAX_SAFE_INTEGER, ...starts);
-}
 
 /** Sends a line the way that every observation goes: into a journal, and from there into the database. */
 export async function health({ dirs }: Workspace): Promise<Check[]> {
