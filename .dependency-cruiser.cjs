@@ -25,17 +25,9 @@ const uses = {
   worktrees: ["timeline", "log", "messages"],
 };
 
-// Imports against the rules, which moving files alone cannot remove.
-const exempt = "^src/features/(approvals/notices|notify/index|hub/(check|connection|flush|join|sync-queue))\\.ts$";
-
 const oneOf = (names) => `(${names.join("|")})`;
 const folders = (names) => `^src/${oneOf(names)}/`;
-const rule = (name, from, to) => ({
-  name,
-  severity: "error",
-  from: { ...from, pathNot: [from.pathNot ?? [], exempt].flat() },
-  to,
-});
+const rule = (name, from, to) => ({ name, severity: "error", from, to });
 
 // A registry lists what every folder declares, so it may import these from any layer.
 const registries = "^src/features/(sections|tables)\\.ts$";

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { startDaemon } from "../daemon/transport/socket/client.ts";
-import { resultNotice } from "../features/approvals/notices.ts";
 import { hubOf } from "../features/hub/connection.ts";
 import { flushToHub } from "../features/hub/flush.ts";
 import { destinationsOf } from "../features/notify/channel.ts";
@@ -9,6 +8,7 @@ import { registry } from "../features/tables.ts";
 import type { Dirs } from "../lib/dirs.ts";
 import type { Workspace } from "../sdk/feature.ts";
 import { openTables } from "../store/tables.ts";
+import { resultNotice } from "./report.ts";
 import { addToInbox, type InboxItem, inboxTables } from "./table.ts";
 
 /** Safe to repeat: a result lands once in the inbox, and once with each notifier. */

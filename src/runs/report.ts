@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { describeState } from "../features/approvals/state.ts";
+import type { Notice } from "../features/notify/api.ts";
 import { formatDuration } from "../lib/text/duration.ts";
 import { clip, firstLines, oneLine, plural } from "../lib/text/text.ts";
 import type { InboxItem } from "./table.ts";
@@ -28,4 +29,16 @@ export function factLines(item: InboxItem, count: number): string[] {
     ),
     `Cost: $${costUsd.toFixed(costUsd < 0.01 && costUsd > 0 ? 4 : 2)}, in ${formatDuration(durationMs)}`,
   ];
+}
+
+export function resultNotice(item: InboxItem, base?: string): Notice {
+  const { id, status, verified, result, project, machine, session, filesChanged, costUsd } = item;
+  return {
+    key: `result ${machine} ${id}`,
+    kind: "result",
+    title: `${titleOf(item)}${machine && ` on ${machine}`}: ${status}`,
+    body: [...factLines(item, 5), "", clip(result, 15_000)].join("\n").trim(),
+    link: base,
+    data: { id, status, verified, result, project, machine, session, filesChanged, costUsd },
+  };
 }

@@ -2,7 +2,7 @@ import { pausedUntil } from "../config/pause.ts";
 import type { Policy } from "../config/policy.ts";
 import { tellUser } from "../contract/answers.ts";
 import { type Outcome, strictest } from "../contract/outcome.ts";
-import { isDuplicateInRun } from "../features/approvals/parking.ts";
+import { isDuplicateInRun, runOf } from "../features/approvals/parking.ts";
 import { features as builtIn } from "../features/index.ts";
 import type { Host, Incoming } from "../hosts/host.ts";
 import { hostNamed, hosts } from "../hosts/index.ts";
@@ -86,6 +86,7 @@ async function answerEvent(
   const incoming = host.decode(payload, request.env, request.name);
   if (!incoming || isDuplicateInRun(request.env, incoming.session.id)) return { text: "" };
   const { event, session } = incoming;
+  session.run = runOf(request.env);
   const until = pauseFor(request.env);
   // While a worktree hook is registered, the host does not create or remove worktrees itself, so a pause cannot skip it.
   if (until && !event.hook_event_name.startsWith("Worktree")) return { text: answerPaused(host, incoming, until) };

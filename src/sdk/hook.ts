@@ -19,6 +19,8 @@ export interface Session {
   canAsk: boolean;
   /** The host's process id, if the host gives it. */
   pid?: number;
+  /** The id of the unattended run that it belongs to, or whose agent started it. */
+  run?: string;
 }
 
 export interface BaseContext {

@@ -1,6 +1,7 @@
-import { heldNotice, resultNotice } from "../features/approvals/notices.ts";
+import { heldNotice } from "../features/approvals/notices.ts";
 import type { HeldCall } from "../features/approvals/table.ts";
 import { enqueue } from "../features/notify/deliver.ts";
+import { resultNotice } from "../runs/report.ts";
 import type { InboxItem } from "../runs/table.ts";
 import type { HubDb } from "./db/hub.ts";
 import type { Hub } from "./hub.ts";

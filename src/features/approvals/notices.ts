@@ -1,8 +1,6 @@
 import { basename } from "node:path";
 import type { Kysely } from "kysely";
 import { clip, visible } from "../../lib/text/text.ts";
-import { factLines, titleOf } from "../../runs/report.ts";
-import type { InboxItem } from "../../runs/table.ts";
 import type { Channel, Notice } from "../notify/api.ts";
 import { signLink } from "./links.ts";
 import { cutOpenly } from "./mask.ts";
@@ -55,17 +53,5 @@ export async function heldNotice(
     actions: start ? [await button("Approve", true), await button("Deny", false)] : [],
     data: { id, summary, reason, project, cwd, machine, session, expiresAt },
     expires: expiresAt,
-  };
-}
-
-export function resultNotice(item: InboxItem, base?: string): Notice {
-  const { id, status, verified, result, project, machine, session, filesChanged, costUsd } = item;
-  return {
-    key: `result ${machine} ${id}`,
-    kind: "result",
-    title: `${titleOf(item)}${machine && ` on ${machine}`}: ${status}`,
-    body: [...factLines(item, 5), "", clip(result, 15_000)].join("\n").trim(),
-    link: base,
-    data: { id, status, verified, result, project, machine, session, filesChanged, costUsd },
   };
 }

@@ -5,20 +5,22 @@
 
 import { join } from "node:path";
 import { type Answer, tellUser } from "../../contract/answers.ts";
+import type { EventName } from "../../contract/events.ts";
 import { statOf } from "../../lib/fs/files.ts";
 import { lazy } from "../../lib/memo.ts";
 import { visible } from "../../lib/text/text.ts";
-import { defineFeature, type FeatureExtras, type Workspace } from "../../sdk/feature.ts";
-import { runOf } from "../approvals/parking.ts";
+import { defineFeature, type FeatureContext } from "../../sdk/feature.ts";
 
 const local = lazy(() => import("./queue.ts"));
 const session = lazy(() => import("./session.ts"));
 const problems = lazy(() => import("./problems.ts"));
 
-/** A run tells of its own held calls and of its result. */
-const isOn = ({ config, env }: Workspace): boolean => Boolean(config.notify?.length) && !runOf(env);
+type Context = FeatureContext<EventName>;
 
-async function sayProblems(context: FeatureExtras): Promise<Answer<"tellUser">[]> {
+/** A run tells of its own held calls and of its result. */
+const isOn = ({ config, session }: Context): boolean => Boolean(config.notify?.length) && !session.run;
+
+async function sayProblems(context: Context): Promise<Answer<"tellUser">[]> {
   if (!isOn(context)) return [];
   return (await (await problems()).checkChannels(context))
     .filter(({ status, message }) => status !== "ok" && context.firstTime(message))
