@@ -30,7 +30,7 @@ export interface FailedCall {
 
 /** What a built-in feature gets beyond a user's hook. */
 export interface FeatureExtras extends Workspace {
-  /** This is the daemon, so work may go on after the answer. In a hook's own process, the host would wait for it. */
+  /** True in the daemon, where work may go on after the answer. In a hook's own process, the host would wait for it. */
   resident: boolean;
   /** Have the PostToolBatch that ends the current batch delivered. See `Need.onRequest`. */
   requestBatch(): void;
@@ -61,7 +61,7 @@ export interface Need {
   dispensable?: boolean;
 }
 
-/** One link that `doctor` checked. */
+/** The result of one of `doctor`'s checks. */
 export interface Check {
   name: string;
   status: "ok" | "warning" | "error";
@@ -88,12 +88,12 @@ export interface Feature extends Hook<FeatureExtras> {
   prepare?(policy: Policy, dirs: Dirs): Promise<void>;
   /** Runs after every `on`, unless one refused. A decision given here takes the place of the asks so far. */
   settle?: Handlers<FeatureExtras & { outcome: Outcome }>;
-  /** Questions that a command or the relay can put to the daemon, by name. Text in, text out. */
+  /** Named queries that a command or the relay can send to the daemon. Text in, text out. */
   queries?: Record<string, (input: string, workspace: Workspace) => string | Promise<string>>;
   periodic?: readonly PeriodicTask[];
   /** Each path that it keeps in the state folder. Retention and `erase` follow these. */
   stateFiles?: readonly StateFile[];
-  /** The live links that `doctor` shows for this feature. */
+  /** The checks that `doctor` runs for this feature. */
   health?(workspace: Workspace): Promise<Check[]>;
 }
 
