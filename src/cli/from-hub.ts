@@ -1,3 +1,4 @@
+import type { Reply } from "../features/hub/api.ts";
 import { hubForPerson } from "../features/hub/connection.ts";
 import type { Dirs } from "../lib/dirs.ts";
 import { messageOf } from "../lib/errors.ts";
@@ -12,9 +13,12 @@ export const orNone = <T>(list: Promise<T[]>, say = progress): Promise<T[]> =>
   });
 
 /** One of the hub's lists. Empty on a machine that has no hub. */
-export async function fromHub<T>(dirs: Dirs, list: string, query: object, say = progress): Promise<T[]> {
+export async function fromHub<T>(dirs: Dirs, list: string, row: Reply<T>, query: object, say = progress): Promise<T[]> {
   const hub = hubForPerson(dirs, process.env);
   if (!hub) return [];
   const { askHub, withQuery } = await import("../features/hub/client.ts");
-  return orNone(askHub<T[]>(hub, withQuery(list, query), { timeoutMs: 5000 }), say);
+  return orNone(
+    askHub(hub, withQuery(list, query), (fields) => row(fields).array(), { timeoutMs: 5000 }),
+    say,
+  );
 }

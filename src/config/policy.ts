@@ -1,10 +1,12 @@
 import { join } from "node:path";
+import * as v from "valibot";
 import type { Dirs } from "../lib/dirs.ts";
 import { attempt, messageOf } from "../lib/errors.ts";
-import { readJson, stampOf, writeAtomic } from "../lib/fs/files.ts";
+import { stampOf, writeAtomic } from "../lib/fs/files.ts";
 import { shortHash } from "../lib/hash.ts";
 import { residentCache } from "../lib/resident.ts";
 import { buildId } from "../lib/self.ts";
+import { readStored, type Stored } from "../store/json.ts";
 import { mergeConfigs } from "./merge.ts";
 import { type Project, projectFile } from "./project.ts";
 import { configNames, type Pin, pinFile, readPin, readPolicyFile } from "./trust.ts";
@@ -33,6 +35,12 @@ interface LastGood {
   layer: Layer;
 }
 
+const storedLastGood: Stored<LastGood> = v.object({
+  build: v.string(),
+  text: v.string(),
+  layer: v.object({ all: v.looseObject({}), tightening: v.looseObject({}) }),
+});
+
 /** The last good version of each file is kept, parsed. With it, a hook's own process need not load the parsers. */
 async function loadLayer(
   dirs: Dirs,
@@ -45,7 +53,7 @@ async function loadLayer(
   try {
     const text = pinned ?? readPolicyFile(file);
     if (text === undefined) return { problems: [] };
-    const last = readJson<LastGood>(saved());
+    const last = readStored(storedLastGood, saved());
     if (last?.text === text && last.build === buildId()) return { layer: last.layer, problems: [] };
     const { layer, problems } = await parse(text, file, scope);
     if (problems) return { layer: last?.layer, problems };
@@ -53,7 +61,7 @@ async function loadLayer(
     return { layer, problems: [] };
   } catch (error) {
     return {
-      layer: readJson<LastGood>(saved())?.layer,
+      layer: readStored(storedLastGood, saved())?.layer,
       problems: [{ file, line: 1, column: 1, message: messageOf(error) }],
     };
   }

@@ -1,10 +1,12 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import * as v from "valibot";
 import type { Dirs } from "../lib/dirs.ts";
 import { attempt, Failure } from "../lib/errors.ts";
-import { readJson, readText, statOf, writeAtomic } from "../lib/fs/files.ts";
+import { readText, statOf, writeAtomic } from "../lib/fs/files.ts";
 import { shortHash } from "../lib/hash.ts";
 import { residentCache } from "../lib/resident.ts";
+import { readStored, type Stored } from "../store/json.ts";
 import { type Project, projectFile } from "./project.ts";
 
 export const configNames = ["config.yaml", "config.local.yaml"] as const;
@@ -23,6 +25,13 @@ export interface Pin {
   byInit?: { foundNotes: boolean };
 }
 
+const storedPin: Stored<Pin> = v.object({
+  project: v.string(),
+  at: v.number(),
+  files: v.record(v.string(), v.string()),
+  byInit: v.optional(v.object({ foundNotes: v.boolean() })),
+});
+
 /** Notes that came with a clone wait for `trust`, even where `init` has pinned its own config. */
 export const trustsNotes = (pin: Pin | undefined): boolean => pin !== undefined && !pin.byInit?.foundNotes;
 
@@ -36,7 +45,7 @@ const pinNames = residentCache<string>("config.pin-names");
 export const pinFile = (dirs: Dirs, { key }: Pick<Project, "key">): string =>
   join(dirs.state, "trust", `${pinNames(key, "", () => shortHash(key))}.json`);
 
-export const readPin = (dirs: Dirs, project: Project): Pin | undefined => readJson(pinFile(dirs, project));
+export const readPin = (dirs: Dirs, project: Project): Pin | undefined => readStored(storedPin, pinFile(dirs, project));
 
 export function writePin(dirs: Dirs, project: Project, files: PolicyFiles, byInit?: Pin["byInit"]): void {
   const pin: Pin = { project: project.key, at: Date.now(), files, byInit };
@@ -48,7 +57,9 @@ export const removePin = (dirs: Dirs, project: Project): void => rmSync(pinFile(
 /** The keys of the trusted projects that still exist. */
 export function trustedProjects(dirs: Dirs): string[] {
   const folder = join(dirs.state, "trust");
-  const pins = (attempt(() => readdirSync(folder)) ?? []).flatMap((name) => readJson<Pin>(join(folder, name)) ?? []);
+  const pins = (attempt(() => readdirSync(folder)) ?? []).flatMap(
+    (name) => readStored(storedPin, join(folder, name)) ?? [],
+  );
   return pins.map(({ project }) => project).filter((key) => statOf(key));
 }
 

@@ -1,8 +1,9 @@
 import { join } from "node:path";
+import * as v from "valibot";
 import type { Dirs } from "../lib/dirs.ts";
-import { readJson } from "../lib/fs/files.ts";
 import { buildId } from "../lib/self.ts";
 import type { Request } from "../runtime/request.ts";
+import { readStored, type Stored } from "../store/json.ts";
 
 /** The interval of the heartbeats that the daemon sends while it works on a request. */
 export const heartbeatMs = 500;
@@ -18,6 +19,14 @@ export interface Endpoint {
   clientSecret: string;
   daemonSecret: string;
 }
+
+const storedEndpoint: Stored<Endpoint> = v.object({
+  pid: v.number(),
+  port: v.number(),
+  build: v.string(),
+  clientSecret: v.string(),
+  daemonSecret: v.string(),
+});
 
 export interface DaemonStatus {
   pid: number;
@@ -42,4 +51,5 @@ export const endpointFile = (dirs: Dirs, build?: string): string => join(runDir(
 /** Exists from the start of a daemon until it is up. While it is fresh, no other is started. */
 export const startBackoffFile = (dirs: Dirs): string => join(runDir(dirs), "starting");
 
-export const readEndpoint = (dirs: Dirs, build?: string): Endpoint | undefined => readJson(endpointFile(dirs, build));
+export const readEndpoint = (dirs: Dirs, build?: string): Endpoint | undefined =>
+  readStored(storedEndpoint, endpointFile(dirs, build));

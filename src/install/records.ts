@@ -1,11 +1,13 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import * as v from "valibot";
 import type { Way } from "../hosts/own-entry.ts";
 import type { SettingsScope } from "../hosts/paths.ts";
 import type { Dirs } from "../lib/dirs.ts";
 import { attempt } from "../lib/errors.ts";
-import { readJson, writeAtomic } from "../lib/fs/files.ts";
+import { writeAtomic } from "../lib/fs/files.ts";
 import { shortHash } from "../lib/hash.ts";
+import { readStored, type Stored, word } from "../store/json.ts";
 
 /** One settings file that we are, or could be, registered in. */
 export interface Target {
@@ -27,10 +29,22 @@ export interface InstallRecord extends Target {
   writtenHash: string;
 }
 
+const storedRecord: Stored<InstallRecord> = v.object({
+  host: v.string(),
+  file: v.string(),
+  root: v.string(),
+  writtenHash: v.string(),
+  original: v.optional(v.string()),
+  scope: word<SettingsScope>(),
+  way: v.optional(word<Way>()),
+  statusLine: v.optional(v.boolean()),
+});
+
 const folder = (dirs: Dirs): string => join(dirs.state, "installs");
 const recordFile = (dirs: Dirs, file: string): string => join(folder(dirs), `${shortHash(file)}.json`);
 
-export const readRecord = (dirs: Dirs, file: string): InstallRecord | undefined => readJson(recordFile(dirs, file));
+export const readRecord = (dirs: Dirs, file: string): InstallRecord | undefined =>
+  readStored(storedRecord, recordFile(dirs, file));
 
 export const writeRecord = (dirs: Dirs, record: InstallRecord): void =>
   writeAtomic(recordFile(dirs, record.file), JSON.stringify(record), { durable: true });
@@ -39,5 +53,5 @@ export const removeRecord = (dirs: Dirs, file: string): void => rmSync(recordFil
 
 export const allRecords = (dirs: Dirs): InstallRecord[] =>
   (attempt(() => readdirSync(folder(dirs))) ?? []).flatMap(
-    (name) => readJson<InstallRecord>(join(folder(dirs), name)) ?? [],
+    (name) => readStored(storedRecord, join(folder(dirs), name)) ?? [],
   );

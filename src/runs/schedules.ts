@@ -1,13 +1,15 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Cron } from "croner";
+import * as v from "valibot";
 import { describeProblem } from "../config/types.ts";
 import type { Dirs, Env } from "../lib/dirs.ts";
 import { messageOf } from "../lib/errors.ts";
-import { readJson, writeAtomic } from "../lib/fs/files.ts";
+import { writeAtomic } from "../lib/fs/files.ts";
 import { tryLock } from "../lib/lock.ts";
 import { visible } from "../lib/text/text.ts";
 import { openWorkspace } from "../runtime/workspace.ts";
+import { readStored, type Stored } from "../store/json.ts";
 import type { Schedule } from "./config.ts";
 import { isAbandoned, unfinishedRuns } from "./record.ts";
 import { type Driver, resumeRun, startRun } from "./run.ts";
@@ -22,6 +24,8 @@ export interface SchedulerOptions {
 
 /** By schedule, the time up to which its turns are dealt with. */
 type HandledUntil = Record<string, number>;
+
+const storedMarks: Stored<HandledUntil> = v.record(v.string(), v.number());
 
 const tickMs = 1000;
 const retryPickUpMs = 60_000;
@@ -38,7 +42,7 @@ export function dueSince(schedule: Schedule, mark: number, now: number): "due" |
 /** A turn is marked before its run starts, so a crash can lose one but never repeat it. */
 function claimDueSchedules(schedules: readonly Schedule[], dirs: Dirs): [Schedule, "due" | "missed"][] {
   const file = join(dirs.state, "schedules.json");
-  const before = readJson<HandledUntil>(file) ?? {};
+  const before = readStored(storedMarks, file) ?? {};
   const after: HandledUntil = {};
   const now = Date.now();
   const turns = schedules.flatMap((schedule): [Schedule, "due" | "missed"][] => {

@@ -1,5 +1,7 @@
 import { type Kysely, sql } from "kysely";
+import * as v from "valibot";
 import { type HeldState, heldStates } from "../features/approvals/table.ts";
+import { parseStored, type Stored, word } from "../store/json.ts";
 import { defineRow, defineTables } from "../store/tables.ts";
 
 /** `unchecked`: the agent finished, and no gate applies to its work. */
@@ -22,6 +24,32 @@ export interface RunFacts {
   costUsd: number;
   durationMs: number;
 }
+
+export const storedFacts: Stored<RunFacts> = v.object({
+  status: word<RunStatus>(),
+  detail: v.string(),
+  concerns: v.array(v.string()),
+  files: v.array(v.string()),
+  filesChanged: v.number(),
+  costUsd: v.number(),
+  durationMs: v.number(),
+  gates: v.array(v.object({ name: v.string(), status: v.string() })),
+  held: v.array(v.object({ id: v.string(), summary: v.string(), decidedBy: v.string(), state: word<HeldState>() })),
+  refused: v.array(v.object({ summary: v.string(), reason: v.string() })),
+});
+
+const damagedFacts: RunFacts = {
+  status: "unchecked",
+  detail: "The stored facts of this run are damaged.",
+  gates: [],
+  concerns: [],
+  files: [],
+  filesChanged: 0,
+  held: [],
+  refused: [],
+  costUsd: 0,
+  durationMs: 0,
+};
 
 /** The result of one run. */
 export interface InboxItem extends RunFacts {
@@ -134,5 +162,9 @@ export async function listInbox(db: Kysely<InboxSchema>, { limit, id, machine }:
   if (id !== undefined) query = query.where(sql<string>`substr(id, 1, ${sql.lit(id.length)})`, "=", id);
   if (machine !== undefined) query = query.where("machine", "=", machine);
   const rows = await query.execute();
-  return rows.map(({ facts, verified, ...row }) => ({ ...JSON.parse(facts), ...row, verified: verified === 1 }));
+  return rows.map(({ facts, verified, ...row }) => ({
+    ...(parseStored(storedFacts, facts) ?? damagedFacts),
+    ...row,
+    verified: verified === 1,
+  }));
 }

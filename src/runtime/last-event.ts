@@ -1,13 +1,17 @@
 import { join } from "node:path";
+import * as v from "valibot";
 import type { Dirs } from "../lib/dirs.ts";
-import { readJson, writeAtomic } from "../lib/fs/files.ts";
+import { writeAtomic } from "../lib/fs/files.ts";
 import { logError } from "../lib/log.ts";
 import { resident } from "../lib/resident.ts";
+import { readStored, type Stored } from "../store/json.ts";
 
 export interface LastEvent {
   at: number;
   event: string;
 }
+
+const storedEvent: Stored<LastEvent> = v.object({ at: v.number(), event: v.string() });
 
 const fileOf = (dirs: Dirs, host: string): string => join(dirs.state, `last-event.${host}.json`);
 const writtenAt = resident("runtime.last-event", () => new Map<string, number>());
@@ -24,4 +28,5 @@ export function noteEvent(dirs: Dirs, host: string, event: string): void {
   }
 }
 
-export const lastEvent = (dirs: Dirs, host: string): LastEvent | undefined => readJson(fileOf(dirs, host));
+export const lastEvent = (dirs: Dirs, host: string): LastEvent | undefined =>
+  readStored(storedEvent, fileOf(dirs, host));

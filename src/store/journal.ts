@@ -5,6 +5,7 @@ import type { Dirs } from "../lib/dirs.ts";
 import { attempt } from "../lib/errors.ts";
 import { statOf } from "../lib/fs/files.ts";
 import { appendJsonLines, parseJsonLines, readBytes } from "../lib/fs/jsonl.ts";
+import { intact, type Stored } from "./json.ts";
 import { defineTables, openTables } from "./tables.ts";
 
 // Frequent events only append a line to a file, which needs no database and survives the daemon. Readers move the lines
@@ -55,10 +56,11 @@ function wholeLines(path: string, from: number, size: number): Buffer {
   return bytes.subarray(0, bytes.lastIndexOf("\n") + 1);
 }
 
-/** Hands the lines that are new to `take`, in order, within one transaction on `db`. */
+/** Hands the lines that are new and fit `schema` to `take`, in order, within one transaction on `db`. */
 export async function drain<Entry, Other>(
   dirs: Dirs,
   journal: string,
+  schema: Stored<Entry>,
   db: Kysely<Other>,
   take: (change: Kysely<Other>, entries: Entry[]) => Promise<void>,
 ): Promise<void> {
@@ -67,7 +69,7 @@ export async function drain<Entry, Other>(
     const places = change as unknown as Kysely<Schema>;
     for (const { file, from, size } of await unread(places, dirs, journal)) {
       const bytes = wholeLines(join(observedDir(dirs), file), from, size);
-      await take(change, parseJsonLines(bytes.toString()));
+      await take(change, intact(schema, parseJsonLines(bytes.toString())));
       const taken = from + bytes.length;
       await places
         .insertInto("journal")

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { dirsOf } from "../../lib/dirs.ts";
 import { Failure } from "../../lib/errors.ts";
 import { isAbandoned, unfinishedRuns } from "../../runs/record.ts";
-import { type InboxItem, inboxTables, listInbox } from "../../runs/table.ts";
+import { type InboxItem, inboxTables, listInbox, resultRow } from "../../runs/table.ts";
 import { openTables } from "../../store/tables.ts";
 import { countArgument, describe, jsonOption } from "../command.ts";
 import { fromHub } from "../from-hub.ts";
@@ -18,7 +18,7 @@ export default (command: Command): Command =>
       const dirs = dirsOf(process.env);
       const filter = { limit, id: id?.toLowerCase() };
       const own = await listInbox(await openTables(dirs, inboxTables), filter);
-      const all = [...(await fromHub<InboxItem>(dirs, "inbox", filter)), ...own];
+      const all = [...(await fromHub<InboxItem>(dirs, "inbox", resultRow, filter)), ...own];
       const items = [...new Map(all.map((item) => [item.id, item])).values()]
         .sort((a, b) => b.at - a.at)
         .slice(0, limit);

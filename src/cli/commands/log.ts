@@ -1,8 +1,10 @@
 import type { Command } from "commander";
+import * as v from "valibot";
 import { findProject } from "../../config/project.ts";
 import { decisionTables, listDecisions } from "../../features/log/table.ts";
 import { dirsOf } from "../../lib/dirs.ts";
 import { indented } from "../../lib/text/text.ts";
+import { parseStored } from "../../store/json.ts";
 import { openTables } from "../../store/tables.ts";
 import { countArgument, describe, durationArgument, jsonOption } from "../command.ts";
 import { paint, paintVerdict, print, printJson } from "../output.ts";
@@ -26,7 +28,13 @@ export default (command: Command): Command =>
       const db = await openTables(dirsOf(process.env), decisionTables);
       const project = here ? findProject(process.cwd()).root : undefined;
       const decisions = await listDecisions(db, { limit, session, project, since: since && Date.now() - since });
-      if (json) return printJson(decisions.map((decision) => ({ ...decision, trace: JSON.parse(decision.trace) })));
+      if (json)
+        return printJson(
+          decisions.map((decision) => ({
+            ...decision,
+            trace: parseStored(v.array(v.unknown()), decision.trace) ?? [],
+          })),
+        );
       if (!decisions.length) print("No decisions yet. Calls that pass without objection are not logged.");
       for (const { at, verdict, event, hook, rule, project, summary, reason } of decisions) {
         print(

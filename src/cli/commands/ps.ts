@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import type { HeldCall } from "../../features/approvals/table.ts";
+import { heldCallRow } from "../../features/approvals/table.ts";
 import { currentSessions } from "../../features/status/fleet.ts";
 import { withHubWaits } from "../../features/status/held.ts";
-import { type SessionRow, withoutEchoes } from "../../features/status/table.ts";
+import { type SessionRow, sessionRow, withoutEchoes } from "../../features/status/table.ts";
 import { type Dirs, dirsOf } from "../../lib/dirs.ts";
 import { formatDuration } from "../../lib/text/duration.ts";
 import { clip, oneLine, visible } from "../../lib/text/text.ts";
@@ -50,8 +51,8 @@ async function read(dirs: Dirs, all = false): Promise<{ rows: SessionRow[]; prob
   const dayAgo = Date.now() - 86_400_000;
   const endedSince = all ? dayAgo : undefined;
   const [reported, held] = await Promise.all([
-    fromHub<SessionRow>(dirs, "sessions", { endedSince }, note),
-    fromHub<HeldCall>(dirs, "approvals", {}, note),
+    fromHub<SessionRow>(dirs, "sessions", sessionRow, { endedSince }, note),
+    fromHub<HeldCall>(dirs, "approvals", heldCallRow, {}, note),
   ]);
   // The hub may not have heard yet that one of this machine's sessions has ended.
   const own = await currentSessions(dirs, { endedSince: reported.length ? dayAgo : endedSince });

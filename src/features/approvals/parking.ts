@@ -1,6 +1,8 @@
 import { join } from "node:path";
+import * as v from "valibot";
 import type { Dirs, Env } from "../../lib/dirs.ts";
-import { readJson, statOf, writeAtomic } from "../../lib/fs/files.ts";
+import { statOf, writeAtomic } from "../../lib/fs/files.ts";
+import { readStored, type Stored, word } from "../../store/json.ts";
 import type { HeldCall } from "./table.ts";
 
 /**
@@ -30,8 +32,33 @@ export interface Parkable {
   cwd: string;
 }
 
+const storedParkable: Stored<Parkable> = v.object({ call: v.string(), cwd: v.string() });
+
+const storedHeld: Stored<HeldCall> = v.object({
+  id: v.string(),
+  machine: v.string(),
+  host: v.string(),
+  session: v.string(),
+  run: v.string(),
+  project: v.string(),
+  cwd: v.string(),
+  call: v.string(),
+  fingerprint: v.string(),
+  summary: v.string(),
+  reason: v.string(),
+  decidedBy: v.string(),
+  note: v.string(),
+  usedBy: v.string(),
+  at: v.number(),
+  pid: v.number(),
+  expiresAt: v.number(),
+  decidedAt: v.nullable(v.number()),
+  usedAt: v.nullable(v.number()),
+  state: word<HeldCall["state"]>(),
+});
+
 export const parkable = (dirs: Dirs, run: string): Parkable | undefined =>
-  readJson(runFile(dirs, run, "parkable.json"));
+  readStored(storedParkable, runFile(dirs, run, "parkable.json"));
 
 export const markParkable = (dirs: Dirs, run: string, mark: Parkable): void =>
   writeAtomic(runFile(dirs, run, "parkable.json"), JSON.stringify(mark));
@@ -39,7 +66,7 @@ export const markParkable = (dirs: Dirs, run: string, mark: Parkable): void =>
 /** The call that was held last. While the run is parked, it is the one that it parked on. */
 export function lastHeld(dirs: Dirs, run: string): HeldCall | undefined {
   const file = runFile(dirs, run, "held.json");
-  return statOf(file) && readJson(file);
+  return statOf(file) && readStored(storedHeld, file);
 }
 
 export const markHeld = (dirs: Dirs, held: HeldCall): void =>

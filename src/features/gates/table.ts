@@ -1,4 +1,6 @@
 import type { CreateTableBuilder, Kysely } from "kysely";
+import * as v from "valibot";
+import { parseStored, word } from "../../store/json.ts";
 import { defineRow, defineTables } from "../../store/tables.ts";
 
 /** `error`: the check could not start. Only `pass` is a pass. */
@@ -58,6 +60,9 @@ export interface GateState {
   /** The first 1,000 files that the session changed, by path from `project`. */
   files: string[];
 }
+
+const storedFailing = v.array(v.object({ gate: v.string(), summary: v.string(), status: word<GateStatus>() }));
+const storedTexts = v.array(v.string());
 
 type Listed = "failing" | "concerns" | "files";
 
@@ -188,9 +193,9 @@ export async function listGateStates(
   if (since) query = query.where("at", ">=", since);
   return (await query.execute()).map((row) => ({
     ...row,
-    failing: JSON.parse(row.failing),
-    concerns: JSON.parse(row.concerns),
-    files: JSON.parse(row.files),
+    failing: parseStored(storedFailing, row.failing) ?? [],
+    concerns: parseStored(storedTexts, row.concerns) ?? ["The record of concerns is damaged."],
+    files: parseStored(storedTexts, row.files) ?? [],
   }));
 }
 

@@ -1,10 +1,12 @@
 import { readdirSync, renameSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
+import * as v from "valibot";
 import type { Dirs } from "../../lib/dirs.ts";
 import { attempt } from "../../lib/errors.ts";
-import { readJson, writeAtomic } from "../../lib/fs/files.ts";
+import { writeAtomic } from "../../lib/fs/files.ts";
 import { shortHash } from "../../lib/hash.ts";
 import { redact } from "../../lib/secrets/redact.ts";
+import { readStored, type Stored } from "../../store/json.ts";
 
 /** A call that the guard refused, and that a person may let through. */
 export interface Refusal {
@@ -14,6 +16,14 @@ export interface Refusal {
   summary: string;
   reason: string;
 }
+
+const storedRefusal: Stored<Refusal> = v.object({
+  code: v.string(),
+  cwd: v.string(),
+  summary: v.string(),
+  reason: v.string(),
+  at: v.number(),
+});
 
 const passLastsMs = 3_600_000;
 
@@ -37,7 +47,7 @@ export async function noteRefusal(dirs: Dirs, refusal: Refusal): Promise<boolean
 /** Newest first. */
 export const listRefusals = (dirs: Dirs): Refusal[] =>
   (attempt(() => readdirSync(folderOf(dirs))) ?? [])
-    .flatMap((name) => (name.endsWith(".refused") && readJson<Refusal>(join(folderOf(dirs), name))) || [])
+    .flatMap((name) => (name.endsWith(".refused") && readStored(storedRefusal, join(folderOf(dirs), name))) || [])
     .sort((a, b) => b.at - a.at);
 
 export function allowOnce(dirs: Dirs, refusal: Refusal): void {
@@ -48,6 +58,6 @@ export function allowOnce(dirs: Dirs, refusal: Refusal): void {
 /** Uses up a pass. Of several calls at once, only the one that removes its file gets through. */
 export function usePass(dirs: Dirs, code: string): boolean {
   const file = fileOf(dirs, code, "allowed");
-  const pass = readJson<Refusal>(file);
+  const pass = readStored(storedRefusal, file);
   return Boolean(pass && attempt(() => unlinkSync(file) ?? true) && Math.abs(Date.now() - pass.at) < passLastsMs);
 }

@@ -1,3 +1,5 @@
+import type { Reply } from "./client.ts";
+
 export const roles = ["machine", "approver", "observer"] as const;
 export type Role = (typeof roles)[number];
 
@@ -6,3 +8,5 @@ export interface Caller {
   name: string;
   role: Role;
 }
+
+export const callerReply: Reply<Caller> = ({ z }) => z.object({ name: z.string(), role: z.enum(roles) });

@@ -3,7 +3,7 @@ import { messageOf } from "../../lib/errors.ts";
 import { plural } from "../../lib/text/text.ts";
 import type { Check } from "../../sdk/feature.ts";
 import type { Registry } from "../../store/tables.ts";
-import type { Caller } from "./caller.ts";
+import { callerReply } from "./caller.ts";
 import { askHub } from "./client.ts";
 import { type Connection, connectionInEnv, savedConnection } from "./connection.ts";
 import { routeOf } from "./sync.ts";
@@ -15,7 +15,7 @@ async function checkToken(dirs: Dirs, registry: Registry, hub: Connection, route
   const count = await countWaiting(await openSyncQueue(dirs, registry), route);
   const waiting = count ? ` ${plural(count, "event")} not sent yet.` : "";
   try {
-    const caller = await askHub<Caller>(hub, "me", { timeoutMs: 5000 });
+    const caller = await askHub(hub, "me", callerReply, { timeoutMs: 5000 });
     return { name, status: "ok", message: `Connected to ${hub.url} as ${caller.name} (${caller.role}).${waiting}` };
   } catch (error) {
     const fix = "Check the address and the token. `tenterhook connect --leave` holds calls on this machine again.";

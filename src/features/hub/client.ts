@@ -1,6 +1,8 @@
+import type { ZodType } from "zod";
 import { attempt, codeOf, Failure, messageOf } from "../../lib/errors.ts";
 import { request } from "../../lib/http.ts";
 import { clip } from "../../lib/text/text.ts";
+import type { Fields } from "../../store/tables.ts";
 import type { Connection } from "./connection.ts";
 
 /** `status` is absent when the hub gave no answer. */
@@ -37,8 +39,16 @@ export interface HubRequest {
   signal?: AbortSignal;
 }
 
+/** What the hub must answer. A function, so that zod is loaded only once there is an answer to check. */
+export type Reply<T> = (fields: Fields) => ZodType<T>;
+
 /** One request under `/api/`. */
-export async function askHub<T>({ url, token }: Connection, path: string, options: HubRequest = {}): Promise<T> {
+export async function askHub<T>(
+  { url, token }: Connection,
+  path: string,
+  reply: Reply<T>,
+  options: HubRequest = {},
+): Promise<T> {
   const { timeoutMs = 10_000, signal } = options;
   const headers = { authorization: `Bearer ${token}` };
   const target = new URL(`api/${path}`, hubAddress(url));
@@ -51,7 +61,7 @@ export async function askHub<T>({ url, token }: Connection, path: string, option
     throw new HubFailure(`The hub at ${url} cannot be reached: ${messageOf(error) || codeOf(error)}.`);
   });
   const answer = attempt(() => JSON.parse(body));
-  if (ok && answer !== undefined) return answer;
+  if (ok && reply(await import("../../store/fields.ts")).safeParse(answer).success) return answer;
   if (typeof answer?.error === "string") throw new HubFailure(`${url}: ${clip(answer.error, 500)}`, status);
   throw new HubFailure(`${url} answered with status ${status}, and not as a Tenterhook hub does.`);
 }

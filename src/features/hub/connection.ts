@@ -1,7 +1,9 @@
 import { join } from "node:path";
+import * as v from "valibot";
 import type { Dirs, Env } from "../../lib/dirs.ts";
-import { readJson, stampOf } from "../../lib/fs/files.ts";
+import { stampOf } from "../../lib/fs/files.ts";
 import { residentCache } from "../../lib/resident.ts";
+import { readStored, type Stored } from "../../store/json.ts";
 import type { Role } from "./caller.ts";
 
 export interface Connection {
@@ -15,6 +17,8 @@ export interface Saved {
   tokens: Partial<Record<Role, string>>;
 }
 
+const storedConnection: Stored<Saved> = v.object({ url: v.string(), tokens: v.record(v.string(), v.string()) });
+
 export const connectionFile = (dirs: Dirs): string => join(dirs.state, "hub.json");
 
 const known = residentCache<Saved | undefined>("hub.connections", 8);
@@ -22,7 +26,7 @@ const known = residentCache<Saved | undefined>("hub.connections", 8);
 export function savedConnection(dirs: Dirs): Saved | undefined {
   const file = connectionFile(dirs);
   const stamp = stampOf(file);
-  return stamp ? known(file, stamp, () => readJson<Saved>(file)) : undefined;
+  return stamp ? known(file, stamp, () => readStored(storedConnection, file)) : undefined;
 }
 
 /** Both variables or neither, so that a saved token never goes to an address from the environment. */

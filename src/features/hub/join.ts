@@ -3,7 +3,7 @@ import type { Dirs } from "../../lib/dirs.ts";
 import { Failure, UsageError } from "../../lib/errors.ts";
 import { writeAtomic } from "../../lib/fs/files.ts";
 import type { Registry } from "../../store/tables.ts";
-import { type Caller, roles } from "./caller.ts";
+import { type Caller, callerReply } from "./caller.ts";
 import { askHub, hubAddress } from "./client.ts";
 import { connectionFile, type Saved, savedConnection } from "./connection.ts";
 import { addRoute, openSyncQueue, removeRoute } from "./sync-queue.ts";
@@ -21,8 +21,7 @@ export async function joinHub(
   const before = savedConnection(dirs);
   if (before && before.url !== url)
     throw new Failure(`This machine is connected to ${before.url}. Run \`tenterhook connect --leave\` first.`);
-  const { name, role } = await askHub<Caller>({ url, token }, "me");
-  if (!roles.includes(role)) throw new Failure(`${url} did not answer as a Tenterhook hub does.`);
+  const { name, role } = await askHub({ url, token }, "me", callerReply);
   if (role === "machine") await addRoute(await openSyncQueue(dirs, registry), "", url);
   const saved: Saved = { url, tokens: { ...before?.tokens, [role]: token } };
   writeAtomic(connectionFile(dirs), JSON.stringify(saved), { durable: true });

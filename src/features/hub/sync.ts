@@ -4,17 +4,19 @@ import { logError } from "../../lib/log.ts";
 import { resident } from "../../lib/resident.ts";
 import { backoffMs } from "../../lib/retry.ts";
 import type { Registry } from "../../store/tables.ts";
-import { askHub, HubFailure, isRetryable } from "./client.ts";
+import { askHub, HubFailure, isRetryable, type Reply } from "./client.ts";
 import { type Connection, hubOf } from "./connection.ts";
 import { addRoute, anyBusy, nextBatch, openSyncQueue, renewLiveRows, type SyncQueue, trimQueue } from "./sync-queue.ts";
 
 /** The route of a session whose environment names a hub. That of `connect` is the bare address, and outlives its token. */
 export const routeOf = ({ url, token }: Connection): string => shortHash(`${url}\0${token}`);
 
+const storedReply: Reply<unknown> = ({ z }) => z.object({ stored: z.int() });
+
 /** Sends all that waits on a route. An event leaves the queue only once the hub has stored it. */
 export async function sendRoute(queue: SyncQueue, route: string, hub: Connection): Promise<void> {
   for (let batch = await nextBatch(queue, route); batch; batch = await nextBatch(queue, route)) {
-    await askHub(hub, "events", { body: { events: batch.events } }).catch((error: unknown) => {
+    await askHub(hub, "events", storedReply, { body: { events: batch.events } }).catch((error: unknown) => {
       // One event that is too large for the hub would hold up all that follow.
       if (!(error instanceof HubFailure && error.status === 413 && batch?.events.length === 1)) throw error;
     });

@@ -1,4 +1,6 @@
+import * as v from "valibot";
 import type { Dirs } from "../../lib/dirs.ts";
+import { parseStored } from "../../store/json.ts";
 import { openTables } from "../../store/tables.ts";
 import { type Signal, signalsOf } from "./formula.ts";
 import { afterRest, dayChart, type LoadPoint, loadAt, loadTables, restedMs } from "./table.ts";
@@ -34,7 +36,7 @@ export async function loadReport(dirs: Dirs, session = ""): Promise<LoadReport> 
     session: top?.session ?? null,
     scoredAt: top?.at ?? null,
     left: top ? afterRest(now - top.at) : 0,
-    signals: signalsOf(top ? JSON.parse(top.signals) : {}),
+    signals: signalsOf(parseStored(v.record(v.string(), v.number()), top?.signals ?? "") ?? {}),
     day: await dayChart(db, now, ""),
   };
 }

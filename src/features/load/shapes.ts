@@ -1,9 +1,20 @@
 import { type Kysely, sql } from "kysely";
+import * as v from "valibot";
 import type { Dirs } from "../../lib/dirs.ts";
 import { drain } from "../../store/journal.ts";
+import { type Stored, word } from "../../store/json.ts";
 import { openTables } from "../../store/tables.ts";
 import type { Shape } from "./shape.ts";
 import { type ShapeSchema, shapeTables } from "./table.ts";
+
+const storedShape: Stored<Shape> = v.object({
+  at: v.number(),
+  size: v.number(),
+  host: v.string(),
+  session: v.string(),
+  hash: v.string(),
+  kind: word<Shape["kind"]>(),
+});
 
 /** One statement, whatever the number of rows: each different one would be prepared and kept. */
 export async function insertShapes(db: Kysely<ShapeSchema>, shapes: Shape[]): Promise<void> {
@@ -16,6 +27,6 @@ export async function insertShapes(db: Kysely<ShapeSchema>, shapes: Shape[]): Pr
 /** The table of shapes, with the journal taken in. */
 export async function openShapes(dirs: Dirs): Promise<Kysely<ShapeSchema>> {
   const db = await openTables(dirs, shapeTables);
-  await drain(dirs, "load", db, insertShapes);
+  await drain(dirs, "load", storedShape, db, insertShapes);
   return db;
 }

@@ -1,10 +1,12 @@
 import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import * as v from "valibot";
 import { type Dirs, dirsOf, type Env } from "../../lib/dirs.ts";
 import { attempt, Failure, messageOf } from "../../lib/errors.ts";
 import { appendJsonLines, readJsonLines } from "../../lib/fs/jsonl.ts";
 import { shortHash } from "../../lib/hash.ts";
+import { intact, type Stored } from "../../store/json.ts";
 
 export const maxPostLength = 100_000;
 
@@ -18,6 +20,11 @@ const maxInWindow = 100;
 /** A line was posted, a turn ended, or the person spoke. */
 type TurnEvent = { kind: "post"; at: number; hash: string } | { kind: "stop" | "person" };
 
+const storedEvent: Stored<TurnEvent> = v.union([
+  v.object({ kind: v.literal("post"), at: v.number(), hash: v.string() }),
+  v.object({ kind: v.picklist(["stop", "person"]) }),
+]);
+
 export const canPost = (env: Env): boolean => Boolean(env.CLAUDE_CODE_MESSAGING_SOCKET);
 
 const postsDir = (dirs: Dirs): string => join(dirs.state, "posts");
@@ -27,7 +34,7 @@ const recordFile = (env: Env): string =>
   join(postsDir(dirsOf(env)), shortHash(`${env.CLAUDE_CODE_MESSAGING_SOCKET}\0${env.CLAUDE_CODE_MESSAGING_TOKEN}`));
 
 const entriesOf = (env: Env): TurnEvent[] =>
-  (canPost(env) && attempt(() => readJsonLines<TurnEvent>(recordFile(env)))) || [];
+  (canPost(env) && attempt(() => intact(storedEvent, readJsonLines(recordFile(env))))) || [];
 
 const record = (env: Env, entries: TurnEvent[]): void => appendJsonLines(recordFile(env), entries);
 

@@ -1,8 +1,10 @@
+import * as v from "valibot";
 import { codeOf, Failure, messageOf } from "../../lib/errors.ts";
 import { shortHash } from "../../lib/hash.ts";
 import { streamRequest } from "../../lib/http.ts";
 import { redact } from "../../lib/secrets/redact.ts";
 import { oneLine } from "../../lib/text/text.ts";
+import { parseStored, type Stored, word } from "../../store/json.ts";
 import { type Destination, definitionOf } from "./channel.ts";
 import { fitToSend, type Message, type Notice } from "./notice.ts";
 import { isQuiet } from "./quiet.ts";
@@ -44,12 +46,22 @@ export async function send({ channel, env }: Destination, message: Message & { i
   }
 }
 
+const storedMessage: Stored<Message> = v.object({
+  kind: word<Message["kind"]>(),
+  title: v.string(),
+  body: v.string(),
+  link: v.optional(v.string()),
+  actions: v.optional(v.array(v.object({ label: v.string(), url: v.string() }))),
+});
+
 async function drain(db: Outbox, destination: Destination): Promise<void> {
   while (!isQuiet(destination.channel)) {
     const row = await claimRow(db, destination.id);
     if (!row) return;
     try {
-      await send(destination, { id: row.id, ...JSON.parse(row.notice) });
+      const message = parseStored(storedMessage, row.notice);
+      if (!message) throw new Error("the queued notice is damaged");
+      await send(destination, { id: row.id, ...message });
     } catch (error) {
       return markFailed(db, row, messageOf(error));
     }

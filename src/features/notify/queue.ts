@@ -1,9 +1,12 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import * as v from "valibot";
 import type { Dirs, Env } from "../../lib/dirs.ts";
 import { attempt } from "../../lib/errors.ts";
-import { readJson, statOf, writeAtomic } from "../../lib/fs/files.ts";
+import { statOf, writeAtomic } from "../../lib/fs/files.ts";
 import { logFailure } from "../../lib/log.ts";
+import { isRecord } from "../../lib/text/text.ts";
+import { readStored, type Stored } from "../../store/json.ts";
 import { openTables } from "../../store/tables.ts";
 import { type Channel, type Destination, destinationsOf } from "./channel.ts";
 import { deliver, enqueue, wanting } from "./deliver.ts";
@@ -18,6 +21,13 @@ const keptIn = (dirs: Dirs): string => join(dirs.state, "channels");
 
 /** A destination is written before its row, and must not be cleared away between the two. */
 const graceMs = 10_000;
+
+const storedDestination: Stored<Destination> = v.object({
+  id: v.string(),
+  label: v.string(),
+  channel: v.custom<Channel>(isRecord),
+  env: v.record(v.string(), v.optional(v.string())),
+});
 
 interface Sender {
   dirs: Dirs;
@@ -45,7 +55,7 @@ export async function flush(dirs: Dirs): Promise<boolean> {
   const db = await openTables(dirs, outboxTables);
   await deliver(
     db,
-    names.flatMap((name) => readJson<Destination>(join(keptIn(dirs), name)) ?? []),
+    names.flatMap((name) => readStored(storedDestination, join(keptIn(dirs), name)) ?? []),
   );
   const waiting = (await waitingChannels(db)).map((id) => `${id}.json`);
   const finished = names

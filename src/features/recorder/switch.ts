@@ -1,8 +1,10 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import * as v from "valibot";
 import type { Dirs } from "../../lib/dirs.ts";
-import { readJson, stampOf, writeAtomic } from "../../lib/fs/files.ts";
+import { stampOf, writeAtomic } from "../../lib/fs/files.ts";
 import { residentCache } from "../../lib/resident.ts";
+import { readStored, type Stored } from "../../store/json.ts";
 
 export interface Recording {
   file: string;
@@ -11,6 +13,8 @@ export interface Recording {
   until: number;
 }
 
+const storedRecording: Stored<Recording> = v.object({ file: v.string(), project: v.string(), until: v.number() });
+
 const switchFile = (dirs: Dirs): string => join(dirs.state, "recording.json");
 const switches = residentCache<Recording | undefined>("recorder.switches");
 
@@ -18,7 +22,7 @@ const switches = residentCache<Recording | undefined>("recorder.switches");
 export function startedRecording(dirs: Dirs): Recording | undefined {
   const file = switchFile(dirs);
   const stamp = stampOf(file);
-  return stamp ? switches(file, stamp, () => readJson(file)) : undefined;
+  return stamp ? switches(file, stamp, () => readStored(storedRecording, file)) : undefined;
 }
 
 export function activeRecording(dirs: Dirs): Recording | undefined {

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Kysely } from "kysely";
 import type { Dirs } from "../../lib/dirs.ts";
 import { drain } from "../../store/journal.ts";
+import { parseStored } from "../../store/json.ts";
 import { openTables } from "../../store/tables.ts";
 import { approvalTables, type HeldCall, listHeld } from "../approvals/table.ts";
 import { describeGateState, gateStateOf, receiptTables } from "../gates/table.ts";
@@ -9,6 +10,7 @@ import { latestScore, loadAt, loadTables } from "../load/table.ts";
 import { type Activity, advance } from "./activity.ts";
 import type { Signal } from "./signal.ts";
 import { standingOf } from "./standing.ts";
+import { storedActivity, storedSignal } from "./stored.ts";
 import {
   type ActivitySchema,
   activityTables,
@@ -25,7 +27,7 @@ async function takeSignals(db: Kysely<ActivitySchema>, signals: Signal[]): Promi
   const touched = new Map<string, Activity>();
   const stored = async (key: string): Promise<Activity | undefined> => {
     const row = await db.selectFrom("activity").select("json").where("key", "=", key).executeTakeFirst();
-    return row && JSON.parse(row.json);
+    return row && parseStored(storedActivity, row.json);
   };
   for (const signal of signals) {
     const key = keyOf(signal);
@@ -75,14 +77,17 @@ async function followed(db: Kysely<ActivitySchema>, held: HeldCall[]): Promise<A
 export async function currentSessions(dirs: Dirs, filter?: SessionFilter): Promise<SessionRow[]> {
   const db = await openTables(dirs, activityTables);
   const sessions = await openTables(dirs, sessionTables);
-  await drain(dirs, "status", db, takeSignals);
+  await drain(dirs, "status", storedSignal, db, takeSignals);
   const now = Date.now();
   const held = await listHeld(await openTables(dirs, approvalTables), { machine: "" });
   const stored = new Map((await listSessions(sessions, { machine: "" })).map((row) => [keyOf(row), row]));
   for (const { key, json } of await followed(db, held)) {
+    const activity = parseStored(storedActivity, json);
+    // The session's next event replaces a damaged row.
+    if (!activity) continue;
     const row = await rowOf(
       dirs,
-      JSON.parse(json),
+      activity,
       held.findLast((call) => keyOf(call) === key),
       now,
     );

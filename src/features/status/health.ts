@@ -1,3 +1,4 @@
+import * as v from "valibot";
 import { messageOf } from "../../lib/errors.ts";
 import { plural } from "../../lib/text/text.ts";
 import { type Check, probeSession, type Workspace } from "../../sdk/feature.ts";
@@ -11,7 +12,7 @@ export async function health({ dirs }: Workspace): Promise<Check[]> {
   const name = "writing";
   try {
     append(dirs, probeSession, { at: Date.now() });
-    await drain(dirs, probeSession, await openTables(dirs, sessionTables), async () => {});
+    await drain(dirs, probeSession, v.unknown(), await openTables(dirs, sessionTables), async () => {});
     await pruneJournal(dirs, probeSession, Number.POSITIVE_INFINITY);
     const running = plural((await currentSessions(dirs)).length, "session");
     return [{ name, status: "ok", message: `Observations are written, and show ${running} running.` }];

@@ -1,10 +1,12 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import * as v from "valibot";
 import type { Dirs } from "../../../lib/dirs.ts";
 import { attempt } from "../../../lib/errors.ts";
 import { statOf } from "../../../lib/fs/files.ts";
 import { appendJsonLines, readJsonLines } from "../../../lib/fs/jsonl.ts";
 import { shortHash } from "../../../lib/hash.ts";
+import { intact, type Stored, word } from "../../../store/json.ts";
 import type { Actor } from "../gates.ts";
 
 /** One thing that an agent did in a worktree. Paths and times only. */
@@ -20,6 +22,16 @@ export interface Note {
   paths?: string[];
 }
 
+const storedNote: Stored<Note> = v.object({
+  at: v.number(),
+  agent: v.string(),
+  root: v.string(),
+  kind: word<Note["kind"]>(),
+  paths: v.optional(v.array(v.string())),
+});
+
+const notesIn = (file: string): Note[] => intact(storedNote, readJsonLines(file));
+
 const journalsDir = (dirs: Dirs): string => join(dirs.state, "journals");
 
 const folderOf = ({ dirs, project }: Actor): string => join(journalsDir(dirs), shortHash(project.key));
@@ -33,7 +45,7 @@ export function addNote(actor: Actor, note: Pick<Note, "kind"> & Partial<Note>):
 }
 
 /** What this session and its agents did, in any worktree of the project. */
-export const sessionNotes = (actor: Actor): Note[] => readJsonLines<Note>(join(folderOf(actor), nameOf(actor)));
+export const sessionNotes = (actor: Actor): Note[] => notesIn(join(folderOf(actor), nameOf(actor)));
 
 /** A place in a session's journal. Times cannot serve: a call and a stop may share a millisecond, and clocks get set back. */
 export interface Position {
@@ -53,7 +65,7 @@ export function otherSessionsNotes(actor: Actor, since: number): Note[] {
   const [folder, own] = [folderOf(actor), nameOf(actor)];
   return (attempt(() => readdirSync(folder)) ?? [])
     .filter((name) => name !== own && (statOf(join(folder, name))?.mtimeMs ?? 0) >= since - 2000)
-    .flatMap((name) => readJsonLines<Note>(join(folder, name)))
+    .flatMap((name) => notesIn(join(folder, name)))
     .filter(({ at, root }) => at >= since && root === actor.project.root);
 }
 
