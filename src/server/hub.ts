@@ -1,9 +1,9 @@
 import type { HttpBindings } from "@hono/node-server";
+import type { Caller } from "../features/hub/api.ts";
 import type { Destination } from "../features/notify/channel.ts";
 import type { Dirs, Env } from "../lib/dirs.ts";
 import type { Changes } from "./changes.ts";
 import type { HubDb } from "./db/hub.ts";
-import type { Caller } from "./db/tokens.ts";
 import type { Metrics } from "./metrics.ts";
 
 /** One running server: a replica of a hub, or this machine's `ui`. */

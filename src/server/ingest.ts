@@ -1,4 +1,4 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToLoop } from "node:timers/promises";
 import type { Kysely } from "kysely";
 import { z } from "zod";
 import { registry } from "../features/tables.ts";
@@ -56,7 +56,7 @@ const queues = new WeakMap<Hub, Waiting[]>();
 
 async function drain(hub: Hub, queue: Waiting[]): Promise<void> {
   while (queue.length) {
-    await breathe();
+    await yieldToLoop();
     let count = 0;
     const last = queue.findIndex(({ events }) => {
       count += events.length;

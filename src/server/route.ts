@@ -1,24 +1,18 @@
 import type { Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import { z } from "zod";
+import type { z } from "zod";
+import type { Caller, Role } from "../features/hub/api.ts";
 import { attempt } from "../lib/errors.ts";
 import { clip } from "../lib/text/text.ts";
-import type { Caller, Role } from "./db/tokens.ts";
+import { text, time } from "../store/fields.ts";
 import type { Hub, ServerEnv } from "./hub.ts";
 
 export function refuse(status: ContentfulStatusCode, message: string): never {
   throw new HTTPException(status, { message });
 }
 
-/** PostgreSQL stores no NUL, so it is kept as the escape that a person would be shown. */
-export const text = (limit: number): z.ZodType<string> =>
-  z
-    .string()
-    .max(limit)
-    .overwrite((given) => given.replaceAll("\0", "\\u0000"));
-
-export const time = z.int().nonnegative().describe("Milliseconds since 1970");
+export { text, time };
 
 interface Asked<Input> {
   hub: Hub;

@@ -3,6 +3,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { sql } from "kysely";
+import type { Caller } from "../features/hub/api.ts";
 import { dirsOf, type Env } from "../lib/dirs.ts";
 import { codeOf, Failure, messageOf } from "../lib/errors.ts";
 import { sha256 } from "../lib/hash.ts";
@@ -10,7 +11,6 @@ import { memo } from "../lib/memo.ts";
 import { createApp } from "./app.ts";
 import { watchChanges } from "./changes.ts";
 import { isPostgres, openHubStore } from "./db/hub.ts";
-import type { Caller } from "./db/tokens.ts";
 import type { Hub } from "./hub.ts";
 import { createMetrics } from "./metrics.ts";
 

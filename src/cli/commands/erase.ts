@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { declaredState } from "../../features/index.ts";
-import { currentSessions } from "../../features/status/fleet.ts";
+import { currentSessions } from "../../features/status/sessions.ts";
 import { dirsOf } from "../../lib/dirs.ts";
 import { Failure } from "../../lib/errors.ts";
 import { erase } from "../../store/retention.ts";

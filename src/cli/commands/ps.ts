@@ -2,9 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import type { HeldCall } from "../../features/approvals/table.ts";
 import { heldCallRow } from "../../features/approvals/table.ts";
-import { currentSessions } from "../../features/status/fleet.ts";
 import { withHubWaits } from "../../features/status/held.ts";
-import { type SessionRow, sessionRow, withoutEchoes } from "../../features/status/table.ts";
+import { currentSessions } from "../../features/status/sessions.ts";
+import { dedupeSessions, type SessionRow, sessionRow } from "../../features/status/table.ts";
 import { type Dirs, dirsOf } from "../../lib/dirs.ts";
 import { formatDuration } from "../../lib/text/duration.ts";
 import { clip, oneLine, visible } from "../../lib/text/text.ts";
@@ -56,7 +56,7 @@ async function read(dirs: Dirs, all = false): Promise<{ rows: SessionRow[]; prob
   ]);
   // The hub may not have heard yet that one of this machine's sessions has ended.
   const own = await currentSessions(dirs, { endedSince: reported.length ? dayAgo : endedSince });
-  const rows = withoutEchoes([...own, ...reported.map((row) => ({ ...row, machine: row.machine || "hub" }))]);
+  const rows = dedupeSessions([...own, ...reported.map((row) => ({ ...row, machine: row.machine || "hub" }))]);
   return { rows: withHubWaits(rows, held).filter(({ endedAt }) => all || !endedAt), problem };
 }
 

@@ -12,18 +12,21 @@ export interface Connection {
 }
 
 /** What `connect` saved. A person's laptop can hold two tokens: one for its agents and one for the person. */
-export interface Saved {
+export interface SavedConnection {
   url: string;
   tokens: Partial<Record<Role, string>>;
 }
 
-const storedConnection: Stored<Saved> = v.object({ url: v.string(), tokens: v.record(v.string(), v.string()) });
+const storedConnection: Stored<SavedConnection> = v.object({
+  url: v.string(),
+  tokens: v.record(v.string(), v.string()),
+});
 
 export const connectionFile = (dirs: Dirs): string => join(dirs.state, "hub.json");
 
-const known = residentCache<Saved | undefined>("hub.connections", 8);
+const known = residentCache<SavedConnection | undefined>("hub.connections", 8);
 
-export function savedConnection(dirs: Dirs): Saved | undefined {
+export function savedConnection(dirs: Dirs): SavedConnection | undefined {
   const file = connectionFile(dirs);
   const stamp = stampOf(file);
   return stamp ? known(file, stamp, () => readStored(storedConnection, file)) : undefined;

@@ -5,7 +5,7 @@ import { writeAtomic } from "../../lib/fs/files.ts";
 import type { Registry } from "../../store/tables.ts";
 import { type Caller, callerReply } from "./caller.ts";
 import { askHub, hubAddress } from "./client.ts";
-import { connectionFile, type Saved, savedConnection } from "./connection.ts";
+import { connectionFile, type SavedConnection, savedConnection } from "./connection.ts";
 import { addRoute, openSyncQueue, removeRoute } from "./sync-queue.ts";
 
 /** Saves a token once the hub has accepted it. Tokens of other roles for the same hub stay. */
@@ -23,7 +23,7 @@ export async function joinHub(
     throw new Failure(`This machine is connected to ${before.url}. Run \`tenterhook connect --leave\` first.`);
   const { name, role } = await askHub({ url, token }, "me", callerReply);
   if (role === "machine") await addRoute(await openSyncQueue(dirs, registry), "", url);
-  const saved: Saved = { url, tokens: { ...before?.tokens, [role]: token } };
+  const saved: SavedConnection = { url, tokens: { ...before?.tokens, [role]: token } };
   writeAtomic(connectionFile(dirs), JSON.stringify(saved), { durable: true });
   return { url, name, role };
 }

@@ -40,7 +40,7 @@ const scales = {
 
 export type Values = Record<keyof typeof scales, number>;
 
-export interface Signal {
+export interface LoadSignal {
   name: keyof Values;
   kind: Scale["kind"];
   value: number;
@@ -49,7 +49,7 @@ export interface Signal {
   text: string;
 }
 
-export function signalsOf(values: Partial<Values>): Signal[] {
+export function signalsOf(values: Partial<Values>): LoadSignal[] {
   return (Object.entries(scales) as [keyof Values, Scale][]).map(([name, { kind, free, full, most, say }]) => {
     const value = values[name] ?? 0;
     const share = Math.min(1, Math.max(0, (value - free) / (full - free)));

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import type { Dirs } from "../../lib/dirs.ts";
 import { parseStored } from "../../store/json.ts";
 import { openTables } from "../../store/tables.ts";
-import { type Signal, signalsOf } from "./formula.ts";
+import { type LoadSignal, signalsOf } from "./formula.ts";
 import { afterRest, dayChart, type LoadPoint, loadAt, loadTables, restedMs } from "./table.ts";
 
 export interface LoadReport {
@@ -14,7 +14,7 @@ export interface LoadReport {
   /** The share of that score that rest has left. */
   left: number;
   /** As they were scored. */
-  signals: Signal[];
+  signals: LoadSignal[];
   day: LoadPoint[];
 }
 

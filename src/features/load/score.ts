@@ -9,7 +9,7 @@ import { loadTables, shapeTables } from "./table.ts";
 
 const hourMs = 3_600_000;
 
-/** More than a person brings. Without a bound, a script's sessions would make each score dearer than the last. */
+/** More rows than a person's sessions make. A script's could make enough to slow each score. */
 const maxRows = 1000;
 
 async function measure(dirs: Dirs, { host, id }: Session, now: number): Promise<Values> {

@@ -23,7 +23,7 @@ export interface Shape {
   hash: string;
 }
 
-export type Observed = Pick<Shape, "kind"> & Partial<Pick<Shape, "size" | "hash">>;
+export type NewShape = Pick<Shape, "kind"> & Partial<Pick<Shape, "size" | "hash">>;
 
 const salts = residentCache<string>("load.salts", 4);
 
@@ -33,15 +33,15 @@ function salted(dirs: Dirs, text: string): string {
   return shortHash(`${salts(file, stampOf(file), () => readText(file) ?? "")}${text}`).slice(0, 12);
 }
 
-const edits = (kind: "edit" | "edited", call: Call, dirs: Dirs): Observed[] =>
+const edits = (kind: "edit" | "edited", call: Call, dirs: Dirs): NewShape[] =>
   call.kind === "write" ? call.paths.slice(0, 50).map((path) => ({ kind, hash: salted(dirs, path) })) : [];
 
 const assent = /^\W*(y|yes|yep|ok|okay|sure|thanks?( you)?|go( on| ahead)?|continue|proceed|next|do it|lgtm|\d)\W*$/i;
-const refusal: Observed[] = [{ kind: "refusal" }];
+const refusal: NewShape[] = [{ kind: "refusal" }];
 
-export type Seen<E extends EventName> = FeatureContext<E> & { outcome: Outcome };
+export type LoadEvent<E extends EventName> = FeatureContext<E> & { outcome: Outcome };
 
-export const shapesOf: { [E in EventName]?: (seen: Seen<E>) => Observed[] } = {
+export const shapesOf: { [E in EventName]?: (seen: LoadEvent<E>) => NewShape[] } = {
   UserPromptSubmit({ event: { prompt = "" }, env }) {
     if (!fromPerson(prompt, env)) return [];
     return [{ kind: prompt.length < 40 && assent.test(prompt) ? "assent" : "prompt", size: prompt.length }];

@@ -1,3 +1,7 @@
+// The decision log. Once the host has its answer, each event that got a verdict becomes one row, masked, with a trace
+// of which hook said what. A call that passed leaves none. Other features add rows with `recordDecision`, and
+// `tenterhook log`, the page and a hub read them with `listDecisions`.
+
 import type { EventName } from "../../contract/events.ts";
 import { answersOf, type Outcome, reasonOf } from "../../contract/outcome.ts";
 import { eventNames } from "../../contract/table.ts";
@@ -44,7 +48,6 @@ async function record(context: FeatureContext<EventName> & { outcome: Outcome; c
   });
 }
 
-/** Keeps each decision, with its trace, for `tenterhook log`. */
 export default defineFeature({
   name: "log",
   needs: () => [],

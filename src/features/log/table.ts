@@ -103,8 +103,8 @@ export async function recordDecision(dirs: Dirs, decision: NewDecision): Promise
     .execute();
 }
 
-/** A place in a list that is ordered by time and id. */
-export interface Place {
+/** Where a page ends, in a list that is ordered by time and id. */
+export interface PageCursor {
   at: number;
   id: string;
 }
@@ -117,7 +117,7 @@ export interface DecisionFilter {
   verdict?: string;
   since?: number;
   /** Only those that come after this one in the list. */
-  before?: Place;
+  before?: PageCursor;
   /** Text in the call, the reason, the rule, the project or the machine, in any letter case. */
   search?: string;
 }

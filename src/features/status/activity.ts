@@ -82,7 +82,7 @@ function changesBy(signal: Signal, { agents, waits }: Activity): Partial<Activit
   }
 }
 
-/** Only these bring an ended session back: anything else is a straggler. */
+/** Only these signals reopen an ended session. Any other arrived late. */
 const revives = ["start", "prompt", "call", "wait", "report"];
 
 export function advance(known: Activity | undefined, signal: Signal): Activity {

@@ -4,7 +4,7 @@ import { plural } from "../../lib/text/text.ts";
 import { type Check, probeSession, type Workspace } from "../../sdk/feature.ts";
 import { append, drain, observedDir, pruneJournal } from "../../store/journal.ts";
 import { openTables } from "../../store/tables.ts";
-import { currentSessions } from "./fleet.ts";
+import { currentSessions } from "./sessions.ts";
 import { sessionTables } from "./table.ts";
 
 /** Sends a line the way that every observation goes: into a journal, and from there into the database. */

@@ -2,7 +2,7 @@ import { clip, oneLine } from "../../lib/text/text.ts";
 import type { HeldCall } from "../approvals/table.ts";
 import { byUrgency, type SessionRow } from "./table.ts";
 
-export const waitsFor = ({ id, summary }: HeldCall): string => `approval ${id}: ${clip(oneLine(summary), 200)}`;
+export const describeHeld = ({ id, summary }: HeldCall): string => `approval ${id}: ${clip(oneLine(summary), 200)}`;
 
 /**
  * The sessions by urgency, with those whose call is held on a hub shown as waiting. Their machine cannot report that:
@@ -14,9 +14,9 @@ export function withHubWaits(rows: readonly SessionRow[], held: readonly HeldCal
   for (const call of held.filter(({ machine }) => machine)) {
     const { machine, host, session, project, at } = call;
     const key = keyOf(sessions.has(keyOf("", call)) ? "" : machine, call);
-    const unheard = { machine, host, session, project, branch: "", gates: "", subagents: 0, load: 0 };
-    const row = sessions.get(key) ?? { ...unheard, startedAt: at, seenAt: at, changedAt: at };
-    sessions.set(key, { ...row, state: "waiting", since: at, detail: waitsFor(call), endedAt: 0 });
+    const unreported = { machine, host, session, project, branch: "", gates: "", subagents: 0, load: 0 };
+    const row = sessions.get(key) ?? { ...unreported, startedAt: at, seenAt: at, changedAt: at };
+    sessions.set(key, { ...row, state: "waiting", since: at, detail: describeHeld(call), endedAt: 0 });
   }
   return [...sessions.values()].sort(byUrgency);
 }

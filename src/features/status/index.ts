@@ -1,3 +1,8 @@
+// Follows each session through working, waiting and idle. An event becomes a signal (`signal.ts`), which is only
+// appended to a journal. Whoever reads the sessions (`sessions.ts`) first folds new signals into each one's activity
+// (`activity.ts`), checks its process and its held call (`current-state.ts`), and writes the row that `ps`, the status
+// line and a hub show.
+
 import type { EventName } from "../../contract/events.ts";
 import type { Dirs } from "../../lib/dirs.ts";
 import { branchOf } from "../../lib/git/repo.ts";
@@ -9,9 +14,9 @@ import { defineFeature, type FeatureExtras, type Need } from "../../sdk/feature.
 import { append } from "../../store/journal.ts";
 import { hubOf } from "../hub/api.ts";
 import { presenceFile } from "./presence.ts";
-import { asksPerson, type Change, meanings, type Seen, type Signal } from "./signal.ts";
+import { asksPerson, type Signal, type StateChange, type StatusEvent, stateChanges } from "./signal.ts";
 
-const fleet = lazy(() => import("./fleet.ts"));
+const sessions = lazy(() => import("./sessions.ts"));
 const line = lazy(() => import("./line.ts"));
 
 const needs: Need[] = [
@@ -35,7 +40,7 @@ const needs: Need[] = [
   { event: "PostToolBatch", onRequest: true, dispensable: true },
 ];
 
-const refresh = async (dirs: Dirs): Promise<unknown> => (await fleet()).currentSessions(dirs);
+const refresh = async (dirs: Dirs): Promise<unknown> => (await sessions()).currentSessions(dirs);
 
 const nextRefresh = resident("status.next-refresh", () => ({ due: false }));
 
@@ -50,11 +55,11 @@ function refreshSoon(dirs: Dirs): void {
 }
 
 /** Appends before it awaits anything, so that the journal has the events in their order. */
-function observe(context: Seen & FeatureExtras): Promise<unknown> | undefined {
+function observe(context: StatusEvent & FeatureExtras): Promise<unknown> | undefined {
   const { event, session, project, dirs } = context;
   // The host's own agents, such as the one that compacts, are not the session's work.
   if (session.agent?.type === "") return;
-  const change = (meanings[event.hook_event_name] as (seen: Seen) => Change)(context);
+  const change = (stateChanges[event.hook_event_name] as (seen: StatusEvent) => StateChange)(context);
   const { host, id, pid, agent } = session;
   const signal: Signal = { ...change, at: Date.now(), host, session: id, project: project.root, agent: agent?.id, pid };
   if (change.is !== "call" && change.is !== "answered") {
@@ -64,18 +69,17 @@ function observe(context: Seen & FeatureExtras): Promise<unknown> | undefined {
   if (change.is === "wait" && pid) signal.presence = presenceFile(context, pid);
   append(dirs, "status", signal);
   if (context.resident && hubOf(dirs, context.env)) refreshSoon(dirs);
-  // Every reader of the fleet takes in the journal first. The next session's hand-over reads only the table.
+  // `currentSessions` reads the journal first. The next session's hand-over reads only the table.
   if (["stop", "halt", "end"].includes(change.is)) return refresh(dirs);
 }
 
-/** Follows each session through working, waiting and idle. */
 export default defineFeature({
   name: "status",
   needs: () => needs,
   // The end of the batch is the only sign that the person has answered.
   on: { PermissionRequest: ({ requestBatch }) => requestBatch() },
   settle: { PreToolUse: (context) => (asksPerson(context) ? context.requestBatch() : undefined) },
-  watch: Object.fromEntries((Object.keys(meanings) as EventName[]).map((event) => [event, observe])),
+  watch: Object.fromEntries((Object.keys(stateChanges) as EventName[]).map((event) => [event, observe])),
   // A host that was killed sends no last event.
   periodic: [{ name: "sessions", everyMs: 60_000, run: refresh }],
   queries: { statusline: async (input, workspace) => (await line()).statusLine(input, workspace) },

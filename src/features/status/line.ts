@@ -5,7 +5,7 @@ import { clip, oneLine, plural, visible } from "../../lib/text/text.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { openTables } from "../../store/tables.ts";
 import { approvalTables, listHeld } from "../approvals/table.ts";
-import { currentSessions } from "./fleet.ts";
+import { currentSessions } from "./sessions.ts";
 
 /** What Claude Code gives a status line, as far as it is used. */
 interface Input {

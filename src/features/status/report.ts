@@ -5,7 +5,7 @@ import { birthOf } from "../../lib/process/process.ts";
 import { redact } from "../../lib/secrets/redact.ts";
 import { oneLine } from "../../lib/text/text.ts";
 import { append } from "../../store/journal.ts";
-import { currentSessions } from "./fleet.ts";
+import { currentSessions } from "./sessions.ts";
 import type { Signal } from "./signal.ts";
 import type { SessionState } from "./table.ts";
 
@@ -14,7 +14,7 @@ export interface Report extends Pick<Signal, "host" | "session" | "pid"> {
   detail: string;
 }
 
-/** Takes another tool's word for a session's state. */
+/** Records the state that another tool reports for a session. */
 export async function report(dirs: Dirs, project: Project, { state, ...given }: Report): Promise<void> {
   const signal: Signal = {
     ...given,

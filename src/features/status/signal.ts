@@ -5,13 +5,13 @@ import type { Session } from "../../sdk/hook.ts";
 import type { SessionState } from "./table.ts";
 
 /** What an event means for a session's state. It holds nothing that anyone wrote. */
-export type Change =
+export type StateChange =
   | { is: "start" | "seen" | "prompt" | "call" | "answered" | "agentDone" | "quiet" }
   | { is: "wait" | "reminder" | "halt" | "end"; detail: string }
   | { is: "stop"; subagents: string[]; teammates: boolean; commands: number }
   | { is: "report"; state: SessionState; detail: string };
 
-export type Signal = Change & {
+export type Signal = StateChange & {
   at: number;
   host: string;
   session: string;
@@ -25,7 +25,7 @@ export type Signal = Change & {
   presence?: string;
 };
 
-export interface Seen {
+export interface StatusEvent {
   event: HookEvent;
   outcome: Outcome;
   session: Session;
@@ -35,31 +35,32 @@ export interface Seen {
 const questions: Record<string, string> = { AskUserQuestion: "an answer", ExitPlanMode: "approval of a plan" };
 
 /** A host's own word, such as an error's kind. Anything longer could be someone's text. */
-const word = (text: unknown): string => (typeof text === "string" && /^[\w.:-]{1,80}$/.test(text) ? text : "unknown");
+const safeName = (text: unknown): string =>
+  typeof text === "string" && /^[\w.:-]{1,80}$/.test(text) ? text : "unknown";
 
-const permission = (call?: Call): string => questions[call?.tool ?? ""] ?? `permission for ${word(call?.tool)}`;
+const permission = (call?: Call): string => questions[call?.tool ?? ""] ?? `permission for ${safeName(call?.tool)}`;
 
 /** The person is about to be asked about this call. */
-export const asksPerson = ({ outcome, session, call }: Omit<Seen, "event">): boolean =>
+export const asksPerson = ({ outcome, session, call }: Omit<StatusEvent, "event">): boolean =>
   outcome.verdict === "ask" ? session.canAsk : !outcome.verdict && Object.hasOwn(questions, call?.tool ?? "");
 
 const endsTurn = (outcome: Outcome): boolean => answersOf(outcome, "endTurn").length > 0;
 
-const sentBack = (outcome: Outcome): boolean =>
+const keepsWorking = (outcome: Outcome): boolean =>
   !endsTurn(outcome) && (outcome.verdict === "block" || answersOf(outcome, "tellModel").length > 0);
 
-const notifications: Record<string, Change> = {
+const notifications: Record<string, StateChange> = {
   permission_prompt: { is: "reminder", detail: "permission" },
   elicitation_dialog: { is: "reminder", detail: "an answer" },
   idle_prompt: { is: "quiet" },
 };
 
-const byHook: Change = { is: "halt", detail: "stopped by a hook" };
-const interrupted: Change = { is: "halt", detail: "interrupted" };
+const byHook: StateChange = { is: "halt", detail: "stopped by a hook" };
+const interrupted: StateChange = { is: "halt", detail: "interrupted" };
 
-type Meanings = { [E in EventName]?: (seen: Seen & { event: HookEvent<E> }) => Change };
+type StateChanges = { [E in EventName]?: (seen: StatusEvent & { event: HookEvent<E> }) => StateChange };
 
-export const meanings: Meanings = {
+export const stateChanges: StateChanges = {
   // Compaction starts the context anew in the middle of a turn.
   SessionStart: ({ event }) => ({ is: event.source === "compact" ? "seen" : "start" }),
   UserPromptSubmit: ({ outcome }) => ({ is: outcome.verdict === "block" || endsTurn(outcome) ? "seen" : "prompt" }),
@@ -76,14 +77,14 @@ export const meanings: Meanings = {
   Elicitation: ({ event, outcome }) =>
     answersOf(outcome, "respond").length || outcome.verdict
       ? { is: "seen" }
-      : { is: "wait", detail: `an answer to ${word(event.mcp_server_name)}` },
+      : { is: "wait", detail: `an answer to ${safeName(event.mcp_server_name)}` },
   ElicitationResult: () => ({ is: "answered" }),
   Notification: ({ event }) => notifications[event.notification_type] ?? { is: "seen" },
   SubagentStart: () => ({ is: "call" }),
-  SubagentStop: ({ outcome }) => ({ is: sentBack(outcome) ? "call" : "agentDone" }),
-  TeammateIdle: ({ outcome }) => ({ is: sentBack(outcome) ? "call" : "agentDone" }),
+  SubagentStop: ({ outcome }) => ({ is: keepsWorking(outcome) ? "call" : "agentDone" }),
+  TeammateIdle: ({ outcome }) => ({ is: keepsWorking(outcome) ? "call" : "agentDone" }),
   Stop({ event, outcome }) {
-    if (sentBack(outcome)) return { is: "call" };
+    if (keepsWorking(outcome)) return { is: "call" };
     const running = (type: string): string[] =>
       (event.background_tasks ?? []).flatMap((task) =>
         task.type === type && task.status === "running" ? task.id : [],
@@ -95,7 +96,7 @@ export const meanings: Meanings = {
       commands: running("shell").length,
     };
   },
-  StopFailure: ({ event }) => ({ is: "halt", detail: `API error: ${word(event.error)}` }),
+  StopFailure: ({ event }) => ({ is: "halt", detail: `API error: ${safeName(event.error)}` }),
   Interrupt: () => interrupted,
   SessionEnd: () => ({ is: "end", detail: "ended" }),
 };

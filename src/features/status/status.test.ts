@@ -12,8 +12,8 @@ import { openTables } from "../../store/tables.ts";
 import { approvalTables, decideHeld, holdCall } from "../approvals/table.ts";
 import { receiptTables, saveGateState } from "../gates/table.ts";
 import { declaredState } from "../index.ts";
-import { currentSessions } from "./fleet.ts";
 import status from "./index.ts";
+import { currentSessions } from "./sessions.ts";
 
 const prompt = { hook_event_name: "UserPromptSubmit", prompt: "go" };
 const permission = { ...shellEvent("touch x"), hook_event_name: "PermissionRequest" };

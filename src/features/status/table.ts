@@ -79,7 +79,7 @@ export const sessionTables = defineTables<SessionSchema>({
   ],
   onHub: true,
   journal: "status",
-  beforeRead: async (dirs) => (await import("./fleet.ts")).currentSessions(dirs),
+  beforeRead: async (dirs) => (await import("./sessions.ts")).currentSessions(dirs),
   tables: {
     sessions: {
       holds: "Each session's state",
@@ -193,7 +193,7 @@ export async function endSilentSessions(db: Kysely<SessionSchema>, time: number)
 }
 
 /** One row for each session, this machine's own if there is one: a connected machine finds them on its hub too. */
-export function withoutEchoes(rows: readonly SessionRow[]): SessionRow[] {
+export function dedupeSessions(rows: readonly SessionRow[]): SessionRow[] {
   const own = new Set(rows.flatMap(({ machine, host, session }) => (machine ? [] : `${host} ${session}`)));
   const unique = new Map(rows.map((row) => [`${row.machine} ${row.host} ${row.session}`, row]));
   return [...unique.values()].filter(({ machine, host, session }) => !machine || !own.has(`${host} ${session}`));

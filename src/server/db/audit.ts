@@ -1,7 +1,7 @@
-import { setImmediate as breathe } from "node:timers/promises";
+import { setImmediate as yieldToLoop } from "node:timers/promises";
 import { sql } from "kysely";
 import { asOfNow, type HeldCall } from "../../features/approvals/table.ts";
-import type { Place } from "../../features/log/table.ts";
+import type { PageCursor } from "../../features/log/table.ts";
 import { registry } from "../../features/tables.ts";
 import { deleteOlder } from "../../store/retention.ts";
 import { tablesIn } from "../../store/tables.ts";
@@ -19,8 +19,8 @@ export async function* auditTrail(db: HubDb, since: number, until: number): Asyn
   yield (await listTokens(db)).map((token) => ({ kind: "token", ...token }));
   for (const { name: table, hub } of reported) {
     if (!hub?.audit) continue;
-    for (let after: Place | undefined = { at: since, id: "" }; after; await breathe()) {
-      const rows: Place[] = await db
+    for (let after: PageCursor | undefined = { at: since, id: "" }; after; await yieldToLoop()) {
+      const rows: PageCursor[] = await db
         .selectFrom(table as "decisions")
         .selectAll()
         .where(sql<boolean>`(at, id) > (${after.at}, ${after.id})`)

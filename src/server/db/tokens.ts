@@ -5,8 +5,6 @@ import { randomHex, sha256 } from "../../lib/hash.ts";
 import { didYouMean } from "../../lib/text/suggest.ts";
 import type { Token, TokenSchema } from "./table.ts";
 
-export { type Caller, type Role, roles } from "../../features/hub/api.ts";
-
 export const newToken = (): string => `thk_${randomHex(32)}`;
 
 /** Only the hash is kept. A token is 256 random bits, so a fast hash is enough. */

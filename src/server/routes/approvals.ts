@@ -9,10 +9,10 @@ import {
   listHeld,
   withdrawHeld,
 } from "../../features/approvals/table.ts";
+import { roles } from "../../features/hub/api.ts";
 import { withdraw } from "../../features/notify/table.ts";
 import { nextChange } from "../changes.ts";
 import { inTransaction } from "../db/hub.ts";
-import { roles } from "../db/tokens.ts";
 import type { Hub } from "../hub.ts";
 import { queueHeld } from "../notices.ts";
 import { type Route, refuse, route, text, time } from "../route.ts";

@@ -2,8 +2,8 @@ import { z } from "zod";
 import { findProject } from "../../config/project.ts";
 import { lifecycle, loops, placedHooks } from "../../engine/map/lifecycle.ts";
 import { loadSettings } from "../../engine/settings.ts";
+import { roles } from "../../features/hub/api.ts";
 import { maskSecrets } from "../../lib/secrets/mask.ts";
-import { roles } from "../db/tokens.ts";
 import { route } from "../route.ts";
 
 const event = z.object({ event: z.string(), blocks: z.string().optional(), hooks: z.array(z.string()) });

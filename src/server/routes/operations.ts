@@ -1,10 +1,10 @@
 import { Readable } from "node:stream";
 import { streamSSE } from "hono/streaming";
 import { z } from "zod";
+import { roles } from "../../features/hub/api.ts";
 import { hubOf } from "../../features/hub/connection.ts";
 import { sessionStates } from "../../features/status/table.ts";
 import { auditTrail } from "../db/audit.ts";
-import { roles } from "../db/tokens.ts";
 import { route, time } from "../route.ts";
 import { sessionsOf } from "./reads.ts";
 

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { listHeld } from "../../features/approvals/table.ts";
 import { listReceipts } from "../../features/gates/table.ts";
+import { roles } from "../../features/hub/api.ts";
 import { dayChart } from "../../features/load/table.ts";
 import { listDecisions } from "../../features/log/table.ts";
-import { currentSessions } from "../../features/status/fleet.ts";
 import { withHubWaits } from "../../features/status/held.ts";
-import { listSessions, type SessionFilter, type SessionRow, withoutEchoes } from "../../features/status/table.ts";
+import { currentSessions } from "../../features/status/sessions.ts";
+import { dedupeSessions, listSessions, type SessionFilter, type SessionRow } from "../../features/status/table.ts";
 import { listInbox } from "../../runs/table.ts";
-import { roles } from "../db/tokens.ts";
 import type { Hub } from "../hub.ts";
 import { route, text, time } from "../route.ts";
 import { decision, limit, number, receipt, result, session } from "../shapes.ts";
@@ -16,7 +16,7 @@ export async function sessionsOf(
   { db, dirs, local }: Hub,
   { limit, ...filter }: SessionFilter = {},
 ): Promise<SessionRow[]> {
-  const rows = local ? withoutEchoes(await currentSessions(dirs, filter)) : await listSessions(db, filter);
+  const rows = local ? dedupeSessions(await currentSessions(dirs, filter)) : await listSessions(db, filter);
   return withHubWaits(rows, await listHeld(db, { machine: filter.machine })).slice(0, limit);
 }
 

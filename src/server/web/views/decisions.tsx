@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { Decision, Place } from "../../../features/log/table.ts";
+import type { Decision, PageCursor } from "../../../features/log/table.ts";
 import { clip } from "../../../lib/text/text.ts";
 import { useData } from "../data.ts";
 import { Ago, Badge, Code, Empty, Facts, Fields, folderName, List, Prose, Row, Text } from "../parts.tsx";
@@ -65,7 +65,7 @@ function Entry({ decision }: { decision: Decision }): VNode {
 }
 
 function Pages({ filter }: { filter: Record<string, string> }): VNode {
-  const [trail, setTrail] = useState<Place[]>([]);
+  const [trail, setTrail] = useState<PageCursor[]>([]);
   const before = trail.at(-1);
   const query = new URLSearchParams({ ...filter, ...(before && { beforeAt: `${before.at}`, beforeId: before.id }) });
   // A search reads the whole table, and an older page does not change.
@@ -74,7 +74,7 @@ function Pages({ filter }: { filter: Record<string, string> }): VNode {
     before || filter.search ? "never" : "events",
   );
   const last = loaded.data?.[pageSize - 1];
-  const turnTo = (next: Place[]): void => {
+  const turnTo = (next: PageCursor[]): void => {
     setTrail(next);
     scrollTo(0, 0);
   };

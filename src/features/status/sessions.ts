@@ -8,8 +8,8 @@ import { approvalTables, type HeldCall, listHeld } from "../approvals/table.ts";
 import { describeGateState, gateStateOf, receiptTables } from "../gates/table.ts";
 import { latestScore, loadAt, loadTables } from "../load/table.ts";
 import { type Activity, advance } from "./activity.ts";
+import { currentStateOf } from "./current-state.ts";
 import type { Signal } from "./signal.ts";
-import { standingOf } from "./standing.ts";
 import { storedActivity, storedSignal } from "./stored.ts";
 import {
   type ActivitySchema,
@@ -23,7 +23,7 @@ import {
 
 const keyOf = ({ host, session }: Pick<Signal, "host" | "session">): string => JSON.stringify([host, session]);
 
-async function takeSignals(db: Kysely<ActivitySchema>, signals: Signal[]): Promise<void> {
+async function applySignals(db: Kysely<ActivitySchema>, signals: Signal[]): Promise<void> {
   const touched = new Map<string, Activity>();
   const stored = async (key: string): Promise<Activity | undefined> => {
     const row = await db.selectFrom("activity").select("json").where("key", "=", key).executeTakeFirst();
@@ -49,13 +49,13 @@ async function rowOf(dirs: Dirs, activity: Activity, held: HeldCall | undefined,
   const gateState = await gateStateOf(await openTables(dirs, receiptTables), session);
   const gates = gateState && gateState.status !== "unchecked" ? describeGateState(gateState) : "";
   const known = { machine: "", host, session, project, branch, startedAt, seenAt, changedAt: now };
-  return { ...known, ...standingOf(activity, held, now), gates, load };
+  return { ...known, ...currentStateOf(activity, held, now), gates, load };
 }
 
 const openRows = (db: Kysely<ActivitySchema>) => db.selectFrom("activity").selectAll().where("open", "=", 1).execute();
 
 /** A call is held before any watcher hears of it, so its session may be unknown, or may have been closed. */
-async function followed(db: Kysely<ActivitySchema>, held: HeldCall[]): Promise<ActivitySchema["activity"][]> {
+async function trackedSessions(db: Kysely<ActivitySchema>, held: HeldCall[]): Promise<ActivitySchema["activity"][]> {
   const rows = await openRows(db);
   const missing = held.filter((call) => !rows.some(({ key }) => key === keyOf(call)));
   if (!missing.length) return rows;
@@ -69,7 +69,7 @@ async function followed(db: Kysely<ActivitySchema>, held: HeldCall[]): Promise<A
       pid: pid || undefined,
     }),
   );
-  await db.transaction().execute((change) => takeSignals(change, signals));
+  await db.transaction().execute((change) => applySignals(change, signals));
   return openRows(db);
 }
 
@@ -77,11 +77,11 @@ async function followed(db: Kysely<ActivitySchema>, held: HeldCall[]): Promise<A
 export async function currentSessions(dirs: Dirs, filter?: SessionFilter): Promise<SessionRow[]> {
   const db = await openTables(dirs, activityTables);
   const sessions = await openTables(dirs, sessionTables);
-  await drain(dirs, "status", storedSignal, db, takeSignals);
+  await drain(dirs, "status", storedSignal, db, applySignals);
   const now = Date.now();
   const held = await listHeld(await openTables(dirs, approvalTables), { machine: "" });
   const stored = new Map((await listSessions(sessions, { machine: "" })).map((row) => [keyOf(row), row]));
-  for (const { key, json } of await followed(db, held)) {
+  for (const { key, json } of await trackedSessions(db, held)) {
     const activity = parseStored(storedActivity, json);
     // The session's next event replaces a damaged row.
     if (!activity) continue;

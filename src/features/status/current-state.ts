@@ -1,16 +1,16 @@
 import { isRunning } from "../../lib/process/process.ts";
 import type { HeldCall } from "../approvals/table.ts";
 import { type Activity, stateOf } from "./activity.ts";
-import { waitsFor } from "./held.ts";
+import { describeHeld } from "./held.ts";
 import { busyAgainAt } from "./presence.ts";
 import type { SessionRow } from "./table.ts";
 
-type Standing = Pick<SessionRow, "state" | "since" | "detail" | "subagents" | "endedAt">;
+type CurrentState = Pick<SessionRow, "state" | "since" | "detail" | "subagents" | "endedAt">;
 
 const minute = 60_000;
 
-/** A host that is killed says nothing, so its process and its silence count too. */
-function byActivity(activity: Activity, now: number): Standing {
+/** A killed host sends no event, so a session also ends when its process is gone or it has been silent too long. */
+function byActivity(activity: Activity, now: number): CurrentState {
   const { session, pid, birth, seenAt, since, endedAt, waits, agents, note, reported } = activity;
   const over = { state: "idle", since: seenAt, subagents: 0, endedAt: seenAt } as const;
   if (endedAt) return { ...over, detail: note };
@@ -20,15 +20,15 @@ function byActivity(activity: Activity, now: number): Standing {
   const allowedAt = presence && busyAgainAt(presence, session, at);
   if (allowedAt) return { state: "working", since: allowedAt, detail: "", subagents: agents.length, endedAt: 0 };
   const state = stateOf(activity);
-  const patienceMs = reported ? Number.POSITIVE_INFINITY : (pid ? 120 : 15) * minute;
-  if (state === "working" && now - seenAt > patienceMs) return { ...over, endedAt: 0, detail: "no sign of life" };
+  const silenceLimitMs = reported ? Number.POSITIVE_INFINITY : (pid ? 120 : 15) * minute;
+  if (state === "working" && now - seenAt > silenceLimitMs) return { ...over, endedAt: 0, detail: "no sign of life" };
   const detail = state === "waiting" ? (waits[0]?.detail ?? "") : note;
   return { state, since, detail, subagents: agents.length, endedAt: 0 };
 }
 
 /** A parked run waits for its held call with no process at all. */
-export function standingOf(activity: Activity, held: HeldCall | undefined, now: number): Standing {
-  const standing = byActivity(activity, now);
-  if (!held || (standing.endedAt && !held.run)) return standing;
-  return { ...standing, state: "waiting", since: held.at, detail: waitsFor(held), endedAt: 0 };
+export function currentStateOf(activity: Activity, held: HeldCall | undefined, now: number): CurrentState {
+  const current = byActivity(activity, now);
+  if (!held || (current.endedAt && !held.run)) return current;
+  return { ...current, state: "waiting", since: held.at, detail: describeHeld(held), endedAt: 0 };
 }
