@@ -7,7 +7,7 @@ import pg from "pg";
 const fixture = join(import.meta.dirname, "../fixtures/format-1");
 const recordedAt = 1798890577209;
 
-export const parkedSession = "e828a875-ef50-42b9-939d-51ffa859d89c";
+const parkedSession = "e828a875-ef50-42b9-939d-51ffa859d89c";
 
 // Not the product's own functions: a change in how it names things must fail the test.
 const sha256 = (text) => createHash("sha256").update(text).digest("hex");
