@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from "node:http";
 import type { Dirs, Env } from "../../../lib/dirs.ts";
+import { logError } from "../../../lib/log.ts";
 import { isRunning } from "../../../lib/process/process.ts";
 import { resident } from "../../../lib/resident.ts";
 import { buildId } from "../../../lib/self.ts";
@@ -62,7 +63,10 @@ export function directListener(dirs: Dirs, ownEnv: Env, serve: Serve): DirectLis
           server,
           listening: once(server, "listening").then(
             () => true,
-            () => false,
+            (error: unknown) => {
+              logError(dirs, "direct route", error);
+              return false;
+            },
           ),
         };
       }
