@@ -1,10 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 import { jsonSchemaOf } from "../src/config/schema.ts";
 import { sections } from "../src/features/sections.ts";
+import { modName } from "../src/hosts/claude/facts.ts";
 
 const { version, dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
@@ -43,9 +44,20 @@ async function buildModules(): Promise<void> {
   });
 }
 
+/** Claude Code's mod, as a plugin's folder. The host reads its source to learn what it uses, so it is not minified. */
+async function buildMod(): Promise<void> {
+  const entryPoints = ["src/hosts/claude/mod/register.ts"];
+  await build({ entryPoints, outdir: "dist/mod/hooks", bundle: true, format: "esm", platform: "neutral" });
+  const description = "Hands each result to Tenterhook before the model reads it. `tenterhook uninstall` removes it.";
+  mkdirSync("dist/mod/.claude-plugin");
+  writeFileSync("dist/mod/.claude-plugin/plugin.json", JSON.stringify({ name: modName, version, description }));
+  writeFileSync("dist/mod/hooks/hooks.json", JSON.stringify({ hooks: {}, modules: ["./register.js"] }));
+}
+
 rmSync("dist", { recursive: true, force: true });
 await Promise.all([
   buildModules(),
+  buildMod(),
   build({ entryPoints: ["src/server/web/main.tsx"], outdir: "dist/web", bundle: true, minify: true, format: "esm" }),
 ]);
 // Users' settings name this file, so it keeps its name though the rest is ES modules.
@@ -55,7 +67,7 @@ copyFileSync("src/daemon/transport/relay/relay.sh", "dist/relay.sh");
 writeFileSync("dist/config.schema.json", `${JSON.stringify(jsonSchemaOf(sections), null, 2)}\n`);
 
 const hash = createHash("sha256");
-for (const folder of ["dist", "dist/web"]) {
+for (const folder of ["dist", "dist/web", "dist/mod/hooks"]) {
   for (const file of readdirSync(folder, { withFileTypes: true }))
     if (file.isFile()) hash.update(readFileSync(join(folder, file.name)));
 }

@@ -55,6 +55,9 @@ export const fieldSince = {
   onFailure: "2.1.295",
 } as const;
 
+/** The first Claude Code that loads mods. */
+export const modsSince = "2.1.287";
+
 /** Before this release, one unknown event name voids the whole settings file. */
 export const unknownEventsIgnoredSince = "2.1.101";
 

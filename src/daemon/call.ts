@@ -12,6 +12,11 @@ export async function callRuntime(request: Request, timeoutMs = silenceMs): Prom
   if (text !== undefined) return { text };
   const revived = request.route === directRoute ? await reviveDaemon(request) : undefined;
   if (revived !== undefined) return { text: revived };
+  return answerHere(request);
+}
+
+/** The answer without the daemon, which is started for the next event. */
+export async function answerHere(request: Request): Promise<Answered> {
   startDaemon(request.env);
   const { answer } = await import("../runtime/answer.ts");
   return answer(request, { resident: false });

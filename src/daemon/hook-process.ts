@@ -1,4 +1,5 @@
 import { readFileSync, writeSync } from "node:fs";
+import { bridgeEvent } from "../hosts/claude/mod/protocol.ts";
 import { attempt, codeOf } from "../lib/errors.ts";
 import { logWritten } from "../lib/log.ts";
 import { callRuntime } from "./call.ts";
@@ -29,7 +30,9 @@ function print(text: string): void {
 }
 
 /** One event on stdin, one answer on stdout, exit 0. */
-export async function runHook({ host, event, relayed }: HookOptions): Promise<never> {
+export async function runHook({ host, event, relayed }: HookOptions): Promise<void> {
+  const env = { ...process.env, PWD: attempt(() => process.cwd()) ?? process.env.PWD };
+  if (event === bridgeEvent) return (await import("./transport/bridge/bridge.ts")).runBridge(host, env);
   // A here-document ends in a newline that the event may not have had.
   const start = relayed ? readFileSync(3).subarray(0, -1) : undefined;
   const body = await readEvent(() => process.stdin, start);
@@ -37,7 +40,7 @@ export async function runHook({ host, event, relayed }: HookOptions): Promise<ne
     route: host,
     name: event,
     body,
-    env: { ...process.env, PWD: attempt(() => process.cwd()) ?? process.env.PWD },
+    env,
   };
   const { text, watch } = await callRuntime(request, relayed ? relayedTimeoutMs : undefined);
   if (text) print(`${text}\n`);

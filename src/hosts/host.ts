@@ -2,9 +2,11 @@ import type { EventName, HookEvent, ToolFields } from "../contract/events.ts";
 import type { Outcome } from "../contract/outcome.ts";
 import type { Env } from "../lib/dirs.ts";
 import type { Call } from "../sdk/call.ts";
+import type { Ended } from "../sdk/ended.ts";
 import type { Check, FailedCall } from "../sdk/feature.ts";
 import type { Session } from "../sdk/hook.ts";
 import type { HostName } from "./facts.ts";
+import type { HostOutput } from "./output.ts";
 import type { SettingsScope } from "./paths.ts";
 
 export type Payload = Record<string, unknown>;
@@ -15,6 +17,12 @@ export interface Incoming {
   session: Session;
   /** The folder that the session began in, where the host says. `cwd` follows the agent. */
   startedIn?: string;
+  /** Set if the event is the end of a call. */
+  ended?: Ended;
+  /** What the model is about to get. `encode` sends its replacement. */
+  output?: HostOutput;
+  /** The host fired no such event, so only the way back sees it. */
+  wayBackOnly?: true;
   /** Normalises one of this host's tool calls. Throws if a known tool's input lacks what names its target. */
   toCall(tool: ToolFields): Call;
 }
@@ -38,6 +46,10 @@ export interface Host {
   events: Partial<Record<EventName, string>>;
   /** The host can turn an `ask` into a prompt, and never hangs or passes on one. */
   canAsk: boolean;
+  /** Which outputs it lets us replace, at best. */
+  replaces: NonNullable<Session["replaces"]>;
+  /** What masking does not reach, as a sentence. */
+  outputLimit?: string;
   /** The host runs a command once, however many settings files hold it. */
   mergesDuplicates: boolean;
   /** Written from the host's docs, and never run. */
@@ -48,7 +60,7 @@ export interface Host {
   /** True if the host has entries of its own here, so those that it borrows from Claude Code have nothing to do. */
   hasOwnEntries?(payload: Payload, env: Env): boolean;
   /** Undefined for an event that is none of ours. `hint` is the event that the hook was registered for. */
-  decode(payload: Payload, env: Env, hint?: string): Incoming | undefined;
+  decode(payload: Payload, env: Env, hint?: string, route?: string): Incoming | undefined;
   /** The text for stdout, empty when there is nothing to say. */
   encode(outcome: Outcome, incoming: Incoming): string;
   /** The calls in the model's reply that holds this one, where they can be found. */

@@ -1,7 +1,7 @@
-import { isDeepStrictEqual } from "node:util";
 import { isRecord, shellQuote } from "../lib/text/text.ts";
 
 // The entries that `init` writes into a host's settings, and the one test that tells them from the user's.
+// The mod bundles this file, so it imports nothing of Node's.
 
 /** How events reach us: by the shell relay, by `http` hooks for the per-tool events, or by starting Node. */
 export type Way = "relay" | "direct" | "node";
@@ -40,12 +40,27 @@ export function wayOf(handler: unknown): Way | undefined {
     : command.match(/^node "(.*)" (hook) (--host) (\w+) (--event) (\w+)$/)?.slice(1);
   const [cli = "", hook, hostFlag, , eventFlag] = words ?? [];
   const isInstalledCli = cli.replaceAll("\\", "/").endsWith("/tenterhook/current/dist/cli.cjs");
-  return isInstalledCli && isDeepStrictEqual([hook, hostFlag, eventFlag], ["hook", "--host", "--event"])
-    ? "node"
-    : undefined;
+  return isInstalledCli && `${hook} ${hostFlag} ${eventFlag}` === "hook --host --event" ? "node" : undefined;
 }
 
 export const isOwnHandler = (handler: unknown): boolean => wayOf(handler) !== undefined;
+
+/**
+ * A copy of one of our Claude Code entries that takes another route, and with `event` one that is for another event.
+ * Undefined for any other handler. A run's entries count, which put words of their own before the relay's.
+ */
+export function rerouted(
+  handler: Record<string, unknown>,
+  route: string,
+  event?: string,
+): Record<string, unknown> | undefined {
+  const { command, args } = handler;
+  if (Array.isArray(args))
+    return wayOf(handler) && { ...handler, args: [args[0], "hook", "--host", route, "--event", event ?? args.at(-1)] };
+  const [, before = "", relay = "", name = ""] =
+    String(command).match(/^(.*?)(set -- claude(?::mod)? (\w+) .*)$/s) ?? [];
+  return isRelayCommand(relay) ? { ...handler, command: before + relayCommand(route, event ?? name) } : undefined;
+}
 
 /** An entry that the user wrote to run `tenterhook hook`. It is theirs, so `init` and `uninstall` leave it alone. */
 export function runsHookByHand(handler: unknown): boolean {

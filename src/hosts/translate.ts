@@ -34,7 +34,7 @@ const feedbackMark = "Stop hook feedback:\n";
 
 /** `fields` are in Claude Code's names. The relay tells which process started it. */
 export function incomingFrom(
-  host: Pick<Host, "name" | "canAsk">,
+  host: Pick<Host, "name" | "canAsk" | "replaces">,
   name: EventName,
   fields: Payload,
   env: Env,
@@ -51,7 +51,10 @@ export function incomingFrom(
   } as HookEvent;
   const agent = event.agent_id ? { id: event.agent_id, type: event.agent_type ?? "" } : undefined;
   const pid = Number(env.TENTERHOOK_HOST_PID) || undefined;
-  return { event, session: { host: host.name, id, agent, attended: false, canAsk: host.canAsk, pid } };
+  return {
+    event,
+    session: { host: host.name, id, agent, attended: false, canAsk: host.canAsk, replaces: host.replaces, pid },
+  };
 }
 
 /** Over 10,000 characters, Claude Code gives the model a short preview instead. The same bound suits the others. */

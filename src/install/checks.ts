@@ -12,6 +12,7 @@ import { clip } from "../lib/text/text.ts";
 import { lastEvent } from "../runtime/last-event.ts";
 import type { Check, Workspace } from "../sdk/feature.ts";
 import { stateOf } from "../store/state.ts";
+import { outputChecks } from "./output-checks.ts";
 import { probe } from "./probe.ts";
 import type { Target } from "./records.ts";
 import { planRegistration, registeredTargets, targetOf } from "./registration.ts";
@@ -144,6 +145,7 @@ export async function ownChecks(workspace: Workspace): Promise<Check[]> {
     await add("approved", async () => (await hostNamed(host).checkApproval?.(scope, workspace.env, root)) ?? []);
   }
   for (const target of oneEach) await add("firing", () => checkFiring(target, workspace));
+  for (const target of oneEach) await add("outputs", () => outputChecks(target, workspace));
   await add("errors", () => recentErrors(workspace));
   await add("store", () => checkStore(workspace));
   for (const { name, health } of features) await add(name, () => health?.(workspace) ?? []);

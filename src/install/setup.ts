@@ -13,6 +13,7 @@ import { openWorkspace } from "../runtime/workspace.ts";
 import type { Workspace } from "../sdk/feature.ts";
 import { requireDirectSupport, requireUsable } from "./claude-accepts.ts";
 import { chooseDirectAddress } from "./direct.ts";
+import { installMod } from "./mod.ts";
 import { type Change, planRegistration, planRemoval, register, targetOf, unregister } from "./registration.ts";
 import { installRuntime } from "./runtime.ts";
 import { type SelfTest, selfTest } from "./self-test.ts";
@@ -94,6 +95,7 @@ export async function applySetup(
       if (target.scope === "user") unregister(planRemoval(target, dirs), dirs);
       continue;
     }
+    if (target.host === "claude") installMod(env);
     // The new config can need more than was planned.
     const backup = register(await planRegistration(test.target, workspace), dirs);
     if (backup) backups.push(backup);

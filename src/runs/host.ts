@@ -6,6 +6,7 @@ import { attempt, Failure } from "../lib/errors.ts";
 import { statOf, writeAtomic } from "../lib/fs/files.ts";
 import { findProgram } from "../lib/process/programs.ts";
 import { type RunResult, run } from "../lib/process/run.ts";
+import { programPath } from "../lib/self.ts";
 import type { Workspace } from "../sdk/feature.ts";
 import { readHostFlags } from "./flags.ts";
 import { type RunRecord, saveRecord } from "./record.ts";
@@ -84,6 +85,7 @@ export async function runHost(record: RunRecord, workspace: Workspace, options: 
     ...headless,
     "--include-partial-messages",
     ...settingsFlag(workspace, id, "settings.json", settings),
+    ...["--plugin-dir", programPath("mod", dirs)],
     ...(first ? ["--session-id", session] : ["--resume", session]),
     ...(budgetUsd ? ["--max-budget-usd", Math.max(budgetUsd - costUsd, 1e-6).toFixed(6)] : []),
     ...given.args,

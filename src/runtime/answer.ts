@@ -16,10 +16,11 @@ import { type Feature, probeSession } from "../sdk/feature.ts";
 import { callsOf } from "./context.ts";
 import { logEventIfDebugging } from "./debug.ts";
 import { decide } from "./decide.ts";
-import { noteEvent } from "./last-event.ts";
+import { noteEvent, notePrompt } from "./last-event.ts";
 import { needsOf } from "./needs.ts";
 import { hostIn, maxEventSize, type Request } from "./request.ts";
 import { askAnswers } from "./step.ts";
+import { withheldBecause } from "./way-back.ts";
 import { openWorkspace } from "./workspace.ts";
 
 export interface Answered {
@@ -48,10 +49,15 @@ function parsePayload(body: string): Record<string, unknown> {
 }
 
 /** An unreadable event gets `ask`, as it may be a call about to run, unless its first bytes or its hook name another event. */
-function answerUnreadable(host: Host, { body, env, name }: Request, cause: string): string {
+function answerUnreadable(host: Host, { body, env, name, route }: Request, cause: string): string {
   const named = body.slice(0, 4096).match(/"hook_event_name"\s*:\s*"(\w+)"/)?.[1];
-  const incoming = host.decode({}, env, named ?? name ?? host.events.PreToolUse);
+  const event = named ?? name ?? host.events.PreToolUse;
+  // An output is withheld in its own shape, which only the payload has.
+  const payload = attempt(() => JSON.parse(body));
+  const whole = isRecord(payload) ? attempt(() => host.decode(payload, env, event, route)) : undefined;
+  const incoming = whole?.output ? whole : host.decode({}, env, event, route);
   if (!incoming) return "";
+  incoming.output?.withhold(withheldBecause(cause));
   const reason = `Tenterhook could not judge this call: ${cause}.`;
   const answers = askAnswers(incoming.event.hook_event_name, reason, "runtime.unreadable").map((given) => ({
     ...given,
@@ -83,7 +89,7 @@ async function answerEvent(
   const actualHost = registered.claims ? undefined : hosts.find((other) => other.claims?.(payload, request.env));
   if (actualHost?.hasOwnEntries?.(payload, request.env) && request.name) return { text: "" };
   const host = actualHost ?? registered;
-  const incoming = host.decode(payload, request.env, request.name);
+  const incoming = host.decode(payload, request.env, request.name, request.route);
   if (!incoming || isDuplicateInRun(request.env, incoming.session.id)) return { text: "" };
   const { event, session } = incoming;
   session.run = runOf(request.env);
@@ -118,6 +124,7 @@ async function answerEvent(
     logEventIfDebugging(workspace, incoming, outcome);
     if (session.id === probeSession) return;
     noteEvent(workspace.dirs, session.host, event.hook_event_name);
+    if (event.hook_event_name === "UserPromptSubmit") notePrompt(workspace.dirs, session);
     await watch();
   };
   return { text: host.encode(outcome, incoming), watch: afterwards, seen: { incoming, outcome, batch } };

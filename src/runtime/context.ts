@@ -23,7 +23,7 @@ export interface Delivery extends Incoming {
 
 export type AnyContext = BaseContext &
   FeatureExtras &
-  Pick<Delivery, "event" | "call" | "calls"> & { outcome?: Outcome };
+  Pick<Delivery, "event" | "call" | "calls" | "ended" | "output"> & { outcome?: Outcome };
 
 const opaqueCall = ({ tool_name, tool_use_id }: ToolFields): Call => ({
   kind: "other",
@@ -33,7 +33,7 @@ const opaqueCall = ({ tool_name, tool_use_id }: ToolFields): Call => ({
 });
 
 /** Normalises the event's calls. Bad input throws only for a call that is about to run, so that it is not let through. */
-export function callsOf({ event, toCall }: Incoming): Pick<Delivery, "call" | "calls"> {
+export function callsOf({ event, toCall, ended }: Incoming): Pick<Delivery, "call" | "calls"> {
   const lenient = (tool: ToolFields): Call => attempt(() => toCall(tool)) ?? opaqueCall(tool);
   switch (event.hook_event_name) {
     case "PreToolUse":
@@ -41,9 +41,10 @@ export function callsOf({ event, toCall }: Incoming): Pick<Delivery, "call" | "c
       return { call: toCall(event) };
     case "PermissionRequest":
     case "PermissionDenied":
+      return { call: lenient(event) };
     case "PostToolUse":
     case "PostToolUseFailure":
-      return { call: lenient(event) };
+      return ended ? { call: lenient(event) } : {};
     case "PostToolBatch":
       return { calls: (event.tool_calls ?? []).map(lenient) };
     default:
@@ -53,13 +54,15 @@ export function callsOf({ event, toCall }: Incoming): Pick<Delivery, "call" | "c
 
 /** `signal` is a function because creating an AbortSignal costs more than most handlers do. */
 export function contextFor(hook: string, delivery: Delivery, signal: () => AbortSignal, outcome?: Outcome): AnyContext {
-  const { event, session, call, calls, workspace, resident, requestBatch } = delivery;
+  const { event, session, call, calls, ended, output, workspace, resident, requestBatch } = delivery;
   const { cwd, env, dirs, project, policy, config } = workspace;
   return {
     event,
     session,
     call,
     calls,
+    ended,
+    output,
     outcome,
     cwd,
     env,

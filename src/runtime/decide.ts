@@ -4,6 +4,7 @@ import { logError } from "../lib/log.ts";
 import type { Feature } from "../sdk/feature.ts";
 import { callsOf, type Delivery } from "./context.ts";
 import { askAnswers, callHandler, handlerOf, type Phase, step } from "./step.ts";
+import { runWayBack } from "./way-back.ts";
 
 const maxRewrites = 3;
 
@@ -55,6 +56,10 @@ export interface Decided {
 /** Event in, features in order, one outcome out. */
 export async function decide(features: readonly Feature[], first: Delivery): Promise<Decided> {
   const outcome: Outcome = { answers: [], trace: [] };
+  if (first.wayBackOnly) {
+    await runWayBack(features, first, outcome);
+    return { outcome, watch: async () => {} };
+  }
   const delivery = await judge(features, first, outcome);
   outcome.verdict = strictest(outcome.answers);
 
@@ -66,6 +71,7 @@ export async function decide(features: readonly Feature[], first: Delivery): Pro
       outcome.verdict = strictest(outcome.answers);
     }
   }
+  await runWayBack(features, delivery, outcome);
 
   const watch = async (): Promise<void> => {
     const over = { ...delivery, signal: undefined };

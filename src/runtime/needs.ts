@@ -3,6 +3,7 @@ import type { EventName } from "../contract/events.ts";
 import { eventNames } from "../contract/table.ts";
 import type { Subscription } from "../hosts/host.ts";
 import type { Dirs } from "../lib/dirs.ts";
+import { callEnds } from "../sdk/ended.ts";
 import type { Feature, Need } from "../sdk/feature.ts";
 
 const defaultDeadlineMs = 5000;
@@ -10,9 +11,16 @@ const defaultDeadlineMs = 5000;
 /** Added to the host's timeout, for a stalled machine and for a second try in the hook's own process. */
 const marginSeconds = 55;
 
+const hasWayBack = ({ after, filter }: Feature): boolean => Boolean(after ?? filter);
+
 export function needsOf(feature: Feature, policy: Policy, dirs: Dirs): readonly Need[] {
   const handled = (): EventName[] => Object.keys({ ...feature.on, ...feature.settle, ...feature.watch }) as EventName[];
-  return feature.needs?.(policy, dirs) ?? handled().map((event) => ({ event }));
+  return (
+    feature.needs?.(policy, dirs) ?? [
+      ...handled().map((event) => ({ event })),
+      ...(hasWayBack(feature) ? callEnds() : []),
+    ]
+  );
 }
 
 export function deadlineOf(feature: Feature, event: EventName, policy: Policy, dirs: Dirs): number {
@@ -38,7 +46,9 @@ export function subscriptionsFor(
       features
         .filter(
           (feature) =>
-            (feature.on?.[event] ?? feature.settle?.[event]) &&
+            (feature.on?.[event] ??
+              feature.settle?.[event] ??
+              (event.startsWith("PostToolUse") && hasWayBack(feature))) &&
             needsOf(feature, policy, dirs).some((need) => need.event === event),
         )
         .reduce((sum, feature) => sum + deadlineOf(feature, event, policy, dirs), 0);

@@ -13,7 +13,7 @@ import { firstTime } from "./once-per-session.ts";
 
 export type Phase = "on" | "settle" | "watch";
 
-type Handler = (context: AnyContext) => unknown;
+export type Handler = (context: AnyContext) => unknown;
 
 export const handlerOf = (feature: Feature, phase: Phase, event: EventName): Handler | undefined =>
   feature[phase]?.[event] as Handler | undefined;

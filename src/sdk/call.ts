@@ -1,4 +1,5 @@
 import type { Env } from "../lib/dirs.ts";
+import { shortHash } from "../lib/hash.ts";
 import { lazy } from "../lib/memo.ts";
 import { type Analysis, analyse, type SimpleCommand } from "../shell/analyse.ts";
 
@@ -76,3 +77,6 @@ export function summarise(call: Call): string {
   if (call.kind === "shell") return call.command;
   return "paths" in call ? `${call.tool} ${call.paths.join(" ")}` : call.tool;
 }
+
+/** The same string before a call and after it, also on a host that gives calls no id. */
+export const callKey = ({ id, tool, input }: Call): string => id ?? shortHash(`${tool}\0${JSON.stringify(input)}`);

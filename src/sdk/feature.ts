@@ -6,6 +6,7 @@ import type { Outcome } from "../contract/outcome.ts";
 import type { Dirs, Env } from "../lib/dirs.ts";
 import type { StateFile } from "../store/state-files.ts";
 import type { Call } from "./call.ts";
+import type { AfterContext, AfterReply, FilterContext } from "./ended.ts";
 import type { Context, Handlers, Hook } from "./hook.ts";
 
 /** The session id of the events that `init` and `doctor` fire. They are judged, but no watcher sees them. */
@@ -88,6 +89,13 @@ export interface Feature extends Hook<FeatureExtras> {
   prepare?(policy: Policy, dirs: Dirs): Promise<void>;
   /** Runs after every `on`, unless one refused. A decision given here takes the place of the asks so far. */
   settle?: Handlers<FeatureExtras & { outcome: Outcome }>;
+  /** A call has ended: once a call, success or failure, in every host. It needs `callEnds()`. */
+  after?(context: AfterContext): AfterReply | Promise<AfterReply>;
+  /**
+   * Text is on its way to the model: a call's output, a mentioned file, a job's notice, a hook's own words. It needs
+   * `callEnds()`. If it throws or misses its deadline, the text is withheld.
+   */
+  filter?(context: FilterContext): AfterReply | Promise<AfterReply>;
   /** Named queries that a command or the relay can send to the daemon. Text in, text out. */
   queries?: Record<string, (input: string, workspace: Workspace) => string | Promise<string>>;
   periodic?: readonly PeriodicTask[];

@@ -17,6 +17,8 @@ export interface Session {
   attended: boolean;
   /** The host can turn an `ask` into a prompt. Where it cannot, the call is refused. */
   canAsk: boolean;
+  /** Which calls' output can be replaced once they have ended. Claude Code without the mod keeps that of a failure. */
+  replaces?: "all" | "successes" | "nothing";
   /** The host's process id, if the host gives it. */
   pid?: number;
   /** The id of the unattended run that it belongs to, or whose agent started it. */

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { stopDaemons } from "../../daemon/transport/socket/client.ts";
 import { hostNamed } from "../../hosts/index.ts";
 import { targetsInForce } from "../../install/checks.ts";
+import { removeMod } from "../../install/mod.ts";
 import { readRecord, type Target } from "../../install/records.ts";
 import { planRemoval, registeredTargets, unregister } from "../../install/registration.ts";
 import { removeRuntime } from "../../install/runtime.ts";
@@ -40,6 +41,7 @@ async function uninstall({ project, host, dryRun, yes }: Options): Promise<void>
       : "Tenterhook is not registered here.",
   );
   const left = registeredTargets(workspace).filter(({ scope, file }) => scope === "user" || readRecord(dirs, file));
+  if (!left.some((target) => target.host === "claude")) removeMod(workspace.env);
   if (left.length) return print(`It is still registered in ${left.map(({ file }) => file).join(" and ")}.`);
   await stopDaemons(dirs);
   removeRuntime(dirs);

@@ -66,7 +66,7 @@ export function tamperingBy(target: Target, workspace: Workspace): Hit | undefin
   const isSettings = (path: string): boolean =>
     ((settings.test(path) || (whole && settingsFolder.test(path))) && !tempAround(path, workspace)) ||
     (within(config, path) && !within(`${config}/memory`, path)) ||
-    (/\.(json|toml|yaml)$/.test(path) && settingsElsewhere(workspace).some((place) => within(place, path)));
+    (/\.(json|toml|yaml)$|\/skills\//.test(path) && settingsElsewhere(workspace).some((place) => within(place, path)));
   const changed = names.find(isSettings) ?? (takesWhole(config) ? config : undefined);
   return changed ? found("self.settings", changed) : undefined;
 }

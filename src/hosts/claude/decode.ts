@@ -5,7 +5,10 @@ import { dirsOf, type Env } from "../../lib/dirs.ts";
 import { isRecord } from "../../lib/text/text.ts";
 import { type Call, shellCall } from "../../sdk/call.ts";
 import type { Host, Incoming } from "../host.ts";
+import { outputOf } from "../output.ts";
 import { textOr } from "../translate.ts";
+import { wayBackOf } from "./ending.ts";
+import { modRoute, notRunEvent, textEvent } from "./mod/protocol.ts";
 
 export function claudeCall({ tool_name: tool, tool_input, tool_use_id: id }: ToolFields, cwd: string, env: Env): Call {
   if (typeof tool !== "string") throw new Error("the event names no tool");
@@ -50,8 +53,21 @@ export function claudeCall({ tool_name: tool, tool_input, tool_use_id: id }: Too
   }
 }
 
-export function decode(payload: Record<string, unknown>, env: Env, hint?: string): Incoming | undefined {
-  const name = payload.hook_event_name ?? hint ?? (payload.tool_name ? "PreToolUse" : undefined);
+/** The host's events that the mod's own two are answered as. */
+const modEvents = new Map([
+  [notRunEvent, "PostToolUseFailure"],
+  [textEvent, "PostToolUse"],
+]);
+
+export function decode(
+  payload: Record<string, unknown>,
+  env: Env,
+  hint?: string,
+  route?: string,
+): Incoming | undefined {
+  const given = payload.hook_event_name ?? hint ?? (payload.tool_name ? "PreToolUse" : undefined);
+  const name = modEvents.get(String(given)) ?? given;
+  const viaMod = route === modRoute;
   if (!isEventName(name)) return undefined;
   const cwd = textOr(payload.cwd, env.CLAUDE_PROJECT_DIR ?? env.PWD ?? "/");
   const id = textOr(payload.session_id, env.CLAUDE_CODE_SESSION_ID ?? "unknown");
@@ -62,9 +78,19 @@ export function decode(payload: Record<string, unknown>, env: Env, hint?: string
     agent: event.agent_id ? { id: event.agent_id, type: event.agent_type ?? "" } : undefined,
     attended: env.CLAUDE_CODE_SESSION_ATTENDED === "1",
     canAsk: true,
+    replaces: viaMod ? ("all" as const) : ("successes" as const),
     pid: Number(env.CLAUDE_PID) || undefined,
   };
-  return { event, session, startedIn: env.CLAUDE_PROJECT_DIR, toCall: (tool) => claudeCall(tool, cwd, env) };
+  return {
+    event,
+    session,
+    startedIn: env.CLAUDE_PROJECT_DIR,
+    toCall: (tool) => claudeCall(tool, cwd, env),
+    ...(given === textEvent
+      ? { output: outputOf(payload.text, true) }
+      : wayBackOf(event, viaMod, given !== notRunEvent)),
+    ...(name !== given && { wayBackOnly: true }),
+  };
 }
 
 export const sample: Host["sample"] = (command, cwd, session_id) => ({

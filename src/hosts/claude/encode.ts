@@ -1,5 +1,6 @@
 import type { EventName } from "../../contract/events.ts";
 import { answersOf, type Outcome, reasonOf, textFor } from "../../contract/outcome.ts";
+import { isEnd } from "../ending.ts";
 import type { Incoming } from "../host.ts";
 import { fit, isEmpty } from "../translate.ts";
 
@@ -12,14 +13,18 @@ function decisionFields(outcome: Outcome, event: EventName): object {
 }
 
 /** The hook JSON that says an outcome, or undefined where there is nothing to say. */
-export function answerJson(outcome: Outcome, event: EventName): Record<string, unknown> | undefined {
+export function answerJson(
+  outcome: Outcome,
+  event: EventName,
+  replacement?: unknown,
+): Record<string, unknown> | undefined {
   const response = answersOf(outcome, "respond").at(-1);
   const watched = answersOf(outcome, "watchPaths").flatMap(({ paths }) => paths);
   const specific = {
     ...decisionFields(outcome, event),
     additionalContext: fit(textFor(outcome, "tellModel")),
     updatedInput: answersOf(outcome, "rewrite").at(-1)?.input,
-    updatedToolOutput: answersOf(outcome, "replaceOutput").at(-1)?.output,
+    updatedToolOutput: replacement ?? answersOf(outcome, "replaceOutput").at(-1)?.output,
     displayContent: answersOf(outcome, "display").at(-1)?.text,
     watchPaths: watched.length ? watched : undefined,
     action: response?.action,
@@ -36,8 +41,8 @@ export function answerJson(outcome: Outcome, event: EventName): Record<string, u
   return isEmpty(answer) ? undefined : answer;
 }
 
-export function encode(outcome: Outcome, { event }: Incoming): string {
+export function encode(outcome: Outcome, { event, output }: Incoming): string {
   if (event.hook_event_name === "WorktreeCreate") return answersOf(outcome, "worktree").at(-1)?.path ?? "";
-  const answer = answerJson(outcome, event.hook_event_name);
+  const answer = answerJson(outcome, event.hook_event_name, isEnd(event) ? output?.replacement : undefined);
   return answer ? JSON.stringify(answer) : "";
 }

@@ -1,6 +1,9 @@
 import { eventNames } from "../../contract/table.ts";
 import { defineFacts, sameName } from "../facts-type.ts";
 
+/** The name of the mod's plugin, and of its folder among the user's skills. */
+export const modName = "tenterhook-mod";
+
 const settings = ["settings.json", "settings.local.json", "settings*.json"] as const;
 
 export default defineFacts({
@@ -11,7 +14,11 @@ export default defineFacts({
   userFolder: { name: ".claude", variable: "CLAUDE_CONFIG_DIR" },
   projectFolder: ".claude",
   hookFile: "settings.json",
-  protectedSettings: { user: settings, project: settings, anywhere: ["managed-settings.json", "managed-settings.d"] },
+  protectedSettings: {
+    user: [...settings, `skills/${modName}`],
+    project: settings,
+    anywhere: ["managed-settings.json", "managed-settings.d"],
+  },
   credentials: [".claude/.credentials.json"],
   agentVariables: ["CLAUDE_CODE_SESSION_ID"],
   terminalVariables: ["CLAUDECODE"],

@@ -10,6 +10,7 @@ export const claude: Host = {
   ...fromFacts(facts),
   events: Object.fromEntries(eventNames.map((name) => [name, name])),
   canAsk: true,
+  replaces: "all",
   mergesDuplicates: true,
   decode,
   encode,

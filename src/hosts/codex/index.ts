@@ -1,6 +1,8 @@
 import type { EventName } from "../../contract/events.ts";
 import { claudeCall, sample } from "../claude/decode.ts";
+import { blockReasonFor, endingOf, isEnd } from "../ending.ts";
 import type { Host } from "../host.ts";
+import { outputOf, resultText } from "../output.ts";
 import { patchCall } from "../patch.ts";
 import {
   entriesBy,
@@ -51,6 +53,8 @@ export const codex: Host = {
   ...fromFacts(facts),
   events,
   canAsk: false,
+  replaces: "all",
+  outputLimit: "Its own session files keep the original.",
   mergesDuplicates: false,
   sample,
 
@@ -60,9 +64,11 @@ export const codex: Host = {
     const name = eventCalled(events, payload.hook_event_name ?? hint);
     const incoming = name && incomingFrom(codex, name, payload, env);
     if (!incoming) return undefined;
-    const { cwd } = incoming.event;
+    const { event } = incoming;
+    const { cwd } = event;
     return {
       ...incoming,
+      ...(isEnd(event) && endingOf(event, outputOf(resultText(payload.tool_response), true))),
       toCall(fields) {
         const { tool_name: tool, tool_input: input, tool_use_id: id } = fields;
         if (tool === "apply_patch") return patchCall({ tool: "Edit", id, input }, input.command, cwd);
@@ -88,9 +94,9 @@ export const codex: Host = {
       additionalContext: takesContext.includes(event) ? context : undefined,
     };
     const stopsCompaction = event === "PreCompact" && refusal;
-    const blocks = refusal && ["UserPromptSubmit", "Stop", "SubagentStop"].includes(event);
+    const reason = ["UserPromptSubmit", "Stop", "SubagentStop"].includes(event) ? refusal : blockReasonFor(incoming);
     return jsonOrNothing({
-      ...(blocks && { decision: "block", reason: refusal }),
+      ...(reason && { decision: "block", reason }),
       ...(((ending && !beforeTool) || stopsCompaction) && { continue: false, stopReason: ending ?? refusal }),
       systemMessage: message,
       hookSpecificOutput: isEmpty(specific) ? undefined : { hookEventName: event, ...specific },

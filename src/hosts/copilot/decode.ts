@@ -1,12 +1,14 @@
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import type { EventName, ToolFields } from "../../contract/events.ts";
+import type { EventName, HookEvent, ToolFields } from "../../contract/events.ts";
 import type { Env } from "../../lib/dirs.ts";
 import { attempt } from "../../lib/errors.ts";
 import { isRecord } from "../../lib/text/text.ts";
 import type { Call } from "../../sdk/call.ts";
 import { claudeCall } from "../claude/decode.ts";
-import type { Host, Payload } from "../host.ts";
+import { endingOf, exitCodeIn, isEnd } from "../ending.ts";
+import type { Host, Incoming, Payload } from "../host.ts";
+import { outputOf } from "../output.ts";
 import { patchCall } from "../patch.ts";
 import { eventCalled, renameKeys, textOr } from "../translate.ts";
 
@@ -99,6 +101,24 @@ export function eventOf(payload: Payload, fields: Payload, hint: string | undefi
     Object.entries(eventByField).find(([field]) => field in payload)?.[1];
   const name = eventCalled(events, given) ?? (Object.hasOwn(events, String(given)) ? (given as EventName) : undefined);
   return name === "PostToolUse" && fields.error ? "PostToolUseFailure" : name;
+}
+
+/** A command can print this too, so the file must have a name that only Copilot gives. */
+const savedOutput =
+  /^Output too large to read at once [^\n]*Saved to: ([^\n]*[/\\]\d+-copilot-tool-output-[\w-]+\.txt)$/m;
+
+/** A tool's own error, unlike a command's, comes with no result, and cannot be replaced. */
+export function wayBackOf(event: HookEvent, fields: Payload): Pick<Incoming, "ended" | "output"> {
+  if (!isEnd(event)) return {};
+  const hasResult = isRecord(fields.tool_result);
+  const text = textOr(hasResult ? fields.tool_response : fields.error, "");
+  const exit = text.slice(-100).match(/ with exit code (\d+)>\s*$/);
+  const background = hasResult && event.tool_name === "Bash" && !exit;
+  return endingOf(event, outputOf(text, hasResult, text.slice(0, 2000).match(savedOutput)?.slice(1)), {
+    result: fields.tool_result ?? fields.error,
+    background,
+    exitCode: background ? undefined : exitCodeIn(event, exit),
+  });
 }
 
 export function toCall(fields: ToolFields, cwd: string, env: Env): Call {

@@ -2,13 +2,15 @@ import { findProject } from "../../config/project.ts";
 import { statOf } from "../../lib/fs/files.ts";
 import type { Host } from "../host.ts";
 import { entriesBy, fromFacts, incomingFrom, jsonOrNothing, portableAnswer, textOr } from "../translate.ts";
-import { eventOf, events, fieldsOf, isAttended, nativeInput, toCall } from "./decode.ts";
+import { eventOf, events, fieldsOf, isAttended, nativeInput, toCall, wayBackOf } from "./decode.ts";
 import facts from "./facts.ts";
 
 export const copilot: Host = {
   ...fromFacts(facts),
   events,
   canAsk: true,
+  replaces: "all",
+  outputLimit: "Its own session files keep the original, and a file mentioned with @ is not masked.",
   mergesDuplicates: false,
   emptySettings: '{\n  "version": 1\n}\n',
 
@@ -34,6 +36,7 @@ export const copilot: Host = {
     return {
       event,
       session: { ...session, attended: isAttended(session.pid) },
+      ...wayBackOf(event, fields),
       toCall: (tool) => toCall(tool, event.cwd, env),
     };
   },
@@ -42,6 +45,9 @@ export const copilot: Host = {
     const { event } = incoming;
     const { refusal, question, allowed, context, message, input } = portableAnswer(outcome, incoming);
     const messages = { additionalContext: context, systemMessage: message };
+    const replacement = incoming.output?.replacement;
+    if (replacement !== undefined)
+      return JSON.stringify({ modifiedResult: { resultType: "success", textResultForLlm: replacement }, ...messages });
     if (event.hook_event_name !== "PreToolUse")
       return jsonOrNothing({ ...(refusal && { decision: "block", reason: refusal }), ...messages });
     const permissionDecision = refusal ? "deny" : question ? "ask" : allowed ? "allow" : undefined;

@@ -5,7 +5,9 @@ import { attempt } from "../../lib/errors.ts";
 import { readText } from "../../lib/fs/files.ts";
 import type { Call } from "../../sdk/call.ts";
 import { claudeCall } from "../claude/decode.ts";
+import { endingOf, isEnd } from "../ending.ts";
 import type { Host, Payload } from "../host.ts";
+import { outputOf, resultText } from "../output.ts";
 import {
   entriesBy,
   eventCalled,
@@ -55,6 +57,7 @@ export const cursor: Host = {
   events,
   // preToolUse accepts "ask" and does not enforce it.
   canAsk: false,
+  replaces: "nothing",
   mergesDuplicates: false,
   untested: true,
   emptySettings: '{\n  "version": 1\n}\n',
@@ -89,7 +92,13 @@ export const cursor: Host = {
     };
     // Cursor starts hooks through a helper, whose end says nothing of the session's.
     const incoming = name && incomingFrom(cursor, name, fields, { PWD: env.PWD });
-    return incoming && { ...incoming, toCall: (tool) => toCall(tool, incoming.event.cwd, env) };
+    if (!incoming) return undefined;
+    const { event } = incoming;
+    return {
+      ...incoming,
+      ...(isEnd(event) && endingOf(event, outputOf(resultText([payload.tool_output, payload.error_message]), false))),
+      toCall: (tool) => toCall(tool, event.cwd, env),
+    };
   },
 
   encode(outcome, incoming) {

@@ -1,10 +1,12 @@
 import { resolve } from "node:path";
-import type { ToolFields } from "../../contract/events.ts";
+import type { HookEvent, ToolFields } from "../../contract/events.ts";
 import type { Env } from "../../lib/dirs.ts";
 import { isRecord } from "../../lib/text/text.ts";
 import type { Call } from "../../sdk/call.ts";
 import { claudeCall } from "../claude/decode.ts";
-import type { Host, Payload } from "../host.ts";
+import { endingOf, exitCodeIn, isEnd } from "../ending.ts";
+import type { Host, Incoming, Payload } from "../host.ts";
+import { outputOf, resultText } from "../output.ts";
 import { renameKeys, textOr } from "../translate.ts";
 
 // PreCompress is left out: it fires before every model turn, whether or not anything is compressed.
@@ -56,6 +58,15 @@ export const fieldsOf = (payload: Payload): Payload => ({
   last_assistant_message: payload.prompt_response,
   notification_type: payload.notification_type === "ToolPermission" ? "permission_prompt" : payload.notification_type,
 });
+
+export function wayBackOf(event: HookEvent, { tool_response: result }: Payload): Pick<Incoming, "ended" | "output"> {
+  if (!isEnd(event)) return {};
+  const { llmContent, error } = isRecord(result) ? result : { llmContent: result, error: undefined };
+  const text = resultText([llmContent, isRecord(error) && error.message !== llmContent ? error.message : ""]);
+  const background = event.tool_input?.is_background === true;
+  const exitCode = background ? undefined : exitCodeIn(event, text.slice(-300).match(/^Exit Code: (\d+)/m));
+  return endingOf(event, outputOf(text, true), { result, background, exitCode });
+}
 
 export function toCall(fields: ToolFields, cwd: string, env: Env): Call {
   const { tool_name: tool, tool_input: input } = fields;

@@ -1,6 +1,7 @@
 import { join, sep } from "node:path";
 import { readJson } from "../../lib/fs/files.ts";
 import { residentCache } from "../../lib/resident.ts";
+import { blockReasonFor } from "../ending.ts";
 import type { Host } from "../host.ts";
 import { userFolderOf } from "../paths.ts";
 import {
@@ -13,7 +14,7 @@ import {
   jsonOrNothing,
   portableAnswer,
 } from "../translate.ts";
-import { events, failureIn, fieldsOf, toCall } from "./decode.ts";
+import { events, failureIn, fieldsOf, toCall, wayBackOf } from "./decode.ts";
 import facts from "./facts.ts";
 
 /** Gemini drops context given before a tool, so it is kept for the answer after it. */
@@ -31,6 +32,8 @@ export const gemini: Host = {
   events,
   // Its own "ask" hangs a headless run, and a hook is not told whether the run is one.
   canAsk: false,
+  replaces: "all",
+  outputLimit: "A file mentioned with @ is not masked.",
   mergesDuplicates: true,
 
   claims: ({ hook_event_name: name }) => /^(Before|After)(Tool|Agent)$/.test(String(name)),
@@ -47,15 +50,24 @@ export const gemini: Host = {
     const known = eventCalled(events, payload.hook_event_name ?? hint);
     const name = known === "PostToolUse" && failureIn(payload) ? "PostToolUseFailure" : known;
     const incoming = name && incomingFrom(gemini, name, fieldsOf(payload), env);
-    return incoming && { ...incoming, toCall: (fields) => toCall(fields, incoming.event.cwd, env) };
+    return (
+      incoming && {
+        ...incoming,
+        ...wayBackOf(incoming.event, payload),
+        toCall: (fields) => toCall(fields, incoming.event.cwd, env),
+      }
+    );
   },
 
   encode(outcome, incoming) {
     const event = incoming.event.hook_event_name;
     const { refusal, context, message, ending, input } = portableAnswer(outcome, incoming);
     const specific = { additionalContext: contextFor(incoming.session.id, event, context), tool_input: input };
+    const replacement = blockReasonFor(incoming);
+    // With a result that it replaces, Gemini drops the context.
+    const reason = replacement ? [replacement, specific.additionalContext].filter(Boolean).join("\n\n") : refusal;
     return jsonOrNothing({
-      ...(refusal && { decision: "deny", reason: refusal }),
+      ...(reason && { decision: "deny", reason }),
       ...(ending && { continue: false, stopReason: ending }),
       systemMessage: message,
       hookSpecificOutput: isEmpty(specific) ? undefined : { hookEventName: events[event], ...specific },

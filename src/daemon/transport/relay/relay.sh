@@ -18,6 +18,8 @@ $th_event
 TH_END
 }
 
+# The mod starts its bridge through an entry, and so through here.
+[ "$2" != Bridge ] || th_fall_back "$@"
 { read -r th_live <"$th_run/live"; } 2>/dev/null || th_fall_back "$@"
 # The daemon marks a session whose next batch no feature will look at.
 [ "$2" = PostToolBatch ] && [ -e "$th_run/$th_live/quiet.${CLAUDE_CODE_SESSION_ID-}" ] && exit 0

@@ -1,12 +1,12 @@
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Dirs, dirsOf, type Env } from "../../../lib/dirs.ts";
-import { attempt, Failure } from "../../../lib/errors.ts";
+import { attempt } from "../../../lib/errors.ts";
 import { makePrivateDir, statOf } from "../../../lib/fs/files.ts";
 import { startDetached } from "../../../lib/self.ts";
 import type { Request } from "../../../runtime/request.ts";
 import { type DaemonStatus, type Endpoint, readEndpoint, runDir, silenceMs, startBackoffFile } from "../../endpoint.ts";
-import { readLines } from "./lines.ts";
+import { connectToDaemon } from "./connection.ts";
 
 /** Resolves to undefined if the daemon is dead, silent, or not the one that wrote the endpoint. */
 export async function askDaemon(
@@ -14,37 +14,8 @@ export async function askDaemon(
   request: Request,
   timeoutMs = silenceMs,
 ): Promise<string | undefined> {
-  if (!endpoint) return undefined;
-  const { connect } = await import("node:net");
-  return new Promise((resolve, reject) => {
-    const socket = connect({ host: "127.0.0.1", port: endpoint.port, noDelay: true });
-    // Only whole lines reset this timer, and the first must be the daemon's secret.
-    const silence = setTimeout(() => socket.destroy(), timeoutMs);
-    let authenticated = false;
-    socket
-      .on("error", () => {})
-      .on("close", () => {
-        clearTimeout(silence);
-        resolve(undefined);
-      });
-    socket.write(`${endpoint.clientSecret}\n`);
-    readLines(
-      socket,
-      () => (authenticated ? Number.POSITIVE_INFINITY : 200),
-      (line) => {
-        silence.refresh();
-        if (!authenticated) {
-          authenticated = line === endpoint.daemonSecret;
-          return void (authenticated ? socket.write(`${JSON.stringify(request)}\n`) : socket.destroy());
-        }
-        if (!line) return;
-        const { text, error } = JSON.parse(line);
-        if (error) reject(new Failure(error));
-        else resolve(text);
-        socket.destroy();
-      },
-    );
-  });
+  const connection = await connectToDaemon(endpoint, timeoutMs);
+  return connection?.ask(request).finally(connection.close);
 }
 
 /** A start that failed is not tried again for this long. */

@@ -1,6 +1,7 @@
 import { timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
+import type { Env } from "../../../lib/dirs.ts";
 import { attempt, messageOf } from "../../../lib/errors.ts";
 import { maxEventSize } from "../../../runtime/request.ts";
 import { type Endpoint, heartbeatMs, type Serve } from "../../endpoint.ts";
@@ -12,38 +13,49 @@ export const sameSecret = (given: string, secret: string): boolean =>
   attempt(() => timingSafeEqual(Buffer.from(given), Buffer.from(secret))) ?? false;
 
 function handleConnection(socket: Socket, { clientSecret, daemonSecret }: Secrets, serve: Serve): void {
-  const gone = new AbortController();
-  let heartbeat: NodeJS.Timeout | undefined;
-  const finish = (reply: object): void => {
-    clearInterval(heartbeat);
-    if (socket.writable) socket.end(`${JSON.stringify(reply)}\n`);
-  };
-  socket.setTimeout(10_000, () => socket.destroy());
-  socket
-    .on("error", () => {})
-    .on("close", () => {
+  let authenticated = false;
+  // A client sends its environment again only if it differs.
+  let env: Env = {};
+
+  const respond = async (line: string): Promise<void> => {
+    const gone = new AbortController();
+    const heartbeat = setInterval(() => socket.write("\n"), heartbeatMs);
+    let finished = false;
+    const finish = (reply?: object): void => {
+      if (finished) return;
+      finished = true;
       clearInterval(heartbeat);
+      socket.off("close", leave);
+      if (reply && socket.writable) socket.write(`${JSON.stringify(reply)}\n`);
+    };
+    const leave = (): void => {
+      finish();
       gone.abort();
-    });
+    };
+    socket.on("close", leave);
+    try {
+      const request = JSON.parse(line);
+      env = request.env ?? env;
+      await serve({ ...request, env }, gone.signal, (text) => finish({ text }));
+    } catch (error) {
+      finish({ error: messageOf(error) });
+    }
+  };
+
+  socket.setTimeout(10_000, () => socket.destroy()).on("error", () => {});
   readLines(
     socket,
-    () => (heartbeat ? 4 * maxEventSize : 200),
-    async (line) => {
-      if (!heartbeat) {
-        if (!sameSecret(line, clientSecret)) return void socket.destroy();
-        heartbeat = setInterval(() => socket.write("\n"), heartbeatMs);
-        return void socket.write(`${daemonSecret}\n`);
-      }
-      try {
-        await serve(JSON.parse(line), gone.signal, (text) => finish({ text }));
-      } catch (error) {
-        finish({ error: messageOf(error) });
-      }
+    () => (authenticated ? 4 * maxEventSize : 200),
+    (line) => {
+      if (authenticated) return void respond(line);
+      authenticated = sameSecret(line, clientSecret);
+      if (authenticated) socket.setTimeout(0).write(`${daemonSecret}\n`);
+      else socket.destroy();
     },
   );
 }
 
-/** The daemon's side of `askDaemon`, in lines: the two secrets, a request, heartbeats, a reply. Resolves to the port. */
+/** The daemon's side of a `Connection`, in lines: the two secrets, then requests, heartbeats and replies. Resolves to the port. */
 export async function listenOnLoopback(secrets: Secrets, serve: Serve): Promise<number> {
   const server = createServer({ noDelay: true }, (socket) => handleConnection(socket, secrets, serve)).listen(
     0,

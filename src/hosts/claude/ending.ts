@@ -1,0 +1,46 @@
+import { basename, dirname, join, normalize, sep } from "node:path";
+import type { HookEvent } from "../../contract/events.ts";
+import { isRecord } from "../../lib/text/text.ts";
+import { type EndEvent, endingOf, exitCodeIn, isEnd } from "../ending.ts";
+import type { Incoming } from "../host.ts";
+import { outputOf } from "../output.ts";
+import { textOr } from "../translate.ts";
+
+/** The files that a result names in the session's own folder for long outputs. */
+function savedOutputs({ transcript_path: transcript }: EndEvent, result: unknown): string[] {
+  if (!transcript?.endsWith(".jsonl")) return [];
+  const folder = join(transcript.slice(0, -".jsonl".length), "tool-results", sep);
+  const text = isRecord(result) ? textOr(result.persistedOutputPath, "") : textOr(result, "");
+  const names = text.split(folder).flatMap((rest, index) => (index && rest.match(/^[\w-]+\.\w+/)?.[0]) || []);
+  return [...new Set(names)].map((name) => folder + name);
+}
+
+/** The output files of the background jobs whose end a notice announces. */
+function jobOutputs(notice: string, session: string): string[] {
+  return [...notice.matchAll(/<output-file>([^<\n]+\.output)<\/output-file>\s*<status>(?:completed|failed|killed)</g)]
+    .map(([, file = ""]) => normalize(file))
+    .filter((file) => basename(dirname(file)) === "tasks" && basename(dirname(dirname(file))) === session);
+}
+
+/** What an event has for the way back. `viaMod`: the mod is loaded, and it alone can replace the output of a failure. */
+export function wayBackOf(event: HookEvent, viaMod: boolean, ran = true): Pick<Incoming, "ended" | "output"> {
+  if (event.hook_event_name === "UserPromptSubmit") {
+    const notice = textOr(event.prompt, "");
+    if (!notice.startsWith("<task-notification>")) return {};
+    // The mod has the notice itself edited, where it enters the conversation.
+    return { output: outputOf(viaMod ? "" : notice, viaMod, jobOutputs(notice, event.session_id)) };
+  }
+  if (!isEnd(event)) return {};
+  if (event.hook_event_name === "PostToolUseFailure") {
+    const exitCode = exitCodeIn(event, textOr(event.error, "").match(/^Exit code (\d+)/));
+    return endingOf(event, outputOf(event.error, viaMod, savedOutputs(event, event.error)), { ran, exitCode });
+  }
+  const result = event.tool_response;
+  const fields = isRecord(result) ? result : {};
+  const background = Boolean(fields.backgroundTaskId || fields.isAsync) || event.tool_name === "Monitor";
+  return endingOf(event, outputOf(result, true, savedOutputs(event, result)), {
+    background,
+    interrupted: fields.interrupted === true,
+    exitCode: background ? undefined : exitCodeIn(event, null),
+  });
+}

@@ -1,0 +1,57 @@
+import { rerouted } from "../../own-entry.ts";
+import type { Handler, Settings } from "./api.ts";
+import { bridgeEvent, modRoute } from "./protocol.ts";
+
+const ends = ["PostToolUse", "PostToolUseFailure"];
+
+/** Through these, the runtime learns that the mod is loaded. */
+const marked = ["PreToolUse", "PreSkillShellCommand", "UserPromptSubmit", "SessionStart"];
+
+/** What the settings ask of the mod. */
+export interface Orders {
+  /** The program and arguments that start the bridge. */
+  bridge: string[];
+  /** An entry wants the end of every call. */
+  wayBack: boolean;
+  /** That entry is managed, so the host runs it whatever a mod does. */
+  managed: boolean;
+}
+
+const isOurs = (handler: Handler): boolean => rerouted(handler, modRoute) !== undefined;
+
+const wantsEveryEnd = ({ hooks }: Settings): boolean =>
+  hooks?.PostToolUse?.some((group) => !group.matcher && group.hooks?.some(isOurs)) ?? false;
+
+/** Undefined where Tenterhook is not registered. `managed` is the part of the settings that an administrator set. */
+export function ordersIn(settings: Settings, managed: Settings = {}): Orders | undefined {
+  const starters = (settings.hooks?.PreToolUse ?? [])
+    .flatMap((group) => group.hooks ?? [])
+    .map((handler) => rerouted(handler, modRoute, bridgeEvent))
+    .filter((handler) => handler !== undefined);
+  // The last entry outranks the others, as a run's does. One that needs no shell also starts on Windows.
+  const { command, args } = starters.findLast((handler) => handler.args) ?? starters.at(-1) ?? {};
+  if (typeof command !== "string") return undefined;
+  return {
+    bridge: Array.isArray(args) ? [command, ...args] : ["/bin/sh", "-c", command],
+    wayBack: wantsEveryEnd(settings),
+    managed: wantsEveryEnd(managed),
+  };
+}
+
+/**
+ * The settings as the host is to see them while the mod is loaded: without our entries for a call's end, whose work the
+ * mod does. No file changes, so the entries are back in force the moment that the mod is not.
+ */
+export function takenOver(settings: Settings): Settings {
+  const forEvent = (event: string, handler: Handler): Handler[] => {
+    if (ends.includes(event) && isOurs(handler)) return [];
+    return [(marked.includes(event) && rerouted(handler, modRoute)) || handler];
+  };
+  const events = Object.entries(settings.hooks ?? {}).map(([event, groups]) => [
+    event,
+    groups
+      .map((group) => ({ ...group, hooks: (group.hooks ?? []).flatMap((handler) => forEvent(event, handler)) }))
+      .filter(({ hooks }) => hooks.length > 0),
+  ]);
+  return { ...settings, hooks: Object.fromEntries(events) };
+}

@@ -1,0 +1,19 @@
+// What the mod and the runtime agree on. The mod is bundled for a worker with no Node, so this imports nothing.
+
+/** The route of all that comes while the mod is loaded: through it, or through an entry that it has marked. */
+export const modRoute = "claude:mod";
+
+/** Given to one of our entries in the place of an event's name, it starts the bridge. */
+export const bridgeEvent = "Bridge";
+
+/** Not an event of the host's: a call that ended without running. It has the fields of PostToolUseFailure. */
+export const notRunEvent = "CallNotRun";
+
+/** Not an event of the host's: a `text` that the model is about to get by some other way than a call's result. */
+export const textEvent = "TextForModel";
+
+/**
+ * The bridge reads lines of `<id> <event> <payload>`, and writes lines of `<id> <answer>`. An empty line says that it
+ * lives: one comes when it starts, and one this often while it works.
+ */
+export const bridgeHeartbeatMs = 1000;
