@@ -1,55 +1,8 @@
 import { type Dirent, lstatSync, readdirSync } from "node:fs";
 import { attempt } from "../lib/errors.ts";
+import { nameFits, pathFits } from "../lib/text/wildcards.ts";
 
 export const isGlob = (path: string): boolean => /[*?[]|[!@+]\(/.test(path);
-
-/** Whether a name fits a shell pattern. It never backtracks further than the last star, so no pattern is slow. */
-export function nameFits(pattern: string, name: string): boolean {
-  if (/[!@+*?]\(.*\)/.test(pattern)) return extendedFits(pattern, name);
-  const tokens = pattern.match(/\[[!^]?\]?(?:\[:\w+:\]|[^\]])*\]|./gs) ?? [];
-  let [token, at, star, resume] = [0, 0, -1, 0];
-  while (at < name.length) {
-    if (tokens[token] === "*") [star, resume] = [token++, at];
-    else if (characterFits(tokens[token], name.charAt(at))) [token, at] = [token + 1, at + 1];
-    else if (star < 0) return false;
-    else [token, at] = [star + 1, ++resume];
-  }
-  return tokens.slice(token).every((rest) => rest === "*");
-}
-
-function characterFits(token: string | undefined, character: string): boolean {
-  if (token === undefined || token.length === 1) return token === "?" || token === character;
-  return token.includes("[:") || (attempt(() => new RegExp(token.replace("[!", "[^")).test(character)) ?? false);
-}
-
-/** `!(a|b)` is exact. Bash's other groups count as a star. */
-function extendedFits(pattern: string, name: string): boolean {
-  const excluded = pattern.match(/^!\(([^()]*)\)$/)?.[1];
-  if (excluded !== undefined) return !excluded.split("|").some((other) => nameFits(other, name));
-  return nameFits(pattern.replace(/[!@+*?]\(.*\)/s, "*"), name);
-}
-
-const segmentFits = (pattern: string, name: string, hiddenToo: boolean): boolean =>
-  pattern === name || ((hiddenToo || pattern[0] === "." || name[0] !== ".") && nameFits(pattern, name));
-
-/** Whether a path fits a pattern, or with `below`, lies in a folder that does. */
-export function pathFits(pattern: string, path: string, { below = false, hiddenToo = false } = {}): boolean {
-  const names = path.split("/").filter(Boolean);
-  let ends = [0];
-  let deep = hiddenToo;
-  for (const segment of pattern.split("/").filter(Boolean)) {
-    const [first] = ends;
-    if (first === undefined) return false;
-    deep ||= segment === "**";
-    ends =
-      segment === "**"
-        ? Array.from({ length: names.length - first + 1 }, (_, more) => first + more)
-        : ends
-            .filter((end) => end < names.length && segmentFits(segment, names[end] ?? "", deep))
-            .map((end) => end + 1);
-  }
-  return below ? ends.length > 0 : ends.includes(names.length);
-}
 
 /** The folder above a pattern's first wildcard, and the rest of the pattern. */
 export function splitGlob(pattern: string): { base: string; rest: string } {
@@ -103,7 +56,7 @@ export function expandGlob(pattern: string): string[] {
     paths = isGlob(segment)
       ? paths.slice(0, 1000).flatMap((folder) =>
           entriesOf(folder || "/")
-            .filter(({ name }) => segmentFits(segment, name, false))
+            .filter(({ name }) => pathFits(segment, name))
             .map(({ name }) => `${folder}/${name}`),
         )
       : paths.map((folder) => `${folder}/${segment}`);

@@ -1,5 +1,5 @@
 import type { ParameterExpansionPart, Word } from "unbash";
-import { nameFits } from "./glob.ts";
+import { nameFits } from "../lib/text/wildcards.ts";
 import type { Scope } from "./scope.ts";
 import { isKnown, unknown } from "./unknown.ts";
 

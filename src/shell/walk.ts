@@ -15,8 +15,8 @@ import {
   type TestCommand,
   type While,
 } from "unbash";
+import { nameFits } from "../lib/text/wildcards.ts";
 import { describeCommand, execute, type Interpreter, record } from "./execute.ts";
-import { nameFits } from "./glob.ts";
 import { lookUp } from "./parameters.ts";
 import { testResult } from "./programs/builtins.ts";
 import { noteWritten, openRedirects } from "./redirects.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { listOf, section } from "../../config/section.ts";
 import { didYouMean } from "../../lib/text/suggest.ts";
+import { nameFits } from "../../lib/text/wildcards.ts";
 import type { Example } from "../../sdk/hook.ts";
-import { nameFits } from "../../shell/glob.ts";
 import { builtInRules } from "./rules/index.ts";
 
 const text = z.string().trim().min(1).max(1000);

@@ -1,6 +1,6 @@
+import { nameFits } from "../../lib/text/wildcards.ts";
 import type { Call } from "../../sdk/call.ts";
 import type { Workspace } from "../../sdk/feature.ts";
-import { nameFits } from "../../shell/glob.ts";
 import { optionsOf } from "../../shell/grammar.ts";
 import { matches } from "../../shell/match.ts";
 import type { Analysis, SimpleCommand } from "../../shell/types.ts";

@@ -1,8 +1,7 @@
 import { isAbsolute, relative, sep } from "node:path";
-import picomatch from "picomatch";
-import { attempt } from "../../lib/errors.ts";
 import { residentCache } from "../../lib/resident.ts";
 import { eachInSlices } from "../../lib/slices.ts";
+import { matcherOfGlobs } from "../../lib/text/globs.ts";
 import { derived } from "./derived.ts";
 import type { Note } from "./note.ts";
 
@@ -18,10 +17,7 @@ function matcherFor(pattern: string): Matcher {
   const anyDepth = !pattern.includes("/");
   const rooted = pattern.replace(/^\//, "");
   const literal = `/${rooted}/`;
-  const glob = anyDepth ? `**/${pattern}` : rooted;
-  const matches = /[*?[{]/.test(pattern)
-    ? attempt(() => picomatch([glob, `${glob}/**`], { dot: true, nonegate: true }))
-    : undefined;
+  const matches = /[*?[{]/.test(pattern) ? matcherOfGlobs([anyDepth ? `**/${pattern}` : `/${rooted}`]) : undefined;
   // Brackets in a route's name, such as `app/[id]`, are no glob, so the literal reading counts too.
   return (path) =>
     (anyDepth ? path.includes(literal) : path.startsWith(literal)) || Boolean(matches?.(path.slice(1, -1)));

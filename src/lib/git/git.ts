@@ -21,16 +21,21 @@ const otherConfig = /^GIT_(EXTERNAL_DIFF|CONFIG_(COUNT|PARAMETERS))$/;
 const without = (env: Env, names: RegExp): Env =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !names.test(name)));
 
+/** The first with `config --show-scope`, without which a repository's filters cannot be told from the user's. */
+export const oldestGit = "2.26";
+const usageError = 129;
+
 const knownFilters = residentCache<Promise<string[]>>("git.filters");
 
 /** A repository's config can name programs as filters, and git runs them to compare files. */
 function repositoryFilters({ cwd, env }: RunOptions): Promise<string[]> | string[] {
   const repo = findRepo(cwd);
   if (!repo) return [];
-  const stamp = [`${repo.commonDir}/config`, `${repo.gitDir}/config.worktree`].map(stampOf).join();
+  const stamp = [`${repo.commonDir}/config`, `${repo.gitDir}/config.worktree`].map(stampOf).join() + env.PATH;
   return knownFilters(repo.gitDir, stamp, async () => {
     const query = ["git", "config", "-z", "--show-scope", "--name-only", "--get-regexp", "^filter\\."];
-    const { stdout } = await run(query, { cwd, env, timeoutMs: 10_000 });
+    const { stdout, code } = await run(query, { cwd, env, timeoutMs: 10_000 });
+    if (code === usageError) throw new Failure(`Tenterhook needs git ${oldestGit} or later. Upgrade git.`);
     return [...stdout.matchAll(/(?:^|\0)(?:local|worktree)\0filter\.([^\0]+)\.\w+(?=\0)/g)].map(
       ([, name]) => name ?? "",
     );
@@ -43,7 +48,8 @@ export async function git(args: readonly string[], options: GitOptions): Promise
   const base = { ...inherited, PATH: options.env.PATH || "/usr/local/bin:/usr/bin:/bin" };
   const filters = await repositoryFilters({ cwd: options.cwd, env: base });
   const overrides = [
-    ["core.fsmonitor", "false"],
+    // An old git takes any other value for a program to run.
+    ["core.fsmonitor", ""],
     ["core.hooksPath", "/dev/null"],
     ["log.showSignature", "false"],
     ["protocol.allow", "never"],
@@ -52,18 +58,12 @@ export async function git(args: readonly string[], options: GitOptions): Promise
       [`filter.${name}.required`, "false"],
     ]),
   ];
-  const env: Record<string, string | undefined> = {
-    ...base,
-    GIT_OPTIONAL_LOCKS: "0",
-    GIT_TERMINAL_PROMPT: "0",
-    GIT_CONFIG_COUNT: String(overrides.length),
-    ...options.gitEnv,
-  };
-  overrides.forEach(([key, value], index) => {
-    env[`GIT_CONFIG_KEY_${index}`] = key;
-    env[`GIT_CONFIG_VALUE_${index}`] = value;
-  });
-  const result = await run(["git", ...args], { timeoutMs: 30_000, maxBytes: 2 ** 28, ...options, env });
+  // Git ignores GIT_CONFIG_COUNT before 2.31, so these go by `-c`, which ends a key at its first `=`.
+  if (filters.some((name) => name.includes("=")))
+    throw new Failure(`git was not run in ${options.cwd}: its config has a filter with "=" in its name.`);
+  const command = ["git", ...overrides.flatMap((pair) => ["-c", pair.join("=")]), ...args];
+  const env = { ...base, GIT_OPTIONAL_LOCKS: "0", GIT_TERMINAL_PROMPT: "0", ...options.gitEnv };
+  const result = await run(command, { timeoutMs: 30_000, maxBytes: 2 ** 28, ...options, env });
   const answered = result.code === 0 || (result.code !== null && options.accept?.includes(result.code));
   if (answered && !result.truncated) return result.stdout;
   const cause = result.error ?? (result.timedOut ? "it timed out" : result.stderr.trim() || "it gave no usable answer");

@@ -2,6 +2,7 @@ import { realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { attempt } from "../errors.ts";
 import { readText, statOf } from "../fs/files.ts";
+import { reftableValue } from "./reftable.ts";
 
 export interface Repo {
   /** The top of the worktree. */
@@ -49,5 +50,17 @@ export function findRepo(folder: string): Repo | undefined {
 }
 
 /** Undefined on a detached HEAD. Starts no process. */
-export const branchOf = (repo: Repo): string | undefined =>
-  pointerIn(join(repo.gitDir, "HEAD"))?.match(/^ref: refs\/heads\/(.+)/)?.[1];
+export function branchOf({ gitDir }: Repo): string | undefined {
+  const head = pointerIn(join(gitDir, "HEAD"));
+  // With a reftable, the file is only there to stop an old git.
+  const target = head === "ref: refs/heads/.invalid" ? reftableValue(gitDir, "HEAD") : head;
+  return target?.match(/^ref: refs\/heads\/(.+)/)?.[1];
+}
+
+/** Whether a ref such as `refs/stash` exists. Starts no process. */
+export const hasRef = ({ commonDir }: Repo, ref: string): boolean =>
+  Boolean(
+    statOf(join(commonDir, ref))?.isFile() ||
+      attempt(() => readText(join(commonDir, "packed-refs")))?.includes(` ${ref}\n`) ||
+      reftableValue(commonDir, ref),
+  );

@@ -1,12 +1,12 @@
-import picomatch from "picomatch";
+import { choicesOf, pathFits } from "./wildcards.ts";
 
 function anyOf(globs: readonly string[]): (path: string) => boolean {
   const patterns = globs.flatMap((glob) => {
     const plain = glob.replace(/^\.?\//, "").replace(/\/$/, "") || "**";
     const pattern = glob.replace(/\/$/, "").includes("/") ? plain : `**/${plain}`;
-    return [pattern, `${pattern}/**`];
+    return choicesOf(pattern.replace(/\\([*?[()])/g, "[$1]").replaceAll("\\]", "]"));
   });
-  return picomatch(patterns, { dot: true });
+  return (path) => patterns.some((pattern) => pathFits(pattern, path, { below: true, hiddenToo: true }));
 }
 
 /**

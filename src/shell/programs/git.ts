@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { attempt } from "../../lib/errors.ts";
 import { readText } from "../../lib/fs/files.ts";
-import { findRepo } from "../../lib/git/repo.ts";
+import { findRepo, hasRef } from "../../lib/git/repo.ts";
 import { shellQuote } from "../../lib/text/text.ts";
 import { exists, isGlob } from "../glob.ts";
 import { gitPrefix, isDryRun, optionsOf } from "../grammar.ts";
@@ -200,7 +200,6 @@ export const git: Program = (it) => {
 };
 
 export function isBranch(cwd: string, name: string): boolean {
-  const folder = findRepo(cwd)?.commonDir;
-  const packed = (): string => attempt(() => readText(`${folder}/packed-refs`)) ?? "";
-  return Boolean(folder) && (exists(`${folder}/refs/heads/${name}`) || packed().includes(` refs/heads/${name}\n`));
+  const repo = findRepo(cwd);
+  return repo !== undefined && hasRef(repo, `refs/heads/${name}`);
 }

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { nameFits } from "../glob.ts";
+import { nameFits } from "../../lib/text/wildcards.ts";
 import { type Invocation, inFolder, type Program, type Programs } from "../invocation.ts";
 import { has, lastValue, parseOptions } from "../options.ts";
 import { lookUp } from "../parameters.ts";
