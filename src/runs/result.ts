@@ -1,5 +1,5 @@
 import { openBackend } from "../features/approvals/backend/index.ts";
-import { gateStateOf, listReceipts, receiptTables } from "../features/gates/table.ts";
+import { gateStateOf, receiptTables } from "../features/gates/table.ts";
 import { claude } from "../hosts/claude/index.ts";
 import type { Env } from "../lib/dirs.ts";
 import { attempt } from "../lib/errors.ts";
@@ -68,21 +68,19 @@ async function filesOf({ tree }: RunRecord, { project, env }: Workspace): Promis
 async function gateFacts({ session }: RunRecord, changed: boolean, { dirs, config, policy }: Workspace) {
   const db = await openTables(dirs, receiptTables);
   const state = await gateStateOf(db, session);
-  const receipts = (await listReceipts(db, { session, limit: 1000 })).reverse();
-  const latest = new Map([...receipts, ...(state?.failing ?? [])].map(({ gate, status }) => [gate, status]));
   const facts = {
-    gates: [...latest].map(([name, status]) => ({ name, status })),
+    gates: state?.gates ?? [],
     concerns: state?.concerns ?? [],
     files: state?.files ?? [],
   };
   const as = (status: RunStatus, detail = "") => ({ ...facts, status, detail });
   if (policy.problems.length && !config.gates?.length)
     return as("not verified", "The config has errors, so no gate ran.");
-  if (state?.status === "verified")
-    return as(
-      "verified",
-      policy.inert ? "The project's config waits for `tenterhook trust`, so gates in it may not have run." : "",
-    );
+  if (policy.inert && (state?.status === "verified" || state?.status === "needs review"))
+    return as("not verified", "The project's config waits for `tenterhook trust`, so gates in it may not have run.");
+  if (state?.status === "verified") return as("verified");
+  if (state?.status === "needs review")
+    return as("needs review", "The gates pass, but only because the checks changed.");
   if (state && state.status !== "unchecked")
     return as(
       "not verified",

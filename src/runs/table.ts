@@ -5,7 +5,8 @@ import { parseStored, type Stored, word } from "../store/json.ts";
 import { defineRow, defineTables } from "../store/tables.ts";
 
 /** `unchecked`: the agent finished, and no gate applies to its work. */
-export type RunStatus = "verified" | "not verified" | "unchecked" | "failed" | "timed out" | "over budget" | "stopped";
+export type RunStatus =
+  "verified" | "needs review" | "not verified" | "unchecked" | "failed" | "timed out" | "over budget" | "stopped";
 
 /** What is known of a run, whatever the agent says. */
 export interface RunFacts {
@@ -83,7 +84,16 @@ export const resultRow = defineRow<InboxItem>()(({ z, machine, name, path, prose
     name: clipped(300),
     result: clipped(200_000),
     verified: z.boolean(),
-    status: z.enum(["verified", "not verified", "unchecked", "failed", "timed out", "over budget", "stopped"]),
+    status: z.enum([
+      "verified",
+      "needs review",
+      "not verified",
+      "unchecked",
+      "failed",
+      "timed out",
+      "over budget",
+      "stopped",
+    ]),
     detail: prose,
     gates: z.array(z.object({ name: clipped(300), status: name })),
     concerns: z.array(prose),

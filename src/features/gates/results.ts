@@ -72,10 +72,13 @@ export async function publishGateState(
     concerns,
     files: files.slice(0, 1000),
   });
+  const gates = (await loadResults(actor)).flatMap(({ gate, root, status }) =>
+    status === "running" ? [] : { name: labelOf(gate, root, project.root), status },
+  );
   const next = content({ ...last, ...change });
   if (!judged && JSON.stringify(next) === JSON.stringify(content(last ?? {}))) return;
   const key = { machine: "", host: session.host, session: session.id, project: project.root };
-  await saveGateState(await openTables(dirs, receiptTables), { ...key, at: Date.now(), ...next });
+  await saveGateState(await openTables(dirs, receiptTables), { ...key, at: Date.now(), ...next, gates });
 }
 
 /** A line in `tenterhook log`, for what is no refusal. */

@@ -41,12 +41,33 @@ export interface Receipt {
 
 /**
  * `refused`: the agent was sent back and is at work. `pending`: its changes wait for background work or for a running
- * check. `unchecked`: no gate applies to them.
+ * check. `unchecked`: no gate applies to them. `needs review`: the gates pass, but only because the checks changed.
  */
-export type SessionStatus = "verified" | "refused" | "not verified" | "pending" | "unchecked";
+export type SessionStatus = "verified" | "needs review" | "refused" | "not verified" | "pending" | "unchecked";
+
+/** One reason why a pass cannot be taken at its word. Its texts are masked. */
+export interface Finding {
+  path?: string;
+  line?: number;
+  text: string;
+  /** The old and the new expectation, a few lines each. */
+  before?: string;
+  after?: string;
+}
+
+/** The parts of a state that are stored together, as JSON. */
+interface Details {
+  /** Each gate's latest word on the session's work, also where an earlier pass was reused. */
+  gates: { name: string; status: GateStatus }[];
+  findings: Finding[];
+  /** What the agent said when it kept the changes behind the findings. */
+  reason: string;
+  /** Which new tests fail on the old code. A sentence each. */
+  proof: string[];
+}
 
 /** Where a session stands with the gates. One that has changed nothing and met no gate has none. */
-export interface GateState {
+export interface GateState extends Details {
   machine: string;
   host: string;
   session: string;
@@ -55,7 +76,7 @@ export interface GateState {
   status: SessionStatus;
   /** The gates that fail, each with one line on why. */
   failing: { gate: string; status: GateStatus; summary: string }[];
-  /** What weakened the checks, such as a skipped test. A sentence each; a verified session can have some. */
+  /** The findings and the reason, a line each. */
   concerns: string[];
   /** The first 1,000 files that the session changed, by path from `project`. */
   files: string[];
@@ -67,7 +88,7 @@ const storedTexts = v.array(v.string());
 type Listed = "failing" | "concerns" | "files";
 
 /** The lists are JSON. */
-export type GateStateRow = Omit<GateState, Listed> & Record<Listed, string>;
+export type GateStateRow = Omit<GateState, Listed | keyof Details> & Record<Listed | "details", string>;
 
 export interface ReceiptSchema {
   receipts: Receipt;
@@ -121,6 +142,11 @@ export const receiptTables = defineTables<ReceiptSchema>({
         .execute();
       await schema.createIndex("gate_states_at").on("gate_states").columns(["at"]).execute();
     },
+    ({ schema }) =>
+      schema
+        .alterTable("gate_states")
+        .addColumn("details", "text", (column) => column.notNull().defaultTo("{}"))
+        .execute(),
   ],
   onHub: true,
   tables: {
@@ -167,9 +193,13 @@ export function listReceipts(db: Db, { limit, machine, session, project, since }
   return query.execute();
 }
 
-export async function saveGateState(db: Db, state: GateState): Promise<void> {
+export async function saveGateState(
+  db: Db,
+  { gates, findings, reason, proof, ...state }: Omit<GateState, keyof Details> & Partial<Details>,
+): Promise<void> {
   const row: GateStateRow = {
     ...state,
+    details: JSON.stringify({ gates, findings, reason, proof }),
     failing: JSON.stringify(state.failing),
     concerns: JSON.stringify(state.concerns),
     files: JSON.stringify(state.files.slice(0, 1000)),
@@ -191,8 +221,10 @@ export async function listGateStates(
   if (session) query = query.where("session", "=", session);
   if (project) query = query.where("project", "=", project);
   if (since) query = query.where("at", ">=", since);
-  return (await query.execute()).map((row) => ({
+  return (await query.execute()).map(({ details, ...row }) => ({
     ...row,
+    ...{ gates: [], findings: [], reason: "", proof: [] },
+    ...JSON.parse(details),
     failing: parseStored(storedFailing, row.failing) ?? [],
     concerns: parseStored(storedTexts, row.concerns) ?? ["The record of concerns is damaged."],
     files: parseStored(storedTexts, row.files) ?? [],
