@@ -1,8 +1,8 @@
-import { realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { attempt } from "../lib/errors.ts";
 import { statOf } from "../lib/fs/files.ts";
+import { realPath } from "../lib/fs/real-path.ts";
 import { ancestors, findRepo, type Repo } from "../lib/git/repo.ts";
+import { isAbsolutePath, resolvePath, slashed } from "../lib/paths.ts";
 
 export interface Project {
   /** The top of the worktree; outside git, the nearest folder with a `.tenterhook`, or else the folder itself. */
@@ -13,9 +13,9 @@ export interface Project {
 }
 
 export function findProject(cwd: string): Project {
-  const folder = attempt(() => realpathSync.native(cwd)) ?? resolve(cwd);
+  const folder = realPath(isAbsolutePath(cwd) ? resolvePath(cwd, ".") : resolve(cwd));
   const repo = findRepo(folder);
-  if (repo) return { root: repo.root, repo, key: repo.mainRoot };
+  if (repo) return { root: repo.root, repo, key: slashed(repo.mainRoot) };
   const root = ancestors(folder).find((candidate) => statOf(join(candidate, ".tenterhook"))) ?? folder;
   return { root, key: root };
 }

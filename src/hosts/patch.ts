@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { resolvePath } from "../lib/paths.ts";
 import type { CallBase, WriteCall } from "../sdk/call.ts";
 
 // Codex trims each line before it looks for a header, so an indented one counts. It is taken here even where the host
@@ -12,7 +12,7 @@ export function patchCall(base: CallBase, patch: unknown, cwd: string): WriteCal
   const deletes = new Set<string>();
   let previous: string | undefined;
   for (const [, action, name = ""] of patch.matchAll(header)) {
-    const path = resolve(cwd, name.trim());
+    const path = resolvePath(cwd, name.trim());
     if (action === "Delete File") deletes.add(path);
     if (action === "Move to" && previous && previous !== path) deletes.add(previous);
     paths.add(path);

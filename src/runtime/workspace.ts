@@ -1,9 +1,10 @@
-import { sep } from "node:path";
 import { loadPolicy } from "../config/policy.ts";
 import { findProject, type Project, projectFile } from "../config/project.ts";
 import type { Parse } from "../config/types.ts";
 import { dirsOf, type Env } from "../lib/dirs.ts";
+import { normalEnv } from "../lib/env.ts";
 import { statOf } from "../lib/fs/files.ts";
+import { slashed, within } from "../lib/paths.ts";
 import type { Workspace } from "../sdk/feature.ts";
 
 /** The YAML parser and the schemas are slow to load, so they are imported only when a config file has changed. */
@@ -22,11 +23,12 @@ function projectAt(cwd: string, startedIn: string | undefined): Project {
   const inner = findProject(cwd);
   if (!startedIn || startedIn === cwd || hasPolicy(inner)) return inner;
   const outer = findProject(startedIn);
-  return inner.key.startsWith(outer.key + sep) && hasPolicy(outer) ? outer : inner;
+  return inner.key !== outer.key && within(outer.key, inner.key) && hasPolicy(outer) ? outer : inner;
 }
 
 /** `startedIn` is the folder that a session began in, where its host says. */
-export async function openWorkspace(cwd: string, env: Env, startedIn?: string): Promise<Workspace> {
+export async function openWorkspace(folder: string, variables: Env, startedIn?: string): Promise<Workspace> {
+  const [cwd, env] = [slashed(folder), normalEnv(variables)];
   const dirs = dirsOf(env);
   const project = projectAt(cwd, startedIn);
   const policy = await loadPolicy(dirs, project, parse);

@@ -5,7 +5,8 @@ import { text as textOf } from "node:stream/consumers";
 import { stripVTControlCharacters } from "node:util";
 import { Failure, messageOf } from "../../lib/errors.ts";
 import { statOf } from "../../lib/fs/files.ts";
-import { failureOf, pathWithin, runScript } from "../../lib/process/script.ts";
+import { pathWithin } from "../../lib/paths.ts";
+import { failureOf, runScript } from "../../lib/process/script.ts";
 import { clip } from "../../lib/text/text.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 

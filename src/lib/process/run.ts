@@ -1,7 +1,7 @@
-import { spawn } from "node:child_process";
 import type { Env } from "../dirs.ts";
-import { attempt, messageOf } from "../errors.ts";
+import { messageOf } from "../errors.ts";
 import { resident } from "../resident.ts";
+import { endTree, launch, type Runnable } from "./launch.ts";
 
 export interface RunOptions {
   cwd: string;
@@ -33,21 +33,16 @@ export interface RunResult {
 const graceMs = 500;
 const running = resident("process.groups", () => new Set<number>());
 
-export function signalGroup(pid: number, signal: NodeJS.Signals): void {
-  attempt(() => process.kill(process.platform === "win32" ? pid : -pid, signal));
-}
-
 process.once("exit", () => {
-  for (const pid of running()) signalGroup(pid, "SIGKILL");
+  for (const pid of running()) endTree(pid, "SIGKILL");
 });
 
 /**
  * Runs a shell command line, or a program with its arguments, in a process group of its own.
  * A timeout or an abort ends the whole group. It never rejects.
  */
-export function run(command: string | readonly string[], options: RunOptions): Promise<RunResult> {
+export function run(command: Runnable, options: RunOptions): Promise<RunResult> {
   const { cwd, env, stdin, timeoutMs = 600_000, signal, maxBytes = 2 ** 20, onOutput } = options;
-  const [program = "", ...args] = typeof command === "string" ? [command] : command;
   const started = performance.now();
   const output = { stdout: { chunks: [] as Buffer[], size: 0 }, stderr: { chunks: [] as Buffer[], size: 0 } };
   let timedOut = false;
@@ -63,8 +58,7 @@ export function run(command: string | readonly string[], options: RunOptions): P
 
   return new Promise<RunResult>((resolve, reject) => {
     signal?.throwIfAborted();
-    const shell = typeof command === "string";
-    const child = spawn(program, args, { cwd, env, shell, detached: process.platform !== "win32", windowsHide: true });
+    const child = launch(command, cwd, env);
     child.on("error", reject);
     const { pid } = child;
     if (pid === undefined) return;
@@ -85,8 +79,8 @@ export function run(command: string | readonly string[], options: RunOptions): P
     const timers: NodeJS.Timeout[] = [];
     const end = (): void => {
       ending = true;
-      signalGroup(pid, "SIGTERM");
-      timers.push(setTimeout(signalGroup, graceMs, pid, "SIGKILL"));
+      endTree(pid, "SIGTERM");
+      timers.push(setTimeout(endTree, graceMs, pid, "SIGKILL"));
     };
     const deadline = setTimeout(
       () => {
@@ -104,7 +98,7 @@ export function run(command: string | readonly string[], options: RunOptions): P
       timers.push(setTimeout(letGo, graceMs));
     });
     child.on("close", (code) => {
-      if (ending) signalGroup(pid, "SIGKILL");
+      if (ending) endTree(pid, "SIGKILL");
       running().delete(pid);
       timers.forEach(clearTimeout);
       signal?.removeEventListener("abort", end);

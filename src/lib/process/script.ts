@@ -1,11 +1,11 @@
-import { isAbsolute, relative, sep } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { isWindows, pathWithin } from "../paths.ts";
 import { formatDuration } from "../text/duration.ts";
 import { shortened } from "../text/text.ts";
 import { type RunOptions, type RunResult, run } from "./run.ts";
 
-/** Well below every system's limit on a command's arguments. */
-const maxArgumentBytes = 100_000;
+/** Well below the system's limit on a command's arguments. That of cmd.exe is 8,191 characters. */
+const maxArgumentBytes = isWindows ? 6000 : 100_000;
 
 function inBatches(words: readonly string[]): string[][] {
   const batches: string[][] = [[]];
@@ -21,12 +21,6 @@ function inBatches(words: readonly string[]): string[][] {
   return batches;
 }
 
-/** The path from `folder`, with forward slashes. Undefined for a file outside it. */
-export function pathWithin(folder: string, file: string): string | undefined {
-  const parts = relative(folder, file).split(sep);
-  return parts[0] === ".." || isAbsolute(parts[0] ?? "") ? undefined : parts.join("/");
-}
-
 /**
  * Runs a user's shell line with files as its arguments, `"$@"`, so that no name is ever read as code or as an option.
  * Like `xargs`, it runs again for what does not fit, and ends at the first failure.
@@ -36,11 +30,10 @@ export async function runScript(line: string, files: readonly string[], options:
     const path = pathWithin(options.cwd, file);
     return path === undefined ? file : `./${path}`;
   });
-  const shell = process.platform === "win32" ? "sh" : "/bin/sh";
   const started = performance.now();
   const { timeoutMs = 600_000 } = options;
   const runOn = (batch: string[] = []): Promise<RunResult> =>
-    run([shell, "-c", line, "sh", ...batch], { ...options, timeoutMs: timeoutMs - (performance.now() - started) });
+    run({ line, files: batch }, { ...options, timeoutMs: timeoutMs - (performance.now() - started) });
   const [first, ...rest] = inBatches(names);
   let result = await runOn(first);
   for (const batch of rest) {

@@ -1,8 +1,9 @@
 import { type StdioOptions, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import type { Env } from "../dirs.ts";
+import { isWindows } from "../paths.ts";
 import { resident } from "../resident.ts";
-import { signalGroup } from "./run.ts";
+import { endTree } from "./launch.ts";
 
 /** A Node program in a child process that takes messages. */
 export interface Worker<Request> {
@@ -48,7 +49,7 @@ export function startWorker<Request extends object, Reply>(
     cwd,
     env,
     stdio,
-    detached: process.platform !== "win32",
+    detached: !isWindows,
     windowsHide: true,
   });
   const groups = new Set(child.pid ? [child.pid] : []);
@@ -57,7 +58,7 @@ export function startWorker<Request extends object, Reply>(
     isConnected: () => child.connected,
     groups,
     kill() {
-      for (const pid of groups) signalGroup(pid, "SIGKILL");
+      for (const pid of groups) endTree(pid);
       groups.clear();
     },
   };
