@@ -80,6 +80,18 @@ test("`if` rules and matchers pick the same calls in the engine and in Claude Co
       "echo 'a\nb'",
       "A=$(true) ls",
     ],
+    ...[
+      "for f in a b; do echo $f; done",
+      "for f in $(ls); do echo a; done",
+      "for f in $FOO; do true; done",
+      'for f in a; do X=$(true); echo "a $X"; done',
+      "while false; do echo $FOO; done",
+      "echo $FOO | cat",
+      "true && X=1 && echo $X",
+      "export X=1; Y=$X; echo $Y",
+      'X="a b"; echo $X',
+      'echo "a $PWD $(true)"',
+    ],
   ];
   const calls = [
     ...lines.map(bash),

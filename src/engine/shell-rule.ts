@@ -1,10 +1,19 @@
-import { forEachChild, parse, type SyntaxNode, type Word, type WordPart } from "unbash";
+import {
+  type Assignment,
+  type Command,
+  forEachChild,
+  parse,
+  type Script,
+  type SyntaxNode,
+  type Word,
+  type WordPart,
+} from "unbash";
 
 /** A command line as the host's rules see it. It knows less than the guard: no `sh -c`, no paths, no aliases. */
 export interface RuleView {
   /** For each simple command, its text with and without each wrapper. */
   commands: string[][];
-  /** An argument is known only at run time, so a rule can be told apart by its program alone. */
+  /** The line is one plain command with an argument that is known only at run time, so a rule can be told apart by its program alone. */
   dynamic: boolean;
   /** The host gives up on this syntax, and then runs every hook that has a rule for the tool. */
   opaque: boolean;
@@ -57,46 +66,99 @@ function unwrapped(words: string[]): string[] {
   return forms;
 }
 
-export function ruleViewOf(line: string, home: string): RuleView {
-  const view: RuleView = { commands: [], dynamic: false, opaque: false };
-  const variables = new Map([["HOME", home]]);
+/** The value of a variable that the host knows to be set, but not to what. It accepts one only amid quoted text. */
+const unknown = Symbol("unknown");
 
-  const partValue = (part: WordPart, alone: boolean): string => {
-    if (part.type === "DoubleQuoted") return part.parts.map((inner) => partValue(inner, false)).join("");
+/** Where a node stands: it always runs in the line's own shell, it is in a `for` loop, or neither. */
+type Position = "sure" | "loop" | "unsure";
+
+function positionOf(child: SyntaxNode, parent: SyntaxNode, position: Position): Position {
+  if (parent.type === "For") return position === "unsure" ? position : "loop";
+  if (parent.type === "AndOr") return child === parent.commands[0] ? position : "unsure";
+  return /^(Script|Statement|CompoundList)$/.test(parent.type) ? position : "unsure";
+}
+
+/** One command with no assignment or redirection, whose unknown parts are whole variables or such commands. */
+function isPlainCommand({ commands: [statement, ...more] }: Script): boolean {
+  const command = statement?.command;
+  if (more.length || statement?.background || command?.type !== "Command" || command.prefix.length) return false;
+  const isPlain = (part: WordPart, alone: boolean): boolean => {
+    if (part.type === "DoubleQuoted") return part.parts.every((inner) => isPlain(inner, false));
+    if (part.type === "CommandExpansion") return part.script !== undefined && isPlainCommand(part.script);
+    return part.type !== "SimpleExpansion" || alone;
+  };
+  const literalName = command.name?.parts?.every(({ type }) => !type.endsWith("Expansion")) ?? Boolean(command.name);
+  return (
+    literalName &&
+    command.suffix.every(
+      (item) => item.type === "Word" && (item.parts ?? []).every((part) => isPlain(part, item.parts?.length === 1)),
+    )
+  );
+}
+
+export function ruleViewOf(line: string, home: string): RuleView {
+  const commands: string[][] = [];
+  const variables = new Map<string, string | typeof unknown>([["HOME", home]]);
+  let [unreadable, unresolved, declared] = [false, false, false];
+
+  /** `place` says what may stand there: a word's one part, the only text in quotes, or some of it. */
+  const partValue = (part: WordPart, place: "bare" | "quoted" | "amid"): string => {
+    if (part.type === "DoubleQuoted") {
+      const inner = part.parts.some(({ type }) => type === "Literal") ? "amid" : "quoted";
+      return part.parts.map((child) => partValue(child, place === "amid" ? place : inner)).join("");
+    }
     if (part.type === "CommandExpansion") {
       // A quoted here-document through `cat` is how agents pass a long message.
-      if (!/^\$\(cat <<-?\s*['"]/.test(part.text)) view.dynamic = true;
+      unresolved ||= place !== "amid" && !/^\$\(cat <<-?\s*['"]/.test(part.text);
     } else if (part.type === "SimpleExpansion") {
-      const known = variables.get(part.text.slice(1));
-      if (known !== undefined) return known;
-      if (alone || usualVariable.test(part.text.slice(1))) view.dynamic = true;
-      else view.opaque = true;
+      const name = part.text.slice(1);
+      const value = variables.get(name) ?? (usualVariable.test(name) ? unknown : undefined);
+      if (typeof value === "string" && (place !== "bare" || /^[^\s*?[]+$/.test(value))) return value;
+      unresolved ||= value !== unknown || place !== "amid";
     }
     return "value" in part ? part.value : part.text;
   };
-  const wordValue = ({ parts, value }: Word, mayBeUnknown: boolean): string =>
-    parts?.map((part) => partValue(part, mayBeUnknown && parts.length === 1)).join("") ?? value;
+  const wordValue = ({ parts, value }: Word, place: "bare" | "amid" = "bare"): string =>
+    parts?.map((part) => partValue(part, place)).join("") ?? value;
 
-  const visit = (node: SyntaxNode): void => {
-    if (opaqueSyntax.has(node.type) || ("errors" in node && node.errors?.length)) view.opaque = true;
-    if (node.type === "HereDoc" && !/['"\\]/.test(node.delimiter?.text ?? "")) view.opaque = true;
-    if (node.type === "Redirect" && node.target) wordValue(node.target, false);
-    if (node.type === "Command") {
-      const assignments = node.prefix.flatMap((item) => (item.type === "Assignment" ? item.text : []));
-      if (node.name) {
-        const args = node.suffix.flatMap((item) => (item.type === "Word" ? wordValue(item, true) : []));
-        const words = [wordValue(node.name, false), ...args];
-        view.commands.push([
-          ...unwrapped(words),
-          ...(assignments.length ? [[...assignments, ...words].join(" ")] : []),
-        ]);
-      } else {
-        for (const [, name = "", value = ""] of assignments.map((text) => text.match(/^(\w+)=([\w./-]+)$/) ?? []))
-          variables.set(name, value);
-      }
-    }
-    forEachChild(node, visit);
+  const assign = ({ name, value, append }: Assignment, position: Position): void => {
+    const text = value.type === "Word" ? wordValue(value, "amid") : "$";
+    const before = append ? (variables.get(name) ?? "") : "";
+    const isKnown = position === "sure" && before !== unknown && !/[$`]/.test(text);
+    if (position === "unsure") variables.delete(name);
+    else variables.set(name, isKnown ? before + text : unknown);
   };
-  visit(parse(line));
-  return view;
+
+  const readCommand = ({ name, prefix, suffix }: Command, position: Position): void => {
+    const isAssignment = (item: SyntaxNode): item is Assignment => item.type === "Assignment";
+    const assignments = prefix.filter(isAssignment);
+    if (!name) {
+      // A declaration can change what assigning does, so the host trusts no assignment after one.
+      for (const assignment of assignments) assign(assignment, declared ? "unsure" : position);
+      return;
+    }
+    if (/^(export|declare|readonly)$/.test(name.value)) {
+      for (const assignment of suffix.filter(isAssignment)) assign(assignment, position);
+      declared = true;
+    }
+    const words = [name, ...suffix.filter((item) => item.type === "Word")].map((word) => wordValue(word));
+    const prefixed = assignments.length ? [[...assignments.map(({ text }) => text), ...words].join(" ")] : [];
+    commands.push([...unwrapped(words), ...prefixed]);
+  };
+
+  const visit = (node: SyntaxNode, position: Position): void => {
+    if (opaqueSyntax.has(node.type) || ("errors" in node && node.errors?.length)) unreadable = true;
+    if (node.type === "HereDoc" && !/['"\\]/.test(node.delimiter?.text ?? "")) unreadable = true;
+    if (node.type === "Redirect" && node.target) wordValue(node.target);
+    if (node.type === "Command") readCommand(node, position);
+    if (node.type === "For") {
+      for (const word of node.wordlist ?? []) if (word.parts?.[0]?.type !== "CommandExpansion") wordValue(word);
+      variables.delete(node.name.value);
+    }
+    forEachChild(node, (child) => visit(child, positionOf(child, node, position)));
+  };
+  const script = parse(line);
+  visit(script, "sure");
+  const dynamic = unresolved && isPlainCommand(script);
+  return { commands, dynamic, opaque: unreadable || (unresolved && !dynamic) };
 }
