@@ -50,6 +50,13 @@ for pattern in "rm -rf" "push --force"; do
   [[ "$COMMAND" == *"$pattern"* ]] && block "$pattern by $TOOL_NAME"
 done
 exit 0`),
+      "variables with a default": afterEdit('echo "${CLAUDE_TOOL_NAME:-unknown}" "${CLAUDE_FILE_PATH-.}" >> log'),
+      "a default in Python": python('tool = os.environ.get("CLAUDE_TOOL_NAME", "unknown")', "PostToolUse"),
+      "a default in JavaScript": node('const tool = process.env.CLAUDE_TOOL_NAME ?? "unknown";', "PostToolUse"),
+      "grep on files, after the event was read": bash(
+        'input=$(cat)\ngrep -- "-x" list\ngrep -f patterns list\ngrep -e -x list\ngrep -r x\nexit 0',
+        "PostToolUse",
+      ),
       "a guard that answers through jq": bash(`cmd=$(jq -r .tool_input.command)
 if grep -q sudo <<< "$cmd"; then
   jq -n --arg r "No sudo" '{hookSpecificOutput: {hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: $r}}'
@@ -212,7 +219,6 @@ describe("a fault is found in each of its forms", () => {
     ["shell-syntax", afterEdit("prettier --write ${tool_input.file_path}")],
     ["program-missing", script("hook.py", "#!/usr/bin/env python2.1\n")],
     ["unset-variable", afterEdit('prettier --write "$FILE"')],
-    ["unset-variable", afterEdit('echo "${CLAUDE_TOOL_NAME:-unknown}" >> log')],
     ["unset-variable", afterEdit("prettier --write {{file_path}}")],
     ["unset-variable", beforeBash('node "${CLAUDE_PLUGIN_ROOT}/guard.js"')],
     ["unset-variable", bash('COMMAND="${CLAUDE_TOOL_INPUT:-}"\necho "$COMMAND" >> log')],
@@ -232,6 +238,7 @@ describe("a fault is found in each of its forms", () => {
     ],
     ["unknown-input-field", node('const { toolName } = JSON.parse(require("fs").readFileSync(0, "utf8"));')],
     ["unknown-input-field", inCodex(afterEdit("jq -r .tool_input.file_path >> log"))],
+    ["stdin-read-twice", bash("input=$(cat)\ngrep -m 1 -e sudo && exit 2\nexit 0")],
     ["stdin-read-twice", bash("tool=$(jq -r .tool_name)\ncmd=$(jq -r .tool_input.command)")],
     ["guard-exits-1", beforeBash('grep -q "push --force" && { echo refused >&2; exit 1; }; exit 0')],
     ["guard-exits-1", bash('die() { echo "$1" >&2; exit 1; }\nif grep -q sudo; then die "sudo is not allowed"; fi')],

@@ -1,3 +1,4 @@
+import { parseOptions } from "../../shell/options.ts";
 /** What reading a piece of code tells, in the same terms for shell, Python and JavaScript. `at` is an offset into it. */
 
 export interface Span {
@@ -69,7 +70,8 @@ export interface Exit extends Flow {
 export interface Variable extends Span {
   name: string;
   /** What is used when it is unset. */
-  fallback?: "constant" | "computed";
+  /** Something other than empty text stands in when the variable is not set. */
+  hasDefault: boolean;
 }
 
 /** A read of the hook's input. */
@@ -122,5 +124,4 @@ export const refusal = /\bdeny\b|["']block\\?["']|\bexit\s*\(?\s*2\b/;
 
 export const argumentsOf = ({ words }: Invocation): string[] => words.slice(1).map(({ text }) => text);
 
-export const operandsOf = (invocation: Invocation): string[] =>
-  argumentsOf(invocation).filter((text) => !text.startsWith("-"));
+export const operandsOf = (invocation: Invocation): string[] => parseOptions(argumentsOf(invocation)).operands;

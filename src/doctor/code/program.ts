@@ -121,8 +121,9 @@ export function readProgram(text: string, language: "python" | "javascript"): Fa
       const alternative = /^(or|\|\||\?\?)$/.test(tokens[after]?.text ?? "")
         ? after + 1
         : key && itemsIn(tokens, next)[1]?.[0];
-      const fallback = typeof alternative === "number" && tokens[alternative]?.kind === "name" ? "computed" : undefined;
-      facts.variables.push({ name: variable, at: token.at, end: token.end, fallback });
+      const otherwise = typeof alternative === "number" ? tokens[alternative] : undefined;
+      const hasDefault = !/^(None|null|undefined)?$/.test(otherwise?.text ?? "");
+      facts.variables.push({ name: variable, at: token.at, end: token.end, hasDefault });
     } else if (name === "process.exitCode") facts.exits.push({ at: token.at, ...flowOf(token.at, token.end) });
     else if (isMark(tokens[next], "(") && !/^(def|function)$/.test(before?.text ?? "")) call(name, token, next);
   });

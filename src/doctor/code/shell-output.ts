@@ -1,4 +1,5 @@
 import { isRecord } from "../../lib/text/text.ts";
+import { has, parseOptions } from "../../shell/options.ts";
 import { argumentsOf, type Invocation, operandsOf } from "./facts.ts";
 import { hole } from "./holes.ts";
 import { jqCall, outputOf } from "./jq.ts";
@@ -20,12 +21,22 @@ export function outputOfCommand(invocation: Invocation): unknown {
   return isRecord(value) ? value : undefined;
 }
 
+const grepPatterns = "-e -f --regexp --file";
+const grepValued = `${grepPatterns} -A -B -C -d -D -m --after-context --before-context --context --max-count --label`;
+
+function grepReadsStdin(args: readonly string[]): boolean {
+  const options = parseOptions(args, grepValued);
+  const hasPattern = has(options, grepPatterns) || options.operands.length > 0;
+  const files = options.operands.slice(has(options, grepPatterns) ? 0 : 1);
+  if (files.length) return files.some((file) => file === "-" || file === "/dev/stdin");
+  return hasPattern && !has(options, "-r -R --recursive --dereference-recursive");
+}
+
 /** Whether a command reads its stdin to the end. */
 export function consumesStdin(invocation: Invocation): boolean {
   const args = argumentsOf(invocation);
   if (invocation.program === "cat") return args.every((text) => text === "-" || text === "/dev/stdin");
-  if (invocation.program === "grep")
-    return operandsOf(invocation).length === 1 && !args.some((text) => /^-\w*[rRe]/.test(text));
+  if (invocation.program === "grep") return grepReadsStdin(args);
   return jqCall(invocation)?.consumes ?? false;
 }
 

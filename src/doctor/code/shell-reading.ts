@@ -113,10 +113,9 @@ export function note(reading: Reading, node: SyntaxNode, around: CommandContext)
   } else if (node.type === "SimpleExpansion" || node.type === "ParameterExpansion") {
     const name = nameOf(node) ?? "";
     const operation = node.type === "ParameterExpansion" ? node.operation : undefined;
-    const otherwise = operation?.type === "Default" ? operation.operand.text.replaceAll('"', "") : "";
-    const fallback = /[$`]/.test(otherwise) ? "computed" : otherwise ? "constant" : undefined;
+    const otherwise = operation?.type === "Default" ? operation.operand.text.replace(/["']/g, "") : "";
     if (operation?.type === "Unknown") facts.syntaxErrors.push({ at, message: `bad substitution ${node.text}` });
     else if (!assigned.has(name) && !(around.positionals && /^\d$/.test(name)))
-      facts.variables.push({ name, at, end: node.end, fallback });
+      facts.variables.push({ name, at, end: node.end, hasDefault: otherwise !== "" });
   }
 }

@@ -75,11 +75,8 @@ export default defineRule({
     const configured = new Set(keysOf(valueAt(hook.file.tree, "env")).map(({ value }) => value));
     for (const source of hook.sources) {
       const said = new Set<string>();
-      for (const { name, at, fallback } of source.variables) {
-        // A constant is a fair stand-in for a folder, but not for a part of the event.
-        const isCovered =
-          fallback === "computed" || (fallback && (!invented.test(name) || /PROJECT|PLUGIN|WORKING|CWD/.test(name)));
-        if (isCovered || configured.has(name) || said.has(name)) continue;
+      for (const { name, at, hasDefault } of source.variables) {
+        if (hasDefault || configured.has(name) || said.has(name)) continue;
         said.add(name);
         const [when, fix] = whyUnset(name, hook, source) ?? [];
         if (!fix || hook.sources.some(({ text }) => new RegExp(`(?<![\\w$])${name}=`).test(text))) continue;
