@@ -75,7 +75,7 @@ async function taps(box: Box): Promise<void> {
   const post =
     (start: string): Tap =>
     async (held) =>
-      (await fetch(start + (await signLink(await store(box), held, true)), { method: "POST" })).text();
+      (await fetch(start + (await signLink(await store(box), held, { approve: true })), { method: "POST" })).text();
   const ntfy = findProgram("ntfy", process.env);
   if (ntfy) {
     const address = `127.0.0.1:${await freePort()}`;

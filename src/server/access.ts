@@ -2,8 +2,7 @@ import { isIP } from "node:net";
 import type { MiddlewareHandler } from "hono";
 import { isLoopback } from "../features/hub/client.ts";
 import { attempt } from "../lib/errors.ts";
-import { sha256 } from "../lib/hash.ts";
-import { callerOf } from "./db/tokens.ts";
+import { callerOf, revokedToken } from "./db/tokens.ts";
 import type { Hub, ServerEnv } from "./hub.ts";
 import { rateLimit } from "./rate.ts";
 import { refuse } from "./route.ts";
@@ -30,21 +29,30 @@ export function limitStrangers({ rate }: Hub): (env: ServerEnv["Bindings"]) => v
 
 const tooMany = (): never => refuse(429, "Too many requests. Try again in a second.");
 
+async function whyRefused({ db }: Hub, token: string | undefined): Promise<string> {
+  if (!token) return "Send a token as `Authorization: Bearer`.";
+  const revoked = await revokedToken(db, token);
+  if (!revoked) return "This token is unknown or was revoked. `tenterhook ui --new-token` revokes a page's own.";
+  const when = new Date(revoked.revokedAt ?? 0).toISOString().slice(0, 16).replace("T", " ");
+  return `The token "${revoked.name}" was revoked on ${when} UTC. Ask whoever runs the hub for a new one.`;
+}
+
 /** A token counts only in the Authorization header, which a browser never adds by itself. */
 export function authenticate(hub: Hub): MiddlewareHandler<ServerEnv> {
   const allowed = rateLimit(hub.rate);
   const countStranger = limitStrangers(hub);
   return async (context, next) => {
     const token = context.req.header("authorization")?.match(/^bearer +(\S+)$/i)?.[1];
-    const identify = async () => (token ? (hub.ownCallers.get(sha256(token)) ?? callerOf(hub.db, token)) : undefined);
+    const identify = async () => (token ? (hub.ownCaller(token) ?? callerOf(hub.db, token)) : undefined);
     const caller = await identify();
     // Strangers have their own allowance: behind a proxy, they share an address with everyone.
     if (!caller) {
       countStranger(context.env);
-      return refuse(401, token ? "This token is unknown or was revoked." : "Send a token as `Authorization: Bearer`.");
+      return refuse(401, await whyRefused(hub, token));
     }
     if (!allowed(caller.name)) tooMany();
     context.set("caller", caller);
+    context.set("isOwner", caller.role === "approver" && hub.ownCaller(token ?? "") !== undefined);
     context.set("stillValid", async () => Boolean(await identify()));
     await next();
   };

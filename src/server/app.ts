@@ -8,7 +8,7 @@ import { z } from "zod";
 import { roles } from "../features/hub/api.ts";
 import { authenticate, checkSite } from "./access.ts";
 import type { Hub, ServerEnv } from "./hub.ts";
-import { serveLinks } from "./links.ts";
+import { linkFailure, serveLinks } from "./links.ts";
 import { describeApi } from "./openapi.ts";
 import { servePage } from "./pages.ts";
 import { mount, type Route, refuse, route } from "./route.ts";
@@ -35,6 +35,8 @@ const routes: Route[] = [
 ];
 
 const maxSize = 4 * 2 ** 20;
+
+const unavailable = { status: 503, message: "The server cannot do this just now. Its log says why." } as const;
 
 const [none, self] = [["'none'"], ["'self'"]];
 
@@ -93,13 +95,13 @@ export function createApp(hub: Hub): Hono<ServerEnv> {
 
   app.notFound((context) => context.json({ error: "There is nothing at this address." }, 404));
   app.onError((error, context) => {
-    if (!(error instanceof HTTPException)) {
-      hub.complain(`${context.req.method} ${routePath(context, -1)}`, error);
-      return context.json({ error: "The server cannot do this just now. Its log says why." }, 503);
-    }
-    if (error.status === 401) context.header("www-authenticate", "Bearer");
-    if (error.status === 429) context.header("retry-after", "1");
-    return context.json({ error: error.message }, error.status);
+    const refused = error instanceof HTTPException;
+    if (!refused) hub.complain(`${context.req.method} ${routePath(context, -1)}`, error);
+    const { status, message } = refused ? error : unavailable;
+    if (status === 401) context.header("www-authenticate", "Bearer");
+    if (status === 429) context.header("retry-after", "1");
+    const isLink = context.req.path.startsWith("/link/");
+    return isLink ? context.html(linkFailure(message), status) : context.json({ error: message }, status);
   });
   return app;
 }

@@ -17,12 +17,14 @@ export interface Hub {
   url?: string;
   /** Requests a second for each token. */
   rate: number;
-  /** Callers whose tokens are not in the database, by the token's hash. */
-  ownCallers: ReadonlyMap<string, Caller>;
+  /** The caller whose token is good for this server alone, and not in the database. */
+  ownCaller(token: string): Caller | undefined;
   /** The folder whose hooks the map shows. */
   cwd?: string;
   /** Where the notices of machines' calls and results go, by the config as it is now. */
   destinations(): Promise<Destination[]>;
+  /** Why channels of the config cannot be used, or taps on their buttons cannot be read, by what found that out. */
+  channelProblems: Map<string, string[]>;
   changes: Changes;
   metrics: Metrics;
   /** Aborts when the server starts to shut down. */
@@ -35,6 +37,8 @@ export interface ServerEnv {
   Bindings: HttpBindings;
   Variables: {
     caller: Caller;
+    /** The caller has the token that `ui` printed, and so is the user of this machine. */
+    isOwner: boolean;
     /** For an answer that lasts: the token can be revoked meanwhile. */
     stillValid(): Promise<boolean>;
   };

@@ -16,7 +16,15 @@ const about = ({ summary, reason, cwd, machine }: HeldCall): Html =>
 const card = (title: string, rest: Html): Html =>
   documentOf("../", html`<main class="alone"><article class="card"><h1>${title}</h1>${rest}</article></main>`);
 
-const invalid = card("This link is not valid", html`<p>It was altered, or its call is no longer kept.</p>`);
+const invalid = card(
+  "This link is not valid",
+  html`<p>It was altered, its call is no longer kept, or an approver's token was revoked after it was sent.
+If the call still waits, answer it on <a href="../">the page</a>.</p>`,
+);
+
+/** What a link shows in place of the API's JSON when the server fails or refuses. */
+export const linkFailure = (message: string): Html =>
+  card("This did not get through", html`<p>${message}</p><p>Open the link again to see how the call stands.</p>`);
 const over = (held: HeldCall): Html => card(`This call is already ${held.state}`, about(held));
 
 /** A link's signature is its whole authority, so it works from any site, such as ntfy's web app. */
@@ -33,7 +41,8 @@ export function serveLinks(app: Hono<ServerEnv>, hub: Hub): void {
     if (link.held.state !== "pending") return context.html(over(link.held), 410);
     const [verb, style] = link.approve ? ["Approve", "primary"] : ["Deny", "danger"];
     const form = html`<form method="post" class="actions"><button class="${style}">${verb}</button></form>`;
-    return context.html(card(`${verb} this call?`, html`${about(link.held)}${form}`));
+    const as = link.person && html`<p class="facts">You answer as ${visible(link.person)}.</p>`;
+    return context.html(card(`${verb} this call?`, html`${about(link.held)}${as}${form}`));
   });
   app.post("/link/:token", async (context) => {
     const ruled = await redeemLink(hub.db, context.req.param("token"), "a notification's link");

@@ -9,6 +9,7 @@ export interface Metrics {
   closedApprovals: Counter<"state">;
   pendingApprovals: Gauge;
   sessions: Gauge<"state">;
+  notifierProblems: Gauge;
   memory: Gauge;
 }
 
@@ -43,6 +44,7 @@ export function createMetrics(): Metrics {
       metric("tenterhook_approvals_pending", "Calls that wait for an answer, on the whole hub"),
     ),
     sessions: new Gauge(metric("tenterhook_sessions", "Live sessions, on the whole hub", "state")),
+    notifierProblems: new Gauge(metric("tenterhook_notifier_problems", "Channels that fail, or whose buttons do")),
     memory: new Gauge(metric("process_resident_memory_bytes", "Resident memory of this replica")),
   };
 }

@@ -2,11 +2,12 @@ import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { describeProblem } from "../config/types.ts";
-import { followReplies } from "../features/approvals/replies.ts";
+import { deadButtonsNotice } from "../features/approvals/notices.ts";
+import { checkButtons, followReplies, RepliesLocked } from "../features/approvals/replies.ts";
 import { listHeld } from "../features/approvals/table.ts";
 import { hubOf } from "../features/hub/connection.ts";
 import { destinationsOf } from "../features/notify/channel.ts";
-import { deliver } from "../features/notify/deliver.ts";
+import { deliver, enqueue } from "../features/notify/deliver.ts";
 import { sweepOutbox } from "../features/notify/table.ts";
 import { endSilentSessions } from "../features/status/table.ts";
 import type { Env } from "../lib/dirs.ts";
@@ -16,6 +17,7 @@ import { openWorkspace } from "../runtime/workspace.ts";
 import { forgetReported } from "./db/audit.ts";
 import { newToken } from "./db/tokens.ts";
 import type { Hub } from "./hub.ts";
+import { notifierProblems, replaceVoidLinks } from "./notices.ts";
 import { announceRuling } from "./routes/approvals.ts";
 import { type Server, type ServerOptions, startServer } from "./start.ts";
 
@@ -35,7 +37,15 @@ async function readTaps(hub: Hub): Promise<void> {
   const done = new AbortController();
   const following = followReplies(hub.db, destinations, done.signal, {
     onRuling: (held) => announceRuling(hub, held),
-    onError: (error) => hub.complain("Buttons", error),
+    async onError(error, destination) {
+      hub.complain("Buttons", error);
+      if (!(error instanceof RepliesLocked)) return;
+      const warn = async (): Promise<void> => {
+        for (const held of await listHeld(hub.db))
+          await enqueue(hub.db, [destination], deadButtonsNotice(held, "locked", `${error.message}.`), held.machine);
+      };
+      await warn().catch((failure: unknown) => hub.complain("Buttons", failure));
+    },
   });
   try {
     do await sleep(2000, undefined, { signal: hub.closing }).catch(() => {});
@@ -44,6 +54,14 @@ async function readTaps(hub: Hub): Promise<void> {
     done.abort();
     await following;
   }
+}
+
+async function checkReplyTopics(hub: Hub): Promise<void> {
+  const failed = (await checkButtons(await hub.destinations())).filter(({ status }) => status !== "ok");
+  hub.channelProblems.set(
+    "buttons",
+    failed.map(({ message, fix }) => `${message} ${fix}`),
+  );
 }
 
 async function tidy({ db, closing }: Hub, retainMs: number): Promise<void> {
@@ -69,9 +87,10 @@ export async function startHub(options: HubOptions): Promise<Pick<Server, "addre
   const userPolicy = async () => (await openWorkspace("/", env)).policy;
   const channels = async () => destinationsOf((await userPolicy()).config.notify, env);
   const { config, problems } = await userPolicy();
-  for (const problem of [...problems.map(describeProblem), ...(await channels()).problems]) options.log(problem);
+  for (const problem of problems) options.log(describeProblem(problem));
 
-  const own = { name: `hub:${hostname()}`, role: "machine", token: newToken() } as const;
+  const token = newToken();
+  const own = { name: `hub:${hostname()}`, role: "machine", token: () => token } as const;
   const { hub, address, close } = await startServer({
     ...options,
     url: options.url ?? config.approvals?.url,
@@ -81,7 +100,18 @@ export async function startHub(options: HubOptions): Promise<Pick<Server, "addre
   // Every replica does this work. The store sees to it that doing it twice at once does no harm.
   const every = (everyMs: number, what: string, work: () => unknown): Promise<void> =>
     repeat(work, { everyMs, signal: hub.closing, onError: (error) => hub.complain(what, error) });
+  let voidedAt = 0;
+  let logged: string[] = [];
+  const watchChannels = async (): Promise<void> => {
+    voidedAt = await replaceVoidLinks(hub, voidedAt);
+    hub.channelProblems.set("config", (await channels()).problems);
+    const current = await notifierProblems(hub);
+    for (const problem of current) if (!logged.includes(problem)) options.log(problem);
+    logged = current;
+  };
   const background = Promise.all([
+    every(1000, "Notifications", watchChannels),
+    every(5 * minute, "Buttons", async () => hub.url || checkReplyTopics(hub)),
     every(250, "Notifications", async () => deliver(hub.db, await hub.destinations())),
     every(500, "Buttons", async () => hub.url || readTaps(hub)),
     every(minute, "Retention", () => tidy(hub, retain)),
@@ -90,7 +120,7 @@ export async function startHub(options: HubOptions): Promise<Pick<Server, "addre
   const runs =
     options.schedules &&
     startSchedules({
-      env: envForRuns(hub, address, own.token),
+      env: envForRuns(hub, address, token),
       dirs: hub.dirs,
       signal: stopRuns.signal,
       say: options.log,

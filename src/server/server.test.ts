@@ -196,7 +196,7 @@ for (const engine of ["SQLite", onPostgres]) {
     test("a link shows its call on a GET, decides on a POST, and does neither twice or when altered", async () => {
       const held = await hold({ summary: "echo <b>hi</b> \u202e" });
       const db = await openHubStore(box.dirs, database);
-      const path = `/link/${await signLink(db, held, false)}`;
+      const path = `/link/${await signLink(db, held, { approve: false })}`;
       if (database) await db.destroy();
       const anyone = clientOf(hub.url, undefined);
       expect((await anyone(path)).body).toContain("echo &lt;b&gt;hi&lt;/b&gt; \\u202e");

@@ -20,8 +20,8 @@ export interface ServerOptions extends Partial<Pick<Hub, "url" | "rate" | "cwd" 
   /** 0 for any free one. */
   port: number;
   database?: string;
-  /** A token that is good for this server alone. */
-  own?: Caller & { token: string };
+  /** A token that is good for this server alone. It is read for each request, since another process may renew it. */
+  own?: Caller & { token(): string | undefined };
   log(line: string): void;
 }
 
@@ -61,7 +61,9 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     cwd,
     destinations,
     local: database === undefined,
-    ownCallers: new Map(own && [[sha256(own.token), { name: own.name, role: own.role }]]),
+    ownCaller: (token) =>
+      own && token && sha256(token) === sha256(own.token() ?? "") ? { name: own.name, role: own.role } : undefined,
+    channelProblems: new Map(),
     changes: watchChanges(db, isPostgres(database) ? database : undefined, closing.signal),
     metrics: createMetrics(),
     closing: closing.signal,

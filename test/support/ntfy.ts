@@ -15,13 +15,16 @@ export const ntfyTest = (name, body) =>
   test(name, (context) => (program ? body() : context.skip("the ntfy server is not installed (.ci/run installs it)")));
 
 /** A real ntfy server on loopback, until the current test ends. With `locked`, only `token` opens it. */
-export async function ntfyServer({ locked = false } = {}) {
+export async function ntfyServer({ locked = false, dailyLimit = 0 } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "th-ntfy-"));
   const listen = `127.0.0.1:${await freePort()}`;
   const config = join(folder, "server.yml");
   const access = locked && { "auth-file": join(folder, "auth.db"), "auth-default-access": "deny-all" };
   const settings = { "listen-http": listen, "cache-file": join(folder, "cache.db"), ...access };
-  writeFileSync(config, JSON.stringify({ ...settings, "visitor-request-limit-exempt-hosts": "127.0.0.1" }));
+  const limits = dailyLimit
+    ? { "visitor-message-daily-limit": dailyLimit, "visitor-request-limit-burst": 1000 }
+    : { "visitor-request-limit-exempt-hosts": "127.0.0.1" };
+  writeFileSync(config, JSON.stringify({ ...settings, ...limits }));
   const env = { HOME: folder, NTFY_CONFIG_FILE: config, NTFY_PASSWORD: "only-for-this-test" };
   let child: ChildProcess;
 

@@ -1,12 +1,26 @@
 import type { Command } from "commander";
+import { checkButtons } from "../../features/approvals/replies.ts";
 import { destinationsOf } from "../../features/notify/channel.ts";
 import { send } from "../../features/notify/deliver.ts";
-import { Failure, messageOf } from "../../lib/errors.ts";
+import { codeOf, Failure, messageOf } from "../../lib/errors.ts";
 import { randomHex } from "../../lib/hash.ts";
+import { request } from "../../lib/http.ts";
 import type { Check } from "../../sdk/feature.ts";
 import { describe, jsonOption } from "../command.ts";
 import { printChecks, printJson } from "../output.ts";
 import { currentWorkspace } from "../workspace.ts";
+
+/** Buttons lead to this address, so it must be a server of ours that can reach its database. */
+async function checkLinks(url: string): Promise<Check> {
+  const name = "links";
+  const fault = await request(`${url.replace(/\/+$/, "")}/healthz`, { timeoutMs: 10_000 }).then(
+    ({ status, body }) => (body === '{"ok":true}' ? "" : `it answered ${status}, and not as Tenterhook does`),
+    (error: unknown) => messageOf(error) || codeOf(error),
+  );
+  if (!fault) return { name, status: "ok", message: `Buttons lead to ${url}, which answers.` };
+  const fix = "Keep `tenterhook ui` or `tenterhook serve` running at approvals.url.";
+  return { name, status: "error", message: `Buttons lead to ${url}, which cannot be used: ${fault}.`, fix };
+}
 
 async function tryChannels({ json }: { json?: boolean }): Promise<void> {
   const { config, env, policy } = await currentWorkspace();
@@ -28,12 +42,14 @@ async function tryChannels({ json }: { json?: boolean }): Promise<void> {
     ),
   );
   const unusable = problems.map((problem): Check => ({ name: "config", status: "error", message: problem }));
-  const checks = [...(await Promise.all(tried)), ...unusable];
+  const url = config.approvals?.url;
+  const wayBack = url ? [await checkLinks(url)] : await checkButtons(destinations, { tap: true });
+  const checks = [...(await Promise.all(tried)), ...wayBack, ...unusable];
   (json ? printJson : printChecks)(checks);
   if (checks.some(({ status }) => status !== "ok")) process.exitCode = 1;
 }
 
 export default (command: Command): Command =>
-  describe(command, "Set up", "Send a test notification to every channel, now", "tenterhook notify")
+  describe(command, "Set up", "Send a test notification to every channel, and try its buttons", "tenterhook notify")
     .option(...jsonOption)
     .action(tryChannels);

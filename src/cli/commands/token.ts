@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { type Role, roles } from "../../features/hub/api.ts";
 import { dirsOf } from "../../lib/dirs.ts";
 import type { HubDb } from "../../server/db/hub.ts";
-import { addToken, listTokens, revokeToken } from "../../server/db/tokens.ts";
+import { addToken, listTokens } from "../../server/db/tokens.ts";
 import { describe, jsonOption, yesOption } from "../command.ts";
 import { paint, print, printJson, printTable, progress } from "../output.ts";
 import { databaseOption, refuseAgent } from "../server.ts";
@@ -16,6 +16,9 @@ async function withStore<T>({ database }: Options, work: (db: HubDb) => Promise<
   const db = await (await import("../../server/db/hub.ts")).openHubStore(dirsOf(process.env), database);
   return work(db).finally(() => db.destroy());
 }
+
+const storeName = async ({ database }: Options): Promise<string> =>
+  (await import("../../server/db/hub.ts")).describeStore(dirsOf(process.env), database);
 
 function nameArgument(name: string): string {
   if (/^[\p{L}\p{N}][\p{L}\p{M}\p{N}._@+-]{0,63}$/u.test(name)) return name;
@@ -39,8 +42,10 @@ export default (command: Command): Command => {
       const { role, json } = options;
       if (role === "approver") await refuseAgent();
       const token = await withStore(options, (db) => addToken(db, { name, role }));
-      if (json) return printJson({ name, role, token });
+      const database = await storeName(options);
+      if (json) return printJson({ name, role, token, database });
       print(token);
+      progress(`Added ${name} (${role}) to ${database}. \`serve\` must use that same database.`);
       if (process.stdout.isTTY) progress("Only its hash is kept, so it cannot be shown again.");
     });
 
@@ -60,9 +65,10 @@ export default (command: Command): Command => {
     .argument("<name>", "the token's name")
     .addOption(new Option(...yesOption).hideHelp())
     .action(async (name: string, options: Options) => {
-      await withStore(options, (db) => revokeToken(db, name));
+      const { revoke } = await import("../../server/db/revoke.ts");
+      const closed = await withStore(options, (db) => revoke(db, name));
       if (options.json) printJson({ revoked: name });
-      else print(`Revoked ${name}.`);
+      else print(`Revoked ${name}.${closed ? ` ${closed}` : ""}`);
     });
   return command;
 };

@@ -1,11 +1,11 @@
 import type { Kysely } from "kysely";
-import { logFailure } from "../../lib/log.ts";
+import { logError, logFailure } from "../../lib/log.ts";
 import { openTables } from "../../store/tables.ts";
 import { destinationsOf, flush, notify } from "../notify/api.ts";
 import { outboxTables, withdraw } from "../notify/table.ts";
 import type { BackendOptions } from "./backend/types.ts";
-import { heldNotice, heldTopic } from "./notices.ts";
-import { followReplies } from "./replies.ts";
+import { deadButtonsNotice, heldNotice, heldTopic } from "./notices.ts";
+import { followReplies, RepliesLocked } from "./replies.ts";
 import type { ApprovalSchema, HeldCall } from "./table.ts";
 
 type Db = Kysely<ApprovalSchema>;
@@ -23,6 +23,7 @@ export async function announce({ dirs, env, config }: BackendOptions, db: Db, he
 export async function whileListening(
   { dirs, env, config }: BackendOptions,
   db: Db,
+  waiting: HeldCall,
   wait: () => Promise<HeldCall>,
 ): Promise<HeldCall> {
   const over = new AbortController();
@@ -31,7 +32,17 @@ export async function whileListening(
   send();
   if (!config.approvals?.url)
     void followReplies(db, destinationsOf(config.notify, env).destinations, over.signal, {
-      onError: logFailure(dirs, "ntfy buttons"),
+      onError(error, { id }) {
+        logError(dirs, "ntfy buttons", error);
+        if (!(error instanceof RepliesLocked)) return;
+        const written = config.notify?.filter((channel) => destinationsOf([channel], env).destinations[0]?.id === id);
+        const notice = deadButtonsNotice(
+          waiting,
+          "locked",
+          `${error.message}. \`tenterhook notify\` says how to mend that.`,
+        );
+        notify({ dirs, env, config: { notify: written } }, notice).catch(logFailure(dirs, "notify"));
+      },
     });
   const held = await wait();
   over.abort();

@@ -5,6 +5,7 @@
 
 import { lazy } from "../../lib/memo.ts";
 import { defineFeature, type Workspace } from "../../sdk/feature.ts";
+import { destinationsOf } from "../notify/api.ts";
 import { denyAccessToLinks } from "./buttons.ts";
 import { maxWaitMs, waitMsOf } from "./limits.ts";
 import { lastHeld, runOf } from "./parking.ts";
@@ -53,6 +54,10 @@ export default defineFeature({
       if (!inUse(context) || questions.includes(context.call.tool)) return;
       return settling().then(({ atPrompt }) => atPrompt(context));
     },
+  },
+  async health({ config, env }) {
+    if (!config.approvals || config.approvals.url) return [];
+    return (await import("./replies.ts")).checkButtons(destinationsOf(config.notify, env).destinations);
   },
   watch: {
     PostToolBatch: async (context) => context.config.approvals && (await tidying()).afterBatch(context),

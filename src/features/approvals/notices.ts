@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import type { Kysely } from "kysely";
 import { clip, visible } from "../../lib/text/text.ts";
-import type { Channel, Notice } from "../notify/api.ts";
+import { type Channel, definitionOf, type Notice } from "../notify/api.ts";
 import { signLink } from "./links.ts";
 import { cutOpenly } from "./mask.ts";
 import { replyTopic } from "./replies.ts";
@@ -34,9 +34,10 @@ export async function heldNotice(
   const viaNtfy = "ntfy" in channel && replyTopic(channel.ntfy);
   // Built anew, without the credentials that the configured URL may hold.
   const start = base ? `${base.replace(/\/+$/, "")}/link/` : viaNtfy && `${viaNtfy.origin}${viaNtfy.pathname}?message=`;
+  const person = channel.approver ?? definitionOf(channel).person?.(channel)?.slice(0, 100);
   const button = async (label: string, approve: boolean) => ({
     label,
-    url: start + (await signLink(db, held, approve)),
+    url: start + (await signLink(db, held, { approve, person })),
   });
   return {
     key: heldTopic(id),
@@ -52,6 +53,20 @@ export async function heldNotice(
     link: base,
     actions: start ? [await button("Approve", true), await button("Deny", false)] : [],
     data: { id, summary, reason, project, cwd, machine, session, expiresAt },
+    expires: expiresAt,
+  };
+}
+
+/** Says that the buttons of a call's first notice do nothing, since a tap on them would seem to succeed. */
+export function deadButtonsNotice(held: HeldCall, key: string, why: string, base?: string): Notice {
+  const { id, summary, project, machine, expiresAt } = held;
+  return {
+    key: `${heldTopic(id)} ${key}`,
+    topic: `${heldTopic(id)} buttons`,
+    kind: "held",
+    title: `The buttons for a call in ${basename(project)}${machine && ` on ${machine}`} do not work`,
+    body: [why, clip(summary, 300), `Answer on the page, or with: tenterhook approve ${id}`].join("\n\n"),
+    link: base,
     expires: expiresAt,
   };
 }

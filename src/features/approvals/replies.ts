@@ -1,14 +1,18 @@
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Kysely } from "kysely";
-import { streamRequest } from "../../lib/http.ts";
+import { Failure, messageOf } from "../../lib/errors.ts";
+import { randomHex } from "../../lib/hash.ts";
+import { request, streamRequest } from "../../lib/http.ts";
 import { backoffMs } from "../../lib/retry.ts";
+import type { Check } from "../../sdk/feature.ts";
 import type { Destination } from "../notify/api.ts";
 import { redeemLink } from "./links.ts";
 import type { ApprovalSchema, HeldCall } from "./table.ts";
 
 type Db = Kysely<ApprovalSchema>;
 type Ntfy = { ntfy: string; token?: string };
+type WithButtons = Destination & { channel: Ntfy };
 
 /** A server sends a keepalive every 45 seconds. */
 const silenceMs = 120_000;
@@ -20,22 +24,42 @@ export function replyTopic(topicUrl: string): URL {
   return url;
 }
 
-async function listen(
+/** The server does not let us read the reply topic, so no tap will arrive until its access is changed. */
+export class RepliesLocked extends Failure {}
+
+const withButtons = (destinations: readonly Destination[]): WithButtons[] =>
+  destinations.filter(
+    (destination): destination is WithButtons =>
+      "ntfy" in destination.channel && (destination.channel.on?.includes("held") ?? true),
+  );
+
+/** Hands over each message that the server has kept, and unless `once`, each that follows. */
+async function readReplies(
   { ntfy, token }: Ntfy,
-  redeem: (link: string) => Promise<void>,
-  signal: AbortSignal,
+  take: (message: string) => unknown,
+  { signal, once }: { signal?: AbortSignal; once?: boolean },
 ): Promise<void> {
   const url = replyTopic(ntfy);
   url.pathname += "/json";
-  // All that the server has kept, for a tap that came while nobody listened. An old one decides nothing again.
+  // A tap may have come while nobody listened. An old one decides nothing again.
   url.searchParams.set("since", "all");
+  if (once) url.searchParams.set("poll", "1");
   const headers = token ? { authorization: `Bearer ${token}` } : undefined;
-  await streamRequest(url, { headers, signal, idleMs: silenceMs }, async (response) => {
+  await streamRequest(url, { headers, signal, idleMs: once ? 10_000 : silenceMs }, async (response) => {
+    const { statusCode = 0 } = response;
+    if (statusCode === 401 || statusCode === 403)
+      throw new RepliesLocked(`ntfy answers ${statusCode} to the reader of the reply topic, so no tap can arrive`);
+    if (statusCode >= 300) throw new Failure(`ntfy answers ${statusCode} to the reader of the reply topic`);
     for await (const line of createInterface(response)) {
       const { message } = JSON.parse(line);
-      if (typeof message === "string") await redeem(message);
+      if (typeof message === "string") await take(message);
     }
   });
+}
+
+interface ReplyListeners {
+  onRuling?(held: HeldCall): void;
+  onError(error: unknown, destination: Destination): unknown;
 }
 
 /**
@@ -46,21 +70,55 @@ export async function followReplies(
   db: Db,
   destinations: readonly Destination[],
   signal: AbortSignal,
-  { onRuling, onError }: { onRuling?(held: HeldCall): void; onError(error: unknown): void },
+  { onRuling, onError }: ReplyListeners,
 ): Promise<void> {
   const redeem = async (link: string): Promise<void> => {
     const ruled = await redeemLink(db, link, "ntfy button");
     if (ruled?.won) onRuling?.(ruled.held);
   };
-  const follow = async (channel: Ntfy): Promise<void> => {
+  const follow = async (destination: WithButtons): Promise<void> => {
     for (let failures = 0; !signal.aborted; ) {
       const started = Date.now();
-      await listen(channel, redeem, signal).catch((error: unknown) => signal.aborted || onError(error));
+      await readReplies(destination.channel, redeem, { signal }).catch(
+        (error: unknown) => signal.aborted || void onError(error, destination),
+      );
       failures = Date.now() - started > 60_000 ? 1 : failures + 1;
       await sleep(backoffMs(failures, 30_000), undefined, { signal }).catch(() => {});
     }
   };
-  await Promise.all(
-    destinations.map(({ channel }) => "ntfy" in channel && (channel.on?.includes("held") ?? true) && follow(channel)),
-  );
+  await Promise.all(withButtons(destinations).map(follow));
+}
+
+/** Posts as a button does, with no token, and looks for that among the replies. */
+async function tapAndRead(channel: Ntfy): Promise<void> {
+  const { origin, pathname } = replyTopic(channel.ntfy);
+  const word = `test-${randomHex(8)}`;
+  const { ok, status } = await request(`${origin}${pathname}?message=${word}`, { body: "", timeoutMs: 10_000 });
+  if (!ok) throw new Failure(`ntfy answers ${status} to a tap`);
+  let arrived = false;
+  for (let tries = 0; !arrived; tries++) {
+    if (tries === 10) throw new Failure("ntfy took a tap, and did not pass it on");
+    await sleep(tries && 300);
+    const look = (message: string): void => {
+      arrived ||= message === word;
+    };
+    await readReplies(channel, look, { once: true });
+  }
+}
+
+/** Whether taps on ntfy's buttons can reach this machine. Only with `tap` is anything sent. */
+export function checkButtons(destinations: readonly Destination[], { tap = false } = {}): Promise<Check[]> {
+  const check = async ({ label, channel }: WithButtons): Promise<Check> => {
+    const name = `buttons of ${label}`;
+    try {
+      await (tap ? tapAndRead(channel) : readReplies(channel, () => {}, { once: true }));
+      return { name, status: "ok", message: tap ? "A tap came back." : "The reply topic can be read." };
+    } catch (error) {
+      const fix =
+        "A locked server needs `ntfy access everyone TOPIC-answers write-only`, and " +
+        "`ntfy access USER TOPIC-answers read-only` for the user of the channel's token.";
+      return { name, status: "error", message: `The buttons do not work: ${messageOf(error)}.`, fix };
+    }
+  };
+  return Promise.all(withButtons(destinations).map(check));
 }

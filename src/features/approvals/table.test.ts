@@ -114,12 +114,14 @@ for (const engine of ["sqlite", "postgres"]) {
 
     test("a link changes nothing when read, decides once, and is void with any character changed", async () => {
       const held = await hold();
-      const token = await signLink(db, held, true);
+      const token = await signLink(db, held, { approve: true });
       for (let at = 0; at < token.length; at++) {
         const altered = token.slice(0, at) + (token[at] === "0" ? "1" : "0") + token.slice(at + 1);
         expect(await readLink(db, altered)).toBeUndefined();
       }
-      expect(await readLink(db, (await signLink(db, held, false)).replace("deny", "approve"))).toBeUndefined();
+      expect(
+        await readLink(db, (await signLink(db, held, { approve: false })).replace("deny", "approve")),
+      ).toBeUndefined();
       expect(await readLink(db, token.replace(held.id, (await hold()).id))).toBeUndefined();
       expect(await readLink(db, token)).toMatchObject({ approve: true, held: { state: "pending" } });
       expect(await redeemLink(db, token, "link")).toMatchObject({ won: true, held: { decidedBy: "link" } });

@@ -41,7 +41,7 @@ export interface HeldCall {
 
 export interface ApprovalSchema {
   approvals: HeldCall;
-  link_key: { id: number; key: string };
+  link_key: { id: number; key: string; voidedAt: number };
 }
 
 type Db = Kysely<ApprovalSchema>;
@@ -106,9 +106,14 @@ export const approvalTables = defineTables<ApprovalSchema>({
         .execute();
       await db
         .insertInto("link_key")
-        .values({ id: 1, key: randomHex(32) })
+        .values({ id: 1, key: randomHex(32) } as ApprovalSchema["link_key"])
         .execute();
     },
+    ({ schema }) =>
+      schema
+        .alterTable("link_key")
+        .addColumn("voidedAt", "bigint", (column) => column.notNull().defaultTo(0))
+        .execute(),
   ],
   onHub: true,
   tables: {
@@ -228,11 +233,11 @@ export async function consumeHeld(db: Db, id: string, nonce = randomHex(8)): Pro
 }
 
 /** Closes a call that its session no longer waits for. An approval that was not used goes with it. */
-export async function withdrawHeld(db: Db, id: string): Promise<void> {
+export async function withdrawHeld(db: Db, id: string, note = ""): Promise<void> {
   const now = Date.now();
   await db
     .updateTable("approvals")
-    .set({ state: "withdrawn", usedAt: now })
+    .set({ state: "withdrawn", usedAt: now, note })
     .where("id", "=", id)
     .where("usedAt", "is", null)
     .where("state", "in", ["pending", "approved"])

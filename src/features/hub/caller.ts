@@ -9,4 +9,6 @@ export interface Caller {
   role: Role;
 }
 
-export const callerReply: Reply<Caller> = ({ z }) => z.object({ name: z.string(), role: z.enum(roles) });
+/** `problems` are those of the hub's notifiers. */
+export const callerReply: Reply<Caller & { problems?: string[] }> = ({ z }) =>
+  z.object({ name: z.string(), role: z.enum(roles), problems: z.array(z.string()).optional() });

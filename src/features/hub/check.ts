@@ -16,7 +16,10 @@ async function checkToken(dirs: Dirs, registry: Registry, hub: Connection, route
   const waiting = count ? ` ${plural(count, "event")} not sent yet.` : "";
   try {
     const caller = await askHub(hub, "me", callerReply, { timeoutMs: 5000 });
-    return { name, status: "ok", message: `Connected to ${hub.url} as ${caller.name} (${caller.role}).${waiting}` };
+    const message = `Connected to ${hub.url} as ${caller.name} (${caller.role}).${waiting}`;
+    if (!caller.problems?.length) return { name, status: "ok", message };
+    const fix = "Run `tenterhook notify` on the hub, as the user of `serve`.";
+    return { name, status: "warning", message: `${message} On the hub: ${caller.problems.join(" ")}`, fix };
   } catch (error) {
     const fix = "Check the address and the token. `tenterhook connect --leave` holds calls on this machine again.";
     return { name, status: "error", message: `${messageOf(error)}${waiting}`, fix };

@@ -1,6 +1,6 @@
 import type * as Queue from "./queue.ts";
 
-export { type Channel, type Destination, destinationsOf } from "./channel.ts";
+export { type Channel, type Destination, definitionOf, destinationsOf } from "./channel.ts";
 export type { Notice } from "./notice.ts";
 
 export const notify: typeof Queue.notify = async (...args) => (await import("./queue.ts")).notify(...args);

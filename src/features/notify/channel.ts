@@ -11,6 +11,8 @@ export type Channel = {
   /** Such as `22:00-07:00`. */
   quiet?: string;
   timezone?: string;
+  /** The one person who reads this channel. */
+  approver?: string;
 } & SettingsOf<(typeof channels)[keyof typeof channels]>;
 
 export const channelDefinitions = Object.values(channels) as readonly ChannelDefinition[];

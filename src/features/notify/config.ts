@@ -37,6 +37,13 @@ const common = {
     )
     .optional()
     .describe("The time zone of the quiet hours. This machine's, by default."),
+  approver: z
+    .string()
+    .trim()
+    .min(1)
+    .max(64)
+    .optional()
+    .describe("The one person who reads this channel, and whom its buttons answer as. On a hub, their token's name."),
 };
 
 const bareKeys = channelDefinitions.flatMap(({ key, address }) =>

@@ -23,7 +23,7 @@ export interface SendTools {
 export interface ChannelDefinition<Fields extends z.ZodRawShape = z.ZodRawShape> {
   /** The field that marks an entry of `notify` as this channel's. */
   key: string;
-  /** The entry's fields, besides `on`, `quiet` and `timezone`. */
+  /** The entry's fields, besides `on`, `quiet`, `timezone` and `approver`. */
   schema(tools: SchemaTools): Fields;
   /** The URL that it sends to. A channel with none can be written as its bare key. */
   address?(settings: Settings<Fields>): string;
@@ -31,6 +31,10 @@ export interface ChannelDefinition<Fields extends z.ZodRawShape = z.ZodRawShape>
   addressFault?(address: string): string | undefined;
   /** What tells two entries with one address apart. Not a token, so that what is queued goes out with a new one. */
   identity?(settings: Settings<Fields>): { recipients?: string; headers?: object | null };
+  /** Whom the address itself names, if that is one person. */
+  person?(settings: Settings<Fields>): string | undefined;
+  /** For a service that limits the messages of a day. `remaining` is absent where it does not say. */
+  allowance?(settings: Settings<Fields>): Promise<{ limit: number; remaining?: number }>;
   /** The variables of the session's environment that sending needs. */
   variables?: readonly string[];
   /** Rejects with the reason, and is then called again later with the same `id`. Import heavy modules in here. */

@@ -50,6 +50,17 @@ ntfyTest("a long result reaches ntfy as a message, with its start and its end", 
   expect((await ntfy.message()).message).toMatch(/^First\..*….*Verified\.$/s);
 });
 
+ntfyTest("routine notices leave the rest of a day's allowance to results and held calls", async () => {
+  const [box, ntfy] = [sandbox(), await ntfyServer({ dailyLimit: 10 })];
+  for (const [kind, count] of Object.entries({ done: 12, result: 3, held: 2 })) {
+    for (let index = 0; index < count; index++)
+      await queue(box, { ntfy: ntfy.url }, { kind, key: `${kind} ${index}`, title: kind });
+    await flush(box.dirs);
+  }
+  const titles = (await ntfy.messages()).map(({ title }) => title);
+  expect(titles.join(" ")).toBe("done done done done done done result result held held");
+});
+
 test("a failed delivery is tried again later, under the same id, until it arrives", async () => {
   const [box, hook] = [sandbox(), await receiver((count) => (count < 3 ? 503 : 200))];
   await queue(box, { webhook: hook.url, headers: { Authorization: "Bearer $KEY" } }, {}, { KEY: "k$1" });

@@ -8,7 +8,16 @@ import { parseStored, type Stored, word } from "../../store/json.ts";
 import { type Destination, definitionOf } from "./channel.ts";
 import { fitToSend, type Message, type Notice } from "./notice.ts";
 import { isQuiet } from "./quiet.ts";
-import { addRow, claimRow, markFailed, markSent, type Outbox, waitingChannels } from "./table.ts";
+import {
+  addRow,
+  claimRow,
+  countSent,
+  markDropped,
+  markFailed,
+  markSent,
+  type Outbox,
+  waitingChannels,
+} from "./table.ts";
 
 const timeoutMs = 10_000;
 const lifeMs = 3 * 86_400_000;
@@ -54,6 +63,16 @@ const storedMessage: Stored<Message> = v.object({
   actions: v.optional(v.array(v.object({ label: v.string(), url: v.string() }))),
 });
 
+/** The share of a day's allowance that each kind must leave for more urgent ones. */
+const reserved = { waiting: 0.4, done: 0.4, "not-verified": 0.4, result: 0.2, held: 0 };
+
+async function hasRoomFor(db: Outbox, { id, channel }: Destination, { kind }: Message): Promise<boolean> {
+  const allowance = reserved[kind] && (await definitionOf(channel).allowance?.(channel));
+  if (!allowance) return true;
+  const { limit, remaining = limit - (await countSent(db, id, Date.now() - 86_400_000)) } = allowance;
+  return remaining > limit * reserved[kind];
+}
+
 async function drain(db: Outbox, destination: Destination): Promise<void> {
   while (!isQuiet(destination.channel)) {
     const row = await claimRow(db, destination.id);
@@ -61,6 +80,10 @@ async function drain(db: Outbox, destination: Destination): Promise<void> {
     try {
       const message = parseStored(storedMessage, row.notice);
       if (!message) throw new Error("the queued notice is damaged");
+      if (!(await hasRoomFor(db, destination, message))) {
+        await markDropped(db, row, "routine ones are dropped, to keep the rest of today's allowance for held calls");
+        continue;
+      }
       await send(destination, { id: row.id, ...message });
     } catch (error) {
       return markFailed(db, row, messageOf(error));

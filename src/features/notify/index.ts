@@ -34,12 +34,18 @@ export default defineFeature({
       ? [
           { event: "SessionStart" },
           { event: "UserPromptSubmit" },
+          { event: "PermissionRequest" },
           { event: "Notification" },
           { event: "Stop" },
           { event: "StopFailure" },
         ]
       : [],
-  on: { SessionStart: sayProblems, UserPromptSubmit: sayProblems },
+  on: {
+    SessionStart: sayProblems,
+    UserPromptSubmit: sayProblems,
+    // Not a watcher: approvals can hold this event until long after the host's notification.
+    PermissionRequest: async (context) => (isOn(context) ? (await session()).notePrompt(context) : undefined),
+  },
   watch: {
     Notification: async (context) => isOn(context) && (await session()).onNotification(context),
     Stop: async (context) => isOn(context) && (await session()).onStop(context),

@@ -1,7 +1,9 @@
 import { expect, test, vi } from "vitest";
 import { sandbox } from "../../../test/support/box.ts";
+import { tool } from "../../../test/support/claude.ts";
 import { ntfyServer, ntfyTest } from "../../../test/support/ntfy.ts";
 import { receiver } from "../../../test/support/receiver.ts";
+import { noTmux, terminal } from "../../../test/support/terminal.ts";
 import { parseConfig } from "../../config/parse.ts";
 import { sections } from "./config.ts";
 
@@ -41,6 +43,28 @@ test("each seam is told once, without the agent's words", async () => {
   expect(JSON.stringify(hook.requests)).not.toContain("MARK_REPLY");
 });
 
+test("a turn that ends with a question is not called done", async () => {
+  const [box, hook] = [sandbox(), await receiver()];
+  await box.trust(`notify: [{ webhook: ${hook.url} }]\n`);
+  await box.hook({ ...stop, last_assistant_message: "Half done.\n\nShould MARK_REPLY stay?" });
+  await until(() => hook.requests.length);
+  expect(hook.requests[0].body).toMatchObject({ kind: "waiting", title: "Has a question: app (main)" });
+  expect(JSON.stringify(hook.requests)).not.toContain("MARK_REPLY");
+});
+
+test.skipIf(noTmux)("in the real host, a question is not called a request for permission", async () => {
+  const [box, hook] = [sandbox(), await receiver()];
+  await box.trust(`notify: [{ webhook: ${hook.url} }]\n`);
+  await box.init();
+  const options = ["Redis", "SQLite"].map((label) => ({ label, description: label }));
+  const questions = [{ question: "Which store?", header: "Store", multiSelect: false, options }];
+  const host = await terminal(box, { turns: [[tool("AskUserQuestion", { questions })]] });
+  await host.say("Add a cache");
+  await until(() => hook.requests.length);
+  expect(hook.requests[0].body.title).toBe("Has a question: app (main)");
+  expect(hook.requests[0].body.body).not.toContain("permission");
+});
+
 test("a clone's channel gets nothing, and a server that never answers holds up no hook and no other channel", async () => {
   const [box, hung, fine] = [sandbox(), await receiver(() => new Promise(() => {})), await receiver()];
   box.write(".tenterhook/config.yaml", `notify: [{ webhook: ${hung.url} }, { slack: ${fine.url} }]\n`);
@@ -73,5 +97,6 @@ ntfyTest("what could not be sent is reported, outlives the daemon, and goes out 
   await ntfy.start();
   await prompt({});
   expect((await ntfy.message()).title).toBe("Done: app (main)");
+  await ntfy.admin("access", "everyone", "agents-answers", "write-only");
   expect((await box.cli(["notify"], session)).code).toBe(0);
 });

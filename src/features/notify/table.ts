@@ -1,4 +1,4 @@
-import type { Kysely } from "kysely";
+import { type Kysely, sql } from "kysely";
 import { defineTables } from "../../store/tables.ts";
 
 /** One notice on its way to one channel. */
@@ -87,7 +87,7 @@ export async function withdraw(db: Outbox, topic: string): Promise<void> {
   await pending(db).set({ state: "withdrawn", notice: "" }).where("topic", "=", topic).execute();
 }
 
-/** Takes the channel's oldest row that is due. Of several senders, one gets it. */
+/** Takes the channel's oldest row that is due, those of held calls first. Of several senders, one gets it. */
 export async function claimRow(db: Outbox, channel: string): Promise<OutboxRow | undefined> {
   for (;;) {
     const now = Date.now();
@@ -99,6 +99,7 @@ export async function claimRow(db: Outbox, channel: string): Promise<OutboxRow |
       .where("expires", ">", now)
       // A time further off than any wait was set before the clock jumped back.
       .where(({ or, eb }) => or([eb("due", "<=", now), eb("due", ">", now + 2 * maxBackoffMs)]))
+      .orderBy(sql`topic like 'held %'`, "desc")
       .orderBy("at")
       .limit(1)
       .executeTakeFirst();
@@ -124,6 +125,21 @@ export async function markSent(db: Outbox, { id }: OutboxRow): Promise<void> {
 export async function markFailed(db: Outbox, { id, attempts }: OutboxRow, error: string): Promise<void> {
   const due = Date.now() + Math.min(maxBackoffMs, 500 * 2 ** attempts);
   await db.updateTable("outbox").set({ due, error }).where("id", "=", id).execute();
+}
+
+export async function markDropped(db: Outbox, { id }: OutboxRow, error: string): Promise<void> {
+  const dropped = { state: "withdrawn", notice: "", error, due: Date.now() } as const;
+  await db.updateTable("outbox").set(dropped).where("id", "=", id).execute();
+}
+
+export async function countSent(db: Outbox, channel: string, since: number): Promise<number> {
+  const { count } = await db
+    .selectFrom("outbox")
+    .select(({ fn }) => fn.countAll<number>().as("count"))
+    .where((row) => row.and({ state: "sent", channel }))
+    .where("due", ">", since)
+    .executeTakeFirstOrThrow();
+  return count;
 }
 
 /** Gives up on what has expired, and forgets what was settled a week ago. */

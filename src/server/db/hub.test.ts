@@ -99,7 +99,7 @@ for (const { name, start, skip } of engines) {
 
     test("a link that one replica signed decides once on another", async () => {
       const { db, other } = await replicas();
-      const link = await signLink(db, (await holdCall(db, newCall(), "ci")).held, true);
+      const link = await signLink(db, (await holdCall(db, newCall(), "ci")).held, { approve: true });
       expect(await redeemLink(other, link, "link")).toMatchObject({ won: true, held: { state: "approved" } });
       expect(await redeemLink(other, link, "link")).toMatchObject({ won: false });
     });

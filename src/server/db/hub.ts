@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import type { Kysely } from "kysely";
 import type { ApprovalSchema } from "../../features/approvals/table.ts";
 import type { ReceiptSchema } from "../../features/gates/table.ts";
@@ -9,7 +9,7 @@ import type { OutboxSchema } from "../../features/notify/table.ts";
 import type { SessionSchema } from "../../features/status/table.ts";
 import { registry } from "../../features/tables.ts";
 import type { Dirs } from "../../lib/dirs.ts";
-import { codeOf, Failure, messageOf, UsageError } from "../../lib/errors.ts";
+import { attempt, codeOf, Failure, messageOf, UsageError } from "../../lib/errors.ts";
 import type { InboxSchema } from "../../runs/table.ts";
 import { migrate } from "../../store/migrate.ts";
 import { openTables, type Tables } from "../../store/tables.ts";
@@ -42,9 +42,19 @@ export const inTransaction = <T>(db: HubDb, work: (db: HubDb) => Promise<T>): Pr
 
 export const isPostgres = (database: string | undefined): boolean => /^postgres(ql)?:\/\//i.test(database ?? "");
 
+const sqliteFile = (database: string): string => resolve(database.replace(/^(sqlite|file):(\/\/)?/i, ""));
+
+/** Which database this is, without its password. */
+export function describeStore(dirs: Dirs, database?: string): string {
+  if (database === undefined) return `this user's own database, ${join(dirs.state, "tenterhook.db")}`;
+  if (!isPostgres(database)) return sqliteFile(database);
+  const url = attempt(() => new URL(database));
+  return url ? `postgres://${url.host}${url.pathname}` : "the PostgreSQL database";
+}
+
 async function connect(database: string): Promise<Kysely<HubSchema>> {
   if (isPostgres(database)) return (await import("./postgres.ts")).openPostgres(database);
-  const file = resolve(database.replace(/^(sqlite|file):(\/\/)?/i, ""));
+  const file = sqliteFile(database);
   writeFileSync(file, "", { flag: "a", mode: 0o600 });
   return (await import("../../store/sqlite.ts")).openSqlite(file);
 }

@@ -24,16 +24,33 @@ export async function addToken(db: Kysely<TokenSchema>, { name, role }: Caller):
 export const listTokens = (db: Kysely<TokenSchema>): Promise<Token[]> =>
   db.selectFrom("tokens").select(["name", "role", "createdAt", "usedAt", "revokedAt"]).orderBy("createdAt").execute();
 
-export async function revokeToken(db: Kysely<TokenSchema>, name: string): Promise<void> {
-  const { numUpdatedRows } = await db
+/** Resolves to the role that it had. */
+export async function revokeToken(db: Kysely<TokenSchema>, name: string): Promise<Caller["role"]> {
+  const revoked = await db
     .updateTable("tokens")
     .set({ revokedAt: Date.now() })
     .where("name", "=", name)
     .where("revokedAt", "is", null)
+    .returning("role")
     .executeTakeFirst();
-  if (numUpdatedRows) return;
+  if (revoked) return revoked.role;
   const names = (await listTokens(db)).flatMap((token) => (token.revokedAt ? [] : token.name));
   throw new Failure(`No token in use is named "${name}".${didYouMean(name, names)}`);
+}
+
+export const revokedToken = (db: Kysely<TokenSchema>, token: string): Promise<Token | undefined> =>
+  db
+    .selectFrom("tokens")
+    .selectAll()
+    .where("hash", "=", sha256(token))
+    .where("revokedAt", "is not", null)
+    .executeTakeFirst();
+
+/** The names whose every token was revoked. */
+export async function revokedNames(db: Kysely<TokenSchema>): Promise<Set<string>> {
+  const tokens = await listTokens(db);
+  const inUse = new Set(tokens.flatMap(({ name, revokedAt }) => (revokedAt ? [] : name)));
+  return new Set(tokens.flatMap(({ name }) => (inUse.has(name) ? [] : name)));
 }
 
 /** Undefined for a token that is unknown or revoked. Its last use is noted to the minute. */

@@ -5,6 +5,7 @@ import { roles } from "../../features/hub/api.ts";
 import { hubOf } from "../../features/hub/connection.ts";
 import { sessionStates } from "../../features/status/table.ts";
 import { auditTrail } from "../db/audit.ts";
+import { notifierProblems } from "../notices.ts";
 import { route, time } from "../route.ts";
 import { sessionsOf } from "./reads.ts";
 
@@ -20,6 +21,7 @@ const me = z.object({
   role: z.enum(roles),
   now: time,
   reportsTo: z.string().optional().describe("The hub that holds this machine's calls, if that is not this server"),
+  problems: z.array(z.string()).describe("What keeps this hub's notifications from arriving"),
 });
 
 export type Me = z.infer<typeof me>;
@@ -31,10 +33,11 @@ export const operationRoutes = [
     summary: "The caller's name and role",
     roles,
     output: me,
-    handle: ({ hub: { local, dirs, env }, caller, machine }): Me => ({
+    handle: async ({ hub, caller, machine }): Promise<Me> => ({
       ...caller,
       now: Date.now(),
-      reportsTo: local && !machine ? hubOf(dirs, env)?.url : undefined,
+      reportsTo: hub.local && !machine ? hubOf(hub.dirs, hub.env)?.url : undefined,
+      problems: await notifierProblems(hub),
     }),
   }),
   route({
@@ -111,6 +114,7 @@ export const operationRoutes = [
       const sessions = await sessionsOf(hub);
       for (const state of sessionStates)
         metrics.sessions.set({ state }, sessions.filter((row) => row.state === state).length);
+      metrics.notifierProblems.set((await notifierProblems(hub)).length);
       metrics.memory.set(process.memoryUsage.rss());
       return context.text(await metrics.registry.metrics(), 200, { "content-type": metrics.registry.contentType });
     },

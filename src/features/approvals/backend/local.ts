@@ -46,7 +46,7 @@ export function localBackend(options: BackendOptions): ApprovalBackend {
     },
     async wait(held, signal) {
       if (!notifies) return poll(held, signal);
-      return (await announcing()).whileListening(options, await open(), () => poll(held, signal));
+      return (await announcing()).whileListening(options, await open(), held, () => poll(held, signal));
     },
     consume: async (id) => consumeHeld(await open(), id),
     withdraw: async (id) => withdrawHeld(await open(), id),

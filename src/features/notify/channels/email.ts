@@ -16,6 +16,7 @@ export default defineChannel({
     return url?.hostname && /^smtps?:$/.test(url.protocol) ? undefined : "give a URL like smtp://mail.example.com:587";
   },
   identity: ({ email }) => ({ recipients: email }),
+  person: ({ email }) => (/[,;]/.test(email) ? undefined : email.trim()),
   async send(channel, message, { timeoutMs }) {
     const { createTransport } = (await import("nodemailer")).default;
     const url = new URL(channel.smtp);

@@ -1,3 +1,4 @@
+import { attempt } from "../../../lib/errors.ts";
 import { shortened } from "../../../lib/text/text.ts";
 import { defineChannel, httpFault } from "../define-channel.ts";
 
@@ -15,6 +16,12 @@ const tags = {
   result: "inbox_tray",
 };
 
+/** What ntfy.sh allows an address in a day. */
+const publicLimit = 250;
+
+const headersFor = (token: string | undefined): Record<string, string> =>
+  token ? { authorization: `Bearer ${token}` } : {};
+
 export default defineChannel({
   key: "ntfy",
   schema: ({ z, address }) => ({
@@ -27,6 +34,16 @@ export default defineChannel({
     (/\/[\w-]{1,64}\/?$/.test(new URL(address).pathname)
       ? undefined
       : "the URL must end in a topic of letters, digits, - and _"),
+  async allowance({ ntfy, token }) {
+    const { request } = await import("../../../lib/http.ts");
+    const url = new URL(ntfy);
+    url.pathname = url.pathname.replace(/[^/]+\/?$/, "v1/account");
+    const answer = await request(url, { headers: headersFor(token), timeoutMs: 5000 }).catch(() => undefined);
+    const account = attempt(() => JSON.parse(answer?.body ?? ""));
+    const limit = account?.limits?.messages;
+    // The server leaves out a count of zero.
+    return limit > 0 ? { limit, remaining: limit - (account.stats?.messages ?? 0) } : { limit: publicLimit };
+  },
   send({ ntfy, token }, { kind, title, body, link, actions = [] }, { postJson }) {
     // As JSON, which needs no escaping, a message goes to the server's root and names its topic.
     const url = new URL(ntfy);
@@ -45,6 +62,6 @@ export default defineChannel({
     });
     // Past 4,096 bytes a server refuses the message, or makes it an attachment.
     const message = shortenedUntil(body || title, (text) => Buffer.byteLength(JSON.stringify(payload(text))) < 4000);
-    return postJson(url, payload(message), token ? { authorization: `Bearer ${token}` } : {});
+    return postJson(url, payload(message), headersFor(token));
   },
 });
