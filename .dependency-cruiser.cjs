@@ -20,6 +20,7 @@ const uses = {
   log: ["messages"],
   memory: ["gates", "status", "messages"],
   notify: ["gates"],
+  secrets: ["guard", "timeline", "log"],
   status: ["approvals", "gates", "load", "hub"],
   "user-hooks": ["messages"],
   worktrees: ["timeline", "log", "messages"],

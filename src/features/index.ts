@@ -15,6 +15,7 @@ import { configWarnings, deferredMessages, postedTurns } from "./messages/index.
 import notify from "./notify/index.ts";
 import recorder from "./recorder/index.ts";
 import retention from "./retention/index.ts";
+import secrets from "./secrets/index.ts";
 import status from "./status/index.ts";
 import { batch, teammates } from "./teams/index.ts";
 import checkpoint from "./timeline/index.ts";
@@ -36,6 +37,7 @@ export const declaredState = async (): Promise<Declared> => ({
 export const features: readonly Feature[] = [
   configWarnings,
   guard,
+  secrets,
   userHooks,
   shortcuts,
   context,

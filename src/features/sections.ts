@@ -11,6 +11,7 @@ import { sections as guard } from "./guard/config.ts";
 import { sections as load } from "./load/config.ts";
 import { sections as memory } from "./memory/config.ts";
 import { sections as notify } from "./notify/config.ts";
+import { sections as masking } from "./secrets/config.ts";
 import { sections as batch } from "./teams/batch/config.ts";
 import { sections as teammates } from "./teams/teammates/config.ts";
 import { sections as checkpoint } from "./timeline/config.ts";
@@ -19,6 +20,7 @@ import { sections as worktrees } from "./worktrees/config.ts";
 /** Every key of the config. Apart from the features, so that a verdict never waits for the schemas to load. */
 export const sections: readonly Section[] = [
   guard,
+  masking,
   shortcuts,
   context,
   memory,

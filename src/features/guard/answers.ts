@@ -81,12 +81,14 @@ export async function answerPrompt(
     );
 
   const rule = ruleNamed("secrets.prompt");
-  const [secret] = verdictFor(rule, context) ? await findSecrets(prompt, minPastedLength) : [];
+  const secret = (verdictFor(rule, context) ? await findSecrets(prompt) : []).find(
+    ({ name, start, end }) => end - start >= minPastedLength || name === "url-password",
+  );
   if (!secret) return undefined;
   const { codeFor, usePass, noteRefusal } = await once();
   const code = codeFor(cwd, prompt);
   if (usePass(dirs, code)) return undefined;
-  const reason = `This prompt was not sent: line ${positionAt(prompt, secret.start).line} holds a credential (${secret.kind}).\n${rule.instead} (${rule.id})`;
+  const reason = `This prompt was not sent: line ${positionAt(prompt, secret.start).line} holds a credential (${secret.name}).\n${rule.instead} (${rule.id})`;
   const noted = await noteRefusal(dirs, { code, at: Date.now(), cwd, summary: "A prompt", reason });
   return block(noted ? `${reason}\nTo send it as it is, run \`tenterhook allow ${code}\` first.` : reason, rule.id);
 }

@@ -36,7 +36,7 @@ async function refuseSecrets(text: string, facts: NoteMetadata): Promise<void> {
   if (!secret) return;
   const where = secret.start < text.length ? `on line ${positionAt(text, secret.start).line}` : "in a tag or a path";
   throw new Failure(
-    `The note holds a secret (${secret.kind}) ${where}, so it was not saved. Say where the secret is kept instead.`,
+    `The note holds a secret (${secret.name}) ${where}, so it was not saved. Say where the secret is kept instead.`,
   );
 }
 

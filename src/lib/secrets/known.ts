@@ -1,21 +1,215 @@
-import { lintSource } from "@secretlint/core";
-import { rules } from "@secretlint/secretlint-rule-preset-recommend";
+// Collects the values that are secret for one session: from its environment, its project and the user's stores.
+// They are only ever in memory. A file or folder that has not changed costs one stat.
 
-export interface Secret {
-  /** Such as `github` or `privatekey`. Never the secret itself. */
-  kind: string;
-  start: number;
-  end: number;
+import { readdirSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { allFacts } from "../../hosts/facts.ts";
+import type { Env } from "../dirs.ts";
+import { attempt } from "../errors.ts";
+import { readText, stampOf, statOf } from "../fs/files.ts";
+import { ancestors } from "../git/repo.ts";
+import { residentCache } from "../resident.ts";
+import { isTestPath, mayBeSecret, secretKind } from "./paths.ts";
+import { type KnownValue, type Search, searchFor } from "./search.ts";
+import { secretsOfFile, secretsOfSetting } from "./settings.ts";
+import { appStores, homeStores, movedStores, settingsFolders } from "./stores.ts";
+
+export interface SecretSources {
+  env: Env;
+  home: string;
+  cwd: string;
+  /** The worktree's top, and the main checkout's. */
+  root: string;
+  mainRoot: string;
+  /** The patterns of the files that the user calls secret, and the files that fit them. */
+  patterns: readonly string[];
+  declaredFiles(): string[];
+  /** Names whose values are no secrets. */
+  ignored: readonly string[];
 }
 
-// The filter rule lets a comment in the text switch the scan off.
-const config = {
-  rules: rules.filter(({ meta }) => meta.type === "scanner").map((rule) => ({ id: rule.meta.id, rule })),
-};
+const maxFileBytes = 2 ** 20;
+/** Every call looks at the folders nearest to the top. `lookFurther` covers the rest. */
+const nearFolders = 16;
+const maxFolders = 2000;
+const maxFarAgeMs = 60_000;
+const maxRemembered = 5000;
 
-/** Credentials in the formats that secretlint knows. Its messages echo the secret, so only places are passed on. */
-export async function knownSecrets(content: string): Promise<Secret[]> {
-  const source = { content, filePath: "text", contentType: "text" } as const;
-  const { messages } = await lintSource({ source, options: { config, noPhysicFilePath: true } });
-  return messages.map(({ ruleId, range: [start, end] }) => ({ kind: ruleId.replace(/.*-rule-/, ""), start, end }));
+const notSearched =
+  /^(\.(git|venv|tox|next|cache|terraform|gradle)|node_modules|venv|vendor|target|dist|build|__pycache__|Pods)$/;
+
+interface Listing {
+  names: Set<string>;
+  folders: string[];
+  suspects: string[];
 }
+
+const listings = residentCache<Listing>("secrets.listings", 3 * maxFolders);
+
+const listingOf = (folder: string): Listing =>
+  listings(folder, stampOf(folder), () => {
+    const entries = attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+    const paths = (chosen: typeof entries): string[] =>
+      chosen.slice(0, maxFolders).map(({ name }) => join(folder, name));
+    return {
+      names: new Set(entries.slice(0, maxFolders).map(({ name }) => name)),
+      folders: paths(entries.filter((entry) => entry.isDirectory() && !notSearched.test(entry.name))),
+      suspects: paths(entries.filter((entry) => !entry.isDirectory() && mayBeSecret(entry.name.toLowerCase()))),
+    };
+  });
+
+function suspectsUnder(top: string, limit: number): string[] {
+  const folders = [top];
+  const found: string[] = [];
+  for (let at = 0; at < Math.min(folders.length, limit); at++) {
+    const listing = listingOf(folders[at] ?? top);
+    if (folders.length < limit) folders.push(...listing.folders);
+    found.push(...listing.suspects);
+  }
+  return found;
+}
+
+const farFiles = residentCache<{ at: number; suspects: string[]; declared: string[] }>("secrets.far-files", 50);
+
+/** The project's secret files at any depth, as they were at most `maxAgeMs` ago. */
+export function lookFurther(sources: SecretSources, maxAgeMs: number): { suspects: string[]; declared: string[] } {
+  const { root, home, patterns } = sources;
+  const seen = farFiles(root, patterns.join("\0"), () => ({
+    at: Number.NEGATIVE_INFINITY,
+    suspects: [],
+    declared: [],
+  }));
+  if (performance.now() - seen.at >= maxAgeMs) {
+    // A session that starts in a home folder or above it has no project to search.
+    seen.suspects = ancestors(home).includes(root) ? [] : suspectsUnder(root, maxFolders);
+    seen.declared = sources.declaredFiles();
+    seen.at = performance.now();
+  }
+  return seen;
+}
+
+interface PathTree extends Map<string, PathTree> {}
+
+function treeOf(paths: readonly string[]): PathTree {
+  const top: PathTree = new Map();
+  for (const path of paths)
+    path.split("/").reduce((tree, name) => tree.get(name) ?? (tree.set(name, new Map()).get(name) as PathTree), top);
+  return top;
+}
+
+const appTree = treeOf(appStores);
+const homeTree = treeOf([
+  ...homeStores,
+  ...allFacts.flatMap(({ credentials }) => credentials),
+  ...settingsFolders.flatMap((folder) => appStores.map((store) => `${folder}/${store}`)),
+]);
+
+/** Those of a tree's files that exist. A folder that is missing rules out all below it. */
+function existing(folder: string, tree: PathTree): string[] {
+  const { names } = listingOf(folder);
+  const found: string[] = [];
+  for (const [name, below] of tree)
+    if (names.has(name)) found.push(...(below.size ? existing(join(folder, name), below) : [join(folder, name)]));
+  return found;
+}
+
+function storesOf({ env, home }: SecretSources): string[] {
+  const moved = Object.entries(movedStores).flatMap(([variable, name]) =>
+    env[variable] ? join(env[variable], name) : [],
+  );
+  const logins = allFacts.flatMap(({ userFolder: { variable }, credentials }) => {
+    const folder = variable && env[variable];
+    return folder ? credentials.map((path) => join(folder, basename(path))) : [];
+  });
+  const folders = [env.XDG_CONFIG_HOME, env.XDG_DATA_HOME, env.APPDATA, env.LOCALAPPDATA];
+  const keys = listingOf(home).names.has(".ssh") ? [...listingOf(join(home, ".ssh")).names] : [];
+  return [
+    ...existing(home, homeTree),
+    ...folders.flatMap((folder) => (folder ? existing(folder, appTree) : [])),
+    ...moved,
+    ...logins,
+    ...keys
+      .filter((name) => !/\.pub$|^(known_hosts|authorized_keys|config)/.test(name))
+      .map((name) => join(home, ".ssh", name)),
+  ];
+}
+
+const fileValues = residentCache<KnownValue[]>("secrets.files", 2000);
+
+type Role = "store" | "suspect" | "declared";
+
+function readValues(path: string, role: Role, { home, root }: SecretSources): KnownValue[] {
+  const stats = statOf(path);
+  const kind = role === "suspect" ? secretKind(path) : role;
+  // An env file can be a named pipe, which a read would wait on.
+  if (!kind || !stats?.isFile() || stats.size > maxFileBytes) return [];
+  const text = attempt(() => readText(path)) ?? "";
+  const inProject = role !== "store" && !relative(root, path).startsWith("..");
+  const shown = (
+    inProject ? relative(root, path) : join("~", relative(home, path)).replace(/^\.\..*/, basename(path))
+  ).replaceAll("\\", "/");
+  // A private key holds its public key.
+  const open = text.includes("PRIVATE KEY") ? (attempt(() => readText(`${path}.pub`)) ?? "") : "";
+  const doubtful = role === "suspect" && isTestPath(shown);
+  return secretsOfFile(text, kind === "env" || kind === "declared")
+    .filter(({ value }) => !open.includes(value.slice(0, 16)) && !open.includes(value.slice(-16)))
+    .map(({ name, value }) => ({
+      value,
+      doubtful,
+      name: name && (kind === "env" || kind === "declared") ? name : shown,
+    }));
+}
+
+const variableValues = residentCache<KnownValue[]>("secrets.variables", 2000);
+const remembered = residentCache<{ lists: WeakSet<KnownValue[]>; values: Map<string, KnownValue> }>(
+  "secrets.remembered",
+  50,
+);
+
+/** Each secret value, once. */
+export function knownValues(sources: SecretSources): KnownValue[] {
+  const { env, cwd, root, mainRoot, home, ignored } = sources;
+  const far = lookFurther(sources, maxFarAgeMs);
+  const around = cwd === root ? [] : ancestors(cwd).filter((folder) => dirname(folder).startsWith(root));
+  const near = [
+    ...suspectsUnder(root, ancestors(home).includes(root) ? 1 : nearFolders),
+    ...[...around, ...(mainRoot === root ? [] : [mainRoot])].flatMap((folder) => listingOf(folder).suspects),
+  ];
+  const files: [Role, string[]][] = [
+    ["declared", far.declared],
+    ["suspect", [...new Set([...near, ...far.suspects])]],
+    ["store", storesOf(sources)],
+  ];
+  // A value stays secret when its file is changed or removed, perhaps by the very call that printed it.
+  const memory = remembered(`${home}\0${root}`, sources.patterns.join("\0"), () => ({
+    lists: new WeakSet(),
+    values: new Map(),
+  }));
+  if (memory.values.size > maxRemembered) Object.assign(memory, { lists: new WeakSet(), values: new Map() });
+  for (const [role, paths] of files)
+    for (const path of paths) {
+      const list = fileValues(`${role}\0${root}\0${path}`, stampOf(path), () => readValues(path, role, sources));
+      if (memory.lists.has(list)) continue;
+      memory.lists.add(list);
+      for (const known of list.toReversed())
+        if (!known.doubtful || !memory.values.has(known.value)) memory.values.set(known.value, known);
+    }
+  const all = new Map(memory.values);
+  for (const name in env) {
+    const value = env[name] ?? "";
+    for (const known of variableValues(name, value, () => secretsOfSetting({ name, value }, false)))
+      all.set(known.value, known);
+  }
+  const project = basename(mainRoot);
+  return [...all.values()].filter(
+    ({ name, value }) => value !== project && !ignored.includes(name.replace(/\.password$/, "")),
+  );
+}
+
+const searches = residentCache<Search>("secrets.searches", 16);
+
+/** The search for these values, which is built once for as long as they stay the same. */
+export const searchOf = (values: readonly KnownValue[]): Search =>
+  searches(values.map(({ name, value, doubtful }) => `${name}\0${value}\0${doubtful}`).join("\0"), "", () =>
+    searchFor(values),
+  );

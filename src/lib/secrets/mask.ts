@@ -1,80 +1,78 @@
+// The one way to find and mask secrets. Every hook's process loads this file, so the work is loaded on first use.
+
 import { lazy } from "../memo.ts";
-import type { Secret } from "./known.ts";
+import { resident } from "../resident.ts";
+import type { Certainty } from "./formats.ts";
+import type { KnownValue, Search, Secret } from "./search.ts";
 
-const known = lazy(() => import("./known.ts"));
+const finder = lazy(() => import("./find.ts"));
+const searcher = lazy(() => import("./search.ts"));
 
-/** Every format that secretlint knows has a long token, a password in a URL, or a key's header. */
-const worthScanning = /[\w+/=-]{20}|:\/\/[^\s/]{1,300}@|eyJ|PRIVATE KEY|password=/i;
+const maxSources = 200;
+const maxValues = 20_000;
 
-const moreFormats = {
-  aws: /\b(?:AKIA|ASIA)[A-Z\d]{16}\b/g,
-  jwt: /(?<![\w-])eyJ[\w-]{8,2000}\.eyJ[\w-]{8,8000}\.[\w-]{8,}/g,
-  stripe: /\b[sr]k_live_\w{16,}/g,
-  google: /\bAIza[\w-]{35}(?![\w-])/g,
-  github: /\b(?:gh[pousr]_[A-Za-z\d]{36}|github_pat_\w{60,})/g,
-  "api key": /(?<![\w-])sk-(?:ant-|proj-|(?=[\w-]{0,200}\d)(?=[\w-]{0,200}[A-Z]))[\w-]{32,}/g,
-  privatekey: /-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:\s|\\n)+[A-Za-z\d+/]{20}[\w+/=\s\\]*/g,
-};
+/** The secret values of every session that this process has served. */
+const met = resident("secrets.met", () => ({
+  unread: new Map<string, () => Promise<KnownValue[]>>(),
+  reading: Promise.resolve(),
+  values: new Map<string, KnownValue>(),
+  search: undefined as Search | undefined,
+}));
 
-const assignment =
-  /(?:(?:password|passwd|passphrase|secret|token|(?:api|access|secret|private)[ _-]?key)["']? ?[=:] ?|password is |bearer )["'`]?([\w+=!@#%^&*~-][\w+/=!@#%^&*~$-]{7,499})(?![\w(/-]|\.\w)|:\/\/[^\s:/@]{0,100}:([^\s@/$<{]{8,200})@/dgi;
-const placeholder = /example|placeholder|changeme|your|xxxx|dummy|\*\*\*/i;
-const localService = /^\S{0,300}@(localhost|127\.0\.0\.1)\b/;
+/** Has `maskSecrets` hide these values too, so that no caller needs to be handed them. They are read on first use. */
+export function alsoMask(key: string, read: () => Promise<KnownValue[]>): void {
+  const { unread } = met();
+  unread.delete(key);
+  unread.set(key, read);
+  if (unread.size > maxSources) unread.delete(unread.keys().next().value ?? key);
+}
 
-/**
- * Credentials that are certain enough to refuse a text for: those of a known format, and a value of letters and digits,
- * at least `minLength` long, that is given to a name such as `password`. In the order of the text.
- */
-export async function findSecrets(text: string, minLength = 8): Promise<Secret[]> {
-  const assigned = [...text.matchAll(assignment)].flatMap(({ indices }) => {
-    const [start = 0, end = 0] = indices?.[1] ?? indices?.[2] ?? [];
-    const value = text.slice(start, end);
-    const real = value.length >= minLength && /\d/.test(value) && /[a-z]/i.test(value) && !placeholder.test(value);
-    return real ? { kind: "password", start, end } : [];
+async function searchOfAllMet(): Promise<Search> {
+  const state = met();
+  const reads = [...state.unread.values()];
+  state.unread.clear();
+  const reading = state.reading.then(async () => {
+    for (const read of reads)
+      for (const known of await read()) {
+        if (state.values.has(known.value)) continue;
+        state.values.set(known.value, known);
+        if (state.values.size > maxValues) state.values.delete(state.values.keys().next().value ?? "");
+        state.search = undefined;
+      }
   });
-  if (!worthScanning.test(text)) return assigned;
-  const formatted = Object.entries(moreFormats).flatMap(([kind, format]) =>
-    [...text.matchAll(format)].map(({ 0: found, index }) => ({ kind, start: index, end: index + found.length })),
-  );
-  const scanned = await (await known()).knownSecrets(text);
-  return [
-    ...scanned.filter(({ start }) => !localService.test(text.slice(start, start + 400))),
-    ...formatted,
-    ...assigned,
-  ].sort((a, b) => a.start - b.start);
+  state.reading = reading.catch(() => {});
+  await reading;
+  const { searchFor } = await searcher();
+  state.search ??= searchFor([...state.values.values()]);
+  return state.search;
 }
 
-const value = String.raw`"[^"\n]{1,500}"|'[^'\n]{1,500}'|[^\s"'&;|,)]+`;
-const name = "(?:password|passwd|pwd|secret|token|api[_-]?key|access[_-]?key|private[_-]?key|credentials?|otp)";
+/** The secrets in a text, in order: by default, those that are certain enough to refuse it for. */
+export const findSecrets = async (text: string, certainty: Certainty = "likely"): Promise<Secret[]> =>
+  (await finder()).secretsIn(text, await searchOfAllMet(), certainty);
 
-/** Places where a secret usually stands, whatever it looks like. Too loose to refuse for, right to hide. */
-const likelyPlaces = [
-  new RegExp(String.raw`${name}[\w-]{0,30}["']?(?:=| = |: ?)(${value})`, "dgi"),
-  new RegExp(String.raw`--[\w-]{0,30}${name} (?!-)(${value})`, "dgi"),
-  /\b(?:bearer|authorization: ?(?:basic|token)) ([\w.~+/=-]{8,})/dgi,
-  /:\/\/[^\s:/@]{0,100}:([^\s@/]{1,500})@/dg,
-  /\bcurl\b[^\n]{0,500}? (?:-u ?|--user[ =])["']?[^\s:]{1,100}:([^\s"']+)/dg,
-  /\b(?:mysql\w*|mariadb)\b[^\n]{0,500}? -p(\S+)/dg,
-  // A line of a private key, which a cut has parted from its header.
-  /^(?=[ \t]{0,40}\S{64,78}$)(?=.*[a-z])(?=.*[A-Z])(?=.*\d)([ \t]*[A-Za-z\d+/]{64,76}={0,2})$/dgm,
-];
+/** What stands in a secret's place. It has no blanks or quotes, so the text around it still parses. */
+export const maskFor = ({ name }: Pick<Secret, "name">): string =>
+  `[masked:${name.replace(/[^\w.~/@-]+/g, "-").slice(-80)}]`;
 
-/** The text with each credential replaced by `***`. */
-export async function maskSecrets(text: string): Promise<string> {
-  if (!text) return text;
-  const likely = likelyPlaces.flatMap((place) =>
-    [...text.matchAll(place)].map((match) => match.indices?.[1] ?? [0, 0]),
-  );
-  return hide(text, [...likely.map(([start = 0, end = 0]) => ({ start, end })), ...(await findSecrets(text))]);
-}
+export const anyMask = /\[masked:[\w.~/@-]{1,80}\]/g;
 
-/** The text with `***` in these places, which may overlap. */
-export function hide(text: string, places: readonly Omit<Secret, "kind">[]): string {
+/** The text with a mask in each of these places, which are in order. Lines stay lines, so their numbers hold. */
+export function hide(
+  text: string,
+  secrets: readonly Secret[],
+  mask = (secret: Secret): string => (secret.known ? maskFor(secret) : "***"),
+): string {
   let masked = "";
   let done = 0;
-  for (const { start, end } of places.toSorted((a, b) => a.start - b.start)) {
-    if (start >= done) masked += `${text.slice(done, start)}***`;
-    done = Math.max(done, end);
+  for (const secret of secrets) {
+    const covered = text.slice(secret.start, secret.end);
+    masked += text.slice(done, secret.start) + covered.replace(/\S[^\r\n]*/g, () => mask(secret));
+    done = secret.end;
   }
   return masked + text.slice(done);
 }
+
+/** For text that is stored or sent: a known value gives way to its name, and whatever else may be a secret to `***`. */
+export const maskSecrets = async (text: string): Promise<string> =>
+  text && hide(text, await findSecrets(text, "possible"));

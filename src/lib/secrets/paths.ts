@@ -2,6 +2,7 @@ import { allFacts } from "../../hosts/facts.ts";
 import { patternOf } from "../../hosts/paths.ts";
 import { attempt } from "../errors.ts";
 import { readText, statOf } from "../fs/files.ts";
+import { appStores, homeStores, settingsFolders } from "./stores.ts";
 
 export type SecretKind = "env" | "key" | "store" | "system";
 
@@ -20,14 +21,21 @@ const byName: [SecretKind, RegExp][] = [
   ],
 ];
 
+const anyOf = (paths: readonly string[]): string => `(${paths.join("|").toLowerCase().replaceAll(".", "\\.")})`;
+const settings = anyOf(settingsFolders);
+
 /** Folders in which nearly everything is a credential. */
-const folders = String.raw`\.(ssh|gnupg|aws|azure|kube|password-store)|\.config/(gcloud|op|sops)|\.local/share/keyrings|library/keychains|etc/ssl/private`;
+const folders = String.raw`\.(ssh|gnupg|aws|azure|kube|password-store)|${settings}/(gcloud|op|sops|gnupg|keyrings|microsoft/(credentials|protect|vault))|library/(keychains|cookies)|etc/ssl/private`;
 const inFolder = new RegExp(`/(${folders})(/|$)`);
 const harmless =
   /\/(known_hosts[\w.]*|authorized_keys2?|allowed_signers|\.(ssh|aws|azure)\/config(\.d\/.*)?|[\w-]+\.conf|pubring\.\w+|\.kube\/(http-)?cache\/.*|gcloud\/(configurations|logs)\/.*|rc)$/;
 
-const stores =
-  /\/(\.docker\/config\.json|\.config\/(gh\/hosts\.yml|hub|glab-cli\/config\.yml|rclone\/rclone\.conf|doctl\/config\.yaml|containers\/auth\.json|netlify\/config\.json|stripe\/config\.toml)|\.(pi\/agent|composer|config\/composer|local\/share\/(opencode|com\.vercel\.cli))\/o?auth\.json|\.m2\/settings(-security)?\.xml|\.gradle\/gradle\.properties|huggingface\/token|\.fly\/config\.yml|\.kaggle\/kaggle\.json|secrets\/kubernetes\.io\/serviceaccount\/token)$|^\/(var\/)?run\/secrets\/./;
+const stores = new RegExp(
+  String.raw`/(${anyOf(homeStores.filter((path) => path.includes("/")))}|${settings}/${anyOf(appStores)}|\.databrickscfg|huggingface/token|secrets/kubernetes\.io/serviceaccount/token)$|^/(var/)?run/secrets/.`,
+);
+const browserCookies = new RegExp(
+  String.raw`/(${settings}|\.mozilla|library/containers)/.*/(cookies(\.sqlite|\.binarycookies)?|local state)$`,
+);
 const hostLogins = new RegExp(`/${patternOf(allFacts.flatMap(({ credentials }) => credentials))}$`);
 const system =
   /^(\/private)?\/etc\/(g?shadow-?|master\.passwd|security\/opasswd|sudoers)$|^\/proc\/[^/]+\/environ$|\/system32\/config\/(sam|security)$/;
@@ -45,10 +53,11 @@ export const mayBeSecret = (name: string): boolean =>
 
 /** What kind of credential a file holds, judged by its path. Public keys and example files hold none. */
 export function secretKind(path: string, home?: string): SecretKind | undefined {
-  const lower = path.toLowerCase().replace(/\/$/, "");
+  const lower = path.toLowerCase().replaceAll("\\", "/").replace(/\/$/, "");
   const name = lower.slice(lower.lastIndexOf("/") + 1);
   if (system.test(lower)) return "system";
-  if (stores.test(lower) || hostLogins.test(lower) || (home && path === `${home}/.npmrc`)) return "store";
+  if (stores.test(lower) || browserCookies.test(lower) || hostLogins.test(lower) || (home && path === `${home}/.npmrc`))
+    return "store";
   if (example.test(name) || lower.includes("/node_modules/")) return undefined;
   if (inFolder.test(lower))
     return harmless.test(lower) ? undefined : /\/\.(ssh|gnupg)\b|ssl/.test(lower) ? "key" : "store";
@@ -63,3 +72,9 @@ export function secretKind(path: string, home?: string): SecretKind | undefined 
     ? kind
     : undefined;
 }
+
+/** Whether a path from a project's top is a test, or a test's data or settings. */
+export const isTestPath = (path: string): boolean =>
+  /(^|[/._-])(tests?|specs?(?!\.md$)|e2e|fixtures?|testdata|mocks?|snapshots?|cassettes?|conftest)([/._-]|$)/i.test(
+    path,
+  ) || /[a-z](Tests?|Spec)\.\w+$/.test(path);

@@ -14,5 +14,5 @@ test("nor does one across the end of what is read, when masks bring that into vi
 });
 
 test("a private key's line is masked without its header", async () => {
-  expect(await redact(`got\r\n  aA1${randomBytes(48).toString("base64").slice(3)}\r\n`, 200)).toBe("got\r\n***\r\n");
+  expect(await redact(`got\r\n  aA1${randomBytes(48).toString("base64").slice(3)}\r\n`, 200)).toBe("got\r\n  ***\r\n");
 });

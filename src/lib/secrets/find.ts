@@ -1,0 +1,22 @@
+import { type Certainty, secretsByFormat } from "./formats.ts";
+import { secretsByPlace } from "./places.ts";
+import type { Search, Secret } from "./search.ts";
+
+/** Every secret in a text, in order. Those that overlap are one, under a known value's name if there is one. */
+export function secretsIn(text: string, known: Search, certainty: Certainty = "sure"): Secret[] {
+  const found = known(text).concat(
+    secretsByFormat(text, certainty),
+    certainty === "possible" ? secretsByPlace(text) : [],
+  );
+  const merged: Secret[] = [];
+  for (const secret of found.sort((a, b) => a.start - b.start || b.end - a.end)) {
+    const last = merged.at(-1);
+    if (!last || secret.start >= last.end) merged.push(secret);
+    else {
+      if (secret.known && !last.known) Object.assign(last, { name: secret.name, known: true });
+      last.doubtful &&= secret.doubtful;
+      last.end = Math.max(last.end, secret.end);
+    }
+  }
+  return merged;
+}

@@ -1,0 +1,122 @@
+// The secret values of variables, env files and credential stores.
+
+import { attempt } from "../errors.ts";
+import { isRecord } from "../text/text.ts";
+import { secretsByFormat } from "./formats.ts";
+import { type KnownValue, minValueLength } from "./search.ts";
+import { hasLetterAndDigit, isPlace, isPlaceholder, kindOfName, looksRandom } from "./values.ts";
+
+export interface Setting {
+  name: string;
+  value: string;
+}
+
+/** A setting of a file, with the place of its value as it is written, quotes included. */
+export interface WrittenSetting extends Setting {
+  start: number;
+  end: number;
+}
+
+const maxValueLength = 2 ** 14;
+
+const line =
+  /^[ \t]*(?:[#;-][ \t]*)?(?:(?:export|set|declare -x)[ \t]+)?["']?([^\s="']{1,200}?)["']?(?:[ \t]*=[ \t]*|:[ \t]+)("(?:\\[\s\S]|[^"\\]){0,20000}"(?!\w)|'[^']{0,20000}'(?!\w)|`[^`]{0,20000}`|[^\r\n]*)/gm;
+
+/** The `name=value` and `name: value` lines of an env, INI, TOML or YAML file, those in comments included. */
+export function settingsIn(text: string): WrittenSetting[] {
+  return [...text.matchAll(line)].map(({ 0: { length }, 1: name = "", 2: rest = "", index }) => {
+    const quoted = /^(["'`]).*\1$/s.test(rest);
+    const written = quoted ? rest : rest.replace(/(^|[ \t])#.*/, "").trimEnd();
+    const inner = quoted ? written.slice(1, -1) : written;
+    const value =
+      quoted && rest[0] === '"' ? inner.replace(/\\([n"\\$])/g, (_, next) => (next === "n" ? "\n" : next)) : inner;
+    const start = index + length - rest.length;
+    return { name, value, start, end: start + written.length };
+  });
+}
+
+function settingsOfJson(value: unknown, name = ""): Setting[] {
+  if (typeof value === "string") return [{ name, value }];
+  if (Array.isArray(value)) return value.flatMap((item) => settingsOfJson(item, name));
+  return isRecord(value) ? Object.entries(value).flatMap(([key, item]) => settingsOfJson(item, key)) : [];
+}
+
+const jsonIn = (text: string): Setting[] | undefined =>
+  /^\s*[{[]/.test(text) ? attempt(() => settingsOfJson(JSON.parse(text))) : undefined;
+
+/** The first line of every key that OpenSSH writes without a passphrase. */
+const sharedKeyLine = /^b3BlbnNzaC1rZXktdjE/;
+
+/** `anyName` also takes a random value under a name that says nothing, as in a file that is there to hold secrets. */
+export function secretsOfSetting({ name, value }: Setting, anyName: boolean): KnownValue[] {
+  if (value.length < minValueLength || value.length > maxValueLength) return [];
+  const inner = jsonIn(value);
+  if (inner) return inner.flatMap((each) => secretsOfSetting(each, false)).map((each) => ({ ...each, name }));
+  const kind = kindOfName(name);
+  if (kind === "public" && /public|publishable|anon/i.test(name)) return [];
+  const parts = secretsByFormat(value).map((part) => ({
+    value: value.slice(part.start, part.end),
+    name: part.name === "url-password" ? `${name}.password` : name,
+  }));
+  const hidden = kind === "password" || kind === "token";
+  const whole =
+    !isPlace(value) &&
+    !value.includes("-----") &&
+    kind !== "public" &&
+    (hidden
+      ? value.length >= 8 || (kind === "password" && hasLetterAndDigit(value))
+      : (kind || anyName) &&
+        /^\S{12,}$/.test(value) &&
+        value.split(/[-_.:,]/).some((part) => part.length >= 12 && looksRandom(part))) &&
+    !isPlaceholder(value);
+  // A login is kept as base64 of `user:password`, and a header's value starts with its scheme.
+  const login =
+    whole &&
+    /auth$/i.test(name) &&
+    Buffer.from(value, "base64")
+      .toString()
+      .match(/^[!-9;-~]+:([ -~]{8,})$/)?.[1];
+  const bare = value.replace(/^(Bearer|Basic|token) /i, "");
+  return [...(whole ? [{ name, value: bare }] : []), ...(login ? [{ name, value: login }] : []), ...parts]
+    .flatMap((each) => {
+      const decoded = each.name.endsWith(".password") && attempt(() => decodeURIComponent(each.value));
+      const other = decoded || each.value.match(/^eyJ[\w-]+\.[\w-]+\.([\w-]{20,})$/)?.[1];
+      return other && other !== each.value ? [each, { ...each, value: other }] : [each];
+    })
+    .filter((each) => !sharedKeyLine.test(each.value));
+}
+
+/** A password that is also the user's, the database's or the project's name is all over the code, and hides nothing. */
+export function secretsOfSettings(settings: readonly Setting[], anyName: boolean): KnownValue[] {
+  const open = new Set(
+    settings.filter(({ name }) => /(user(name)?|name|db|database|host)$/i.test(name)).map(({ value }) => value),
+  );
+  return settings
+    .flatMap((setting) => secretsOfSetting(setting, anyName))
+    .filter(({ value }) => !open.has(value) || looksRandom(value));
+}
+
+/** Stores that are no list of settings: netrc, pgpass, Maven's and NuGet's XML, and a token on a line of its own. */
+const otherShapes = [
+  /(?:^|\s)password[ \t]+"?([^\s"=]\S*?)"?(?=\s|$)/g,
+  /^(?:[^\s:#]*:){4}(\S+)/gm,
+  /<(?:password|passphrase)>([^<]+)</g,
+  /key="\w*password" value="([^"]+)"/gi,
+];
+
+/** The secrets in a file that holds credentials. Those without a name of their own have an empty one. */
+export function secretsOfFile(text: string, anyName: boolean): KnownValue[] {
+  const json = jsonIn(text);
+  if (json) return secretsOfSettings(json, anyName);
+  const unnamed = otherShapes.flatMap((shape) => [...text.matchAll(shape)].map(([, value = ""]) => value));
+  const lone = text.includes("-----")
+    ? []
+    : (text.match(/^[\w+/.~-]{12,}={0,2}(?=[ \t]*$)/gm) ?? []).filter(looksRandom);
+  const shaped = secretsByFormat(text).map(({ start, end }) => text.slice(start, end));
+  return [
+    ...secretsOfSettings(settingsIn(text), anyName),
+    ...[...unnamed, ...lone, ...shaped]
+      .flatMap((value) => secretsOfSetting({ name: "url.password", value }, false))
+      .map(({ value }) => ({ name: "", value })),
+  ];
+}
