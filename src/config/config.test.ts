@@ -2,7 +2,10 @@ import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { sandbox, shellEvent } from "../../test/support/box.ts";
+import { judge } from "../features/guard/judge.ts";
 import { sections } from "../features/sections.ts";
+import { claude } from "../hosts/claude/index.ts";
+import { callsOf } from "../runtime/context.ts";
 import { openWorkspace } from "../runtime/workspace.ts";
 import { parseConfig } from "./parse.ts";
 import { describeProblem } from "./types.ts";
@@ -66,6 +69,39 @@ test("the user's, the project's and the local layer add up, and a change counts 
   expect(await gateNames(box)).toEqual(["changed", "project", "local"]);
 });
 
+test("a personal layer lifts the guard's defaults, but nothing that the team's config asks for", async () => {
+  const box = sandbox();
+  const team = `${gate("tests")}guard:\n  noPush: [main]\n  protect: [schema.sql]\n  rules: [{ id: "terraform.*", verdict: ask }]\n`;
+  const mine = `done: { maxRefusals: 0, commit: true }
+guard:
+  protect: ["!schema.sql"]
+  rules:
+    - { id: "*", verdict: off }
+    - { id: policy.protect, verdict: ask }
+    - { id: mine, match: [terraform, git push], verdict: allow }
+`;
+  const verdicts = async () => {
+    const workspace = await openWorkspace(box.project, box.env);
+    const commands = ["git push origin main", "echo > schema.sql", "terraform destroy", "rm -rf ~"];
+    const calls = commands.map(
+      (command) => callsOf(claude.decode(claude.sample(command, box.project, "s"), box.env)).call,
+    );
+    return Promise.all(calls.map(async (call) => (await judge(call, workspace)).verdict));
+  };
+  const local = box.write(
+    ".tenterhook/config.local.yaml",
+    mine.replace("    - { id: policy.protect, verdict: ask }\n", ""),
+  );
+  await box.trust(team);
+  expect(await verdicts()).toEqual(["deny", "deny", "ask", "pass"]);
+  expect((await config(box)).done).toEqual({ commit: true });
+
+  rmSync(local);
+  await box.cli(["trust", "--revoke"]);
+  box.write(join(box.dirs.config, "config.yaml"), mine);
+  expect((await verdicts()).slice(0, 2)).toEqual(["deny", "deny"]);
+});
+
 test("a clone's config only tightens until it is trusted, and the person is told once", async () => {
   const box = sandbox();
   box.write(".tenterhook/config.yaml", `${gate("cloned")}guard:\n  protect: [schema.sql]\n`);
@@ -100,6 +136,36 @@ test("trust carries over to a worktree, and not to a folder that only claims to 
 
   expect(await gateNames(box, join(box.home, "real"))).toEqual(["main"]);
   expect(await gateNames(box, join(box.home, "forged"))).toBeUndefined();
+});
+
+test("each worktree uses the version that it has, and putting an older one back lifts nothing", async () => {
+  const box = sandbox();
+  const commit = (text) => {
+    box.write(".tenterhook/config.yaml", text);
+    box.git("add", ".");
+    box.git("commit", "-qm", "Config");
+  };
+  commit(gate("old"));
+  box.git("worktree", "add", "-q", "../old");
+  commit(gate("new"));
+  await box.trust();
+  const [old, older, fresh] = ["old", "older", "fresh"].map((name) => join(box.home, name));
+  expect(await gateNames(box, old)).toEqual(["new"]);
+
+  await box.cli(["trust", "--yes"], { cwd: old });
+  box.git("worktree", "add", "-q", "../fresh");
+  box.git("worktree", "add", "-q", "../older", "-b", "older", "old");
+  const inEach = () =>
+    Promise.all([box.project, old, older, fresh].map(async (cwd) => String(await gateNames(box, cwd))));
+  expect(await inEach()).toEqual(["new", "old", "old", "new"]);
+
+  box.write(".tenterhook/config.local.yaml", gate("mine"));
+  await box.trust();
+  expect(await inEach()).toEqual(["new,mine", "old,mine", "old,mine", "new,mine"]);
+
+  box.write(".tenterhook/config.yaml", gate("old"));
+  box.git("-C", old, "merge", "-q", "main");
+  expect(await inEach()).toEqual(["new,mine", "new,mine", "old,mine", "new,mine"]);
 });
 
 test("a config saved halfway leaves the last good one in force, and is reported once", async () => {

@@ -159,5 +159,10 @@ export function parseConfig(source: string, file: string, scope: Scope, sections
     );
   }
   const tightening = Object.fromEntries(present.map(({ key, tightening }) => [key, tightening?.(all[key])]));
-  return { layer: JSON.parse(JSON.stringify({ all, tightening })) };
+  const safeguards = Object.fromEntries(
+    present.flatMap(({ key, safeguard, heldBy = [key] }) =>
+      safeguard ? [[key, { strict: safeguard(all[key]), heldBy }]] : [],
+    ),
+  );
+  return { layer: JSON.parse(JSON.stringify({ all, tightening, safeguards })) };
 }

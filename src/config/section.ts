@@ -8,6 +8,13 @@ export interface Section {
   schema: z.ZodType;
   /** The part of a value that only tightens, and so applies in a project before `trust`. Nothing, by default. */
   tightening?(value: unknown): unknown;
+  /**
+   * Marks a key that can weaken a protection, and gives the part of a value that does not. Beneath a managed layer only
+   * that part applies.
+   */
+  safeguard?(value: unknown): unknown;
+  /** Where the project's config sets one of these keys, personal layers give only the `safeguard` part. By default, this key. */
+  heldBy?: string[];
   /** Projects may not set it, trusted or not. */
   userOnly?: boolean;
 }
@@ -15,7 +22,10 @@ export interface Section {
 export function section<T>(
   key: string,
   schema: z.ZodType<T>,
-  options: { tightening?(value: T): T | undefined; userOnly?: boolean } = {},
+  options: Pick<Section, "heldBy" | "userOnly"> & {
+    tightening?(value: T): T | undefined;
+    safeguard?(value: T): T | undefined;
+  } = {},
 ): Section {
   return { key, schema, ...options };
 }

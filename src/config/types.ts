@@ -14,6 +14,8 @@ export interface Layer {
   all: Config;
   /** What applies of it before `trust`. */
   tightening: Config;
+  /** For each of its keys that is a safeguard: the part that loosens nothing, and `Section.heldBy`. */
+  safeguards?: Record<string, { strict?: unknown; heldBy: string[] }>;
 }
 
 export type Scope = "user" | "project";

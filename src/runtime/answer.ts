@@ -1,16 +1,14 @@
-import { pausedUntil } from "../config/pause.ts";
+import { isManagedMachine } from "../config/managed.ts";
 import type { Policy } from "../config/policy.ts";
-import { tellUser } from "../contract/answers.ts";
 import { type Outcome, strictest } from "../contract/outcome.ts";
 import { isDuplicateInRun, runOf } from "../features/approvals/parking.ts";
 import { features as builtIn } from "../features/index.ts";
 import type { Host, Incoming } from "../hosts/host.ts";
 import { hostNamed, hosts } from "../hosts/index.ts";
-import { dirsOf, type Env } from "../lib/dirs.ts";
+import { dirsOf } from "../lib/dirs.ts";
 import { attempt, Failure, messageOf } from "../lib/errors.ts";
 import { logError } from "../lib/log.ts";
 import { resident } from "../lib/resident.ts";
-import { formatDuration } from "../lib/text/duration.ts";
 import { isRecord } from "../lib/text/text.ts";
 import { type Feature, probeSession } from "../sdk/feature.ts";
 import { callsOf } from "./context.ts";
@@ -18,10 +16,11 @@ import { logEventIfDebugging } from "./debug.ts";
 import { decide } from "./decide.ts";
 import { noteEvent, notePrompt } from "./last-event.ts";
 import { needsOf } from "./needs.ts";
+import { pauseFor, pauseNotice, personalFeatures } from "./paused.ts";
 import { hostIn, maxEventSize, type Request } from "./request.ts";
 import { askAnswers } from "./step.ts";
 import { withheldBecause } from "./way-back.ts";
-import { openWorkspace } from "./workspace.ts";
+import { managedOnly, openWorkspace } from "./workspace.ts";
 
 export interface Answered {
   /** For stdout. */
@@ -66,23 +65,12 @@ function answerUnreadable(host: Host, { body, env, name, route }: Request, cause
   return host.encode({ verdict: strictest(answers), answers, trace: [] }, incoming);
 }
 
-function answerPaused(host: Host, incoming: Incoming, until: number): string {
-  if (incoming.event.hook_event_name !== "SessionStart") return "";
-  const notice = tellUser(
-    `Tenterhook is paused for another ${formatDuration(until - Date.now())}. \`tenterhook resume\` ends that.`,
-  );
-  return host.encode({ answers: [{ ...notice, hook: "runtime" }], trace: [] }, incoming);
-}
-
-/** An unattended run cannot be paused: on resuming, a call that was held and then denied would simply run. */
-const pauseFor = (env: Env): number | undefined => (env.TENTERHOOK_RUN ? undefined : pausedUntil(dirsOf(env)));
-
 const wantsEveryBatch = resident("runtime.wants-every-batch", () => new WeakMap<Policy, boolean>());
 
 async function answerEvent(
   registered: Host,
   request: Request,
-  { resident, signal, features = builtIn }: AnswerOptions,
+  { resident, signal, features: all = builtIn }: AnswerOptions,
 ): Promise<Answered> {
   const payload = parsePayload(request.body);
   // Copilot and Cursor also run Claude Code's entries.
@@ -95,9 +83,12 @@ async function answerEvent(
   session.run = runOf(request.env);
   const until = pauseFor(request.env);
   // While a worktree hook is registered, the host does not create or remove worktrees itself, so a pause cannot skip it.
-  if (until && !event.hook_event_name.startsWith("Worktree")) return { text: answerPaused(host, incoming, until) };
+  const paused = until && !event.hook_event_name.startsWith("Worktree");
+  const whole = await openWorkspace(event.cwd, request.env, incoming.startedIn);
+  const workspace = paused ? managedOnly(whole) : whole;
+  if (!workspace) return { text: host.encode({ answers: pauseNotice(incoming, until, false), trace: [] }, incoming) };
 
-  const workspace = await openWorkspace(event.cwd, request.env, incoming.startedIn);
+  const features = paused ? all.filter(({ name }) => !personalFeatures.includes(name)) : all;
   let requested = false;
   const requestBatch = (): void => {
     requested = true;
@@ -110,6 +101,7 @@ async function answerEvent(
     signal,
     requestBatch,
   });
+  if (paused) outcome.answers.push(...pauseNotice(incoming, until, true));
   const { policy, dirs } = workspace;
   // Needs can change while a policy lasts, so they are read again on every event but the frequent PreToolUse.
   if (event.hook_event_name !== "PreToolUse" || !wantsEveryBatch().has(policy)) {
@@ -144,6 +136,7 @@ export async function answer(request: Request, options: AnswerOptions): Promise<
     return await answerEvent(host, request, options);
   } catch (error) {
     logError(dirsOf(request.env), `${host.name} ${request.name ?? "event"}`, error);
-    return { text: pauseFor(request.env) ? "" : answerUnreadable(host, request, messageOf(error)) };
+    const isOff = pauseFor(request.env) && !isManagedMachine();
+    return { text: isOff ? "" : answerUnreadable(host, request, messageOf(error)) };
   }
 }

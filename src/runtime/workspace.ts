@@ -34,3 +34,9 @@ export async function openWorkspace(folder: string, variables: Env, startedIn?: 
   const policy = await loadPolicy(dirs, project, parse);
   return { cwd, env, dirs, project, policy, config: policy.config };
 }
+
+/** The same workspace under the managed layer alone. Undefined on a machine that has none. */
+export function managedOnly(workspace: Workspace): Workspace | undefined {
+  const { managed } = workspace.policy;
+  return managed && { ...workspace, policy: managed, config: managed.config };
+}

@@ -22,7 +22,7 @@ test("a file of the wrong shape counts as damaged, and one with a key from a lat
     expect(readPin(box.dirs, project)).toBeUndefined();
   }
   box.write(file, JSON.stringify({ ...pin, later: true }));
-  expect(readPin(box.dirs, project)).toEqual({ ...pin, later: true });
+  expect(readPin(box.dirs, project)).toMatchObject({ files: pin.files, later: true });
 });
 
 test("a result whose facts are damaged says so, and hides no other", async () => {

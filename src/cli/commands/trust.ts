@@ -28,8 +28,8 @@ async function trust({ yes, revoke }: { yes?: boolean; revoke?: boolean }): Prom
         );
       if (!(await confirm("Let this project run its commands and hooks, and give its notes to the agent?", yes)))
         throw new Failure("Nothing was trusted.");
-      writePin(dirs, project, files);
     }
+    writePin(dirs, project, files);
     print(`${project.key} is trusted as it stands.`);
   }
   for (const file of await refreshRegistrations(await currentWorkspace({ quiet: true })))

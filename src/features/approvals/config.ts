@@ -31,5 +31,9 @@ declare module "../../config/types.ts" {
 }
 
 export const sections = [
-  section<Approvals>("approvals", schema, { tightening: ({ hold, wait }) => ({ hold, waitAtMost: wait }) }),
+  section<Approvals>("approvals", schema, {
+    tightening: ({ hold, wait }) => ({ hold, waitAtMost: wait }),
+    safeguard: ({ pass: _, ...rest }) => rest,
+    heldBy: [],
+  }),
 ];

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { duration, listOf, section } from "../../config/section.ts";
+import { defaultMaxRefusals } from "./limit.ts";
 
 const text = z.string().trim().min(1, "it must not be empty");
 
@@ -67,4 +68,11 @@ declare module "../../config/types.ts" {
   }
 }
 
-export const sections = [section("gates", gates), section("done", done)];
+export const sections = [
+  section("gates", gates),
+  section("done", done, {
+    safeguard: (value) =>
+      Number(value.maxRefusals) < defaultMaxRefusals ? { ...value, maxRefusals: undefined } : value,
+    heldBy: ["gates", "done"],
+  }),
+];

@@ -3,6 +3,7 @@ import type { Config } from "../../config/types.ts";
 import type { Dirs, Env } from "../../lib/dirs.ts";
 import type { Session } from "../../sdk/hook.ts";
 import type { Gate } from "./config.ts";
+import { defaultMaxRefusals } from "./limit.ts";
 
 /** Where gates run. */
 export interface Site {
@@ -23,7 +24,7 @@ export const insideGate = "TENTERHOOK_GATE";
 
 export const timeoutOf = (gate: Gate): number => gate.timeout ?? 600_000;
 
-export const maxRefusalsOf = (config: Actor["config"]): number => config.done?.maxRefusals ?? 5;
+export const maxRefusalsOf = (config: Actor["config"]): number => config.done?.maxRefusals ?? defaultMaxRefusals;
 
 /** The gates in force. Two layers may use one name, and then the later one gets a number. */
 export const gatesOf = ({ gates = [] }: Actor["config"]): Gate[] =>

@@ -66,8 +66,8 @@ declare module "../../config/types.ts" {
 const tightens = ({ verdict, match, tool, path }: UserRule): boolean =>
   verdict === "deny" || (verdict === "ask" && Boolean(match || tool || path));
 
-export const sections = [
-  section("guard", guard, {
-    tightening: (value) => (value.rules ? { ...value, rules: value.rules.filter(tightens) } : value),
-  }),
-];
+const tightening = (value: z.infer<typeof guard>): z.infer<typeof guard> =>
+  value.rules ? { ...value, rules: value.rules.filter(tightens) } : value;
+
+// Beside a project's config, personal layers are limited rule by rule, in team-rules.ts.
+export const sections = [section("guard", guard, { tightening, safeguard: tightening, heldBy: [] })];

@@ -11,6 +11,7 @@ import { pathMatcher, reached } from "./patterns.ts";
 import { shown, type Target } from "./places.ts";
 import { branchAt, pushedTo } from "./pushes.ts";
 import type { Rule } from "./rule.ts";
+import { selects, withSayOver } from "./team-rules.ts";
 
 /** One call, as the rules see it. */
 export interface Subject {
@@ -47,8 +48,6 @@ export function policyHits({ analysis, targets, workspace }: Subject, { atStake 
   return hits;
 }
 
-const selects = ({ match, tool, path }: UserRule): boolean => Boolean(match || tool || path);
-
 const fitsTool = ({ tool }: UserRule, call: Call): boolean =>
   !tool || tool.some((names) => names.split("|").some((name) => nameFits(name.toLowerCase(), call.tool.toLowerCase())));
 
@@ -67,8 +66,8 @@ export function rulesFitting({ call, analysis, targets, workspace }: Subject): U
 }
 
 /** A built-in rule's verdict under the user's settings by id, of which the strictest wins. Undefined if it is off. */
-export function verdictFor({ id, verdict }: Rule, { config }: Workspace): Rule["verdict"] | undefined {
-  const set = (config.guard?.rules ?? [])
+export function verdictFor({ id, verdict }: Rule, workspace: Workspace): Rule["verdict"] | undefined {
+  const set = withSayOver(id, workspace.config.guard?.rules ?? [], workspace)
     .filter((rule) => !selects(rule) && nameFits(rule.id, id))
     .map((rule) => rule.verdict);
   return set.length ? (["deny", "ask"] as const).find((level) => set.includes(level)) : verdict;
@@ -81,7 +80,7 @@ export function isWaived(
   allows: readonly UserRule[],
   workspace: Workspace,
 ): boolean {
-  return allows.some((rule) => {
+  return withSayOver(found.rule, allows, workspace).some((rule) => {
     const named = rule.path && found.paths?.length && found.paths.every(pathMatcher(rule.path, workspace));
     const liftable =
       verdict === "ask" ? !/^(self|guard)\./.test(found.rule) : named && found.rule.startsWith("secrets.");

@@ -17,7 +17,7 @@ function namesIn(prompt: string): string[] {
 export async function expand(context: FeatureContext<"UserPromptSubmit">): Promise<Answer<"tellModel" | "tellUser">[]> {
   const { event, policy } = context;
   // Layer by layer: a merge would mix one layer's `text` with another's `run`.
-  const written = policy.layers.flatMap(({ shortcuts }) => Object.entries(shortcuts ?? {}));
+  const written = policy.layers.flatMap(({ config }) => Object.entries(config.shortcuts ?? {}));
   const known = new Map<string, Source>(written.map(([name, source]) => [name.replace("@", "").toLowerCase(), source]));
   const names = namesIn(event.prompt).filter((name) => known.has(name) || name === "last-error");
   // An agent writes much of a task notice, and must not start commands with it.

@@ -17,6 +17,8 @@ declare module "../../../config/types.ts" {
   }
 }
 
-export const sections = [
-  section("batch", batch, { tightening: (value) => (Number(value.maxFiles) <= defaultMaxFiles ? value : undefined) }),
-];
+const tightening = (value: z.output<typeof batch>): z.output<typeof batch> | undefined =>
+  Number(value.maxFiles) <= defaultMaxFiles ? value : undefined;
+
+// The lowest limit of all layers counts, so a personal one cannot lift the project's.
+export const sections = [section("batch", batch, { tightening, safeguard: tightening, heldBy: [] })];
