@@ -1,10 +1,12 @@
 import { loadPolicy } from "../config/policy.ts";
 import { findProject, type Project, projectFile } from "../config/project.ts";
 import type { Parse } from "../config/types.ts";
+import { secretValues } from "../features/guard/api.ts";
 import { dirsOf, type Env } from "../lib/dirs.ts";
 import { normalEnv } from "../lib/env.ts";
 import { statOf } from "../lib/fs/files.ts";
 import { slashed, within } from "../lib/paths.ts";
+import { alsoMask } from "../lib/secrets/mask.ts";
 import type { Workspace } from "../sdk/feature.ts";
 
 /** The YAML parser and the schemas are slow to load, so they are imported only when a config file has changed. */
@@ -32,7 +34,9 @@ export async function openWorkspace(folder: string, variables: Env, startedIn?: 
   const dirs = dirsOf(env);
   const project = projectAt(cwd, startedIn);
   const policy = await loadPolicy(dirs, project, parse);
-  return { cwd, env, dirs, project, policy, config: policy.config };
+  const workspace = { cwd, env, dirs, project, policy, config: policy.config };
+  alsoMask(`${cwd}\0${Object.values(env).join("\0")}`, () => secretValues(workspace));
+  return workspace;
 }
 
 /** The same workspace under the managed layer alone. Undefined on a machine that has none. */

@@ -19,5 +19,7 @@ declare module "../../config/types.ts" {
 const onOrOff = z.boolean().transform((enabled) => ({ enabled }));
 
 export const sections = [
-  section<MaskingSettings>("masking", z.union([onOrOff, settings]).describe("Mask secrets in what the model reads.")),
+  section<MaskingSettings>("masking", z.union([onOrOff, settings]).describe("Mask secrets in what the model reads."), {
+    safeguard: ({ enabled }) => (enabled ? { enabled } : undefined),
+  }),
 ];

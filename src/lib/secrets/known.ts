@@ -2,12 +2,13 @@
 // They are only ever in memory. A file or folder that has not changed costs one stat.
 
 import { readdirSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { posix } from "node:path";
 import { allFacts } from "../../hosts/facts.ts";
 import type { Env } from "../dirs.ts";
 import { attempt } from "../errors.ts";
 import { readText, stampOf, statOf } from "../fs/files.ts";
 import { ancestors } from "../git/repo.ts";
+import { pathWithin, resolvePath, within } from "../paths.ts";
 import { residentCache } from "../resident.ts";
 import { isTestPath, mayBeSecret, secretKind } from "./paths.ts";
 import { type KnownValue, type Search, searchFor } from "./search.ts";
@@ -27,6 +28,8 @@ export interface SecretSources {
   /** Names whose values are no secrets. */
   ignored: readonly string[];
 }
+
+const { basename, join } = posix;
 
 const maxFileBytes = 2 ** 20;
 /** Every call looks at the folders nearest to the top. `lookFurther` covers the rest. */
@@ -81,7 +84,7 @@ export function lookFurther(sources: SecretSources, maxAgeMs: number): { suspect
   }));
   if (performance.now() - seen.at >= maxAgeMs) {
     // A session that starts in a home folder or above it has no project to search.
-    seen.suspects = ancestors(home).includes(root) ? [] : suspectsUnder(root, maxFolders);
+    seen.suspects = within(root, home) ? [] : suspectsUnder(root, maxFolders);
     seen.declared = sources.declaredFiles();
     seen.at = performance.now();
   }
@@ -113,19 +116,19 @@ function existing(folder: string, tree: PathTree): string[] {
   return found;
 }
 
-function storesOf({ env, home }: SecretSources): string[] {
+function storesOf({ env, home, cwd }: SecretSources): string[] {
   const moved = Object.entries(movedStores).flatMap(([variable, name]) =>
-    env[variable] ? join(env[variable], name) : [],
+    env[variable] ? resolvePath(resolvePath(cwd, env[variable]), name) : [],
   );
   const logins = allFacts.flatMap(({ userFolder: { variable }, credentials }) => {
     const folder = variable && env[variable];
-    return folder ? credentials.map((path) => join(folder, basename(path))) : [];
+    return folder ? credentials.map((path) => resolvePath(resolvePath(cwd, folder), basename(path))) : [];
   });
   const folders = [env.XDG_CONFIG_HOME, env.XDG_DATA_HOME, env.APPDATA, env.LOCALAPPDATA];
   const keys = listingOf(home).names.has(".ssh") ? [...listingOf(join(home, ".ssh")).names] : [];
   return [
     ...existing(home, homeTree),
-    ...folders.flatMap((folder) => (folder ? existing(folder, appTree) : [])),
+    ...folders.flatMap((folder) => (folder ? existing(resolvePath(cwd, folder), appTree) : [])),
     ...moved,
     ...logins,
     ...keys
@@ -144,10 +147,8 @@ function readValues(path: string, role: Role, { home, root }: SecretSources): Kn
   // An env file can be a named pipe, which a read would wait on.
   if (!kind || !stats?.isFile() || stats.size > maxFileBytes) return [];
   const text = attempt(() => readText(path)) ?? "";
-  const inProject = role !== "store" && !relative(root, path).startsWith("..");
-  const shown = (
-    inProject ? relative(root, path) : join("~", relative(home, path)).replace(/^\.\..*/, basename(path))
-  ).replaceAll("\\", "/");
+  const inHome = pathWithin(home, path);
+  const shown = (role !== "store" && pathWithin(root, path)) || (inHome ? `~/${inHome}` : basename(path));
   // A private key holds its public key.
   const open = text.includes("PRIVATE KEY") ? (attempt(() => readText(`${path}.pub`)) ?? "") : "";
   const doubtful = role === "suspect" && isTestPath(shown);
@@ -170,9 +171,9 @@ const remembered = residentCache<{ lists: WeakSet<KnownValue[]>; values: Map<str
 export function knownValues(sources: SecretSources): KnownValue[] {
   const { env, cwd, root, mainRoot, home, ignored } = sources;
   const far = lookFurther(sources, maxFarAgeMs);
-  const around = cwd === root ? [] : ancestors(cwd).filter((folder) => dirname(folder).startsWith(root));
+  const around = cwd === root ? [] : ancestors(cwd).filter((folder) => within(root, folder));
   const near = [
-    ...suspectsUnder(root, ancestors(home).includes(root) ? 1 : nearFolders),
+    ...suspectsUnder(root, within(root, home) ? 1 : nearFolders),
     ...[...around, ...(mainRoot === root ? [] : [mainRoot])].flatMap((folder) => listingOf(folder).suspects),
   ];
   const files: [Role, string[]][] = [
