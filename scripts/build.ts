@@ -4,8 +4,11 @@ import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSy
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 import { jsonSchemaOf } from "../src/config/schema.ts";
+import { filledRelay } from "../src/daemon/transport/relay/relay.ts";
 import { sections } from "../src/features/sections.ts";
 import { modName } from "../src/hosts/claude/facts.ts";
+import { broadSubscriptions, entries } from "../src/hosts/claude/register.ts";
+import { pluginCommand } from "../src/hosts/own-entry.ts";
 
 const { version, dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
@@ -63,7 +66,9 @@ await Promise.all([
 // Users' settings name this file, so it keeps its name though the rest is ES modules.
 const bin = '#!/usr/bin/env node\nimport("./main.js").then(({ main }) => main(process.argv.slice(2)));\n';
 writeFileSync("dist/cli.cjs", bin, { mode: 0o755 });
-copyFileSync("src/daemon/transport/relay/relay.sh", "dist/relay.sh");
+copyFileSync("src/daemon/transport/relay/relay.sh", "dist/relay.template.sh");
+const pluginHooks = entries(broadSubscriptions, (event) => ({ type: "command", command: pluginCommand(event) }));
+writeFileSync("dist/plugin-hooks.json", JSON.stringify({ hooks: pluginHooks, modules: ["./mod/hooks/register.js"] }));
 writeFileSync("dist/config.schema.json", `${JSON.stringify(jsonSchemaOf(sections), null, 2)}\n`);
 
 const hash = createHash("sha256");
@@ -71,7 +76,11 @@ for (const folder of ["dist", "dist/web", "dist/mod/hooks"]) {
   for (const file of readdirSync(folder, { withFileTypes: true }))
     if (file.isFile()) hash.update(readFileSync(join(folder, file.name)));
 }
-writeFileSync("dist/build-id", `${version}-${hash.digest("hex").slice(0, 8)}`);
+const buildId = `${version}-${hash.digest("hex").slice(0, 8)}`;
+writeFileSync("dist/build-id", buildId);
+// This relay works where it lies, with no `init`. It takes Node and its tools from the PATH.
+const inPlace = { CLI: `"\${3%/*}/cli.cjs"`, DD: "dd", SLEEP: "sleep", BUILD: buildId };
+writeFileSync("dist/relay.sh", filledRelay(readFileSync("dist/relay.template.sh", "utf8"), inPlace));
 
 writeFileSync("dist/help.txt", execFileSync(process.execPath, ["dist/cli.cjs", "--help"], { env: {} }));
 

@@ -23,6 +23,12 @@ export function relayCommand(route: string, name: string): string {
   return `set -- ${route} ${name} "\${XDG_DATA_HOME:-$HOME/.local/share}/tenterhook/relay.sh"; [ -r "$3" ] || ${without}; . "$3"`;
 }
 
+/** The route of the entries that the package has as a plugin. */
+export const pluginRoute = "claude:plugin";
+
+export const pluginCommand = (name: string, route = pluginRoute): string =>
+  `set -- ${route} ${name} "\${CLAUDE_PLUGIN_ROOT}/dist/relay.sh"; . "$3"`;
+
 function isRelayCommand(command: string): boolean {
   const [, route, name] = command.match(/^set -- ([\w:]+) (\w+) /) ?? [];
   return route !== undefined && name !== undefined && command === relayCommand(route, name);

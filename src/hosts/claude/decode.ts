@@ -9,6 +9,7 @@ import { outputOf } from "../output.ts";
 import { textOr } from "../translate.ts";
 import { wayBackOf } from "./ending.ts";
 import { modRoute, notRunEvent, textEvent } from "./mod/protocol.ts";
+import { standsDown } from "./precedence.ts";
 
 export function claudeCall({ tool_name: tool, tool_input, tool_use_id: id }: ToolFields, cwd: string, env: Env): Call {
   if (typeof tool !== "string") throw new Error("the event names no tool");
@@ -67,8 +68,8 @@ export function decode(
 ): Incoming | undefined {
   const given = payload.hook_event_name ?? hint ?? (payload.tool_name ? "PreToolUse" : undefined);
   const name = modEvents.get(String(given)) ?? given;
-  const viaMod = route === modRoute;
-  if (!isEventName(name)) return undefined;
+  const viaMod = route === modRoute || (env.CLAUDE_PID !== undefined && env.TENTERHOOK_MOD === env.CLAUDE_PID);
+  if (!isEventName(name) || standsDown(route, env)) return undefined;
   const cwd = textOr(payload.cwd, env.CLAUDE_PROJECT_DIR ?? env.PWD ?? "/");
   const id = textOr(payload.session_id, env.CLAUDE_CODE_SESSION_ID ?? "unknown");
   const event = { ...payload, hook_event_name: name, cwd, session_id: id } as HookEvent;

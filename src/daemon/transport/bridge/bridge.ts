@@ -1,5 +1,5 @@
 import { createInterface } from "node:readline";
-import { bridgeHeartbeatMs } from "../../../hosts/claude/mod/protocol.ts";
+import { bridgeHeartbeatMs, commandEvent } from "../../../hosts/claude/mod/protocol.ts";
 import { dirsOf, type Env } from "../../../lib/dirs.ts";
 import { stampOf } from "../../../lib/fs/files.ts";
 import { logWritten } from "../../../lib/log.ts";
@@ -32,6 +32,12 @@ export function runBridge(route: string, env: Env): void {
   const respond = async (line: string): Promise<void> => {
     const [head = "", id, name] = line.match(/^(\d+) (\w+) /) ?? [];
     const request = { route, name, body: line.slice(head.length), env, dedupe: false };
+    if (name === commandEvent) {
+      const { runSlashCommand } = await import("./slash-command.ts");
+      return void process.stdout.write(
+        `${id} ${JSON.stringify(await runSlashCommand(JSON.parse(request.body), env))}\n`,
+      );
+    }
     const connection = spare.splice(0).findLast(({ open }) => open) ?? (await connectToDaemon(readEndpoint(dirs)));
     const text = await connection?.ask(request);
     if (connection && text !== undefined) {

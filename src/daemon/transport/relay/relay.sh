@@ -2,7 +2,7 @@
 # Carries one event to the daemon and its answer back. The host's own shell sources it, with $1 the host, $2 the event
 # and $3 this file, so that no second shell starts. Whatever goes wrong, Node takes over with what was read so far.
 # The channel is a pair of FIFOs in an owner-only folder. Variables start with th_, so none of the session's is changed.
-[ -z "${ZSH_VERSION-}" ] || exec /bin/sh "$3" "$1" "$2"
+[ -z "${ZSH_VERSION-}" ] || exec /bin/sh "$3" "$1" "$2" "$3"
 export TENTERHOOK_HOST_PID="$PPID"
 th_node=@NODE@ th_cli=@CLI@ th_dd=@DD@ th_sleep=@SLEEP@ th_event='' th_timer=''
 th_run="${XDG_STATE_HOME:-$HOME/.local/state}/tenterhook/run/"@BUILD@

@@ -7,6 +7,10 @@ import { shellQuote } from "../../../lib/text/text.ts";
 
 export const relayFile = (dirs: Dirs): string => join(dirs.data, "relay.sh");
 
+/** The relay with its placeholders filled in. The values are words of the shell. */
+export const filledRelay = (template: string, values: Record<string, string>): string =>
+  template.replace(/@([A-Z]+)@/g, (_, name: string) => values[name] ?? "''");
+
 /** The relay, with this machine's paths in it: the hook's PATH may lack them. */
 export function relayScript(dirs: Dirs, env: Env): string {
   const tool = (name: string): string => findProgram(name, { PATH: `/bin:/usr/bin:${env.PATH}` }) ?? name;
@@ -17,7 +21,6 @@ export function relayScript(dirs: Dirs, env: Env): string {
     SLEEP: tool("sleep"),
     BUILD: buildId(),
   };
-  return readFileSync(join(packageDir, "dist/relay.sh"), "utf8").replace(/@([A-Z]+)@/g, (_, name: string) =>
-    shellQuote(values[name] ?? ""),
-  );
+  const words = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, shellQuote(value)]));
+  return filledRelay(readFileSync(join(packageDir, "dist/relay.template.sh"), "utf8"), words);
 }

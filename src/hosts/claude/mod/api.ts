@@ -13,6 +13,11 @@ export interface Engine {
     close(request: { token: Child }): Promise<void>;
     hookEnv(): Promise<Record<string, string>>;
   };
+  plugin: { name: string };
+  command: {
+    register(command: { name: string; description: string; argumentHint: string; immediate: true }): Promise<unknown>;
+  };
+  env: { set(name: string, value: string | undefined): Promise<unknown> };
   session: { id(): Promise<string>; cwd(): Promise<string> };
   settings: { read(): Promise<Settings> };
   ui: { log(text: string): void };
@@ -57,6 +62,11 @@ export type CallEnd = { hook_event_name: string; tool_use_id: string; tool_respo
 
 interface Events {
   "settings.read": [{ source?: string; layers: { source: string; settings: Settings }[] }, { value?: Settings }];
+  "session.start": [unknown, unknown];
+  "command.run": [
+    { args: string; origin: { kind: string } },
+    { text: string; isTextDisplayOnly: boolean; exitCode?: number; context?: string[] },
+  ];
   "tool.call": [ToolCall, ToolResult];
   "classic.PostToolUse": [CallEnd, ClassicResult];
   "classic.PostToolUseFailure": [CallEnd, ClassicResult];

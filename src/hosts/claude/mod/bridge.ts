@@ -1,5 +1,5 @@
 import type { Engine, Piece } from "./api.ts";
-import { bridgeHeartbeatMs } from "./protocol.ts";
+import { bridgeHeartbeatMs, commandEvent } from "./protocol.ts";
 
 /** A bridge that says nothing for this long is frozen. A loaded machine can take seconds to start Node. */
 const silenceMs = 15 * bridgeHeartbeatMs;
@@ -108,7 +108,7 @@ export async function bridgeStarts($: Engine, argv: string[]): Promise<boolean> 
   return started === true;
 }
 
-/** The runtime's answer to an event. A bridge that is lost is replaced once; then this throws. */
+/** The runtime's answer to an event. A bridge that is lost is replaced once, unless a command could run twice; then this throws. */
 export async function askBridge($: Engine, argv: string[], event: string, payload: object): Promise<string> {
   const request = `${event} ${JSON.stringify(payload)}`;
   for (let tries = 0, losses = 0; ; tries++) {
@@ -117,6 +117,7 @@ export async function askBridge($: Engine, argv: string[], event: string, payloa
     // Our entries leave in silence where Tenterhook is not installed.
     if (exitCode === 0 && !started) return "";
     if (exitCode !== 0) losses++;
-    if (losses > 1 || tries > 20) throw new Error(stderr.trim() || "its process was ended");
+    if (losses > (event === commandEvent ? 0 : 1) || tries > 20)
+      throw new Error(stderr.trim() || "its process was ended");
   }
 }

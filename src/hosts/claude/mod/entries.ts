@@ -1,4 +1,4 @@
-import { rerouted } from "../../own-entry.ts";
+import { pluginCommand, rerouted } from "../../own-entry.ts";
 import type { Handler, Settings } from "./api.ts";
 import { bridgeEvent, modRoute } from "./protocol.ts";
 
@@ -13,14 +13,25 @@ export interface Orders {
   bridge: string[];
   /** An entry wants the end of every call. */
   wayBack: boolean;
-  /** That entry is managed, so the host runs it whatever a mod does. */
-  managed: boolean;
+  /** That entry is managed or a plugin's, so the host runs it whatever a mod does. */
+  fixed: boolean;
 }
 
 const isOurs = (handler: Handler): boolean => rerouted(handler, modRoute) !== undefined;
 
 const wantsEveryEnd = ({ hooks }: Settings): boolean =>
   hooks?.PostToolUse?.some((group) => !group.matcher && group.hooks?.some(isOurs)) ?? false;
+
+/** Another copy of the mod came first, as when the plugin is loaded beside the mod of `init`. */
+export const isTakenOver = ({ hooks }: Settings): boolean =>
+  JSON.stringify(hooks?.UserPromptSubmit ?? []).includes(modRoute);
+
+/** The package as a plugin brings entries of its own. */
+export const pluginOrders: Orders = {
+  bridge: ["/bin/sh", "-c", pluginCommand(bridgeEvent, modRoute)],
+  wayBack: true,
+  fixed: true,
+};
 
 /** Undefined where Tenterhook is not registered. `managed` is the part of the settings that an administrator set. */
 export function ordersIn(settings: Settings, managed: Settings = {}): Orders | undefined {
@@ -34,7 +45,7 @@ export function ordersIn(settings: Settings, managed: Settings = {}): Orders | u
   return {
     bridge: Array.isArray(args) ? [command, ...args] : ["/bin/sh", "-c", command],
     wayBack: wantsEveryEnd(settings),
-    managed: wantsEveryEnd(managed),
+    fixed: wantsEveryEnd(managed),
   };
 }
 

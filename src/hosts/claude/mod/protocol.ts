@@ -17,3 +17,21 @@ export const textEvent = "TextForModel";
  * lives: one comes when it starts, and one this often while it works.
  */
 export const bridgeHeartbeatMs = 1000;
+
+/** Not an event of the host's: the person ran `/tenterhook`. */
+export const commandEvent = "SlashCommand";
+
+export interface CommandRequest {
+  args: string;
+  /** It was typed at the prompt, and not sent by a script or a plugin. */
+  byPerson: boolean;
+  session: string;
+  cwd: string;
+}
+
+export interface CommandReply {
+  text: string;
+  exitCode: number;
+  /** What the model is told with the next prompt. */
+  context?: string;
+}

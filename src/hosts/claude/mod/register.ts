@@ -4,10 +4,10 @@
 //
 // This folder is bundled for a worker that has no Node.
 
-import type { CallEnd, ClassicResult, Engine, Next, On, Row, ToolCall, ToolResult } from "./api.ts";
+import type { CallEnd, ClassicResult, Engine, Next, On, Row, Settings, ToolCall, ToolResult } from "./api.ts";
 import { askBridge, bridgeStarts } from "./bridge.ts";
-import { type Orders, ordersIn, takenOver } from "./entries.ts";
-import { notRunEvent, textEvent } from "./protocol.ts";
+import { isTakenOver, type Orders, ordersIn, pluginOrders, takenOver } from "./entries.ts";
+import { type CommandReply, type CommandRequest, commandEvent, notRunEvent, textEvent } from "./protocol.ts";
 
 /** A settings hook's answer, which is also the bridge's. */
 interface HookJson {
@@ -30,10 +30,22 @@ interface Judged {
 let known: { orders?: Orders } | undefined;
 const judged = new Map<string, Judged | "not judged">();
 
+function ownOrders($: Engine): Orders | undefined {
+  return $.plugin.name === "tenterhook" ? pluginOrders : undefined;
+}
+
+/** Nothing is taken over unless the bridge starts. */
+async function ordersFor($: Engine, settings: Settings, managed?: Settings): Promise<Orders | undefined> {
+  if (isTakenOver(settings)) return undefined;
+  for (const orders of [ordersIn(settings, managed), ownOrders($)])
+    if (orders && (await bridgeStarts($, orders.bridge))) return orders;
+  return undefined;
+}
+
 async function currentOrders($: Engine): Promise<Orders | undefined> {
   if (known) return known.orders;
   // A new worker can get a call while the host still goes by what the last one took over.
-  return ordersIn(await $.settings.read());
+  return ordersIn(await $.settings.read()) ?? ownOrders($);
 }
 
 async function ask($: Engine, { bridge }: Orders, event: string, payload: object): Promise<HookJson> {
@@ -62,9 +74,9 @@ async function filtered($: Engine, text: string): Promise<string> {
 async function onCallEnd($: Engine, end: CallEnd, next: Next<CallEnd, ClassicResult>): Promise<ClassicResult> {
   const orders = await currentOrders($);
   if (!orders?.wayBack) return next(end);
-  judged.set(end.tool_use_id, orders.managed ? { feedback: [] } : "not judged");
+  judged.set(end.tool_use_id, orders.fixed ? { feedback: [] } : "not judged");
   const others = await next(end);
-  if (orders.managed) return others;
+  if (orders.fixed) return others;
   const theirs = others.updatedToolOutput ?? others.updatedMCPToolOutput;
   const answer = await ask(
     $,
@@ -138,11 +150,31 @@ export function register(on: On): void {
   on("settings.read", async ($, read, next) => {
     const answer = await next(read);
     if (read.source || !answer.value) return answer;
-    const found = ordersIn(answer.value, read.layers.find(({ source }) => source === "policy")?.settings);
-    // Nothing is taken over unless the mod can do the work.
-    const orders = found && (!found.wayBack || (await bridgeStarts($, found.bridge))) ? found : undefined;
+    const orders = await ordersFor($, answer.value, read.layers.find(({ source }) => source === "policy")?.settings);
     known = { orders };
+    // Entries that cannot be marked learn from this variable that the mod is loaded.
+    if (orders?.fixed) await $.env.set("TENTERHOOK_MOD", (await $.process.hookEnv()).CLAUDE_PID);
     return orders?.wayBack ? { value: takenOver(answer.value) } : answer;
+  });
+
+  on("session.start", async ($, start, next) => {
+    if (await currentOrders($)) {
+      const description = "Where the session stands, its timeline, a step back, the gates";
+      const argumentHint = "[status | timeline | diff | undo | check]";
+      await $.command.register({ name: "tenterhook", description, argumentHint, immediate: true });
+    }
+    return next(start);
+  });
+  on("command.run", { command: "tenterhook" }, async ($, command, next) => {
+    const orders = await currentOrders($);
+    if (!orders) return next(command);
+    const [session, cwd] = await Promise.all([$.session.id(), $.session.cwd()]);
+    const byPerson = ["composer", "bridge"].includes(command.origin.kind);
+    const request: CommandRequest = { args: command.args, byPerson, session, cwd };
+    const { text, exitCode, context }: CommandReply = JSON.parse(
+      await askBridge($, orders.bridge, commandEvent, request),
+    );
+    return { text, exitCode, isTextDisplayOnly: true, ...(context && { context: [context] }) };
   });
 
   on("classic.PostToolUse", ($, end, next) => onCallEnd($, end, next));
