@@ -2,7 +2,6 @@ import { once } from "node:events";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
-import { saveSnapshot } from "../src/features/timeline/snapshots/save.ts";
 import { hostModules } from "../test/support/claude.ts";
 import { createSandbox, shellEvent } from "../test/support/sandbox.ts";
 import { interleaved, report } from "./measure.ts";
@@ -75,30 +74,13 @@ async function checkpoints(box: Box, files: number): Promise<void> {
     8,
     1,
   );
-  if ((await box.json(["undo", "--list"])).length !== 2 * turn) throw new Error("A turn has no checkpoint.");
+  if (
+    (await box.json(["undo", "--list"])).filter(({ kind }: { kind: string }) => kind === "snapshot").length !==
+    2 * turn
+  )
+    throw new Error("A turn has no checkpoint.");
   report(`A turn's prompt and stop with checkpoints, ${files} files`, ours, "ms");
   report("  against one git status", ours / status, "x");
-}
-
-async function snapshots(box: Box): Promise<void> {
-  for (const files of [100, 1000]) {
-    for (let index = 0; index < files; index++) box.write(`work/${index % 10}/${index}`, "x".repeat(4000));
-    let copies = 0;
-    const { ours, copy } = await interleaved(
-      {
-        ours: () => saveSnapshot(box.dirs, { root: box.project, label: "rm -r work", paths: ["work"] }),
-        copy: () => box.exec(["cp", "-a", "work", `../copy-${files}-${copies++}`]),
-      },
-      6,
-      1,
-    );
-    report(`A snapshot of ${files} files, against cp -a`, ours / copy, "x");
-  }
-  const { list, node } = await interleaved(
-    { list: () => box.cli(["undo", "--list"]), node: () => box.exec([process.execPath, "-e", ""]) },
-    10,
-  );
-  report("undo --list, against starting Node", list / node, "x", { atMost: 3 });
 }
 
 /** Features that have nothing to do for an event, and a notification's server that never answers. */
@@ -127,6 +109,5 @@ notify: [{ webhook: "http://127.0.0.1:${(silent.address() as AddressInfo).port}"
 export default async function bench(): Promise<void> {
   await inBox("format: auto\n", formatting);
   for (const files of [1000, 10_000]) await inBox("checkpoint: true\n", (box) => checkpoints(box, files));
-  await inBox("", snapshots);
   await staysOutOfTheWay();
 }

@@ -18,7 +18,7 @@ import retention from "./retention/index.ts";
 import secrets from "./secrets/index.ts";
 import status from "./status/index.ts";
 import { batch, teammates } from "./teams/index.ts";
-import checkpoint from "./timeline/index.ts";
+import timeline, { checkpoint, savesBeforeCalls } from "./timeline/index.ts";
 import userHooks from "./user-hooks/index.ts";
 import worktrees from "./worktrees/index.ts";
 
@@ -37,6 +37,7 @@ export const declaredState = async (): Promise<Declared> => ({
 export const features: readonly Feature[] = [
   configWarnings,
   guard,
+  timeline,
   secrets,
   userHooks,
   shortcuts,
@@ -51,6 +52,7 @@ export const features: readonly Feature[] = [
   gates,
   checkpoint,
   approvals,
+  savesBeforeCalls,
   status,
   load,
   notify,

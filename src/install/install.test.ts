@@ -142,17 +142,17 @@ test("trust brings the registration up to date, and passive worktree hooks are n
   const box = sandbox();
   await box.init();
   const events = () => Object.keys(JSON.parse(box.read(box.userSettings)).hooks);
-  expect(events().filter((event) => /^(Worktree|PostToolUse$)/.test(event))).toEqual([]);
-  await box.trust("format: auto\n");
-  expect(events()).toContain("PostToolUse");
+  expect(events().filter((event) => /^(Worktree|PreCompact$)/.test(event))).toEqual([]);
+  await box.trust("compaction: { keepTranscript: true }\n");
+  expect(events()).toContain("PreCompact");
 });
 
 test("an edit of the user's own config is registered by the next prompt", async () => {
   const box = sandbox();
   await box.init();
-  box.write(join(box.dirs.config, "config.yaml"), "format: auto\n");
+  box.write(join(box.dirs.config, "config.yaml"), "compaction: { keepTranscript: true }\n");
   await box.relay({ hook_event_name: "UserPromptSubmit", prompt: "go" });
-  await expect.poll(() => box.registered("PostToolUse"), { timeout: 20_000 }).toBeDefined();
+  await expect.poll(() => box.registered("PreCompact"), { timeout: 20_000 }).toBeDefined();
 });
 
 test("the status line is added only on request, beside the user's own, and uninstall takes it out", async () => {

@@ -11,11 +11,15 @@ const observed = "sessions, shapes, load scores, decisions, refused calls and ga
 
 export default (command: Command): Command =>
   describe(command, "Sessions and memory", "Delete all that was observed on this machine", "tenterhook erase --yes")
+    .option("--timeline", "also delete every saved version of your files, so that nothing can be undone")
     .option(...yesOption)
-    .action(async ({ yes }: { yes?: boolean }) => {
-      if (!(await confirm(`Delete all ${observed}?`, yes))) throw new Failure("Nothing was deleted.");
+    .action(async ({ yes, timeline }: { yes?: boolean; timeline?: boolean }) => {
+      const what = timeline ? `${observed}, and the timeline` : observed;
+      if (!(await confirm(`Delete all ${what}?`, yes))) throw new Failure("Nothing was deleted.");
       const dirs = dirsOf(process.env);
       const starts = (await currentSessions(dirs, { machine: "" })).map(({ startedAt }) => startedAt - 60_000);
       await erase(dirs, await declaredState(), Math.min(Number.MAX_SAFE_INTEGER, ...starts));
-      print(`Deleted all ${observed}. Notes, snapshots, waiting calls and the inbox stay.`);
+      if (timeline) await (await import("../../features/timeline/upkeep.ts")).eraseTimeline(dirs);
+      const rest = timeline ? "" : " So do the saved versions of your files, unless you add --timeline.";
+      print(`Deleted all ${what}. Notes, waiting calls and the inbox stay.${rest}`);
     });

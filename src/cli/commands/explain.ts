@@ -2,8 +2,7 @@ import { text } from "node:stream/consumers";
 import type { Command } from "commander";
 import { type Judgement, judge, unsavedFindings } from "../../features/guard/judge.ts";
 import { listed, shown } from "../../features/guard/places.ts";
-import { survey } from "../../features/timeline/snapshots/survey.ts";
-import { messageOf } from "../../lib/errors.ts";
+import { overLimits } from "../../features/timeline/read/coverage.ts";
 import { andMore, clip } from "../../lib/text/text.ts";
 import { shellCall } from "../../sdk/call.ts";
 import type { Workspace } from "../../sdk/feature.ts";
@@ -58,11 +57,15 @@ function printJudgement({ verdict, findings, atStake, analysis, allowedBy }: Jud
 }
 
 /** In a session, work that is too big to save makes a call ask. */
-async function withSnapshotLimits(judgement: Judgement, workspace: Workspace): Promise<Judgement> {
+function withTimelineLimits(judgement: Judgement, workspace: Workspace): Judgement {
   const { verdict, findings, atStake } = judgement;
   if (verdict === "deny" || !atStake.length) return judgement;
-  const why = await survey(workspace.project.root, atStake).then(() => undefined, messageOf);
-  const [unsaved] = unsavedFindings(atStake, why, workspace);
+  const over = overLimits(workspace, atStake);
+  const [unsaved] = unsavedFindings(
+    over.map(({ path }) => path),
+    over[0]?.why,
+    workspace,
+  );
   return unsaved ? { ...judgement, verdict: unsaved.verdict, findings: [...findings, unsaved] } : judgement;
 }
 
@@ -83,7 +86,7 @@ export default (command: Command): Command =>
         { tool: powershell ? "PowerShell" : "Bash", input },
         { ...workspace, ...input, dialect: powershell ? "powershell" : "posix" },
       );
-      const judgement = await withSnapshotLimits(await judge(call, workspace), workspace);
+      const judgement = withTimelineLimits(await judge(call, workspace), workspace);
       const { verdict, findings, atStake, analysis } = judgement;
       if (!json) printJudgement(judgement, workspace);
       else {

@@ -45,7 +45,7 @@ async function uninstall({ project, host, dryRun, yes }: Options): Promise<void>
   if (left.length) return print(`It is still registered in ${left.map(({ file }) => file).join(" and ")}.`);
   await stopDaemons(dirs);
   removeRuntime(dirs);
-  print(`Your configs and notes stay, and so do the log and the snapshots in ${dirs.state}.`);
+  print(`Your configs and notes stay, and so do the log and the timeline in ${dirs.state}.`);
 }
 
 export default (command: Command): Command =>

@@ -8,26 +8,29 @@ import { type Finding, judge, ruleNamed, unsavedFindings } from "./judge.ts";
 import { verdictFor } from "./policy.ts";
 
 const once = lazy(() => import("./once.ts"));
-const snapshots = lazy(() => import("../timeline/api.ts"));
+const timeline = lazy(() => import("../timeline/api.ts"));
 
 type CallContext = FeatureContext<"PreToolUse" | "PreSkillShellCommand">;
 
 const reasonFor = ({ message, instead, rule }: Finding): string =>
   `${message}${instead ? `\n${instead}` : ""} (${rule})`;
 
-/** Saves what the call puts at stake, and gives a finding if that cannot be done. */
-async function snapshot(context: CallContext, paths: string[]): Promise<Finding[]> {
-  const { dirs, root, call, session } = context;
-  if (!paths.length || session.id === probeSession) return [];
-  const { unsaved } = await (await snapshots()).saveSnapshot(dirs, { root, label: summarise(call), paths });
-  return unsavedFindings(paths, unsaved, context);
+/** Gives a finding if the timeline cannot save what the call puts at stake. */
+async function uncoveredWork(context: CallContext, paths: string[]): Promise<Finding[]> {
+  if (!paths.length || context.session.id === probeSession) return [];
+  const unsaved = await (await timeline()).uncovered(context, paths);
+  return unsavedFindings(
+    unsaved.map(({ path }) => path),
+    unsaved[0]?.why,
+    context,
+  );
 }
 
 /** `canAsk` is false for an event that has no way to put a question. */
 export async function answerCall(context: CallContext, canAsk: boolean): Promise<Answer<"deny" | "ask" | "allow">[]> {
   const { call, dirs, cwd, session } = context;
   const { verdict, findings, atStake, allowedBy } = await judge(call, context);
-  if (verdict !== "deny") findings.push(...(await snapshot(context, atStake)));
+  if (verdict !== "deny") findings.push(...(await uncoveredWork(context, atStake)));
   if (!findings.length)
     return allowedBy && canAsk ? [allow(allowedBy.reason ?? "A rule allows this call.", allowedBy.id)] : [];
 
@@ -43,10 +46,7 @@ export async function answerCall(context: CallContext, canAsk: boolean): Promise
       call.kind === "shell" ? call.command : call.input,
       findings.map(({ rule }) => rule),
     );
-    if (usePass(dirs, code)) {
-      if (verdict === "deny") await snapshot(context, atStake);
-      return [];
-    }
+    if (usePass(dirs, code)) return [];
     const noted = await noteRefusal(dirs, {
       code,
       at: Date.now(),

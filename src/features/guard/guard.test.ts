@@ -6,6 +6,7 @@ import { busyProject, judged } from "../../../test/support/busy.ts";
 import { allFacts } from "../../hosts/facts.ts";
 import { folderOf } from "../../hosts/paths.ts";
 import { answer } from "../../runtime/answer.ts";
+import { savesBeforeCalls } from "../timeline/index.ts";
 import guard from "./index.ts";
 
 function busy() {
@@ -17,7 +18,7 @@ function busy() {
 /** One event through the runtime, in this process. */
 async function fire(box, event, env = {}) {
   const request = { route: "claude", body: box.eventText(event), env: { ...box.env, ...env } };
-  const { text } = await answer(request, { resident: false, features: [guard] });
+  const { text } = await answer(request, { resident: false, features: [guard, savesBeforeCalls] });
   return { verdict: verdictOf(text), text };
 }
 

@@ -2,7 +2,7 @@ import { statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sandbox } from "../../../test/support/box.ts";
-import { survey } from "./snapshots/survey.ts";
+import { treeOf } from "../../../test/support/timeline.ts";
 
 const prompt = { hook_event_name: "UserPromptSubmit", prompt: "go" };
 const stop = { hook_event_name: "Stop", stop_hook_active: false };
@@ -10,7 +10,7 @@ const stop = { hook_event_name: "Stop", stop_hook_active: false };
 test("a question leaves no checkpoint, and a checkpoint leaves git as it was", async () => {
   const box = sandbox();
   await box.trust("checkpoint: true\n");
-  const git = await survey(box.project, [".git"]);
+  const git = treeOf(join(box.project, ".git"));
   await box.hook(prompt);
   await box.hook(stop);
   expect(await box.json(["undo", "--list"])).toEqual([]);
@@ -18,8 +18,9 @@ test("a question leaves no checkpoint, and a checkpoint leaves git as it was", a
   await box.hook(prompt);
   box.write("README.md", "changed");
   await box.hook(stop);
-  expect(await box.json(["undo", "--list"])).toMatchObject([{ sample: ["README.md"] }, { sample: ["README.md"] }]);
-  expect(await survey(box.project, [".git"])).toEqual(git);
+  const snapshots = (await box.json(["undo", "--list"])).filter(({ kind }) => kind === "snapshot");
+  expect(snapshots).toMatchObject([{ sample: ["README.md"] }, { sample: ["README.md"] }]);
+  expect(treeOf(join(box.project, ".git"))).toEqual(git);
 });
 
 test("an interrupted turn is taken back byte for byte, through git's filters", async () => {

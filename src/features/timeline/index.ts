@@ -1,49 +1,125 @@
-import { answersOf } from "../../contract/outcome.ts";
+import type { Answer } from "../../contract/answers.ts";
+import { answersOf, type Outcome } from "../../contract/outcome.ts";
 import { lazy } from "../../lib/memo.ts";
-import { defineFeature, type FeatureContext } from "../../sdk/feature.ts";
+import { callEnds } from "../../sdk/ended.ts";
+import { defineFeature, type FeatureContext, type FeatureExtras, type Need, probeSession } from "../../sdk/feature.ts";
+import type { BaseContext } from "../../sdk/hook.ts";
+import { isFollowed, isOn } from "./site.ts";
+import type { Told } from "./steps/calls.ts";
+import { onlyLooks } from "./steps/looks.ts";
 
-const work = lazy(() => import("./checkpoint.ts"));
+// The timeline keeps an index of every file in a worktree (scan/), with its content (store/). Before a call that can
+// write, the index is brought up to date and the call is opened; whatever is then found to differ is logged as that
+// call's step, until it ends (steps/). Other features ask what changed through api.ts (read/), and undo/ takes a step back.
+
+const calls = lazy(() => import("./steps/calls.ts"));
+const checkpoints = lazy(() => import("./checkpoint.ts"));
+
+type Context = BaseContext & FeatureExtras;
+
+/** Above the time that a call waits for a first scan. */
+const deadlineMs = 45_000;
 
 const seams = ["UserPromptSubmit", "Stop", "StopFailure", "Interrupt", "SessionEnd"] as const;
 
-async function cutShort(context: FeatureContext<(typeof seams)[number] | "PostToolBatch">): Promise<void> {
-  if (context.config.checkpoint) await (await work()).closeTurn(context);
+const needing = (wanted: unknown, ...events: Need["event"][]): Need[] =>
+  wanted ? events.map((event) => ({ event, deadlineMs })) : [];
+
+const isRecorded = (context: Context): boolean => isOn(context) && context.session.id !== probeSession;
+
+async function cutShort(context: Context): Promise<void> {
+  if (isRecorded(context)) await (await calls()).endTurn(context, true);
 }
 
-/** Saves the files that a turn changed, as they were before it and after it. */
+/** Closes calls. It runs before the features that read what they changed. */
 export default defineFeature({
-  name: "checkpoint",
-  needs: ({ config }) => (config.checkpoint ? seams.map((event) => ({ event, deadlineMs: 25_000 })) : []),
-  // A prompt or a stop that is refused starts or ends no turn.
-  settle: {
-    UserPromptSubmit: (context) => (context.config.checkpoint ? work().then(({ openTurn }) => openTurn(context)) : []),
-    Stop: (context) => (context.config.checkpoint ? work().then(({ closeTurn }) => closeTurn(context)) : []),
+  name: "timeline",
+  deadlineMs,
+  needs: (policy) => (isOn(policy) ? [...needing(true, "SessionStart", ...seams), ...callEnds(deadlineMs)] : []),
+  on: {
+    // Compaction can come in the middle of a turn, and starts nothing.
+    SessionStart: async (context) =>
+      isRecorded(context) && context.event.source !== "compact" ? (await calls()).beginTurn(context, false) : [],
+    UserPromptSubmit: async (context) => (isRecorded(context) ? (await calls()).beginTurn(context, true) : []),
+    async Stop(context) {
+      const told = isRecorded(context)
+        ? await (await calls()).endTurn(context, context.event.background_tasks?.length !== 0)
+        : [];
+      // A word to the model would keep the turn going.
+      return told.filter(({ kind }) => kind === "tellUser");
+    },
+    SubagentStop: (context) => (context.session.agent ? cutShort(context) : undefined),
+    async TaskCompleted(context) {
+      if (isRecorded(context)) await (await calls()).closeEarlierCalls(context);
+    },
     StopFailure: cutShort,
     Interrupt: cutShort,
     async SessionEnd(context) {
-      if (context.config.checkpoint) await (await work()).closeSession(context);
+      if (isRecorded(context)) await (await calls()).endSession(context);
     },
+  },
+  after: (context) =>
+    isRecorded(context) && !onlyLooks(context.call)
+      ? calls().then(({ endCall }) => endCall(context, context.ended))
+      : undefined,
+  stateFiles: [
+    {
+      path: "timeline",
+      holds: "Every version of the files that agents work on, and who changed them",
+      keep: { own: "14 days of use, and 2 GiB of earlier versions" },
+      erase: false,
+    },
+    { path: "snapshots", holds: "Snapshots of format 1", keep: { own: "Until they are migrated" }, erase: false },
+    { path: "turns", holds: "Open turns of format 1", keep: { days: 14, folders: true }, erase: false },
+  ],
+  periodic: [
+    { name: "timeline", everyMs: 60_000, run: async (dirs) => (await import("./upkeep.ts")).pruneIfDue(dirs) },
+  ],
+  health: async (workspace) => (await import("./health.ts")).health(workspace),
+});
+
+async function beforeCall(
+  context: FeatureContext<"PreToolUse" | "PreSkillShellCommand"> & { outcome: Outcome },
+): Promise<Told> {
+  if (!isRecorded(context) || context.outcome.verdict === "deny" || context.outcome.verdict === "defer") return [];
+  if (!onlyLooks(context.call)) return (await calls()).beginCall(context, context.outcome.verdict === "ask");
+  // A hook's own process would have to load SQLite, only to find nothing.
+  return context.resident ? (await calls()).closeEarlierCalls(context) : [];
+}
+
+/** Opens calls. It runs after approvals, so that what is saved is what is there when a held call is let go. */
+export const savesBeforeCalls = defineFeature({
+  name: "save",
+  deadlineMs,
+  needs: (policy) => needing(isOn(policy), "PreToolUse", "PreSkillShellCommand"),
+  settle: {
+    PreToolUse: beforeCall,
+    PreSkillShellCommand: async (context) => (await beforeCall(context)).filter((told) => told.kind === "tellUser"),
+  },
+});
+
+const mark = (context: Context, next: boolean): Promise<Answer<"tellUser">[]> | [] =>
+  context.config.checkpoint && isRecorded(context) && isFollowed(context)
+    ? checkpoints().then(({ checkpoint }) => checkpoint(context, next))
+    : [];
+
+const markEnd = async (context: Context): Promise<void> => void (await mark(context, false));
+
+/** Lists each turn that changed files as two snapshots. */
+export const checkpoint = defineFeature({
+  name: "checkpoint",
+  needs: ({ config }) => needing(config.checkpoint, ...seams),
+  // A prompt or a stop that is refused starts or ends no turn.
+  settle: {
+    UserPromptSubmit: (context) => mark(context, true),
+    Stop: (context) => mark(context, false),
+    StopFailure: markEnd,
+    Interrupt: markEnd,
+    SessionEnd: markEnd,
   },
   watch: {
     // No Stop follows a batch that ends the turn, and that is a turn to take back.
     PostToolBatch: (context) =>
-      (context.outcome.verdict === "block" || answersOf(context.outcome, "endTurn").length > 0) && cutShort(context),
+      (context.outcome.verdict === "block" || answersOf(context.outcome, "endTurn").length > 0) && markEnd(context),
   },
-  stateFiles: [
-    {
-      path: "snapshots",
-      holds: "Saved files, for `undo`",
-      keep: {
-        own: "14 days of use, 1,000 snapshots or 2 GiB",
-        prune: async (dirs) => (await import("./snapshots/prune.ts")).pruneSnapshots(dirs),
-      },
-      erase: false,
-    },
-    {
-      path: "turns",
-      holds: "Uncommitted files as each open turn found them",
-      keep: { days: 14, folders: true },
-      erase: false,
-    },
-  ],
 });

@@ -1,19 +1,19 @@
 import { realpathSync } from "node:fs";
 import { cp, readdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
+import { findProject } from "../../config/project.ts";
 import { type Answer, worktree } from "../../contract/answers.ts";
 import { attempt, Failure, messageOf } from "../../lib/errors.ts";
 import { statOf } from "../../lib/fs/files.ts";
 import { git, userGit } from "../../lib/git/git.ts";
 import { branchOf, findRepo } from "../../lib/git/repo.ts";
-import { readTree } from "../../lib/git/tree.ts";
 import { logFailure } from "../../lib/log.ts";
 import { failureOf, runScript } from "../../lib/process/script.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { type State, stateOf } from "../../store/state.ts";
 import { recordDecision } from "../log/table.ts";
 import { tellLater } from "../messages/api.ts";
-import { saveSnapshot } from "../timeline/api.ts";
+import { contentId, isFollowed, recordStep } from "../timeline/api.ts";
 
 type Context = FeatureContext<"WorktreeCreate" | "WorktreeRemove" | "SessionEnd">;
 
@@ -24,9 +24,22 @@ const subagentName = /^agent-[\da-f]{8,}$/;
 /** By the folder of each of the session's subagents, what it held once it was set up. */
 const subagentWorktrees = ({ dirs, session }: Context): State => stateOf(dirs, ["worktrees", session.host, session.id]);
 
-async function fingerprintOf(cwd: string, { env, signal }: Context): Promise<string> {
-  const { id, head } = await readTree({ cwd, env, signal });
-  return `${head} ${id}`;
+async function fingerprintOf(cwd: string, context: Context): Promise<string> {
+  const { env, signal } = context;
+  const head = await git(["rev-parse", "HEAD"], { cwd, env, signal });
+  // With the timeline off, a worktree is only known to be unused while git sees no change in it.
+  const site = { ...context, project: findProject(cwd) };
+  const content = isFollowed(site) ? (await contentId(site)).id : (await uncommittedIn(cwd, context)).join();
+  return `${head.trim()} ${content}`;
+}
+
+async function uncommittedIn(cwd: string, { env, signal }: Context): Promise<string[]> {
+  const status = await git(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"], {
+    cwd,
+    env,
+    signal,
+  });
+  return status.split("\0").flatMap((line) => (line ? [resolve(cwd, line.slice(3))] : []));
 }
 
 const change = (args: string[], cwd: string, { env, signal }: Context): Promise<string> =>
@@ -99,7 +112,7 @@ export const create = (
   );
 
 async function removeWorktree(folder: string, context: Context): Promise<void> {
-  const { dirs, env, signal } = context;
+  const { env, signal } = context;
   const repo = findRepo(folder);
   if (repo?.root !== folder || repo.mainRoot === folder) throw new Failure("it is not a linked worktree");
   const options = { cwd: folder, env, signal };
@@ -108,17 +121,16 @@ async function removeWorktree(folder: string, context: Context): Promise<void> {
   }
   if (repo.mainRoot === context.project.key) await runAll("cleanup", folder, context);
 
-  const status = await git(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"], options);
-  const paths = status.split("\0").flatMap((line) => (line ? [join(folder, line.slice(3))] : []));
-  const { unsaved } = await saveSnapshot(dirs, {
-    root: repo.mainRoot,
-    label: `Removal of the worktree ${folder}`,
-    paths,
-  });
-  if (unsaved) throw new Failure(`its uncommitted work could not be saved, as ${unsaved}`);
-
   const branch = branchOf(repo);
-  await change(["worktree", "remove", "--force", folder], repo.mainRoot, context);
+  const main = { ...context, project: findProject(repo.mainRoot) };
+  const mustKeep = await uncommittedIn(folder, context);
+  await recordStep(
+    main,
+    { label: `Removal of the worktree ${folder}`, paths: [folder, repo.gitDir], mustKeep },
+    async () => {
+      await change(["worktree", "remove", "--force", folder], repo.mainRoot, context);
+    },
+  );
   // Git refuses while the branch has commits that are not merged, and so it stays.
   if (branch?.startsWith(branchPrefix)) await change(["branch", "-d", branch], repo.mainRoot, context).catch(() => {});
 }

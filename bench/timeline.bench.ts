@@ -1,0 +1,156 @@
+import { mkdirSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { now } from "../src/features/timeline/api.ts";
+import { closeStore } from "../src/features/timeline/store/database.ts";
+import { openWorkspace } from "../src/runtime/workspace.ts";
+import { createSandbox, shellEvent } from "../test/support/sandbox.ts";
+import { interleaved, report } from "./measure.ts";
+
+type Box = ReturnType<typeof createSandbox>;
+
+/** SCALE=0.1 makes every tree a tenth of its size. PARTS=edit,memory runs only those parts. */
+const scaled = (count: number): number => Math.round(count * Number(process.env.SCALE ?? 1));
+
+async function inBox(measure: (box: Box) => Promise<void>): Promise<void> {
+  const box = createSandbox();
+  try {
+    await measure(box);
+  } finally {
+    closeStore(box.dirs);
+    await box.remove();
+  }
+}
+
+/** Twenty files to a folder, each with content of its own. */
+function fill(top: string, files: number): void {
+  for (let index = 0; index < files; index++) {
+    const folder = join(top, `p${Math.floor(index / 1000)}/m${Math.floor(index / 20)}`);
+    if (index % 20 === 0) mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, `f${index}.ts`), `export const value = ${index};\n`);
+  }
+}
+
+/** A call of a program that cannot be read beforehand, with its end. */
+async function call(box: Box, work: () => unknown, fields = {}): Promise<void> {
+  const event = { ...shellEvent("some-program"), tool_use_id: `toolu_${performance.now()}`, ...fields };
+  await box.relay(event);
+  work();
+  await box.relay({ ...event, hook_event_name: "PostToolUse", tool_response: { stdout: "", stderr: "" } });
+}
+
+async function turn(box: Box, fields = {}): Promise<void> {
+  await box.relay({ hook_event_name: "UserPromptSubmit", prompt: "go", ...fields });
+  await call(box, () => box.write("edited", String(performance.now())), fields);
+  await box.relay({ hook_event_name: "Stop", ...fields });
+}
+
+const edit = (): Promise<void> =>
+  inBox(async (box) => {
+    const files = scaled(50_000);
+    fill(join(box.project, "src"), files);
+    const shadow = { GIT_DIR: join(box.home, "shadow.git"), GIT_WORK_TREE: box.project };
+    const saveInShadow = (): Promise<unknown> =>
+      box.exec("git add -A && git write-tree", { env: shadow, timeoutMs: 600_000 });
+    await box.exec("git init -q", { env: shadow });
+    const site = { ...(await openWorkspace(box.project, box.env)), resident: true };
+    const first = await interleaved({ ours: () => now(site), shadow: saveInShadow }, 1, 0);
+    report(`The first scan of ${files.toLocaleString("en")} files`, first.ours, "ms");
+    report("  a shadow repository's first save, over that", first.shadow / first.ours, "x");
+    let edits = 0;
+    const edited = (save: () => Promise<unknown>) => () => box.write("src/p0/m0/f0.ts", `// ${edits++}\n`) && save();
+    const times = await interleaved({ ours: edited(() => now(site)), shadow: edited(saveInShadow) }, 20);
+    report("Saving one edit among them", times.ours, "ms");
+    report("  a shadow repository's add and write-tree, over that", times.shadow / times.ours, "x", { atLeast: 20 });
+    const { scan } = await interleaved({ scan: () => now(site, { scan: true }) }, 3, 1);
+    report("  a scan, as without the daemon, over the shadow repository", scan / times.shadow, "x");
+
+    closeStore(box.dirs);
+    await box.init();
+    await inBox(async (off) => {
+      await off.init();
+      off.write(join(off.project, ".tenterhook/config.yaml"), "timeline: false\n");
+      await off.trust();
+      const rewrite = (each: Box) => () => call(each, () => each.write("src/p0/m0/f0.ts", `// ${edits++}\n`));
+      const calls = await interleaved(
+        { on: rewrite(box), off: rewrite(off), idle: () => call(box, () => {}), idleOff: () => call(off, () => {}) },
+        150,
+        50,
+      );
+      report("Added to a call that rewrites a file there", calls.on - calls.off, "ms");
+      report("  to one that changes nothing", calls.idle - calls.idleOff, "ms");
+    });
+    const { list, node } = await interleaved(
+      { list: () => box.cli(["undo", "--list"]), node: () => box.exec([process.execPath, "-e", ""]) },
+      10,
+    );
+    report("undo --list with 200 steps, over starting Node", list / node, "x");
+  });
+
+const large = (): Promise<void> =>
+  inBox((plain) =>
+    inBox(async (box) => {
+      for (let index = 0; index < scaled(80); index++)
+        truncateSync(box.write(`data/${index}.bin`, String(index)), 100 * 2 ** 20);
+      for (const each of [plain, box]) await each.init();
+      const first = await interleaved({ turn: () => turn(box) }, 1, 0);
+      const times = await interleaved({ with: () => turn(box), without: () => turn(plain) }, 15, 1);
+      report(`The first turn beside ${scaled(8000)} MiB of untracked files`, first.turn, "ms");
+      report("  a later one, over a turn without them", times.with / times.without, "x", { atMost: 2 });
+    }),
+  );
+
+const sizeOf = (folder: string): number =>
+  readdirSync(folder, { recursive: true, encoding: "utf8" }).reduce(
+    (sum, path) => sum + (statSync(join(folder, path), { throwIfNoEntry: false })?.size ?? 0),
+    0,
+  );
+
+const sessions = (): Promise<void> =>
+  inBox(async (box) => {
+    fill(join(box.project, "data"), scaled(10_000));
+    await box.init();
+    const empty = sizeOf(box.dirs.state);
+    await turn(box);
+    const before = sizeOf(box.dirs.state);
+    for (let index = 0; index < 10; index++) {
+      for (const event of [
+        { hook_event_name: "SessionStart", source: "startup" },
+        { hook_event_name: "UserPromptSubmit", prompt: "go" },
+        { hook_event_name: "Stop" },
+        { hook_event_name: "SessionEnd" },
+      ])
+        await box.relay({ ...event, session_id: `empty-${index}` });
+    }
+    report(`Saving ${scaled(10_000).toLocaleString("en")} untracked files, once`, (before - empty) / 1e6, "MB");
+    report("  ten empty sessions beside them", (sizeOf(box.dirs.state) - before) / 1e6, "MB", { atMost: 1 });
+  });
+
+const memory = (): Promise<void> =>
+  inBox(async (box) => {
+    await box.init();
+    for (const name of ["one", "two", "three"]) {
+      const cwd = join(box.home, name);
+      box.git("worktree", "add", "-q", cwd);
+      fill(join(cwd, "src"), scaled(200_000));
+      for (let steps = 0; !steps; ) {
+        await call(box, () => box.write(join(cwd, "src/p0/m0/f0.ts"), `// ${performance.now()}\n`), {
+          cwd,
+          session_id: name,
+        });
+        steps = (await box.cli(["doctor"], { cwd })).stdout.includes("still saving") ? 0 : 1;
+      }
+    }
+    // Linux keeps each process's peak.
+    const peak = Number(readFileSync(`/proc/${box.daemonPid()}/status`, "utf8").match(/VmHWM:\s*(\d+)/)?.[1]) / 1024;
+    report(
+      `The daemon's peak memory, with ${scaled(200_000).toLocaleString("en")} files in each of three worktrees`,
+      peak,
+      "MB",
+      { atMost: 150 },
+    );
+  });
+
+export default async function bench(): Promise<void> {
+  for (const [name, part] of Object.entries({ edit, large, sessions, memory }))
+    if (process.env.PARTS?.includes(name) ?? true) await part();
+}

@@ -1,0 +1,38 @@
+import { posix } from "node:path";
+import type { Moment } from "./site.ts";
+import type { Version } from "./store/version.ts";
+
+/** How a file or a link differs between two moments. */
+export interface FileChange {
+  /** From the top of the worktree, with slashes. */
+  path: string;
+  before?: Version;
+  after?: Version;
+  /** Git ignores it. */
+  ignored: boolean;
+}
+
+/** `before` is what the actor first found, and `after` is what is there now. */
+export interface OwnChange extends FileChange {
+  /** Someone else has changed it since the actor first did, or may have made the change. */
+  shared: boolean;
+  /** Of the actor's newest change to it. */
+  last: Moment;
+}
+
+export interface RefMove {
+  /** Such as `refs/heads/main`. `refs/stash` has a move for each entry that was added or dropped. */
+  ref: string;
+  before?: string;
+  after?: string;
+  /** Commits were made on it, as against pulled, merged or checked out. */
+  committed: boolean;
+  /** Just before the step that first moved it. */
+  moment: Moment;
+}
+
+const envFile = /^\.env([._-].*)?$|.\.env$|^\.(dev\.vars|envrc|flaskenv)$/;
+
+/** Whether a file is a part of a worktree's content: git does not ignore it, or it is an env file. */
+export const counts = ({ path, ignored }: Pick<FileChange, "path" | "ignored">): boolean =>
+  !ignored || envFile.test(posix.basename(path));

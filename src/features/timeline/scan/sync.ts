@@ -1,0 +1,177 @@
+import { dirname } from "node:path";
+import type { Env } from "../../../lib/dirs.ts";
+import { attempt } from "../../../lib/errors.ts";
+import { logFailure } from "../../../lib/log.ts";
+import { within } from "../../../lib/paths.ts";
+import { limits } from "../limits.ts";
+import { childOf, namesIn, statsAt } from "../paths.ts";
+import { excludedBy, isFollowed, type Site } from "../site.ts";
+import { closeAbandoned } from "../steps/open-calls.ts";
+import { beside, type Store } from "../store/database.ts";
+import { folderAt, skippedAround } from "../store/entries.ts";
+import { saveLarge } from "./large.ts";
+import { queueListing, queueLook, workOff } from "./queue.ts";
+import { looksRebuildable } from "./rebuildable.ts";
+import { addRoot } from "./roots.ts";
+import { awaitNotices, unwatchRoot, watchesOf, watchRoot } from "./watches.ts";
+
+export interface SyncOptions {
+  /** The folders to follow whole. By default, the site's. */
+  roots?: readonly string[];
+  /** Files and folders to look at in any case, wherever they are. */
+  named?: readonly string[];
+  /** Paths outside the roots that are known to be new. */
+  created?: readonly string[];
+  /** Looks at every file, and trusts no notice. */
+  scan?: boolean;
+  /** Which large files to wait for. In the daemon the rest follow by themselves. */
+  large?: "all" | "named";
+  waitMs?: number;
+}
+
+const unusedMs = 3_600_000;
+const firstDelayMs = 1000;
+const longestDelayMs = 30_000;
+
+const backgroundOf = beside(() => ({
+  env: {} as Env,
+  timer: undefined as NodeJS.Timeout | undefined,
+  delayMs: firstDelayMs,
+  ranAt: 0,
+}));
+
+/** The worktree, and for a linked one the git folder that holds its branches and its index. */
+export function rootsOf(site: Site): string[] {
+  const { root, repo } = site.project;
+  if (!isFollowed(site)) return [];
+  return repo && !within(root, repo.commonDir) && repo.mainRoot !== root ? [root, repo.commonDir] : [root];
+}
+
+/** Whether a folder is small enough to be saved for a call that names it. */
+export function isWithinLimits(top: string): boolean {
+  const folders = [top];
+  let [files, bytes] = [0, 0];
+  for (const folder of folders) {
+    for (const name of attempt(() => namesIn(folder)) ?? []) {
+      const path = childOf(folder, name);
+      const stats = attempt(() => statsAt(path));
+      if (stats?.isDirectory() && !looksRebuildable(path)) folders.push(path);
+      if (stats?.isFile() && stats.size <= limits.file) bytes += stats.size;
+      if (++files > limits.outsideFiles || bytes > limits.outsideBytes) return false;
+    }
+  }
+  return true;
+}
+
+/** Moves a root's notices to the queue. One from inside a new or a skipped folder stands for that folder. */
+function queueNotices(store: Store, root: string): void {
+  const { notices, unwatched } = watchesOf(store);
+  for (const [noticed, replaced] of notices) {
+    if (!within(root, noticed)) continue;
+    let path = noticed;
+    while (path !== root && !folderAt(store, dirname(path))?.state) path = dirname(path);
+    queueLook(store, path, { deep: replaced && path === noticed, unlisted: true });
+    notices.delete(noticed);
+  }
+  for (const folder of unwatched) if (within(root, folder)) queueListing(store, folder);
+}
+
+/** Queues what may have changed in a root. Gives what to call once that is worked off. */
+async function queueRoot(store: Store, path: string, scan: boolean, watching: boolean): Promise<() => void> {
+  const { roots } = watchesOf(store);
+  const watched = watching ? watchRoot(store, path) : roots.get(path);
+  const certain = watched !== undefined && (await awaitNotices(store, path));
+  const deep = scan || !certain || !watched.trusted;
+  queueNotices(store, path);
+  queueLook(store, path, { deep });
+  if (!watched || !deep) return () => {};
+  const started = Date.now();
+  Object.assign(watched, { trusted: certain, scannedAt: started, scanMs: Math.max(watched.scanMs, 1000) });
+  return () => {
+    watched.scanMs = Date.now() - started;
+  };
+}
+
+function queueNamed(store: Store, path: string, roots: readonly string[]): void {
+  const isInRoot = roots.some((root) => within(root, path));
+  const skipped = skippedAround(store, path);
+  const isFolder = attempt(() => statsAt(path))?.isDirectory();
+  if (skipped === "x excluded" || dirname(path) === path) return;
+  if (isFolder && (skipped === "x rebuildable" || ((skipped || !isInRoot) && !isWithinLimits(path)))) return;
+  queueLook(store, path, { named: true, unlisted: true, deep: !isInRoot || Boolean(skipped) });
+}
+
+/** Saves what has changed while nobody waits. Under changes that never stop, it comes less and less often. */
+function continueInBackground(store: Store): void {
+  const background = backgroundOf(store);
+  if (background.timer) return;
+  const isBusy = Date.now() - background.ranAt < background.delayMs;
+  background.delayMs = isBusy ? Math.min(2 * background.delayMs, longestDelayMs) : firstDelayMs;
+  const work = async (): Promise<void> => {
+    for (const [root, { usedAt }] of [...watchesOf(store).roots]) {
+      if (Date.now() - usedAt > unusedMs) unwatchRoot(store, root);
+      else await syncRoots(store, { root, env: background.env }, { roots: [root], large: "all" });
+    }
+  };
+  background.timer = setTimeout(async () => {
+    if (!store.closed.aborted) await work().catch(logFailure(store.dirs, "timeline"));
+    Object.assign(background, { timer: undefined, ranAt: Date.now() });
+  }, background.delayMs).unref();
+}
+
+async function syncRoots(
+  store: Store,
+  { root, env, signal, resident = false }: Pick<Site, "env" | "signal" | "resident"> & { root: string },
+  { roots = [], named = [], created = [], scan = false, large, waitMs = Number.POSITIVE_INFINITY }: SyncOptions,
+): Promise<boolean> {
+  const started = Date.now();
+  const until = performance.now() + waitMs;
+  const isLate = (): boolean => performance.now() > until || (signal?.aborted ?? false);
+  const finishers: (() => void)[] = [];
+  for (const path of roots) finishers.push(await queueRoot(store, path, scan, resident));
+  const finish = async (late: () => boolean): Promise<boolean> => {
+    if (!(await workOff(store, { paths: roots, root, env }, late))) return false;
+    for (const finisher of finishers) finisher();
+    closeAbandoned(store, roots, started);
+    return true;
+  };
+  const scanned = await finish(isLate);
+  // What a call names is saved even if a first scan has used up the time.
+  const isCancelled = (): boolean => signal?.aborted ?? false;
+  for (const path of named) queueNamed(store, path, roots);
+  for (const path of created) queueLook(store, path, { created: true, deep: true });
+  const paths = [...named, ...created];
+  if (paths.length && !(await workOff(store, { paths, root, env }, isCancelled))) return false;
+  if (large && named.length && !(await saveLarge(store, [], named, isCancelled))) return false;
+  const saved = scanned && (large !== "all" || (await saveLarge(store, roots, [], isLate)));
+  if (resident && !(saved && large === "all")) {
+    const never = (): boolean => false;
+    const rest = scanned ? Promise.resolve() : finish(never);
+    void rest.then(() => saveLarge(store, roots, named, never)).catch(logFailure(store.dirs, "timeline"));
+  }
+  return saved;
+}
+
+/** Brings the log up to date. Resolves to false if the time ran out first; the daemon then goes on by itself. */
+export function sync(store: Store, site: Site, options: SyncOptions = {}): Promise<boolean> {
+  const { root } = site.project;
+  const roots = options.roots ?? rootsOf(site);
+  let { scan } = options;
+  for (const path of roots) {
+    if (addRoot(store, path, path === root ? excludedBy(site) : undefined)) scan = true;
+    const watched = site.resident ? watchRoot(store, path) : undefined;
+    if (watched) watched.usedAt = Date.now();
+  }
+  if (site.resident) {
+    backgroundOf(store).env = site.env;
+    watchesOf(store).onNotice = () => continueInBackground(store);
+  }
+  const { env, signal, resident } = site;
+  return syncRoots(store, { root, env, signal, resident }, { ...options, roots, scan });
+}
+
+/** A write through a memory map or another hard link leaves no notice, so between turns a root is scanned now and then. */
+export function isScanDue(store: Store, root: string): boolean {
+  const watched = watchesOf(store).roots.get(root);
+  return watched !== undefined && (watched.scanMs < 30 || Date.now() - watched.scannedAt > 200 * watched.scanMs);
+}

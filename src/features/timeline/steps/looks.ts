@@ -1,0 +1,40 @@
+import type { Call } from "../../../sdk/call.ts";
+import type { SimpleCommand } from "../../../shell/types.ts";
+
+const readers = new Set(
+  "[ basename cat cd cmp cut date df diff dirname du echo false file grep head jq ls nl printf pwd realpath rg sleep stat tail test tr true type wc which".split(
+    " ",
+  ),
+);
+const gitReaders = /^(status|log|diff|show|blame|grep|ls-files|rev-parse)$/;
+const toolsThatWriteNothing = /^(Web|Task|Todo|Agent$|Ask|ToolSearch|SendMessage|\w+PlanMode|LSP)/;
+
+function onlyReads({ program, args }: SimpleCommand): boolean {
+  if (program === "git") return gitReaders.test(args[0] ?? "") && !args.some((arg) => arg.startsWith("--output"));
+  if (program === "find") return !args.some((arg) => /^-(delete|exec|ok|fprint|fls)/.test(arg));
+  if (program === "sed") return args[0] === "-n" && /^[\d,$]+p$/.test(args[1] ?? "") && args.length <= 3;
+  return readers.has(program);
+}
+
+/** Whether a call can change no file. */
+export function onlyLooks(call: Call): boolean {
+  if (call.kind !== "shell")
+    return call.kind === "read" || (call.kind === "other" && toolsThatWriteNothing.test(call.tool));
+  const { commands, effects, problems } = call.analysis;
+  const redirects = />(?!&\d| ?\/dev\/null)/.test(call.command);
+  return (
+    call.dialect === "posix" &&
+    !redirects &&
+    !problems.length &&
+    commands.every(onlyReads) &&
+    !effects.some(({ kind }) => kind === "run")
+  );
+}
+
+/** Whether a call leaves a program running when it returns. */
+export const startsJob = (call: Call): boolean =>
+  call.kind === "shell" &&
+  (call.input.run_in_background === true ||
+    call.input.is_background === true ||
+    /(?<![&>|<])&(?![&>\d])/.test(call.command.replace(/'[^']*'|"[^"]*"/g, "")) ||
+    call.commands.some(({ program }) => /^(nohup|setsid|disown)$/.test(program)));

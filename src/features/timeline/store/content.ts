@@ -1,0 +1,90 @@
+import { createHash, type Hash } from "node:crypto";
+import { constants, copyFileSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { brotliCompressSync, brotliDecompressSync, constants as zlib } from "node:zlib";
+import { attempt } from "../../../lib/errors.ts";
+import { makePrivateDir, statOf } from "../../../lib/fs/files.ts";
+import { randomHex } from "../../../lib/hash.ts";
+import { addToCounter, type Store } from "./database.ts";
+import { decode, type Stored } from "./version.ts";
+
+/** Bytes that are ready to be stored. */
+export interface Packed {
+  hash: string;
+  /** Absent if the store has them already. */
+  data?: Buffer;
+  compressed?: boolean;
+}
+
+const worthCompressing = 1024;
+
+/** Content is named as git names a blob, so that it can be looked for in a repository. */
+export const blobHash = (size: number, algorithm = "sha1"): Hash => createHash(algorithm).update(`blob ${size}\0`);
+
+const isKnown = (store: Store, hash: string): boolean =>
+  store.value("select 1 from content where hash = ?", hash) !== undefined;
+
+export function pack(store: Store, bytes: Buffer): Packed {
+  const hash = blobHash(bytes.length).update(bytes).digest("hex");
+  if (isKnown(store, hash)) return { hash };
+  if (bytes.length < worthCompressing) return { hash, data: bytes };
+  const options = { params: { [zlib.BROTLI_PARAM_QUALITY]: 0 }, chunkSize: bytes.length };
+  const smaller = brotliCompressSync(bytes, options);
+  return smaller.length < bytes.length ? { hash, data: smaller, compressed: true } : { hash, data: bytes };
+}
+
+/** Call it in the transaction that first refers to the content. Gives the space that it took. */
+export function putPacked(store: Store, { hash, data, compressed }: Packed): number {
+  if (data) store.run("insert or ignore into content values (?, ?, ?, ?)", hash, data.length, compressed ? 1 : 0, data);
+  return data?.length ?? 0;
+}
+
+export const objectsDir = (store: Store): string => join(store.folder, "objects");
+
+export const objectFile = (store: Store, hash: string): string => join(objectsDir(store), hash);
+
+/** A new name beside the stored files. What a killed process leaves under such a name is pruned. */
+export function draftFile(store: Store): string {
+  makePrivateDir(objectsDir(store));
+  return join(objectsDir(store), `draft-${randomHex(8)}`);
+}
+
+/** As `putPacked`, for a whole copy under a draft's name. */
+export function putDraft(store: Store, draft: string, hash: string, size: number): void {
+  if (!isKnown(store, hash)) addToCounter(store, "added", size);
+  renameSync(draft, objectFile(store, hash));
+  store.run("insert or ignore into content values (?, ?, 0, null)", hash, size);
+}
+
+/** Whether a version can be put back. */
+export function isKept(store: Store, stored: Stored): boolean {
+  const version = decode(stored);
+  if (version?.kind !== "file") return version?.kind !== "skipped";
+  if (!version.hash) return false;
+  const inFile = store.value<number>("select data is null from content where hash = ?", version.hash);
+  return inFile ? statOf(objectFile(store, version.hash))?.size === version.size : inFile === 0;
+}
+
+function inlineContent(store: Store, hash: string): Buffer | undefined {
+  const row = store.row<{ data: Buffer | null; compressed: number }>(
+    "select data, compressed from content where hash = ?",
+    hash,
+  );
+  if (!row?.data) return undefined;
+  return row.compressed ? brotliDecompressSync(row.data) : Buffer.from(row.data);
+}
+
+/** A file's bytes, or a link's target. Undefined for anything else, and for what is not kept. */
+export function readContent(store: Store, stored: Stored): Buffer | undefined {
+  const version = decode(stored);
+  if (version?.kind === "link") return Buffer.from(version.target);
+  const hash = version?.kind === "file" && version.hash;
+  return hash ? (inlineContent(store, hash) ?? attempt(() => readFileSync(objectFile(store, hash)))) : undefined;
+}
+
+/** Writes content to a path where nothing is. */
+export function writeContent(store: Store, hash: string, file: string | Buffer): void {
+  const bytes = inlineContent(store, hash);
+  if (bytes) writeFileSync(file, bytes, { flag: "wx", mode: 0o600 });
+  else copyFileSync(objectFile(store, hash), file, constants.COPYFILE_FICLONE | constants.COPYFILE_EXCL);
+}
