@@ -18,12 +18,11 @@ const longLine = 4000;
 
 function follow(line: string, { cwd, env, dialect }: StartingPoint, analysis: Analysis): void {
   const progress: Progress = {
-    ...Object.assign(analysis, { commands: [], effects: [], problems: [] }),
+    ...Object.assign(analysis, { commands: [], effects: [], problems: [], written: new Map<string, string>() }),
     env,
     home: dirsOf(env).home,
     steps: 0,
     chars: 0,
-    written: new Map(),
     made: new Set(),
     links: new Map(),
     moves: new Map(),

@@ -102,4 +102,6 @@ export interface Analysis {
   effects: Effect[];
   /** Why a part of the line was not followed: it does not parse, or it passes a limit. */
   problems: string[];
+  /** What the files that the line writes will hold, where that can be told. */
+  written?: ReadonlyMap<string, string>;
 }

@@ -1,13 +1,14 @@
 import type { Command } from "commander";
 import * as v from "valibot";
 import { findProject } from "../../config/project.ts";
-import { decisionTables, listDecisions } from "../../features/log/table.ts";
+import { builtInRules } from "../../features/guard/rules/index.ts";
+import { countInterruptions, decisionTables, type Interruptions, listDecisions } from "../../features/log/table.ts";
 import { dirsOf } from "../../lib/dirs.ts";
 import { indented } from "../../lib/text/text.ts";
 import { parseStored } from "../../store/json.ts";
 import { openTables } from "../../store/tables.ts";
 import { countArgument, describe, durationArgument, jsonOption } from "../command.ts";
-import { paint, paintVerdict, print, printJson } from "../output.ts";
+import { paint, paintVerdict, print, printJson, printTable } from "../output.ts";
 
 interface Options {
   json?: boolean;
@@ -15,6 +16,27 @@ interface Options {
   session?: string;
   since?: number;
   here?: boolean;
+  rules?: boolean;
+}
+
+/** The entry of `guard.rules` that switches a built-in rule off. The rules that protect Tenterhook get no such advice. */
+const quietingLine = (id: string): string | null =>
+  builtInRules.some((rule) => rule.id === id) && !/^(self|policy)\./.test(id) ? `- { id: ${id}, verdict: off }` : null;
+
+function printInterruptions(counts: Interruptions[], json: boolean | undefined): void {
+  const rows = counts.map((count) => ({ ...count, quieten: quietingLine(count.rule) }));
+  if (json) printJson(rows);
+  else if (!rows.length) print("No rule has stopped a call yet.");
+  else
+    printTable([
+      ["Rule", "Asked", "Denied", "To quieten it, add under guard.rules"],
+      ...rows.map(({ rule, asked, denied, quieten }) => [
+        rule,
+        String(asked),
+        String(denied),
+        quieten ?? (rule.startsWith("self.") ? "" : "(it comes from your own config or hooks)"),
+      ]),
+    ]);
 }
 
 export default (command: Command): Command =>
@@ -23,11 +45,14 @@ export default (command: Command): Command =>
     .option("--since <time>", "only those of the last 10m, 8h, 7d", durationArgument)
     .option("--session <id>", "only this session's")
     .option("--here", "only this project's")
+    .option("--rules", "count the stops by rule, with the config line that quietens each")
     .option(...jsonOption)
-    .action(async ({ json, limit, session, since, here }: Options) => {
+    .action(async ({ json, limit, session, since, here, rules }: Options) => {
       const db = await openTables(dirsOf(process.env), decisionTables);
       const project = here ? findProject(process.cwd()).root : undefined;
-      const decisions = await listDecisions(db, { limit, session, project, since: since && Date.now() - since });
+      const filter = { limit, session, project, since: since && Date.now() - since };
+      if (rules) return printInterruptions((await countInterruptions(db, filter)).slice(0, limit), json);
+      const decisions = await listDecisions(db, filter);
       if (json)
         return printJson(
           decisions.map((decision) => ({

@@ -1,11 +1,22 @@
+import type { Config } from "../../config/types.ts";
 import { lazy } from "../../lib/memo.ts";
 import type { KnownValue } from "../../lib/secrets/search.ts";
 import type { Workspace } from "../../sdk/feature.ts";
+import type { Breach, ChangedFile } from "./outcome.ts";
 
 const known = lazy(() => import("./known.ts"));
+const outcome = lazy(() => import("./outcome.ts"));
 
 /** The values that are secret in a workspace, those in the files of `guard.secrets` included. */
 export const secretValues = async (workspace: Workspace): Promise<KnownValue[]> => (await known()).valuesIn(workspace);
 
 /** Looks for secret files in the project's deeper folders now, so that the next call need not. */
 export const findSecretFiles = async (workspace: Workspace): Promise<void> => (await known()).refresh(workspace);
+
+/** Whether the config has anything for `breaches` to find. */
+export const judgesOutcome = ({ guard }: Config): boolean =>
+  Boolean(guard?.protect?.length || guard?.rules?.some(({ access, content }) => access === "write" || content));
+
+/** The changes, by whatever program, that break `protect` or a rule on writes. */
+export const breaches = async (workspace: Workspace, changes: readonly ChangedFile[]): Promise<Breach[]> =>
+  (await outcome()).breaches(workspace, changes);

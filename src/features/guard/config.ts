@@ -12,31 +12,41 @@ const expected = { expect: z.enum(["pass", "allow", "ask", "deny", "block"]) };
 const example: z.ZodType<Example> = z.union([
   z.strictObject({ shell: z.string(), ...expected }),
   z.strictObject({ read: z.string(), ...expected }),
-  z.strictObject({ write: z.string(), ...expected }),
+  z.strictObject({ write: z.string(), content: z.string().optional(), ...expected }),
   z.strictObject({ event: z.record(z.string(), z.unknown()), ...expected }),
 ]);
 
+const ids = builtInRules.map(({ id }) => id);
+
 const rule = z
   .strictObject({
-    id: text.describe("A name of your own or, with no match, tool or path, the built-in rules to set, such as git.*"),
+    id: text.describe(
+      "A name of your own or, with no match, tool, path or content, the built-in rules to set, such as git.*",
+    ),
     match: texts.describe("Commands, such as `npm install` or `git push --force|-f`"),
     tool: texts.describe("Tools' names, such as WebFetch or mcp__github__*"),
     path: texts.describe("Files that the call reads or changes"),
+    access: z
+      .enum(["read", "write"])
+      .optional()
+      .describe("Only when the call reads, or only when it changes, a `path`"),
+    content: texts.describe("Text in a line that is added to a file, such as `as any`, with `*` and `a|b`"),
     verdict: z.enum(["deny", "ask", "allow", "off"]),
     reason: text.optional().describe("What the model is told"),
     examples: z.array(example).optional().describe("Calls and their verdicts, for `tenterhook test`"),
   })
-  .superRefine(({ id, match, tool, path }, context) => {
-    const ids = builtInRules.map((each) => each.id);
-    if (!(match || tool || path) && !ids.some((each) => nameFits(id, each))) {
-      const message = `"${id}" has no match, tool or path, and is no built-in rule.${didYouMean(id, ids)}`;
-      context.addIssue({ code: "custom", path: ["id"], message });
-    }
+  .superRefine(({ id, match, tool, path, access, content, verdict }, context) => {
+    const fault = (key: string, message: string): void => context.addIssue({ code: "custom", path: [key], message });
+    if (!(match || tool || path || content) && !ids.some((each) => nameFits(id, each)))
+      fault("id", `"${id}" has no match, tool, path or content, and is no built-in rule.${didYouMean(id, ids)}`);
+    if (access && !path && !content) fault("access", "access needs a path, to say which files it is about.");
+    if (content && access === "read") fault("access", "content is about what is written, so access cannot be read.");
+    if (content && (verdict === "allow" || verdict === "off"))
+      fault("verdict", "A rule with content can only deny or ask.");
+    if (content?.some((text) => text.includes("\n"))) fault("content", "content is matched within one line.");
     const compound = match?.find((pattern) => / (&&|\|\|?|;) |^\//.test(pattern) && !/^\/\w+\/\w/.test(pattern));
-    if (compound) {
-      const message = `"${compound}" is not one command. Write a program and its words, such as "git push --force".`;
-      context.addIssue({ code: "custom", path: ["match"], message });
-    }
+    if (compound)
+      fault("match", `"${compound}" is not one command. Write a program and its words, such as "git push --force".`);
   });
 
 const guard = z
@@ -63,8 +73,8 @@ declare module "../../config/types.ts" {
 }
 
 /** Setting a built-in rule to `ask` may turn it down. */
-const tightens = ({ verdict, match, tool, path }: UserRule): boolean =>
-  verdict === "deny" || (verdict === "ask" && Boolean(match || tool || path));
+const tightens = ({ verdict, match, tool, path, content }: UserRule): boolean =>
+  verdict === "deny" || (verdict === "ask" && Boolean(match || tool || path || content));
 
 const tightening = (value: z.infer<typeof guard>): z.infer<typeof guard> =>
   value.rules ? { ...value, rules: value.rules.filter(tightens) } : value;

@@ -8,6 +8,8 @@ export interface Hit {
   particulars?: string;
   /** What would be lost or shown. */
   paths?: string[];
+  /** What a yes is remembered for, if that is not `paths` or else the whole command. */
+  target?: string;
 }
 
 export const hit = (rule: RuleId, { command }: Effect, particulars?: string, paths?: string[]): Hit => ({

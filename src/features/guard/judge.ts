@@ -9,11 +9,13 @@ import { exposureOf } from "./exposure.ts";
 import { type Hit, hit } from "./hit.ts";
 import { lossesOf } from "./losses.ts";
 import { listed, type Target, targetOf } from "./places.ts";
-import { isAllowedWhole, isWaived, policyHits, rulesFitting, type Subject, verdictFor } from "./policy.ts";
-import type { Rule } from "./rule.ts";
+import { isAllowedWhole, isWaived, policyHits, verdictFor } from "./policy.ts";
+import { identityOf, keysFor, keysOfHit } from "./questions.ts";
+import type { Rule, Scene } from "./rule.ts";
 import { builtInRules, type RuleId } from "./rules/index.ts";
 import { stateAccessBy, tamperingBy } from "./self.ts";
 import { analysisOf } from "./tools.ts";
+import { rulesFitting } from "./user-rules.ts";
 
 export interface Finding {
   rule: string;
@@ -34,6 +36,15 @@ export interface Judgement {
   /** The user's rule that approves the whole call. */
   allowedBy?: { id: string; reason?: string };
   analysis: Analysis;
+  /** The keys under which a yes to this call's questions is remembered. */
+  questions: string[];
+}
+
+/** The session that makes a call. */
+export interface Caller {
+  who: Scene["who"];
+  /** The keys of the questions that it has a yes to. */
+  answered(): ReadonlySet<string>;
 }
 
 const maxFindings = 8;
@@ -66,11 +77,11 @@ export function unsavedFindings(paths: readonly string[], why: string | undefine
   return verdict ? [findingOf(rule, verdict, "This", `${listed(paths, workspace)}: ${why}`)] : [];
 }
 
-async function commandHits({ analysis, workspace }: Subject): Promise<Hit[]> {
+async function commandHits(scene: Scene): Promise<Hit[]> {
   const hits: Hit[] = [];
   const tested = new Set<string>();
-  for (const command of analysis.commands) {
-    const stateAccess = stateAccessBy(command, workspace);
+  for (const command of scene.analysis.commands) {
+    const stateAccess = stateAccessBy(command, scene);
     if (stateAccess) hits.push(stateAccess);
     if (command.forksItself) hits.push({ rule: "system.fork-bomb", command });
     for (const { id, test } of rulesFor()(command)) {
@@ -79,8 +90,9 @@ async function commandHits({ analysis, workspace }: Subject): Promise<Hit[]> {
         command.program === "git" ? JSON.stringify([id, command.cwd, command.args, command.vars, command.script]) : "";
       if (key && tested.has(key)) continue;
       tested.add(key);
-      const found = test ? await test(command, workspace) : true;
-      if (found) hits.push({ rule: id, command, particulars: found === true ? undefined : found });
+      const found = test ? await test(command, scene) : true;
+      if (found)
+        hits.push({ rule: id, command, ...(typeof found === "string" ? { particulars: found } : Object(found)) });
     }
   }
   return hits;
@@ -116,11 +128,12 @@ function targetsOf({ effects, problems }: Analysis): Target[] {
 }
 
 /** The guard's verdict on a call. It changes nothing. */
-export async function judge(call: Call, workspace: Workspace): Promise<Judgement> {
+export async function judge(call: Call, workspace: Workspace, caller?: Caller): Promise<Judgement> {
   const analysis = analysisOf(call, workspace);
   const targets = targetsOf(analysis);
   const subject = { call, analysis, targets, workspace };
-  const hits = await commandHits(subject);
+  const scene: Scene = { ...workspace, analysis, who: caller?.who, atStake: [] };
+  const hits = await commandHits(scene);
   const made = new Set<string>();
   let opens = false;
   for (const target of targets) {
@@ -141,22 +154,31 @@ export async function judge(call: Call, workspace: Workspace): Promise<Judgement
     if (effect.kind === "run" && effect.downloaded) hits.push(hit("download.run", effect));
   const losses = await lossesOf(targets, analysis, workspace, call.kind === "shell");
   const own = rulesFitting(subject);
-  const allows = own.filter(({ verdict }) => verdict === "allow" || verdict === "off");
+  const allows = own.map(({ rule }) => rule).filter(({ verdict }) => verdict === "allow" || verdict === "off");
 
   const findings: Finding[] = [];
+  const questions: string[] = [];
+  const isAnswered = (keys: string[]): boolean => {
+    for (const key of keys) questions.push(key);
+    return keys.length > 0 && keys.every((key) => caller?.answered().has(key));
+  };
   for (const found of [...hits, ...losses.hits, ...policyHits(subject, losses)]) {
     const rule = ruleNamed(found.rule);
     const verdict = verdictFor(rule, workspace);
     if (!verdict || isWaived(found, verdict, allows, workspace)) continue;
+    if (verdict === "ask" && isAnswered(keysOfHit(found))) continue;
     const by = found.rule === "download.run" ? "This" : subjectOf(found.command);
     findings.push({ ...findingOf(rule, verdict, by, found.particulars), paths: found.paths });
   }
   const unreadable = ruleNamed("guard.unreadable");
   const level = verdictFor(unreadable, workspace);
   if (level && analysis.problems.length) findings.push(findingOf(unreadable, level, "This", analysis.problems[0]));
-  for (const { id, verdict, reason } of own) {
-    if (verdict === "deny" || verdict === "ask")
-      findings.push({ rule: id, verdict, message: reason ?? "A rule in the Tenterhook config covers this call." });
+  for (const { rule, paths, commands } of own) {
+    const { id, verdict, reason = "A rule in the Tenterhook config covers this call." } = rule;
+    const named = [...paths, ...commands.map(identityOf)];
+    const keys = (): string[] => keysFor(id, named.length ? named : [JSON.stringify([call.tool, call.input])]);
+    if (verdict === "deny" || (verdict === "ask" && !isAnswered(keys())))
+      findings.push({ rule: id, verdict, message: reason });
   }
 
   // The words of a line that opens a user's secret may hold its content, so nothing else is said of that line.
@@ -170,8 +192,9 @@ export async function judge(call: Call, workspace: Workspace): Promise<Judgement
     findings: ordered.filter(
       ({ rule }, at) => at < maxFindings || ordered.findIndex((other) => other.rule === rule) === at,
     ),
-    atStake: [...new Set(losses.atStake.flatMap(({ paths }) => paths))],
+    atStake: [...new Set([...scene.atStake, ...losses.atStake.flatMap(({ paths }) => paths)])],
     allowedBy: !findings.length && approving.length && isAllowedWhole(subject, approving) ? approving[0] : undefined,
     analysis: secret ? { commands: [], effects: [], problems: [] } : analysis,
+    questions,
   };
 }

@@ -1,25 +1,17 @@
 import { nameFits } from "../../lib/text/wildcards.ts";
-import type { Call } from "../../sdk/call.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { optionsOf } from "../../shell/grammar.ts";
 import { matches } from "../../shell/match.ts";
-import type { Analysis, SimpleCommand } from "../../shell/types.ts";
+import type { SimpleCommand } from "../../shell/types.ts";
 import type { UserRule } from "./config.ts";
 import { type Hit, hit } from "./hit.ts";
 import type { Losses } from "./losses.ts";
 import { pathMatcher, reached } from "./patterns.ts";
-import { shown, type Target } from "./places.ts";
+import { shown } from "./places.ts";
 import { branchAt, pushedTo } from "./pushes.ts";
 import type { Rule } from "./rule.ts";
-import { selects, withSayOver } from "./team-rules.ts";
-
-/** One call, as the rules see it. */
-export interface Subject {
-  call: Call;
-  analysis: Analysis;
-  targets: Target[];
-  workspace: Workspace;
-}
+import { withSayOver } from "./team-rules.ts";
+import { fitsCommand, type Subject, userRules } from "./user-rules.ts";
 
 /** What breaks the user's `protect` and `noPush`. */
 export function policyHits({ analysis, targets, workspace }: Subject, { atStake }: Losses): Hit[] {
@@ -48,27 +40,10 @@ export function policyHits({ analysis, targets, workspace }: Subject, { atStake 
   return hits;
 }
 
-const fitsTool = ({ tool }: UserRule, call: Call): boolean =>
-  !tool || tool.some((names) => names.split("|").some((name) => nameFits(name.toLowerCase(), call.tool.toLowerCase())));
-
-const fitsCommand = ({ match }: UserRule, command: SimpleCommand): boolean =>
-  !match || match.some((pattern) => matches(pattern, command));
-
-/** The user's own rules that a call fits in all that they name. */
-export function rulesFitting({ call, analysis, targets, workspace }: Subject): UserRule[] {
-  return (workspace.config.guard?.rules ?? []).filter((rule) => {
-    const { path, match } = rule;
-    if (!selects(rule) || !fitsTool(rule, call)) return false;
-    if (path)
-      return targets.some((target) => fitsCommand(rule, target.effect.command) && reached(path, target, workspace));
-    return !match || analysis.commands.some((command) => fitsCommand(rule, command));
-  });
-}
-
 /** A built-in rule's verdict under the user's settings by id, of which the strictest wins. Undefined if it is off. */
 export function verdictFor({ id, verdict }: Rule, workspace: Workspace): Rule["verdict"] | undefined {
-  const set = withSayOver(id, workspace.config.guard?.rules ?? [], workspace)
-    .filter((rule) => !selects(rule) && nameFits(rule.id, id))
+  const set = withSayOver(id, userRules(workspace.config).settings, workspace)
+    .filter((rule) => nameFits(rule.id, id))
     .map((rule) => rule.verdict);
   return set.length ? (["deny", "ask"] as const).find((level) => set.includes(level)) : verdict;
 }

@@ -1,5 +1,5 @@
 import type { Workspace } from "../../sdk/feature.ts";
-import type { SimpleCommand } from "../../shell/types.ts";
+import type { Analysis, SimpleCommand } from "../../shell/types.ts";
 
 export interface Rule<Id extends string = string> {
   id: Id;
@@ -11,13 +11,23 @@ export interface Rule<Id extends string = string> {
   /** Patterns of commands, as in `shell/match.ts`. A rule with none is raised from a call's effects. */
   when?: string[];
   /** For a command that fits: whether it really is a loss. Text gives the particulars. */
-  test?(command: SimpleCommand, workspace: Workspace): Particulars | Promise<Particulars>;
+  test?(command: SimpleCommand, scene: Scene): Particulars | Promise<Particulars>;
   /** Lines that this rule stops, and lines that no rule stops, in the project of `test/support/busy.ts`. */
   stops: string[];
   passes: string[];
 }
 
-type Particulars = string | boolean | undefined;
+export type Particulars = string | boolean | undefined | { particulars?: string; target: string };
+
+/** What a rule's test may go by, beside its command. */
+export interface Scene extends Workspace {
+  /** The whole line. */
+  analysis: Analysis;
+  /** The session that makes the call. `explain` has none. */
+  who?: { host: string; session: string };
+  /** Files that must be saved before the call. A test that lets it pass for that reason adds them. */
+  atStake: string[];
+}
 
 export interface Family<Id extends string> {
   title: string;

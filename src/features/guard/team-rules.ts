@@ -4,7 +4,7 @@ import { nameFits } from "../../lib/text/wildcards.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import type { UserRule } from "./config.ts";
 
-export const selects = ({ match, tool, path }: UserRule): boolean => Boolean(match || tool || path);
+const selects = ({ match, tool, path, content }: UserRule): boolean => Boolean(match || tool || path || content);
 
 /** The built-in rules that enforce a list of the config. */
 const lists: Record<string, "protect" | "secrets" | "noPush"> = {

@@ -147,3 +147,32 @@ export function listDecisions(
   }
   return query.execute();
 }
+
+export interface Interruptions {
+  rule: string;
+  asked: number;
+  denied: number;
+}
+
+/** How often each rule has stopped a call, the most frequent first. */
+export async function countInterruptions(
+  db: Kysely<DecisionSchema>,
+  { since, session, project }: Pick<DecisionFilter, "since" | "session" | "project">,
+): Promise<Interruptions[]> {
+  let query = db
+    .selectFrom("decisions")
+    .select(({ fn }) => ["rule", "hook", "verdict", fn.countAll().as("times")])
+    .where("verdict", "in", ["ask", "deny"])
+    .groupBy(["rule", "hook", "verdict"]);
+  if (since) query = query.where("at", ">=", since);
+  if (session) query = query.where("session", "=", session);
+  if (project) query = query.where("project", "=", project);
+  const counts = new Map<string, Interruptions>();
+  for (const { rule: rules, hook, verdict, times } of await query.execute())
+    for (const rule of (rules || hook).split(",")) {
+      const count = counts.get(rule) ?? { rule, asked: 0, denied: 0 };
+      count[verdict === "ask" ? "asked" : "denied"] += Number(times);
+      counts.set(rule, count);
+    }
+  return [...counts.values()].sort((a, b) => b.asked + b.denied - a.asked - a.denied);
+}

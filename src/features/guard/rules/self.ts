@@ -6,11 +6,15 @@ export const self = defineFamily({
     {
       id: "self.command",
       verdict: "deny",
-      when: ["tenterhook trust|pause|approve|deny|allow|uninstall|token|connect|ui|serve|run|erase|⟦*"],
+      when: [
+        "tenterhook trust|pause|approve|deny|allow|uninstall|token|connect|ui|serve|run|erase|⟦*",
+        "tenterhook check --accept",
+      ],
       loses: "let the agent take a decision that is the user's",
       instead: "Tell the user what you need: they can run it in their own terminal.",
       stops: [
         "tenterhook pause 8h",
+        "tenterhook check --accept",
         "npx -y tenterhook@latest trust --yes",
         "node node_modules/tenterhook/dist/cli.cjs approve 7",
         "env -i ~/.local/share/tenterhook/bin/tenterhook allow",
