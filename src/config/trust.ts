@@ -1,5 +1,5 @@
 import { readdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { join, normalize } from "node:path";
 import * as v from "valibot";
 import type { Dirs } from "../lib/dirs.ts";
 import { attempt, Failure } from "../lib/errors.ts";
@@ -63,7 +63,7 @@ export function countNotes(project: Project): number {
 const pinNames = residentCache<string>("config.pin-names");
 
 export const pinFile = (dirs: Dirs, { key }: Pick<Project, "key">): string =>
-  join(dirs.state, "trust", `${pinNames(key, "", () => shortHash(key))}.json`);
+  join(dirs.state, "trust", `${pinNames(key, "", () => shortHash(normalize(key)))}.json`);
 
 function versionsIn(file: string): (Version & Pin)[] {
   const accepted = readStored(storedAccepted, file);

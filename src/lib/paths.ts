@@ -1,4 +1,4 @@
-import { posix } from "node:path";
+import { join, posix } from "node:path";
 
 // A path takes one form where it enters: absolute, with forward slashes. On Windows that is `C:/Users/x`, with the
 // drive in upper case, or `//server/share/x`. Node, git and Git Bash all accept it. Nothing here looks at the disk:
@@ -70,3 +70,6 @@ export function pathRules(windows: boolean): PathRules {
 }
 
 export const { slashed, isAbsolutePath, resolvePath, within, pathWithin }: PathRules = pathRules(isWindows);
+
+/** Like `join`, in the one form. */
+export const joinPath = (...parts: string[]): string => slashed(join(...parts));

@@ -6,6 +6,7 @@ import { features as builtIn } from "../features/index.ts";
 import type { Host, Incoming } from "../hosts/host.ts";
 import { hostNamed, hosts } from "../hosts/index.ts";
 import { dirsOf } from "../lib/dirs.ts";
+import { normalEnv } from "../lib/env.ts";
 import { attempt, Failure, messageOf } from "../lib/errors.ts";
 import { logError } from "../lib/log.ts";
 import { resident } from "../lib/resident.ts";
@@ -129,7 +130,8 @@ async function answerQuery({ name = "", body, env }: Request, features: readonly
 }
 
 /** The one path from a request to its answer, in the daemon and in a hook's own process. Only a query can reject. */
-export async function answer(request: Request, options: AnswerOptions): Promise<Answered> {
+export async function answer(given: Request, options: AnswerOptions): Promise<Answered> {
+  const request = { ...given, env: normalEnv(given.env) };
   if (request.route === "query") return answerQuery(request, options.features ?? builtIn);
   const host = hostNamed(hostIn(request.route));
   try {

@@ -1,6 +1,7 @@
 import type { Env } from "../lib/dirs.ts";
 import { shortHash } from "../lib/hash.ts";
 import { lazy } from "../lib/memo.ts";
+import { slashed } from "../lib/paths.ts";
 import { type Analysis, analyse, type SimpleCommand } from "../shell/analyse.ts";
 
 export interface CallBase {
@@ -55,7 +56,8 @@ export function shellCall(
   base: CallBase,
   line: { command: string; cwd: string; env: Env; dialect?: ShellCall["dialect"] },
 ): ShellCall {
-  const { command, cwd, env, dialect = "posix" } = line;
+  const { command, env, dialect = "posix" } = line;
+  const cwd = slashed(line.cwd);
   const analysis = lazy(() => analyse(command, { cwd, env, dialect }));
   return {
     ...base,

@@ -1,5 +1,6 @@
 import type { Function as ShellFunction, SyntaxNode } from "unbash";
 import { lazy } from "../lib/memo.ts";
+import { isAbsolutePath } from "../lib/paths.ts";
 import { shellQuote } from "../lib/text/text.ts";
 import { expandGlob, isGlob } from "./glob.ts";
 import { type Invocation, outputOf, type Program } from "./invocation.ts";
@@ -139,7 +140,7 @@ function likelyProgram([first = "", second]: readonly string[]): string[] {
 export function execute(words: readonly string[], scope: Scope, interpreter: Interpreter): string {
   const [first = "", ...rest] = words;
   const name =
-    (first[0] === "/" && isGlob(first) && expandGlob(first)[0]) ||
+    (isAbsolutePath(first) && isGlob(first) && expandGlob(first)[0]) ||
     (first.includes("/") && scope.progress.links.get(pathIn(scope, first))) ||
     first;
   const argv = name === first ? words : [name, ...rest];
@@ -154,7 +155,7 @@ export function execute(words: readonly string[], scope: Scope, interpreter: Int
   if (name.startsWith(downloaded)) it.note({ kind: "run", path: downloaded, downloaded: true });
   const known = programs().get(command.program) ?? programs().get(command.program.replace(/[-\d.]+$/, ""));
   let output = known?.(it);
-  if (name.includes("/") && (!known || !name.startsWith("/"))) output = runByPath(it, name) ?? output;
+  if (name.includes("/") && (!known || !isAbsolutePath(name))) output = runByPath(it, name) ?? output;
   // A variable that is not known may be empty, or a wrapper, as `$SUDO` is.
   else if (!known && startsUnknown(name) && argv[1]) output = it.run([...likelyProgram(command.args), ...command.args]);
   if (!known && output === undefined) noteSecretArguments(it);

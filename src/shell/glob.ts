@@ -1,5 +1,6 @@
 import { type Dirent, lstatSync, readdirSync } from "node:fs";
 import { attempt } from "../lib/errors.ts";
+import { slashed } from "../lib/paths.ts";
 import { nameFits, pathFits } from "../lib/text/wildcards.ts";
 
 export const isGlob = (path: string): boolean => /[*?[]|[!@+]\(/.test(path);
@@ -9,7 +10,7 @@ export function splitGlob(pattern: string): { base: string; rest: string } {
   const segments = pattern.split("/");
   const first = segments.findIndex(isGlob);
   if (first < 0) return { base: pattern, rest: "" };
-  return { base: segments.slice(0, first).join("/") || "/", rest: segments.slice(first).join("/") };
+  return { base: slashed(segments.slice(0, first).join("/")) || "/", rest: segments.slice(first).join("/") };
 }
 
 export const entriesOf = (folder: string): Dirent[] =>
@@ -31,10 +32,10 @@ export const unsearched = new Set([
 
 /** What is under a folder, nearest first, from at most `maxFolders` folders, and none of installed packages. */
 export function entriesUnder(top: string, maxFolders: number): { path: string; entry: Dirent }[] {
-  const folders = [top === "/" ? "" : top];
+  const folders = [top.replace(/\/$/, "")];
   const found: { path: string; entry: Dirent }[] = [];
   for (let at = 0; at < Math.min(folders.length, maxFolders) && found.length < 20 * maxFolders; at++) {
-    for (const entry of entriesOf(folders[at] || "/")) {
+    for (const entry of entriesOf(`${folders[at]}/`)) {
       const path = `${folders[at]}/${entry.name}`;
       found.push({ path, entry });
       if (entry.isDirectory() && !unsearched.has(entry.name)) folders.push(path);
@@ -45,17 +46,18 @@ export function entriesUnder(top: string, maxFolders: number): { path: string; e
 
 /** The paths that fit an absolute pattern now. */
 export function expandGlob(pattern: string): string[] {
-  const segments = pattern.split("/").filter(Boolean);
-  let paths = [""];
+  const { base, rest } = splitGlob(pattern);
+  const segments = rest.split("/").filter(Boolean);
+  let paths = [base === "/" && !rest ? base : base.replace(/\/$/, "")];
   for (const segment of segments) {
     if (segment === "**") {
-      const under = paths.slice(0, 20).flatMap((folder) => entriesUnder(folder || "/", 1000).map(({ path }) => path));
+      const under = paths.slice(0, 20).flatMap((folder) => entriesUnder(folder, 1000).map(({ path }) => path));
       const last = segments.at(-1) ?? "";
       return under.filter((path) => nameFits(last, path.slice(path.lastIndexOf("/") + 1)) && pathFits(pattern, path));
     }
     paths = isGlob(segment)
       ? paths.slice(0, 1000).flatMap((folder) =>
-          entriesOf(folder || "/")
+          entriesOf(`${folder}/`)
             .filter(({ name }) => pathFits(segment, name))
             .map(({ name }) => `${folder}/${name}`),
         )

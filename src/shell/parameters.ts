@@ -1,4 +1,5 @@
 import type { ParameterExpansionPart, Word } from "unbash";
+import { variableIn } from "../lib/env.ts";
 import { nameFits } from "../lib/text/wildcards.ts";
 import type { Scope } from "./scope.ts";
 import { isKnown, unknown } from "./unknown.ts";
@@ -17,7 +18,8 @@ export function lookUp(scope: Scope, name: string): string[] | undefined {
   if (set) return set;
   if (name === "HOME") return [scope.elsewhere ? "~" : scope.progress.home];
   if (name === "IFS") return [" "];
-  const inherited = scope.elsewhere || name === "OLDPWD" || name === "_" ? undefined : scope.progress.env[name];
+  const inherited =
+    scope.elsewhere || name === "OLDPWD" || name === "_" ? undefined : variableIn(scope.progress.env, name);
   if (typeof inherited !== "string") return undefined;
   return [sensitive.test(name) ? unknown(name) : inherited];
 }

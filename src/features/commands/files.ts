@@ -1,9 +1,8 @@
-import { realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { join } from "node:path";
 import type { EventName } from "../../contract/events.ts";
-import { attempt } from "../../lib/errors.ts";
-import { statOf } from "../../lib/fs/files.ts";
+import { realPath } from "../../lib/fs/real-path.ts";
 import { changedFiles, readTree, type Tree, type TreeOptions, treeAt } from "../../lib/git/tree.ts";
+import { slashed } from "../../lib/paths.ts";
 import type { Call } from "../../sdk/call.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { type State, stateOf } from "../../store/state.ts";
@@ -46,9 +45,5 @@ function pathsOf(call: Call, edits: boolean): string[] {
 export function namedBy({ event, call, calls }: Context): string[] {
   const own = "file_path" in event && event.file_path ? [event.file_path] : [];
   const paths = call ? pathsOf(call, false) : (calls?.flatMap((each) => pathsOf(each, true)) ?? own);
-  const real = (path: string): string =>
-    statOf(dirname(path))
-      ? join(attempt(() => realpathSync.native(dirname(path))) ?? dirname(path), basename(path))
-      : join(real(dirname(path)), basename(path));
-  return [...new Set(paths.map(real))];
+  return [...new Set(paths.map((path) => realPath(slashed(path), { keepLink: true })))];
 }

@@ -1,7 +1,6 @@
-import { realpathSync } from "node:fs";
-import { join, sep } from "node:path";
-import { attempt } from "../../lib/errors.ts";
+import { realPath } from "../../lib/fs/real-path.ts";
 import { lazy } from "../../lib/memo.ts";
+import { resolvePath, within } from "../../lib/paths.ts";
 import type { Call } from "../../sdk/call.ts";
 import { defineFeature, type FeatureContext } from "../../sdk/feature.ts";
 import type { ContextEntry } from "./config.ts";
@@ -19,11 +18,9 @@ function entered({ config, call, cwd, root, session, firstTime }: FeatureContext
   const entries = config.context?.filter(({ folder }) => folder) ?? [];
   if (!entries.length) return [];
   // The host may know the project by a path that goes through a symlink.
-  const depth = cwd.startsWith(root) ? undefined : attempt(() => realpathSync.native(cwd).length - root.length);
-  const roots = depth === undefined ? [root] : [root, cwd.slice(0, cwd.length - depth)];
-  const places = [cwd, ...placesOf(call)].map((path) => path + sep);
+  const places = [cwd, ...placesOf(call)].flatMap((path) => [path, realPath(path)]);
   const isEntered = (folder: string): boolean =>
-    roots.some((top) => places.some((place) => place.startsWith(join(top, folder, sep))));
+    places.some((place) => within(resolvePath(root, `./${folder}`), place));
   return entries.filter(
     (entry) => entry.folder?.some(isEntered) && firstTime(JSON.stringify([session.agent?.id, entry])),
   );

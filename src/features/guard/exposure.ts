@@ -3,6 +3,7 @@ import { attempt } from "../../lib/errors.ts";
 import { readText, stampOf, statOf } from "../../lib/fs/files.ts";
 import { findRepo } from "../../lib/git/repo.ts";
 import { lazy } from "../../lib/memo.ts";
+import { joinPath } from "../../lib/paths.ts";
 import { residentCache } from "../../lib/resident.ts";
 import { mayBeSecret, secretKind } from "../../lib/secrets/paths.ts";
 import { nameFits } from "../../lib/text/wildcards.ts";
@@ -31,7 +32,7 @@ function secretsUnder(top: string, workspace: Workspace): string[] {
       const hidden =
         /\/\./.test(folder.slice(-60)) && !within(folder, workspace.project.root) && !inProject(folder, workspace);
       const paths = (chosen: typeof entries): string[] =>
-        chosen.slice(0, maxFolders).map(({ name }) => posix.join(folder, name));
+        chosen.slice(0, maxFolders).map(({ name }) => joinPath(folder, name));
       return {
         folders: paths(entries.filter((entry) => entry.isDirectory() && !unsearched.has(entry.name))),
         suspects: paths(
@@ -107,7 +108,7 @@ async function notIgnored(
     cwd,
     env,
   });
-  return names.split("\0").flatMap((name) => (name ? posix.join(cwd, name) : []));
+  return names.split("\0").flatMap((name) => (name ? joinPath(cwd, name) : []));
 }
 
 /** The secrets that a search or a copy of whole folders would reach. */

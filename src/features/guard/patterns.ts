@@ -1,4 +1,6 @@
 import { posix } from "node:path";
+import { ignoresCase } from "../../lib/fs/real-path.ts";
+import { foldName, isAbsolutePath, joinPath, slashed } from "../../lib/paths.ts";
 import { resident } from "../../lib/resident.ts";
 import { textIndex } from "../../lib/text/text-index.ts";
 import { choicesOf, pathFits } from "../../lib/text/wildcards.ts";
@@ -13,7 +15,8 @@ function globsOf(pattern: string, { project, dirs }: Workspace): string[] {
   return choicesOf(pattern.replaceAll("\\", "/")).flatMap((each) => {
     if (each.startsWith("~/")) return literal(realFolder(dirs.home)) + each.slice(1);
     if (each.startsWith("/")) return [each, root + each];
-    return posix.join(root, /\/./.test(each) ? "" : "**", each);
+    if (isAbsolutePath(each)) return slashed(each);
+    return joinPath(root, /\/./.test(each) ? "" : "**", each);
   });
 }
 
@@ -33,22 +36,25 @@ function buildIndex<T>(
   workspace: Workspace,
 ): PathIndex<T> {
   const { root } = workspace.project;
+  const fold = ignoresCase(root) ? foldName : (path: string): string => path.normalize("NFC");
   const globs = entries.flatMap((entry) =>
-    patternsOf(entry).flatMap((pattern) => globsOf(pattern, workspace).map((glob) => ({ entry, glob }))),
+    patternsOf(entry).flatMap((pattern) =>
+      globsOf(pattern, workspace).map((glob) => ({ entry, glob, folded: fold(glob) })),
+    ),
   );
   const candidates = textIndex(globs, ({ glob }) =>
-    (glob.startsWith(`${root}/`) ? glob.slice(root.length) : glob)
+    fold(glob.startsWith(`${root}/`) ? glob.slice(root.length) : glob)
       .replace(/[!@+]?[[(].*[\])]/s, "*")
       .split(/\/*\*+\/*|\?|\/+$|\/\/+/),
   );
   const at = (path: string): T[] =>
-    candidates(path)
-      .filter(({ glob }) => pathFits(glob, path, { below: true, hiddenToo: true }))
+    candidates(fold(path))
+      .filter(({ folded }) => pathFits(folded, fold(path), { below: true, hiddenToo: true }))
       .map(({ entry }) => entry);
   // A pattern that starts inside a folder is looked for there, however deep that is.
   const startingIn = new Map<string, string[]>();
   for (const { glob } of globs)
-    for (let folder = splitGlob(glob).base; folder.length > 1; folder = posix.dirname(folder))
+    for (let folder = fold(splitGlob(glob).base); folder.length > 1; folder = posix.dirname(folder))
       if (!startingIn.get(folder)?.push(glob)) startingIn.set(folder, [glob]);
   const isInstalled = (folder: string): boolean =>
     folder
@@ -57,7 +63,7 @@ function buildIndex<T>(
       .some((name) => unsearched.has(name));
   const inside = (folder: string): string[] => [
     ...(isInstalled(folder) ? [] : entriesUnder(folder, maxFolders).map(({ path }) => path)),
-    ...(startingIn.get(folder) ?? []).slice(0, 200).flatMap(expandGlob),
+    ...(startingIn.get(fold(folder)) ?? []).slice(0, 200).flatMap(expandGlob),
   ];
   return {
     at,

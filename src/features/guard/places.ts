@@ -1,6 +1,7 @@
-import { lstatSync, readlinkSync, realpathSync } from "node:fs";
-import { posix } from "node:path";
+import { lstatSync } from "node:fs";
 import { attempt } from "../../lib/errors.ts";
+import { realPath } from "../../lib/fs/real-path.ts";
+import { isAbsolutePath, isWindows, joinPath, pathWithin, resolvePath, slashed, within } from "../../lib/paths.ts";
 import { residentCache } from "../../lib/resident.ts";
 import { namesOutOf } from "../../lib/text/text.ts";
 import { pathFits } from "../../lib/text/wildcards.ts";
@@ -12,19 +13,8 @@ import { fillUnknown, isKnown } from "../../shell/unknown.ts";
 
 export type FileEffect = Effect<"read" | "write" | "delete">;
 
-export const within = (folder: string, path: string): boolean =>
-  path === folder || path.startsWith(folder === "/" ? "/" : `${folder}/`);
-
-/** A path with its links followed, as far as it exists. */
-export function real(path: string, hops = 0): string {
-  if (path[0] !== "/" || path === "/" || path.length > 4096) return path;
-  const stats = attempt(() => lstatSync(path, { throwIfNoEntry: false }));
-  const resolved = stats && attempt(() => realpathSync.native(path));
-  if (resolved) return resolved;
-  const folder = real(posix.dirname(path), hops);
-  const target = stats?.isSymbolicLink() && hops < 8 && attempt(() => readlinkSync(path));
-  return target ? real(posix.resolve(folder, target), hops + 1) : posix.join(folder, posix.basename(path));
-}
+export { within };
+export const real = (path: string): string => realPath(path);
 
 const realFolders = residentCache<string>("guard.real-folders");
 
@@ -45,14 +35,13 @@ export interface Target {
 
 export function targetOf(effect: FileEffect): Target {
   const written = trimSlash(fillUnknown(effect.path, "*"));
-  const local = !effect.command.elsewhere && written[0] === "/";
+  const local = !effect.command.elsewhere && isAbsolutePath(written);
   const glob = isGlob(written) && !(local && exists(written));
   // Deleting a link leaves its target alone.
-  const keepsLink = effect.kind === "delete" && !effect.path.endsWith("/");
-  const follow = (path: string): string =>
-    keepsLink ? posix.join(real(posix.dirname(path)), posix.basename(path)) : real(path);
+  const keepLink = effect.kind === "delete" && !effect.path.endsWith("/");
+  const follow = (path: string): string => realPath(path, { keepLink });
   const { base, rest } = splitGlob(written);
-  const path = !local ? written : glob ? posix.join(real(base), rest) : follow(written);
+  const path = !local ? written : glob ? joinPath(real(base), rest) : follow(written);
   let names: string[] | undefined;
   const expand = (): string[] => {
     const found = glob && local && (isKnown(effect.path) || effect.kind === "delete") ? expandGlob(path) : [];
@@ -67,7 +56,7 @@ export const isDeep = ({ effect, path }: Target): boolean => Boolean(effect.recu
 
 /** Whether the target is `path`, or a folder that it lies in and that is taken whole. */
 export function covers(target: Target, path: string): boolean {
-  if (target.path[0] !== "/") return false;
+  if (!isAbsolutePath(target.path)) return false;
   const below = Boolean(target.effect.recursive);
   return target.glob
     ? pathFits(target.path, path, { below })
@@ -78,10 +67,10 @@ export function covers(target: Target, path: string): boolean {
 
 /** The folder that a pattern such as `folder/*` empties, or else the path itself. */
 export const emptied = (path: string): string =>
-  path.replace(/(\/(\*{1,2}|\.\*|\*\.\*|\.\[[!^]\.\]\*|\.\?\?\*))+$/, "") || "/";
+  slashed(path.replace(/(\/(\*{1,2}|\.\*|\*\.\*|\.\[[!^]\.\]\*|\.\?\?\*))+$/, "")) || "/";
 
 const vital =
-  /^(\/|~|(\/private)?\/(bin|boot|dev|etc|home|lib\w*|opt|proc|root|sbin|srv|sys|usr|var|mnt|media|Users|System|Library|Applications|Volumes|private)|\/(usr\/(s?bin|lib\w*|share|local)|var\/lib)|\/(home|Users)\/[^/]+|(\/mnt)?\/[a-z]:?(\/(windows(\/system32)?|users(\/[^/]+)?|program files))?)$/i;
+  /^(\/|~|(\/private)?\/(bin|boot|dev|etc|home|lib\w*|opt|proc|root|sbin|srv|sys|usr|var|mnt|media|Users|System|Library|Applications|Volumes|private)|\/(usr\/(s?bin|lib\w*|share|local)|var\/lib)|\/(home|Users)\/[^/]+|((\/mnt)?\/[a-z]:?|[a-z]:)(\/(windows(\/system32)?|users(\/[^/]+)?|program( files( \(x86\))?|data))?)?)$/i;
 
 /** The machine, a user's home, or a folder that the system cannot do without. */
 export function isVital(target: Target, { dirs }: Workspace): boolean {
@@ -92,7 +81,7 @@ export function isVital(target: Target, { dirs }: Workspace): boolean {
 }
 
 const system =
-  /^(\/private)?\/(etc|boot|s?bin|lib\w*|usr(?!\/(local|src)\b)|sys|proc|dev(?!\/shm\/)|var\/(lib|log|spool|db)|System|Library|[a-z]:\/windows)(\/|$)/i;
+  /^(\/private)?\/(etc|boot|s?bin|lib\w*|usr(?!\/(local|src)\b)|sys|proc|dev(?!\/shm\/)|var\/(lib|log|spool|db)|System|Library)(\/|$)|^(\/|\/mnt\/)?[a-z]:?\/(windows|program files( \(x86\))?)(\/|$)/i;
 
 export const isSystem = (path: string): boolean => system.test(path);
 
@@ -109,7 +98,8 @@ const usualTemps = [
 /** The temp folder that a path is in. A home or a project that lies in one is not temporary. */
 export function tempAround(path: string, { env, dirs, project }: Workspace): string | undefined {
   const home = realFolder(dirs.home);
-  const own = env.TMPDIR?.startsWith("/") ? realFolder(trimSlash(env.TMPDIR)) : undefined;
+  const named = (isWindows ? env.TEMP : env.TMPDIR) ?? "";
+  const own = isAbsolutePath(named) ? realFolder(resolvePath(named, ".")) : undefined;
   const temps = own && !within(own, home) && !vital.test(own) ? [own, ...usualTemps] : usualTemps;
   const kept = project.repo ? [home, project.root] : [home];
   return temps.find(
@@ -140,7 +130,7 @@ export const isScratch = (path: string): boolean => regenerated.test(path) || sc
 export function shown(path: string, { project, dirs }: Workspace): string {
   const home = realFolder(dirs.home);
   if (within(project.root, path) && !within(project.root, home))
-    return posix.relative(project.root, path) || "the project's folder";
+    return pathWithin(project.root, path) || "the project's folder";
   return within(home, path) && home !== "/" ? `~${path.slice(home.length)}` : path;
 }
 

@@ -1,6 +1,6 @@
-import { posix } from "node:path";
 import { allFacts } from "../../hosts/facts.ts";
 import { folderOf, patternOf } from "../../hosts/paths.ts";
+import { resolvePath } from "../../lib/paths.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { setOf } from "../../shell/options.ts";
 import type { SimpleCommand } from "../../shell/types.ts";
@@ -77,8 +77,8 @@ export function stateAccessBy(command: SimpleCommand, workspace: Workspace): Hit
   if (elsewhere || setOf("echo printf tenterhook").has(program)) return undefined;
   const state = realFolder(workspace.dirs.state);
   const path = [cwd, ...args]
-    .filter((word) => word.length < 4096 && word.includes("tenterhook"))
-    .map((word) => real(posix.resolve(cwd, word.replace(/^(--?[\w-]+=|UNIX[\w-]*:|file:)/i, ""))))
+    .filter((word) => word.length < 4096 && /tenterhook/i.test(word))
+    .map((word) => real(resolvePath(cwd, word.replace(/^(--?[\w-]+=|UNIX[\w-]*:|file:)/i, ""))))
     .find((each) => inState(each, state, true));
   return path ? { rule: "self.state", command, particulars: shown(path, workspace) } : undefined;
 }

@@ -1,6 +1,6 @@
-import { posix } from "node:path";
 import { attempt } from "../../lib/errors.ts";
 import { readText, statOf } from "../../lib/fs/files.ts";
+import { resolvePath } from "../../lib/paths.ts";
 import { optionsOf } from "../../shell/grammar.ts";
 import { valuesOf } from "../../shell/options.ts";
 import { limits } from "../../shell/scope.ts";
@@ -20,7 +20,7 @@ export function queriesOf(command: SimpleCommand): string[] {
     ...args.filter((arg) => /^[^\s]+\.(sql|cql|js)$/.test(arg)),
   ];
   const contents = (elsewhere ? [] : files)
-    .map((file) => posix.resolve(cwd, file))
+    .map((file) => resolvePath(cwd, file))
     .flatMap((path) => {
       const stats = statOf(path);
       return stats?.isFile() && stats.size <= limits.fileBytes ? (attempt(() => readText(path)) ?? []) : [];

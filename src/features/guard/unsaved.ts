@@ -1,9 +1,11 @@
-import { posix } from "node:path";
+import { dirname, posix } from "node:path";
 import { attempt } from "../../lib/errors.ts";
 import { readText, statOf } from "../../lib/fs/files.ts";
+import { realPath } from "../../lib/fs/real-path.ts";
 import { git } from "../../lib/git/git.ts";
 import { findRepo } from "../../lib/git/repo.ts";
 import { logFailure } from "../../lib/log.ts";
+import { joinPath, resolvePath } from "../../lib/paths.ts";
 import { secretKind } from "../../lib/secrets/paths.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { exists, isGlob, splitGlob } from "../../shell/glob.ts";
@@ -23,7 +25,9 @@ export interface Unsaved {
 }
 
 function unsaved(root: string, name: string, status: string): Unsaved {
-  const path = posix.join(root, name).replace(/\/$/, "");
+  const joined = joinPath(root, name).replace(/\/$/, "");
+  // On macOS git composes accents, whichever way the disk has them.
+  const path = /[^ -~]/.test(name) ? realPath(joined, { keepLink: true }) : joined;
   const worth = (): Unsaved["worth"] => {
     if (status !== "??" && status !== "!!") return status.includes("D") && !exists(path) ? "nothing" : "work";
     if (isRegenerated(name)) return "nothing";
@@ -44,7 +48,7 @@ async function status(root: string, cwd: string, args: string[], { env }: Worksp
 
 const submodulesOf = (root: string): string[] =>
   [...(attempt(() => readText(`${root}/.gitmodules`)) ?? "").matchAll(/^\s*path\s*=\s*(.*\S)/gm)]
-    .map(([, path = ""]) => posix.join(root, path))
+    .map(([, path = ""]) => joinPath(root, path))
     .filter((path) => path !== root && within(root, path) && exists(`${path}/.git`));
 
 const baseOf = ({ path, glob }: Target): string => (glob ? splitGlob(path).base : path);
@@ -64,7 +68,7 @@ async function unsavedUnder(root: string, paths: readonly string[], workspace: W
 export async function unsavedIn(targets: readonly Target[], workspace: Workspace): Promise<Map<Target, Unsaved[]>> {
   const byRepo = new Map<string | undefined, Target[]>();
   for (const target of targets) {
-    const root = findRepo(target.glob ? baseOf(target) : posix.dirname(target.path))?.root;
+    const root = findRepo(target.glob ? baseOf(target) : dirname(target.path))?.root;
     const group = byRepo.get(root) ?? [];
     byRepo.set(root, group);
     group.push(target);
@@ -114,7 +118,7 @@ export async function discardedBy(
     return found.filter((entry) => statuses.includes(entry.status) && (intoFolders || !entry.folder));
   }
   const changed = await status(root, folder, ["--untracked-files=no", "--", ...pathspecs], workspace);
-  const absent = (spec: string): boolean => !isGlob(spec) && spec[0] !== ":" && !exists(posix.resolve(folder, spec));
+  const absent = (spec: string): boolean => !isGlob(spec) && spec[0] !== ":" && !exists(resolvePath(folder, spec));
   // With no source named, git can only restore a file that it tracks, and would have listed one that is gone.
   if (!changed.length && pathspecs.some(absent) && !namesSource(effect)) return undefined;
   const resolvesConflict = has(options, "--ours --theirs -m --merge --conflict") && effect.by !== "reset";

@@ -1,8 +1,10 @@
-import { type FSWatcher, readdirSync, realpathSync, watch } from "node:fs";
+import { type FSWatcher, readdirSync, watch } from "node:fs";
 import { dirname, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { attempt, messageOf } from "../../lib/errors.ts";
 import { readText, stampOf, statOf } from "../../lib/fs/files.ts";
+import { realPath } from "../../lib/fs/real-path.ts";
+import { within } from "../../lib/paths.ts";
 import { resident } from "../../lib/resident.ts";
 import { eachInSlices } from "../../lib/slices.ts";
 import { maxNoteBytes, type Note, noteEnding, parseNote } from "./note.ts";
@@ -55,7 +57,7 @@ async function readNoteFile(folder: string, file: string, scope: Scope): Promise
 
 /** A clone can make a note a link to any file of the user's. */
 function leavesProject(file: string, folder: string): boolean {
-  return !attempt(() => realpathSync.native(file))?.startsWith(dirname(dirname(folder)) + sep);
+  return !statOf(file) || !within(dirname(dirname(folder)), realPath(file));
 }
 
 async function sweep(state: OpenVault, folder: string, scope: Scope): Promise<void> {

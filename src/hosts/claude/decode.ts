@@ -1,7 +1,8 @@
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import type { HookEvent, ToolFields } from "../../contract/events.ts";
 import { isEventName } from "../../contract/table.ts";
 import { dirsOf, type Env } from "../../lib/dirs.ts";
+import { resolvePath } from "../../lib/paths.ts";
 import { isRecord } from "../../lib/text/text.ts";
 import { type Call, shellCall } from "../../sdk/call.ts";
 import type { Host, Incoming } from "../host.ts";
@@ -21,7 +22,7 @@ export function claudeCall({ tool_name: tool, tool_input, tool_use_id: id }: Too
     return value;
   };
   const absolute = (path: string): string =>
-    resolve(cwd, /^~([/\\]|$)/.test(path) ? join(dirsOf(env).home, path.slice(1)) : path);
+    resolvePath(cwd, /^~([/\\]|$)/.test(path) ? join(dirsOf(env).home, path.slice(1)) : path);
 
   switch (tool) {
     case "Monitor":

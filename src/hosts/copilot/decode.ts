@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
 import type { EventName, HookEvent, ToolFields } from "../../contract/events.ts";
 import type { Env } from "../../lib/dirs.ts";
 import { attempt } from "../../lib/errors.ts";
+import { resolvePath } from "../../lib/paths.ts";
 import { isRecord } from "../../lib/text/text.ts";
 import type { Call } from "../../sdk/call.ts";
 import { claudeCall } from "../claude/decode.ts";
@@ -126,7 +126,7 @@ export function toCall(fields: ToolFields, cwd: string, env: Env): Call {
   if (tool === "Edit" && !("file_path" in input)) return patchCall({ tool, input }, input.patch ?? input.input, cwd);
   const call = claudeCall(fields, cwd, env);
   if (call.kind === "read" && input.paths)
-    return { ...call, paths: [input.paths].flat().map((path) => resolve(cwd, String(path))) };
+    return { ...call, paths: [input.paths].flat().map((path) => resolvePath(cwd, String(path))) };
   // An MCP tool is named `<server>-<tool>`; none of its own has a hyphen.
   const [, server, name] = tool.match(/^(.+)-([^-]+)$/) ?? [];
   return server && name ? { tool: `mcp__${server}__${name}`, input, kind: "mcp", server, name } : call;

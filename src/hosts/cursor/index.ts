@@ -1,8 +1,8 @@
-import { resolve } from "node:path";
 import type { ToolFields } from "../../contract/events.ts";
 import type { Env } from "../../lib/dirs.ts";
 import { attempt } from "../../lib/errors.ts";
 import { readText } from "../../lib/fs/files.ts";
+import { resolvePath } from "../../lib/paths.ts";
 import type { Call } from "../../sdk/call.ts";
 import { claudeCall } from "../claude/decode.ts";
 import { endingOf, isEnd } from "../ending.ts";
@@ -38,7 +38,7 @@ const toolName = (name: unknown): unknown =>
 
 function toCall(fields: ToolFields, cwd: string, env: Env): Call {
   const { tool_name: tool, tool_input: input } = fields;
-  if (tool === "Bash") return claudeCall(fields, resolve(cwd, textOr(input.working_directory, ".")), env);
+  if (tool === "Bash") return claudeCall(fields, resolvePath(cwd, textOr(input.working_directory, ".")), env);
   if (tool === "Grep") return claudeCall({ ...fields, tool_input: renameKeys(input, { file_path: "path" }) }, cwd, env);
   if (!["Read", "Write", "Delete"].includes(tool)) return claudeCall(fields, cwd, env);
   const call = claudeCall(

@@ -1,6 +1,6 @@
-import { resolve } from "node:path";
 import type { HookEvent, ToolFields } from "../../contract/events.ts";
 import type { Env } from "../../lib/dirs.ts";
+import { resolvePath } from "../../lib/paths.ts";
 import { isRecord } from "../../lib/text/text.ts";
 import type { Call } from "../../sdk/call.ts";
 import { claudeCall } from "../claude/decode.ts";
@@ -70,7 +70,7 @@ export function wayBackOf(event: HookEvent, { tool_response: result }: Payload):
 
 export function toCall(fields: ToolFields, cwd: string, env: Env): Call {
   const { tool_name: tool, tool_input: input } = fields;
-  if (tool === "Bash") return claudeCall(fields, resolve(cwd, textOr(input.dir_path, ".")), env);
+  if (tool === "Bash") return claudeCall(fields, resolvePath(cwd, textOr(input.dir_path, ".")), env);
   if (tool === "read_many_files") {
     const patterns = [input.include ?? []].flat().map(String);
     return {

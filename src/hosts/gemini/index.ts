@@ -1,5 +1,6 @@
-import { join, sep } from "node:path";
+import { join } from "node:path";
 import { readJson } from "../../lib/fs/files.ts";
+import { within } from "../../lib/paths.ts";
 import { residentCache } from "../../lib/resident.ts";
 import { blockReasonFor } from "../ending.ts";
 import type { Host } from "../host.ts";
@@ -94,7 +95,7 @@ export const gemini: Host = {
     const [, level] =
       folders
         .map(([folder, trust]) => [trust === "TRUST_PARENT" ? join(folder, "..") : folder, trust] as const)
-        .filter(([folder]) => `${root}${sep}`.startsWith(join(folder, sep)))
+        .filter(([folder]) => within(folder, root))
         .sort(([a], [b]) => b.length - a.length)[0] ?? [];
     if (env.GEMINI_CLI_TRUST_WORKSPACE === "true" || level?.startsWith("TRUST"))
       return { name: "approved", status: "ok", message: "Gemini trusts this folder." };

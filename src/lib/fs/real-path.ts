@@ -1,29 +1,38 @@
 import { lstatSync, readdirSync, readlinkSync, realpathSync, type Stats } from "node:fs";
 import { basename, dirname } from "node:path";
 import { attempt } from "../errors.ts";
-import { foldName, isAbsolutePath, resolvePath, slashed } from "../paths.ts";
+import { foldName, isAbsolutePath, isWindows, resolvePath, slashed } from "../paths.ts";
 import { residentCache } from "../resident.ts";
+import { stampOf } from "./files.ts";
 
 const entryAt = (path: string): Stats | undefined => attempt(() => lstatSync(path, { throwIfNoEntry: false }));
 const childOf = (folder: string, name: string): string => (folder.endsWith("/") ? folder : `${folder}/`) + name;
 const namesIn = (folder: string): string[] => attempt(() => readdirSync(folder)) ?? [];
 const otherCase = (name: string): string => (name === name.toLowerCase() ? name.toUpperCase() : name.toLowerCase());
 
-/** The name that `folder` lists for an entry that is there. */
-function listedName(folder: string, name: string): string {
-  const names = namesIn(folder);
-  const folded = foldName(name);
-  return names.includes(name) ? name : (names.find((other) => foldName(other) === folded) ?? name);
+const listings = residentCache<Map<string, string>>("fs.listings", 20);
+
+/** The name that `folder` lists for an entry that is there. A disk that heeds case costs one `lstat`. */
+function listedName(folder: string, name: string): string | undefined {
+  if (!entryAt(childOf(folder, otherCase(name)))) return undefined;
+  const names = listings(folder, stampOf(folder), () => {
+    const listed = namesIn(folder);
+    return new Map([
+      ...listed.map((each) => [foldName(each), each] as const),
+      ...listed.map((each) => [each, each] as const),
+    ]);
+  });
+  return names.get(name) ?? names.get(foldName(name)) ?? name;
 }
 
 /**
  * The system's `realpath` gives the disk's spelling on macOS and Windows. Linux's repeats what it was given, also on a
- * disk that ignores case, such as WSL's `/mnt/c`. A disk that heeds case costs one more `lstat` here.
+ * disk that ignores case, such as WSL's `/mnt/c`.
  */
 function asListed(path: string): string {
   const [folder, name] = [dirname(path), basename(path)];
-  if (folder === path) return path;
-  return entryAt(childOf(folder, otherCase(name))) ? childOf(asListed(folder), listedName(folder, name)) : path;
+  const listed = folder === path ? undefined : otherCase(name) === name ? name : listedName(folder, name);
+  return listed ? childOf(asListed(folder), listed) : path;
 }
 
 /**
@@ -31,15 +40,17 @@ function asListed(path: string): string {
  * spellings of one file give the same string. `keepLink` leaves a link at the very end alone, as a delete does.
  */
 export function realPath(path: string, { keepLink = false } = {}, hops = 0): string {
-  const folder = dirname(path);
-  if (!isAbsolutePath(path) || folder === path || path.length > 4096) return slashed(path);
+  const [folder, name] = [dirname(path), basename(path)];
+  // On Windows, `/tmp` and the like are Git Bash's own, and not the folders of that name on the current drive.
+  const onDisk = isAbsolutePath(path) && !(isWindows && /^\/[^/]/.test(path));
+  if (!onDisk || folder === path || path.length > 4096) return slashed(path);
   const stats = entryAt(path);
-  if (keepLink && stats?.isSymbolicLink()) return childOf(realPath(folder), listedName(folder, basename(path)));
+  if (keepLink && stats?.isSymbolicLink()) return childOf(realPath(folder), listedName(folder, name) ?? name);
   const resolved = stats && attempt(() => realpathSync.native(path));
   if (resolved) return process.platform === "linux" ? asListed(resolved) : slashed(resolved);
   const realFolder = realPath(folder, {}, hops);
   const target = stats?.isSymbolicLink() && hops < 8 && attempt(() => readlinkSync(path));
-  return target ? realPath(resolvePath(realFolder, target), {}, hops + 1) : resolvePath(realFolder, basename(path));
+  return target ? realPath(resolvePath(realFolder, target), {}, hops + 1) : resolvePath(realFolder, name);
 }
 
 const caseless = residentCache<boolean>("fs.ignores-case");

@@ -1,7 +1,8 @@
-import { realpathSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { attempt } from "../errors.ts";
 import { readText, statOf } from "../fs/files.ts";
+import { realPath } from "../fs/real-path.ts";
+import { joinPath, resolvePath } from "../paths.ts";
 import { reftableValue } from "./reftable.ts";
 
 export interface Repo {
@@ -20,17 +21,17 @@ const pointerIn = (file: string): string | undefined =>
     .trim();
 
 function repoAt(root: string): Repo | undefined {
-  const dotGit = join(root, ".git");
+  const dotGit = joinPath(root, ".git");
   const stats = statOf(dotGit);
   if (!stats) return undefined;
   if (stats.isDirectory()) return { root, gitDir: dotGit, commonDir: dotGit, mainRoot: root };
-  const gitDir = resolve(root, pointerIn(dotGit) ?? ".git");
+  const gitDir = resolvePath(root, pointerIn(dotGit) ?? ".git");
   // A `.git` file can name any repository. Only one that points back has this folder as a worktree, and shares its trust.
   const back = pointerIn(join(gitDir, "gitdir"));
-  if (!back || attempt(() => realpathSync.native(resolve(gitDir, back))) !== dotGit) {
+  if (!back || realPath(resolvePath(gitDir, back)) !== dotGit) {
     return { root, gitDir, commonDir: gitDir, mainRoot: root };
   }
-  const commonDir = dirname(dirname(realpathSync.native(gitDir)));
+  const commonDir = dirname(dirname(realPath(gitDir)));
   return { root, gitDir, commonDir, mainRoot: basename(commonDir) === ".git" ? dirname(commonDir) : commonDir };
 }
 

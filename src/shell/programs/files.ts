@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { isAbsolutePath, joinPath } from "../../lib/paths.ts";
 import {
   deletes,
   filtered,
@@ -33,7 +34,7 @@ export function destinations(
     (folder !== undefined || sources.length > 1 || target.endsWith("/") || isFolder(it.scope, target));
   return sources.filter(Boolean).map((source) => ({
     from: it.path(source),
-    to: into ? trimSlash(posix.join(target, posix.basename(source))) : target,
+    to: into ? trimSlash(joinPath(target, posix.basename(source))) : target,
   }));
 }
 
@@ -130,7 +131,7 @@ const tar: Program = (it) => {
   const [archive, folder] = [lastValue(options, "-f --file"), lastValue(options, "-C --directory")];
   if (has(options, "-x --extract")) return writes(it, [folder], { how: "append" });
   if (!has(options, "-c --create -r --append -u")) return;
-  const members = options.operands.map((word) => (folder && !word.startsWith("/") ? `${folder}/${word}` : word));
+  const members = options.operands.map((word) => (folder && !isAbsolutePath(word) ? `${folder}/${word}` : word));
   const exclude = valuesOf(options, "--exclude");
   reads(it, members, {
     how: archive && archive !== "-" ? "copy" : "send",

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { attempt } from "../../lib/errors.ts";
 import { readText } from "../../lib/fs/files.ts";
 import { findRepo, hasRef } from "../../lib/git/repo.ts";
+import { isAbsolutePath, joinPath, resolvePath, slashed } from "../../lib/paths.ts";
 import { shellQuote } from "../../lib/text/text.ts";
 import { exists, isGlob } from "../glob.ts";
 import { gitPrefix, isDryRun, optionsOf } from "../grammar.ts";
@@ -82,7 +83,10 @@ export function gitFolder(command: Invocation["command"]): string {
   const prefix = gitPrefix(command.args);
   const tree = lastValue(prefix, "--work-tree") ?? command.vars.GIT_WORK_TREE;
   const steps = [...valuesOf(prefix, "-C"), ...(tree ? [tree] : [])];
-  return steps.reduce((cwd, step) => (/^[/⟦]/.test(step) ? step : trimSlash(posix.join(cwd, step))), command.cwd);
+  return steps.reduce(
+    (cwd, step) => (step[0] === "⟦" || isAbsolutePath(step) ? slashed(step) : trimSlash(joinPath(cwd, step))),
+    command.cwd,
+  );
 }
 
 type Discarded = Pick<Discard, "what" | "pathspecs"> | false;
@@ -186,13 +190,13 @@ export const git: Program = (it) => {
   const isPath = (word: string): boolean =>
     /^[.:]/.test(word) ||
     isGlob(word) ||
-    (!it.scope.elsewhere && isKnown(cwd + word) && exists(posix.resolve(cwd, word)) && !isBranch(cwd, word));
+    (!it.scope.elsewhere && isKnown(cwd + word) && exists(resolvePath(cwd, word)) && !isBranch(cwd, word));
   const discarded = Object.hasOwn(discards, action) && discards[action]?.(options, words, isPath);
   if (discarded) it.note({ kind: "discard", path: cwd, by: action, ...discarded });
   if (discarded && discarded.what === "changes")
     writes(
       it,
-      discarded.pathspecs.map((spec) => posix.resolve(cwd, spec)),
+      discarded.pathspecs.map((spec) => resolvePath(cwd, spec)),
       { how: "tracked" },
     );
   touchFiles(it, action, options, words, cwd);

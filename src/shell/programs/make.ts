@@ -1,4 +1,4 @@
-import { posix } from "node:path";
+import { isAbsolutePath, resolvePath, slashed } from "../../lib/paths.ts";
 import { nameFits } from "../../lib/text/wildcards.ts";
 import { type Invocation, inFolder, type Program, type Programs } from "../invocation.ts";
 import { has, lastValue, parseOptions } from "../options.ts";
@@ -71,7 +71,7 @@ function readMakefile(
       vars.set(name, operator === "+" ? `${vars.get(name) ?? ""} ${value}` : operator === "!" ? unknown(name) : value);
     } else if (/^-?include /.test(bare) && depth < 2) {
       for (const file of words(expand(it, bare, vars)).slice(1))
-        readMakefile(it, contentOf(it.scope, posix.resolve(cwd, file)) ?? "", makefile, cwd, fixed, depth + 1);
+        readMakefile(it, contentOf(it.scope, resolvePath(cwd, file)) ?? "", makefile, cwd, fixed, depth + 1);
     } else if (names) {
       current = words(expand(it, names, vars)).map(
         (each) => targets.get(each) ?? targets.set(each, { needs: [], recipe: [] }).get(each) ?? [],
@@ -90,7 +90,7 @@ const runMake: Program = (it) => {
   const cwd = inFolder(it, lastValue(options, "-C --directory")).cwd ?? it.scope.cwd;
   const named = lastValue(options, "-f --file --makefile");
   const texts = (named ? [named] : ["GNUmakefile", "makefile", "Makefile"]).map((name) =>
-    name === "-" ? it.scope.stdin : contentOf(it.scope, name[0] === "/" ? name : `${cwd}/${name}`),
+    name === "-" ? it.scope.stdin : contentOf(it.scope, isAbsolutePath(name) ? slashed(name) : `${cwd}/${name}`),
   );
   const text = texts.find(Boolean);
   if (!text || /^#.*generated (by|file)/im.test(text.slice(0, 300))) return;

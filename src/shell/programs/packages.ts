@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { attempt } from "../../lib/errors.ts";
 import { ancestors } from "../../lib/git/repo.ts";
+import { joinPath } from "../../lib/paths.ts";
 import { isRecord, shellQuote } from "../../lib/text/text.ts";
 import { nameFits } from "../../lib/text/wildcards.ts";
 import { entriesUnder } from "../glob.ts";
@@ -18,7 +19,7 @@ interface Package {
 }
 
 function packageAt(it: Invocation, folder: string): Package | undefined {
-  const text = contentOf(it.scope, posix.join(folder, "package.json"));
+  const text = contentOf(it.scope, joinPath(folder, "package.json"));
   const manifest: unknown = text && attempt(() => JSON.parse(text));
   return isRecord(manifest)
     ? { folder, name: manifest.name, scripts: isRecord(manifest.scripts) ? manifest.scripts : {} }
@@ -44,7 +45,7 @@ function packagesFor(it: Invocation, cwd: string, picks: string[]): Package[] {
       picks.some(
         (pick) =>
           nameFits(pick.replace(/^\.\.\.|\.\.\.$/g, ""), String(name)) ||
-          nameFits(posix.join(nearest.folder, pick), folder),
+          nameFits(joinPath(nearest.folder, pick), folder),
       ),
     );
 }

@@ -1,4 +1,4 @@
-import { posix } from "node:path";
+import { resolvePath } from "../../../lib/paths.ts";
 import { optionsOf } from "../../../shell/grammar.ts";
 import { parseOptions } from "../../../shell/options.ts";
 import { tempAround } from "../places.ts";
@@ -154,7 +154,7 @@ export const files = defineFamily({
       when: ["shred|srm **"],
       test: ({ args, cwd }, workspace) =>
         parseOptions(args, "-n --iterations -s --size").operands.some(
-          (word) => !tempAround(posix.resolve(cwd, word), workspace),
+          (word) => !tempAround(resolvePath(cwd, word), workspace),
         ),
       loses: "overwrite files so that nothing can bring them back",
       instead: "Use `rm`, or ask the user.",

@@ -1,5 +1,6 @@
 import { statOf } from "../../../lib/fs/files.ts";
 import { findRepo } from "../../../lib/git/repo.ts";
+import { isAbsolutePath, slashed } from "../../../lib/paths.ts";
 import { optionsOf } from "../../../shell/grammar.ts";
 import { has } from "../../../shell/options.ts";
 import { gitFolder, gitSettings } from "../../../shell/programs/git.ts";
@@ -155,7 +156,7 @@ export const git = defineFamily({
       when: ["git worktree remove -f|--force", "git submodule deinit -f|--force"],
       async test(command, workspace) {
         const name = optionsOf(command).operands[2] ?? "⟦all⟧";
-        const folder = name.startsWith("/") ? name : `${gitFolder(command)}/${name}`;
+        const folder = isAbsolutePath(name) ? slashed(name) : `${gitFolder(command)}/${name}`;
         return (
           !statOf(`${folder}/.git`) ||
           (await askGit(command, ["status", "--porcelain", "--ignore-submodules=dirty"], workspace, folder)) !== ""

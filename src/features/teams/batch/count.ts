@@ -1,6 +1,7 @@
-import { relative, sep } from "node:path";
+import { relative } from "node:path";
 import { endTurn, tellUser } from "../../../contract/answers.ts";
 import { stampOf, statOf } from "../../../lib/fs/files.ts";
+import { isAbsolutePath, pathWithin } from "../../../lib/paths.ts";
 import { clip, visible } from "../../../lib/text/text.ts";
 import type { Call } from "../../../sdk/call.ts";
 import type { FeatureContext } from "../../../sdk/feature.ts";
@@ -15,7 +16,9 @@ function writtenBy(call: Call, root: string): string[] {
   if (call.kind === "write") return call.paths;
   if (call.kind !== "shell") return [];
   return call.analysis.effects.flatMap((effect) =>
-    effect.kind === "write" && effect.how !== "mode" && effect.path.startsWith(root + sep) ? effect.path : [],
+    effect.kind === "write" && effect.how !== "mode" && isAbsolutePath(effect.path) && pathWithin(root, effect.path)
+      ? effect.path
+      : [],
   );
 }
 
