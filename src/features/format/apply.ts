@@ -25,7 +25,7 @@ export interface EditedFile {
 type FormatContext = Workspace & { signal: AbortSignal };
 
 /** These load plugins or a toolchain that the project names, wherever they are installed. */
-const runsProjectCode = ["prettier", "rustfmt"];
+const runsProjectCode = ["prettier", "oxfmt", "dprint", "rustfmt"];
 
 const isTrusted = ({ policy: { pin } }: FormatContext): boolean => pin !== undefined && !pin.byInit;
 

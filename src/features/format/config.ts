@@ -5,7 +5,10 @@ import { duration, listOf, section } from "../../config/section.ts";
 const files = globs.describe("The files that it is for.");
 
 const settings = z.strictObject({
-  auto: z.boolean().optional().describe("Use Prettier, Biome, Ruff, Black, gofmt or rustfmt where the project has it."),
+  auto: z
+    .boolean()
+    .optional()
+    .describe("Use Prettier, Biome, Oxfmt, dprint, Ruff, Black, gofmt or rustfmt where the project has it."),
   commands: listOf(z.strictObject({ files, run: script.describe("Formats the file in place.") }))
     .optional()
     .describe("Formatters by glob. One that matches takes the place of `auto`."),

@@ -8,7 +8,7 @@ import { ancestors } from "../../lib/git/repo.ts";
 
 /** A tool as one folder of the project has set it up. */
 export interface Setup {
-  program: "prettier" | "biome" | "ruff" | "black" | "gofmt" | "rustfmt";
+  program: "prettier" | "biome" | "oxfmt" | "dprint" | "ruff" | "black" | "gofmt" | "rustfmt";
   /** The file that configures it. */
   config: string;
   /** What goes before the file's name. */
@@ -43,6 +43,29 @@ const biome =
     const verb = part === "formatter" ? "format" : "check";
     return setupOf("biome", folder, name, verb, "--write", "--no-errors-on-unmatched");
   };
+
+/** Oxfmt needs no config file, so depending on it counts too. */
+const oxfmt =
+  (by: "config" | "dependency"): Detector =>
+  (folder, names) => {
+    const name =
+      by === "config"
+        ? names.find((candidate) => /^(\.oxfmtrc\.jsonc?|oxfmt\.config\.m?ts)$/.test(candidate))
+        : parseJsonc(textIn(folder, "package.json"))?.devDependencies?.oxfmt && "package.json";
+    return setupOf("oxfmt", folder, name, "--no-error-on-unmatched-pattern");
+  };
+
+/** Its plugins decide which files it formats, and it leaves the others alone. */
+const dprint: Detector = (folder, names) =>
+  setupOf(
+    "dprint",
+    folder,
+    names.find((name) => /^\.?dprint\.jsonc?$/.test(name)),
+    "fmt",
+    "--allow-no-files",
+  );
+
+const general = [oxfmt("config"), prettier, dprint, oxfmt("dependency")];
 
 function ruffConfig(folder: string, names: string[]): { name?: string; formats: boolean } {
   const own = names.find((name) => /^\.?ruff\.toml$/.test(name));
@@ -87,16 +110,22 @@ const rustfmt: Detector = (folder, names, file) => {
 };
 
 const languages: { extensions: RegExp; formatters: Detector[]; fixers: Detector[] }[] = [
-  { extensions: /^\.pyi?$/, formatters: [python], fixers: [ruffFixes] },
+  { extensions: /^\.pyi?$/, formatters: [python, dprint], fixers: [ruffFixes] },
   { extensions: /^\.go$/, formatters: [gofmt], fixers: [] },
   { extensions: /^\.rs$/, formatters: [rustfmt], fixers: [] },
   {
     extensions: /^\.([cm]?[jt]s|[jt]sx|jsonc?|css|graphql|gql)$/,
-    formatters: [biome("formatter"), prettier],
+    formatters: [biome("formatter"), ...general],
     fixers: [biome("linter")],
   },
-  { extensions: /^/, formatters: [prettier], fixers: [] },
+  { extensions: /^/, formatters: general, fixers: [] },
 ];
+
+/** Whether a folder sets up a formatter for any kind of file. */
+export function hasFormatter(folder: string): boolean {
+  const names = attempt(() => readdirSync(folder)) ?? [];
+  return languages.some(({ formatters }) => formatters.some((detector) => detector(folder, names, join(folder, "_"))));
+}
 
 /** The folders from the file's own up to the top of its worktree. */
 export const foldersAbove = (file: string, root: string): string[] =>

@@ -188,3 +188,27 @@ test("a command by glob formats, a linter's findings reach the model, and its fi
   await stop(box);
   expect([box.read("-a; touch hacked.sql"), box.exists("hacked.sql")]).toEqual(["SELECT 1\n", false]);
 });
+
+test("Oxfmt and dprint format what their configs cover, whatever the file's name", async () => {
+  const box = sandbox();
+  link(box, join(hostModules, "oxfmt/bin/oxfmt"), "node_modules/.bin/oxfmt");
+  link(box, join(hostModules, ".bin/dprint"), "node_modules/.bin/dprint");
+  box.write("ox/.oxfmtrc.json", '{ "singleQuote": true, "ignorePatterns": ["vendor"] }');
+  const plugins = [join(hostModules, "@dprint/json/plugin.wasm")];
+  box.write("dp/dprint.json", JSON.stringify({ excludes: ["vendor"], plugins }));
+  await box.trust("format: auto\n");
+
+  expect((await edit(box, "ox/app/[id]/a {b}.ts", messy)).text).toBe("const a = 'x';\n");
+  expect((await edit(box, "dp/app/[id]/a {b}.json", '{"a":1}')).text).toBe('{ "a": 1 }\n');
+  for (const path of ["ox/vendor/a.ts", "ox/a.unknown", "dp/vendor/a.json", "dp/a.unknown", "a.ts"])
+    expect(await edit(box, path, messy)).toEqual({ text: messy });
+});
+
+test("auto says so, once, where it knows no formatter", async () => {
+  const box = sandbox();
+  await box.trust("format: auto\n");
+
+  expect((await edit(box, "a.rb", "x=1")).toUser).toContain("no formatter");
+  expect((await edit(box, "b.rb", "x=1")).toUser).toBeUndefined();
+  expect((await box.cli(["doctor"])).stdout).toContain("no formatter");
+});

@@ -1,5 +1,5 @@
-import { readFileSync, realpathSync } from "node:fs";
-import { dirname } from "node:path";
+import { readdirSync, readFileSync, realpathSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { findProject } from "../../config/project.ts";
 import { type Answer, tellModel, tellUser } from "../../contract/answers.ts";
 import { attempt, Failure, messageOf } from "../../lib/errors.ts";
@@ -11,9 +11,9 @@ import type { RunResult } from "../../lib/process/run.ts";
 import { failureOf, runScript } from "../../lib/process/script.ts";
 import { matcherOfGlobs } from "../../lib/text/globs.ts";
 import { clip, plural, visible } from "../../lib/text/text.ts";
-import type { FeatureContext } from "../../sdk/feature.ts";
+import type { Check, FeatureContext, Workspace } from "../../sdk/feature.ts";
 import { apply, type EditedFile, limitsOf, Unavailable } from "./apply.ts";
-import { detect, type Setup } from "./detect.ts";
+import { detect, foldersAbove, hasFormatter, type Setup } from "./detect.ts";
 
 type Context = FeatureContext<"PostToolUse" | "Stop" | "SubagentStop">;
 type FailureAnswer = Answer<"tellModel" | "tellUser">;
@@ -66,6 +66,31 @@ async function reportingFailure(
   }
 }
 
+const unknownFormatter =
+  "`format: auto` finds no formatter that it knows in this project, so edited files stay as written.";
+const nameOne = "Name yours under `format.commands`.";
+
+function noFormatter({ file, root }: EditedFile, { config, firstTime }: Context): FailureAnswer[] {
+  const isSetUp = config.format?.commands?.length || foldersAbove(file, root).some(hasFormatter);
+  // A monorepo can keep its formatters in its packages, and have none for the files at its top.
+  if (isSetUp || !firstTime(`no formatter in ${root}`) || setsUpFormatter(root)) return [];
+  return [tellUser(`Tenterhook: ${unknownFormatter} ${nameOne}`)];
+}
+
+const subfolders = (folder: string): string[] =>
+  (attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [])
+    .filter((entry) => entry.isDirectory() && !/^(\.|node_modules$)/.test(entry.name))
+    .slice(0, 30)
+    .map(({ name }) => join(folder, name));
+
+const setsUpFormatter = (root: string): boolean =>
+  [root, ...subfolders(root).flatMap((folder) => [folder, ...subfolders(folder)])].some(hasFormatter);
+
+export function health({ config: { format }, project }: Workspace): Check[] {
+  if (!format?.auto || format.commands?.length || setsUpFormatter(project.root)) return [];
+  return [{ name: "format", status: "warning", message: unknownFormatter, fix: nameOne }];
+}
+
 function formatFile(edited: EditedFile, context: Context): Promise<FailureAnswer[]> | FailureAnswer[] {
   const { auto, commands } = context.config.format ?? {};
   const command = forFile(commands, edited).at(-1);
@@ -74,7 +99,7 @@ function formatFile(edited: EditedFile, context: Context): Promise<FailureAnswer
     return reportingFailure(`${setup.program} could not format ${edited.path}`, context, () =>
       apply(setup, [edited], context),
     );
-  if (!command) return [];
+  if (!command) return auto ? noFormatter(edited, context) : [];
   return reportingFailure(`${edited.path} could not be formatted`, context, async () => {
     const failure = failureOf(await runOn(command.run, [edited], context), 1000);
     if (failure) throw new Failure(`\`${command.run}\` ${failure}`);

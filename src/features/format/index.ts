@@ -30,4 +30,5 @@ export default defineFeature({
       if (isOn(context.config)) await (await work()).atStop(context);
     },
   },
+  health: async (workspace) => (await work()).health(workspace),
 });
