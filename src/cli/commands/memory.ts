@@ -53,6 +53,10 @@ async function add(words: string[], options: AddOptions): Promise<void> {
   if (options.json) return printJson(saved);
   print(saved.id);
   progress(`Saved in ${saved.file}`);
+  if (!saved.mayReplace.length) return;
+  progress("It may replace:");
+  for (const { id, text } of saved.mayReplace) progress(`  ${id}  ${clip(oneLine(text.slice(0, 500)), 80)}`);
+  progress("If it does, add the same text again with `--replaces ID`, or run `tenterhook memory forget ID`.");
 }
 
 async function search(words: string[], options: Options & { limit: number; tag?: string }): Promise<void> {

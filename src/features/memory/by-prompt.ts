@@ -15,7 +15,7 @@ const namesOf = derived(({ tags, text }: Note) => {
 /** A note says what it is about in its tags and at its start. */
 const leadOf = derived(({ tags, text }: Note) => new Set(termsIn(`${tags.join(" ")} ${text.slice(0, 300)}`)));
 
-const isCommon = (stem: string): boolean => common.has(stem) || stem.length < 2 || /^\d{1,2}$/.test(stem);
+export const isCommon = (stem: string): boolean => common.has(stem) || stem.length < 2 || /^\d{1,2}$/.test(stem);
 
 const evidenceOf = ({ stem }: Term): number => (isCommon(stem) ? 0.25 : 1);
 

@@ -56,3 +56,11 @@ export const plainForms: ReadonlyMap<string, string> = new Map(
     return others.map((other) => [other, plain] as const);
   }),
 );
+
+/** Choices that a project makes once. Notes that name different ones may disagree, though they share no other word. */
+export const alternatives: string[][] = words(`
+  npm/pnpm/yarn/bun pip/poetry/uv/pipenv/conda jest/vitest/mocha/ava pytest/unittest playwright/cypress/selenium
+  prettier/biome/oxfmt/dprint eslint/oxlint black/ruff/yapf webpack/vite/rollup/parcel maven/gradle tabs/spaces
+  postgres/mysql/mariadb/sqlite/mongodb react/vue/svelte/angular rebase/squash docker/podman`).map((group) =>
+  group.split("/"),
+);

@@ -1,11 +1,14 @@
 import { clip, visible } from "../../lib/text/text.ts";
 import type { Note } from "./note.ts";
 import { bestOf, excerptOf, passagesOf, safeText, type WeightedTerm } from "./passages.ts";
+import { rivalsOf } from "./rivals.ts";
 
 export interface Candidate {
   note: Note;
   /** What to look for in a long note. Without them, its start is given. */
   shared?: readonly WeightedTerm[];
+  /** A later note that may disagree with it. */
+  newer?: Note;
 }
 
 /** Claims a passage for this context. False if it has been given there already. */
@@ -16,9 +19,30 @@ export interface NoteLine {
   line: string;
 }
 
+const labelOf = ({ id }: Note): string => `[${id.replace(/\s/g, " ")}]`;
+
 /** Indented, so that no line of a note can pass for another note, or for our own words. */
-const lineOf = ({ id }: Note, text: string): string =>
-  visible(`- [${id.replace(/\s/g, " ")}] ${text.replace(/\n+/g, "\n  ")}`);
+const lineOf = (note: Note, text: string): string => visible(`- ${labelOf(note)} ${text.replace(/\n+/g, "\n  ")}`);
+
+/** The date lets the model settle a disagreement that no comparison of words would find. */
+const ageOf = ({ note, newer }: Candidate): string =>
+  visible(
+    ` (${new Date(note.at).toLocaleDateString("sv")}${newer ? `; ${labelOf(newer)} is newer, and holds if they disagree` : ""})`,
+  );
+
+/** The offers, each after the newest of `notes` that may disagree with it, so that an outdated note never comes alone. */
+export async function withNewerRivals(offers: readonly Candidate[], notes: Note[]): Promise<Candidate[]> {
+  const newerThan = async (note: Note): Promise<Note | undefined> =>
+    (await rivalsOf(note, notes)).find(({ at }) => at > note.at);
+  const ordered: Candidate[] = [];
+  for (const offer of offers.slice(0, 200)) {
+    const newer = await newerThan(offer.note);
+    if (newer)
+      ordered.push({ ...offers.find(({ note }) => note === newer), note: newer, newer: await newerThan(newer) });
+    ordered.push({ ...offer, newer });
+  }
+  return ordered;
+}
 
 /** No note is worth a line that is shorter than this. */
 const leastRoom = 40;
@@ -28,21 +52,24 @@ const leastRoom = 40;
  * out nothing; the room that is left then goes to the notes that fit in whole.
  */
 export async function fit(offers: readonly Candidate[], budget: number, claim: Claim, most = 200): Promise<NoteLine[]> {
-  const chosen: (NoteLine & { others: string[]; text: string })[] = [];
+  const chosen: (NoteLine & { others: string[]; text: string; age: string })[] = [];
   let room = budget;
-  for (const { note, shared = [] } of offers.slice(0, 200)) {
+  for (const offer of offers) {
+    const { note, shared = [] } = offer;
     if (room < leastRoom || chosen.length === most) break;
     if (room < Math.min(note.text.length, budget / 4)) continue;
     const text = await safeText(note);
     const passages = passagesOf(text);
     const best = bestOf(passages, shared);
-    const line = clip(lineOf(note, excerptOf(passages, best)), Math.floor(Math.max(budget / 4, budget - 800, 120)));
+    const age = ageOf(offer);
+    const line =
+      clip(lineOf(note, excerptOf(passages, best)), Math.floor(Math.max(budget / 4, budget - 800, 120))) + age;
     if (line.length >= room || !claim(passages[best] ?? "")) continue;
-    chosen.push({ note, line, text, others: passages.toSpliced(best, 1) });
+    chosen.push({ note, line, text, age, others: passages.toSpliced(best, 1) });
     room -= line.length + 1;
   }
-  return chosen.map(({ note, line, text, others }) => {
-    const whole = text.length < budget ? lineOf(note, text) : undefined;
+  return chosen.map(({ note, line, text, age, others }) => {
+    const whole = text.length < budget ? lineOf(note, text) + age : undefined;
     if (!whole || whole.length - line.length > room || !others.every(claim)) return { note, line };
     room -= whole.length - line.length;
     return { note, line: whole };

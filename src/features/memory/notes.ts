@@ -10,6 +10,7 @@ import { derived } from "./derived.ts";
 import type { Note, NoteMetadata } from "./note.ts";
 import { folderOf } from "./places.ts";
 import { readVault, type Vault } from "./vault.ts";
+import { projectVault } from "./worktrees.ts";
 
 export interface Notes {
   all: Note[];
@@ -55,7 +56,7 @@ const combined = derived((_project: Vault) => derived((_user: Vault) => memo<Not
 
 /** The project's notes and the user's. The same object is returned until something behind it changes. */
 export async function notesIn(workspace: Workspace, hurried = false): Promise<Notes> {
-  const project = await readVault(folderOf("project", workspace), "project", hurried);
+  const project = await projectVault(workspace, hurried);
   const user = await readVault(folderOf("user", workspace), "user", hurried);
   const trust = trustsNotes(workspace.policy.pin) ? "trusted" : stampOf(ownDir(workspace));
   return combined(project)(user)("", trust, () => combine(project, user, workspace));

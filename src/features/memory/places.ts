@@ -9,4 +9,7 @@ export type Scope = (typeof scopes)[number];
 export const folderOf = (scope: Scope, { project, dirs }: Workspace): string =>
   scope === "project" ? projectFile(project, "memory") : join(dirs.config, "memory");
 
+/** Where a project's new notes go: the main checkout, which outlives a linked worktree and which each of them reads. */
+export const repositoryFolder = ({ project }: Workspace): string => join(project.key, ".tenterhook", "memory");
+
 export const hasVault = (workspace: Workspace): boolean => scopes.some((scope) => statOf(folderOf(scope, workspace)));

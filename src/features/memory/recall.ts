@@ -9,7 +9,7 @@ import type { BaseContext } from "../../sdk/hook.ts";
 import { fromPerson } from "../messages/api.ts";
 import { notesOnPaths, pathsIn, projectPath } from "./by-path.ts";
 import { notesOnPrompt } from "./by-prompt.ts";
-import { type Candidate, type Claim, fit } from "./entries.ts";
+import { type Candidate, type Claim, fit, withNewerRivals } from "./entries.ts";
 import { notesIn } from "./notes.ts";
 import { freshContext, sliceFor } from "./slice.ts";
 
@@ -46,7 +46,13 @@ async function recall(
   if (!offers.length) return undefined;
   const budget = Math.min(recallBudget, context.config.memory?.budget ?? recallBudget);
   const heading = `Notes from earlier sessions that concern ${subject}:`;
-  const entries = await fit(offers, budget - heading.length, await claimIn(context), recalledAtOnce);
+  const { trusted } = await notesIn(context, true);
+  const entries = await fit(
+    await withNewerRivals(offers, trusted),
+    budget - heading.length,
+    await claimIn(context),
+    recalledAtOnce,
+  );
   return entries.length ? tellModel([heading, ...entries.map(({ line }) => line)].join("\n")) : undefined;
 }
 

@@ -1,7 +1,7 @@
 import { realpathSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Failure, UsageError } from "../../lib/errors.ts";
-import { readText, writeAtomic } from "../../lib/fs/files.ts";
+import { statOf, writeAtomic } from "../../lib/fs/files.ts";
 import { branchOf } from "../../lib/git/repo.ts";
 import { randomHex, shortHash } from "../../lib/hash.ts";
 import { findSecrets } from "../../lib/secrets/mask.ts";
@@ -11,7 +11,9 @@ import type { Workspace } from "../../sdk/feature.ts";
 import { projectPath } from "./by-path.ts";
 import { formatNote, maxNoteBytes, type Note, type NoteMetadata, noteEnding, parseNote, plainText } from "./note.ts";
 import { markOwn, notesIn } from "./notes.ts";
-import { folderOf, type Scope } from "./places.ts";
+import { safeText } from "./passages.ts";
+import { folderOf, repositoryFolder, type Scope } from "./places.ts";
+import { rivalsOf } from "./rivals.ts";
 
 /** The note with this id or this file. A part of an id is only a hint, because forgetting cannot be undone. */
 function noteNamed(name: string, notes: Note[]): Note {
@@ -55,7 +57,7 @@ const slugOf = (text: string): string =>
 
 const union = (a: string[], b: string[] = []): string[] => [...new Set([...a, ...b])];
 
-export type Saved = Pick<Note, "id" | "scope" | "file" | "text">;
+export type Saved = Pick<Note, "id" | "scope" | "file" | "text"> & { mayReplace: Pick<Note, "id" | "text">[] };
 
 /** Saving the same text again adds to the first note, and makes no second one. */
 export async function addNote(source: string, scope: Scope, given: NoteMetadata, workspace: Workspace): Promise<Saved> {
@@ -63,16 +65,15 @@ export async function addNote(source: string, scope: Scope, given: NoteMetadata,
   if (!text) throw new UsageError("The note is empty. Give its text as an argument or on stdin.");
   if (text.includes("\0")) throw new Failure("The note is not UTF-8 text, so it was not saved.");
   await refuseSecrets(text, given);
-  const known = given.replaces.length ? (await notesIn(workspace)).all : [];
-  const replaces = given.replaces.map((name) => noteNamed(name, known).id);
+  const { all, current } = await notesIn(workspace);
+  const replaces = given.replaces.map((name) => noteNamed(name, all).id);
 
-  const fileOf = (id: string): string => join(folderOf(scope, workspace), `${id}.md`);
+  const folder = scope === "project" ? repositoryFolder(workspace) : folderOf(scope, workspace);
   let id = `${slugOf(text)}-${shortHash(text).slice(0, 6)}`;
-  const taken = readText(fileOf(id)) !== undefined;
-  const same = taken
-    ? (await notesIn(workspace)).current.find((note) => note.file === fileOf(id) && note.text === text)
-    : undefined;
-  if (taken && !same) id = `${slugOf(text)}-${randomHex(4)}`;
+  const hasId = (note: Note): boolean => note.id === id && note.scope === scope;
+  const same = current.find((note) => hasId(note) && note.text === text);
+  if (!same && (all.some(hasId) || statOf(join(folder, `${id}.md`)))) id = `${slugOf(text)}-${randomHex(4)}`;
+  const file = same?.file ?? join(folder, `${id}.md`);
 
   const { repo } = workspace.project;
   const paths = given.paths.map((path) => fromRoot(path, workspace));
@@ -86,8 +87,14 @@ export async function addNote(source: string, scope: Scope, given: NoteMetadata,
   const content = formatNote(text, facts, Date.now());
   if (Buffer.byteLength(content) > maxNoteBytes) throw new Failure("The note is over the limit of 4 MiB.");
   if (scope === "project") markOwn(workspace, await parseNote(content));
-  writeAtomic(fileOf(id), content, { durable: true });
-  return { id, scope, file: fileOf(id), text };
+  writeAtomic(file, content, { durable: true });
+  const rivals = (await rivalsOf({ text, paths: facts.paths }, current)).filter(
+    (note) => !facts.replaces.includes(note.id),
+  );
+  const mayReplace = await Promise.all(
+    rivals.slice(0, 5).map(async (note) => ({ id: note.id, text: await safeText(note) })),
+  );
+  return { id, scope, file, text, mayReplace };
 }
 
 /** Deletes these notes, or none if a name is unknown. */

@@ -9,7 +9,7 @@ import { launcherFile, programPath } from "../../lib/self.ts";
 import { clip, shellQuote } from "../../lib/text/text.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { notesOnPaths, projectPath } from "./by-path.ts";
-import { type Claim, fit } from "./entries.ts";
+import { type Claim, fit, withNewerRivals } from "./entries.ts";
 import { handover } from "./handover.ts";
 import type { Note } from "./note.ts";
 import { notesIn } from "./notes.ts";
@@ -101,7 +101,7 @@ export async function sliceFor(workspace: Workspace, options: SliceOptions): Pro
   );
   const room = budget - [heading, leftOut(trusted.length), ...closing, ""].join("\n").length;
   const offers = (await byImportance(trusted, workspace, last?.files ?? [])).map((note) => ({ note }));
-  const entries = await fit(offers, room, claim);
+  const entries = await fit(await withNewerRivals(offers, trusted), room, claim);
   const lines = [
     ...(entries.length ? [heading, ...entries.map(({ line }) => line)] : []),
     ...(entries.length && entries.length < trusted.length ? [leftOut(trusted.length - entries.length)] : []),
