@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import { lazy } from "./memo.ts";
 
 // Loaded on first use: it takes milliseconds, and most verdicts hash nothing.
-const crypto = lazy((): typeof import("node:crypto") => createRequire(import.meta.url)("node:crypto"));
+export const crypto = lazy((): typeof import("node:crypto") => createRequire(import.meta.url)("node:crypto"));
 
 export const sha256 = (content: string | Uint8Array): string =>
   crypto().createHash("sha256").update(content).digest("hex");

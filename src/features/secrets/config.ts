@@ -21,5 +21,6 @@ const onOrOff = z.boolean().transform((enabled) => ({ enabled }));
 export const sections = [
   section<MaskingSettings>("masking", z.union([onOrOff, settings]).describe("Mask secrets in what the model reads."), {
     safeguard: ({ enabled }) => (enabled ? { enabled } : undefined),
+    heldBy: [],
   }),
 ];

@@ -8,6 +8,7 @@ import type { Env } from "../dirs.ts";
 import { attempt } from "../errors.ts";
 import { readText, stampOf, statOf } from "../fs/files.ts";
 import { ancestors } from "../git/repo.ts";
+import { crypto } from "../hash.ts";
 import { pathWithin, resolvePath, within } from "../paths.ts";
 import { residentCache } from "../resident.ts";
 import { isTestPath, mayBeSecret, secretKind } from "./paths.ts";
@@ -139,6 +140,14 @@ function storesOf({ env, home, cwd }: SecretSources): string[] {
 
 const fileValues = residentCache<KnownValue[]>("secrets.files", 2000);
 
+/** A private key holds its public key, which certificates repeat. Tells whether a line of the key is only that. */
+function publicPartsOf(path: string, text: string): (line: string) => boolean {
+  if (!text.includes("PRIVATE KEY")) return () => false;
+  const openSsh = attempt(() => readText(`${path}.pub`)) ?? "";
+  const der = attempt(() => crypto().createPublicKey(text).export({ type: "spki", format: "der" }));
+  return (line) => openSsh.includes(line) || Boolean(der?.includes(Buffer.from(line, "base64").subarray(-32)));
+}
+
 type Role = "store" | "suspect" | "declared";
 
 function readValues(path: string, role: Role, { home, root }: SecretSources): KnownValue[] {
@@ -149,16 +158,12 @@ function readValues(path: string, role: Role, { home, root }: SecretSources): Kn
   const text = attempt(() => readText(path)) ?? "";
   const inHome = pathWithin(home, path);
   const shown = (role !== "store" && pathWithin(root, path)) || (inHome ? `~/${inHome}` : basename(path));
-  // A private key holds its public key.
-  const open = text.includes("PRIVATE KEY") ? (attempt(() => readText(`${path}.pub`)) ?? "") : "";
   const doubtful = role === "suspect" && isTestPath(shown);
-  return secretsOfFile(text, kind === "env" || kind === "declared")
-    .filter(({ value }) => !open.includes(value.slice(0, 16)) && !open.includes(value.slice(-16)))
-    .map(({ name, value }) => ({
-      value,
-      doubtful,
-      name: name && (kind === "env" || kind === "declared") ? name : shown,
-    }));
+  const named = kind === "env" || kind === "declared";
+  const isPublic = publicPartsOf(path, text);
+  return secretsOfFile(text, named)
+    .filter(({ value }) => !isPublic(value))
+    .map((known) => ({ ...known, doubtful, name: (named && known.name) || shown }));
 }
 
 const variableValues = residentCache<KnownValue[]>("secrets.variables", 2000);

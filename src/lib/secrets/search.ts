@@ -9,6 +9,8 @@ export interface KnownValue {
   name: string;
   /** It comes from a test's settings, so it is made up if they are committed. */
   doubtful?: boolean;
+  /** Parts of it are no secret: keys and JWTs share their headers with others. */
+  onlyWhole?: boolean;
 }
 
 /** A place in a text. It never holds the secret itself. */
@@ -42,18 +44,22 @@ const minPart = 16;
 const space = 32;
 const filterBits = 20;
 
-/** Each character takes five bits of thirty, so the seventh pushes the first one out. */
-const roll = (hash: number, code: number): number => ((hash << 5) ^ code) & 0x3fffffff;
+/** Each character takes five bits of thirty, so the seventh pushes the first one out. A blank changes nothing. */
+function roll(hash: number, code: number): number {
+  // All ones, or zero for a blank. A branch here would be mispredicted at every word.
+  const counts = (space - code) >> 31;
+  return ((hash << (5 & counts)) ^ (code & 31 & counts)) & 0x3fffffff;
+}
+
 const slotOf = (hash: number): number => Math.imul(hash, 0x9e3779b1) >>> (32 - filterBits);
 
 function needlesOf(source: KnownValue): Needle[] {
   const { value } = source;
   const bytes = Buffer.from(value);
-  // Every JWT starts alike. Its signature is a known value of its own.
-  const random = value.length > minPart && !/\s|^eyJ/.test(value) && looksRandom(value);
+  const random = value.length > minPart && !/\s/.test(value) && looksRandom(value);
   const needle = (spelling: string, part: number, more?: Partial<Needle>): Needle => {
     const text = spelling.replace(/[\0- ]/g, "");
-    return { source, text, enough: random ? Math.min(part, text.length) : text.length, ...more };
+    return { source, text, enough: random && !source.onlyWhole ? Math.min(part, text.length) : text.length, ...more };
   };
   const base64 = [0, 1, 2].flatMap((shift) => {
     const block = Buffer.concat([Buffer.alloc(shift), bytes]);
@@ -106,10 +112,9 @@ function scan(text: string, filter: Uint8Array, anchors: Anchors): Secret[] {
   const reached = new Map<Needle, number>();
   for (let at = 0, hash = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
-    if (code <= space) continue;
-    hash = roll(hash, code & 31);
+    hash = roll(hash, code);
     const slot = slotOf(hash);
-    if (!((filter[slot >>> 3] as number) & (1 << (slot & 7)))) continue;
+    if (!((filter[slot >>> 3] as number) & (1 << (slot & 7))) || code <= space) continue;
     for (const { needle, offset } of anchors.get(hash) ?? []) {
       const secret = at >= (reached.get(needle) ?? 0) && extend(text, at, needle, offset);
       if (!secret) continue;
@@ -149,6 +154,7 @@ function placeIn(text: string, [pattern, decode]: (typeof escapings)[number], fo
   const edges = found
     .flatMap((secret) => (["start", "end"] as const).map((edge) => ({ secret, edge, at: secret[edge] })))
     .sort((a, b) => a.at - b.at);
+  pattern.lastIndex = 0;
   const escapes = text.matchAll(pattern);
   let next = escapes.next().value;
   let gained = 0;
@@ -160,13 +166,32 @@ function placeIn(text: string, [pattern, decode]: (typeof escapings)[number], fo
   return found;
 }
 
-/** Searches the text, and what it becomes with up to `depth` layers of escaping undone. */
+/** Escapes that are nearer to each other than this are undone in one piece. */
+const nearby = 200;
+
+/** The next run of whole lines that have an escape, from `from` on. */
+function escapedLines(text: string, pattern: RegExp, from: number): [start: number, end: number] | undefined {
+  let [start, end] = [-1, from];
+  for (pattern.lastIndex = from; end < text.length; pattern.lastIndex = end) {
+    const at = pattern.exec(text)?.index;
+    if (at === undefined || (start >= 0 && at > end + nearby)) break;
+    if (start < 0) start = Math.max(from, text.lastIndexOf("\n", at) + 1);
+    end = text.indexOf("\n", at) + 1 || text.length;
+  }
+  return start < 0 ? undefined : [start, end];
+}
+
+/** Searches the text, and what its lines become with up to `depth` layers of escaping undone. */
 function searchDecoded(text: string, search: Search, depth: number): Secret[] {
-  let found = search(text);
+  const found = search(text);
   for (const escaping of depth ? escapings : []) {
-    const decoded = text.replace(...escaping);
-    const inner = decoded.length < text.length ? searchDecoded(decoded, search, depth - 1) : [];
-    if (inner.length) found = found.concat(placeIn(text, escaping, inner));
+    const [pattern, decode] = escaping;
+    for (let run = escapedLines(text, pattern, 0); run; run = escapedLines(text, pattern, run[1])) {
+      const lines = text.slice(...run);
+      const inner = searchDecoded(lines.replace(pattern, decode), search, depth - 1);
+      for (const secret of inner.length ? placeIn(lines, escaping, inner) : [])
+        found.push({ ...secret, start: secret.start + run[0], end: secret.end + run[0] });
+    }
   }
   return found;
 }
@@ -181,7 +206,7 @@ export function searchFor(values: readonly KnownValue[]): Search {
     // Any part that is long enough holds one whole anchor. Values differ most at their ends, so anchors start there.
     for (let offset = text.length - 1; offset >= minValueLength - 1; offset -= enough - minValueLength + 1) {
       let hash = 0;
-      for (let at = offset - minValueLength + 1; at <= offset; at++) hash = roll(hash, text.charCodeAt(at) & 31);
+      for (let at = offset - minValueLength + 1; at <= offset; at++) hash = roll(hash, text.charCodeAt(at));
       const slot = slotOf(hash);
       filter[slot >>> 3] = (filter[slot >>> 3] as number) | (1 << (slot & 7));
       const sharing = anchors.get(hash) ?? [];

@@ -57,6 +57,7 @@ export function secretsOfSetting({ name, value }: Setting, anyName: boolean): Kn
   const parts = secretsByFormat(value).map((part) => ({
     value: value.slice(part.start, part.end),
     name: part.name === "url-password" ? `${name}.password` : name,
+    onlyWhole: part.name === "private-key",
   }));
   const hidden = kind === "password" || kind === "token";
   const whole =
@@ -77,13 +78,24 @@ export function secretsOfSetting({ name, value }: Setting, anyName: boolean): Kn
       .toString()
       .match(/^[!-9;-~]+:([ -~]{8,})$/)?.[1];
   const bare = value.replace(/^(Bearer|Basic|token) /i, "");
-  return [...(whole ? [{ name, value: bare }] : []), ...(login ? [{ name, value: login }] : []), ...parts]
-    .flatMap((each) => {
-      const decoded = each.name.endsWith(".password") && attempt(() => decodeURIComponent(each.value));
-      const other = decoded || each.value.match(/^eyJ[\w-]+\.[\w-]+\.([\w-]{20,})$/)?.[1];
-      return other && other !== each.value ? [each, { ...each, value: other }] : [each];
-    })
-    .filter((each) => !sharedKeyLine.test(each.value));
+  const found: KnownValue[] = [
+    ...(whole ? [{ name, value: bare }] : []),
+    ...(login ? [{ name, value: login }] : []),
+    ...parts,
+  ];
+  return found.filter((each) => !sharedKeyLine.test(each.value)).flatMap(withOtherForms);
+}
+
+/** A URL's password as programs decode it, and a JWT's signature, which is the part that no other JWT has. */
+function withOtherForms(known: KnownValue): KnownValue[] {
+  const signature = known.value.match(/^eyJ[\w-]+\.[\w-]+\.([\w-]{20,})$/)?.[1];
+  if (signature)
+    return [
+      { ...known, onlyWhole: true },
+      { ...known, value: signature },
+    ];
+  const decoded = known.name.endsWith(".password") && attempt(() => decodeURIComponent(known.value));
+  return decoded && decoded !== known.value ? [known, { ...known, value: decoded }] : [known];
 }
 
 /** A password that is also the user's, the database's or the project's name is all over the code, and hides nothing. */
@@ -112,11 +124,16 @@ export function secretsOfFile(text: string, anyName: boolean): KnownValue[] {
   const lone = text.includes("-----")
     ? []
     : (text.match(/^[\w+/.~-]{12,}={0,2}(?=[ \t]*$)/gm) ?? []).filter(looksRandom);
-  const shaped = secretsByFormat(text).map(({ start, end }) => text.slice(start, end));
+  const shaped = secretsByFormat(text).map(({ name, start, end }) => ({
+    name: "",
+    value: text.slice(start, end),
+    onlyWhole: name === "private-key",
+  }));
   return [
     ...secretsOfSettings(settingsIn(text), anyName),
-    ...[...unnamed, ...lone, ...shaped]
-      .flatMap((value) => secretsOfSetting({ name: "url.password", value }, false))
-      .map(({ value }) => ({ name: "", value })),
+    ...[...unnamed, ...lone]
+      .flatMap((value) => secretsOfSetting({ name: "password", value }, false))
+      .map((known) => ({ ...known, name: "" })),
+    ...shaped.filter(({ value }) => value.length >= 8 && !sharedKeyLine.test(value)).flatMap(withOtherForms),
   ];
 }
