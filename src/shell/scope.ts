@@ -1,9 +1,10 @@
-import { realpathSync } from "node:fs";
 import { posix } from "node:path";
 import type { Function as ShellFunction } from "unbash";
 import type { Env } from "../lib/dirs.ts";
 import { attempt } from "../lib/errors.ts";
 import { readText, statOf } from "../lib/fs/files.ts";
+import { realPath } from "../lib/fs/real-path.ts";
+import { isAbsolutePath, isWindows, resolvePath } from "../lib/paths.ts";
 import { secretKind } from "../lib/secrets/paths.ts";
 import type { Analysis } from "./types.ts";
 import { isKnown, startsUnknown, unknown } from "./unknown.ts";
@@ -106,17 +107,34 @@ export function rejoin(scope: Scope, branches: readonly Scope[]): void {
   scope.succeeded = undefined;
 }
 
-/** The absolute form of a word. A final slash stays, because it makes a program follow a link. `C:\x` is `/C:/x`. */
-export function pathIn({ cwd, progress }: Scope, given: string): string {
-  const word = /^([a-z]:[\\/]|\\\\\w|\.\.?\\)/i.test(given) ? given.replace(/^\w/, "/$&").replaceAll("\\", "/") : given;
-  const rooted = word.startsWith("/") || startsUnknown(word) || (cwd.startsWith("~") && word.startsWith("~"));
-  const whole = (rooted ? word : `${cwd}/${word}`).replace(/\/\.$/, "/");
-  const path = whole.startsWith("/") ? posix.normalize(whole) : whole.replaceAll("/./", "/");
+/** The absolute form of a word. A final slash stays, because it makes a program follow a link. */
+export function pathIn(scope: Scope, given: string): string {
+  const { cwd, elsewhere, progress } = scope;
+  const onWindows = isWindows && !elsewhere && !startsUnknown(given) && (isAbsolutePath(cwd) || isAbsolutePath(given));
+  const path = onWindows ? windowsPathIn(cwd, given) : unixPathIn(scope, given);
   for (const [link, target] of progress.links) if (path.startsWith(`${link}/`)) return target + path.slice(link.length);
   return path;
 }
 
-export const trimSlash = (path: string): string => (path.length > 1 && path.endsWith("/") ? path.slice(0, -1) : path);
+function windowsPathIn(cwd: string, given: string): string {
+  const path = resolvePath(cwd, given);
+  return /(^|[\\/])\.$|[\\/]$/.test(given) && !path.endsWith("/") ? `${path}/` : path;
+}
+
+/** `C:\x` is `/C:/x`, and under WSL the folder where that drive is mounted. */
+function unixPathIn({ cwd, progress }: Scope, given: string): string {
+  const word = /^([a-z]:[\\/]|\\\\\w|\.\.?\\)/i.test(given) ? given.replace(/^\w/, "/$&").replaceAll("\\", "/") : given;
+  const rooted = word.startsWith("/") || startsUnknown(word) || (cwd.startsWith("~") && word.startsWith("~"));
+  const whole = (rooted ? word : `${cwd}/${word}`).replace(/\/\.$/, "/");
+  const path = whole.startsWith("/") ? posix.normalize(whole) : whole.replaceAll("/./", "/");
+  return progress.env.WSL_DISTRO_NAME
+    ? path.replace(/^\/([a-z]):/i, (_, drive) => `/mnt/${drive.toLowerCase()}`)
+    : path;
+}
+
+/** A root keeps its slash. */
+export const trimSlash = (path: string): string =>
+  path.endsWith("/") && !/^([A-Z]:)?\/$/.test(path) ? path.slice(0, -1) : path;
 
 /** What a file will hold when the line gets this far. A secret is never opened. */
 export function contentOf({ progress, elsewhere }: Scope, path: string): string | undefined {
@@ -124,13 +142,7 @@ export function contentOf({ progress, elsewhere }: Scope, path: string): string 
   const written = progress.written.get(path);
   if (written !== undefined || elsewhere || !isKnown(path)) return written;
   const stats = statOf(path);
-  if (
-    !stats?.isFile() ||
-    !stats.size ||
-    stats.size > limits.fileBytes ||
-    secretKind(attempt(() => realpathSync.native(path)) ?? path)
-  )
-    return undefined;
+  if (!stats?.isFile() || !stats.size || stats.size > limits.fileBytes || secretKind(realPath(path))) return undefined;
   spend(progress, 10, stats.size);
   return attempt(() => readText(path));
 }

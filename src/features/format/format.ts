@@ -1,9 +1,10 @@
-import { readdirSync, readFileSync, realpathSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { findProject } from "../../config/project.ts";
 import { type Answer, tellModel, tellUser } from "../../contract/answers.ts";
 import { attempt, Failure, messageOf } from "../../lib/errors.ts";
 import { statOf } from "../../lib/fs/files.ts";
+import { realPath } from "../../lib/fs/real-path.ts";
 import { sha256 } from "../../lib/hash.ts";
 import { logFailure } from "../../lib/log.ts";
 import { pathWithin } from "../../lib/paths.ts";
@@ -22,9 +23,9 @@ const maxFileBytes = 2 * 2 ** 20;
 
 /** Only the project's own files: a repository inside it has tools and a trust of its own. */
 function editedFile(name: string, { project }: Context): EditedFile[] {
-  const file = attempt(() => realpathSync.native(name));
-  const stats = file ? statOf(file) : undefined;
-  if (!file || !stats?.isFile() || stats.size > maxFileBytes) return [];
+  const file = realPath(name);
+  const stats = statOf(file);
+  if (!stats?.isFile() || stats.size > maxFileBytes) return [];
   const owner = findProject(dirname(file));
   const { root, key } = owner.repo ? owner : project;
   const path = key === project.key && pathWithin(root, file);

@@ -1,7 +1,7 @@
-import { posix } from "node:path";
 import { fileURLToPath } from "node:url";
 import { attempt } from "../../lib/errors.ts";
 import { statOf } from "../../lib/fs/files.ts";
+import { resolvePath } from "../../lib/paths.ts";
 import { isRecord } from "../../lib/text/text.ts";
 import type { Call, McpCall, ReadCall } from "../../sdk/call.ts";
 import type { Workspace } from "../../sdk/feature.ts";
@@ -69,7 +69,7 @@ function mcpChanges(name: string, fields: [string, string][], { cwd, dirs }: Wor
     return word
       ? {
           isTarget: /dest|target|new|(^|_)to$/.test(key),
-          path: posix.resolve(cwd, word.replace(/^~(?=\/|$)/, dirs.home)),
+          path: resolvePath(cwd, word.replace(/^~(?=\/|$)/, dirs.home)),
         }
       : [];
   });
