@@ -5,6 +5,7 @@ import { logFailure } from "../lib/log.ts";
 import { type Answered, answer } from "../runtime/answer.ts";
 import { deduplicate } from "./dedupe.ts";
 import type { Serve } from "./endpoint.ts";
+import { reportFiring } from "./machine-reports.ts";
 import { quietBatches } from "./transport/relay/quiet.ts";
 
 /** How long a decision waits for its row in the decision log. */
@@ -32,6 +33,7 @@ export function eventServer(dirs: Dirs, folder: string): Serve {
     const answered = await deduplicate(request, () => answer(request, { resident: true, signal }));
     if (answered.seen) markBatches(answered.seen);
     await replyAndWatch(answered, reply);
+    if (answered.seen) reportFiring(dirs, request.env, answered.seen.incoming.session.host);
     const name = answered.seen?.incoming.event.hook_event_name;
     if (name === "SessionStart" || name === "UserPromptSubmit")
       await followUserConfig(request.env).catch(logFailure(dirs, "registration"));

@@ -8,6 +8,7 @@ import { receiptTables } from "./gates/table.ts";
 import { syncQueueTables } from "./hub/table.ts";
 import { loadTables, shapeTables } from "./load/table.ts";
 import { decisionTables } from "./log/table.ts";
+import { machineTables } from "./machines/table.ts";
 import { outboxTables } from "./notify/table.ts";
 import { activityTables, sessionTables } from "./status/table.ts";
 
@@ -23,6 +24,7 @@ export const registry = [
   receiptTables,
   outboxTables,
   tokenTables,
+  machineTables,
   stateTables,
   journalTables,
   // Last, since its first migration puts triggers on tables above.

@@ -14,6 +14,7 @@ import { servePage } from "./pages.ts";
 import { mount, type Route, refuse, route } from "./route.ts";
 import { approvalRoutes } from "./routes/approvals.ts";
 import { eventsRoute } from "./routes/events.ts";
+import { machineRoutes } from "./routes/machines.ts";
 import { mapRoute } from "./routes/map.ts";
 import { operationRoutes } from "./routes/operations.ts";
 import { readRoutes } from "./routes/reads.ts";
@@ -23,6 +24,7 @@ const routes: Route[] = [
   eventsRoute,
   ...readRoutes,
   ...operationRoutes,
+  ...machineRoutes,
   mapRoute,
   route({
     method: "get",

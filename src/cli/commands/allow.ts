@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { allowOnce, listRefusals, type Refusal } from "../../features/guard/once.ts";
 import { dirsOf } from "../../lib/dirs.ts";
 import { Failure } from "../../lib/errors.ts";
+import { auditAction } from "../audit-action.ts";
 import { describe, jsonOption, yesOption } from "../command.ts";
 import { confirm, paint, print, printJson, printTable, progress } from "../output.ts";
 
@@ -41,6 +42,14 @@ export default (command: Command): Command =>
       // A code names one call. With none, the newest may not be the one that the person has in mind.
       if (!(await confirm("Let it through once?", yes || (Boolean(code) && !process.stdin.isTTY)))) return;
       allowOnce(dirs, refusal);
+      const { summary, cwd } = refusal;
+      await auditAction({
+        command: "allow",
+        verdict: "allowed once",
+        reason: `Let ${refusal.code} through.`,
+        summary,
+        cwd,
+      });
       if (json) printJson({ allowed: refusal.code });
       else print("The same call passes once, within the next hour. Tell the agent to try again.");
     });

@@ -5,8 +5,10 @@ import { hubAddress } from "../../features/hub/client.ts";
 import { flushToHub } from "../../features/hub/flush.ts";
 import { joinHub, leaveHub } from "../../features/hub/join.ts";
 import { registry } from "../../features/tables.ts";
+import { reportMachine } from "../../install/machine.ts";
 import { type Dirs, dirsOf } from "../../lib/dirs.ts";
 import { UsageError } from "../../lib/errors.ts";
+import { logFailure } from "../../lib/log.ts";
 import { describe, jsonOption } from "../command.ts";
 import { print, printChecks, printJson } from "../output.ts";
 import { refuseAgent } from "../server.ts";
@@ -54,6 +56,7 @@ export default (command: Command): Command =>
       }
       if (!url) return showState(dirs, json);
       const joined = await joinHub(dirs, registry, hubAddress(url).href, (await readToken()).trim());
+      await reportMachine(process.env).catch(logFailure(dirs, "hub"));
       if (json) printJson(joined);
       else print(`Connected to ${joined.url} as ${joined.name} (${joined.role}).\n${meanings[joined.role]}`);
     });

@@ -4,6 +4,7 @@ import { describeProblem } from "../../config/types.ts";
 import { refreshRegistrations } from "../../install/registration.ts";
 import { Failure } from "../../lib/errors.ts";
 import { plural } from "../../lib/text/text.ts";
+import { auditAction } from "../audit-action.ts";
 import { describe, yesOption } from "../command.ts";
 import { printDiff } from "../diff.ts";
 import { confirm, print } from "../output.ts";
@@ -14,13 +15,15 @@ async function trust({ yes, revoke }: { yes?: boolean; revoke?: boolean }): Prom
   if (revoke) {
     removePin(dirs, project);
     print(`${project.key} is no longer trusted.`);
+    await auditAction({ command: "trust", verdict: "revoked", reason: "Stopped trusting the project." });
   } else {
     if (policy.problems.length)
       throw new Failure(`${policy.problems.map(describeProblem).join("\n")}\nNothing was trusted.`);
     const files = policyFilesOf(project);
     const changed = changedSince(policy.pin, files);
     for (const name of changed) printDiff(`.tenterhook/${name}`, policy.pin?.files[name], files[name]);
-    if (changed.length || !policy.pin || policy.pin.byInit) {
+    const isNew = changed.length || !policy.pin || policy.pin.byInit;
+    if (isNew) {
       const notes = countNotes(project);
       if (notes && !trustsNotes(policy.pin))
         print(
@@ -31,6 +34,8 @@ async function trust({ yes, revoke }: { yes?: boolean; revoke?: boolean }): Prom
     }
     writePin(dirs, project, files);
     print(`${project.key} is trusted as it stands.`);
+    const reason = `Trusted ${changed.map((name) => `.tenterhook/${name}`).join(", ") || "the project"}.`;
+    if (isNew) await auditAction({ command: "trust", verdict: "trusted", reason });
   }
   for (const file of await refreshRegistrations(await currentWorkspace({ quiet: true })))
     print(`Brought the entries in ${file} up to date.`);

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { managedConfigFile } from "../../config/managed.ts";
 import { stopDaemons } from "../../daemon/transport/socket/client.ts";
 import { hostNamed } from "../../hosts/index.ts";
 import { targetsInForce } from "../../install/checks.ts";
@@ -7,6 +8,7 @@ import { readRecord, type Target } from "../../install/records.ts";
 import { planRemoval, registeredTargets, unregister } from "../../install/registration.ts";
 import { removeRuntime } from "../../install/runtime.ts";
 import { Failure } from "../../lib/errors.ts";
+import { auditAction } from "../audit-action.ts";
 import { describe, yesOption } from "../command.ts";
 import { printDiff } from "../diff.ts";
 import { confirm, print } from "../output.ts";
@@ -35,11 +37,10 @@ async function uninstall({ project, host, dryRun, yes }: Options): Promise<void>
     throw new Failure("Nothing was changed.");
 
   for (const change of changes) unregister(change, dirs);
-  print(
-    changes.length
-      ? `Removed Tenterhook from ${changes.map(({ target }) => target.file).join(" and ")}.`
-      : "Tenterhook is not registered here.",
-  );
+  const removed = `Removed Tenterhook from ${changes.map(({ target }) => target.file).join(" and ")}.`;
+  print(changes.length ? removed : "Tenterhook is not registered here.");
+  if (changes.length) await auditAction({ command: "uninstall", verdict: "uninstalled", reason: removed });
+  if (workspace.policy.managed) print(`The managed policy in ${managedConfigFile} stays in force.`);
   const left = registeredTargets(workspace).filter(({ scope, file }) => scope === "user" || readRecord(dirs, file));
   if (!left.some((target) => target.host === "claude")) removeMod(workspace.env);
   if (left.length) return print(`It is still registered in ${left.map(({ file }) => file).join(" and ")}.`);

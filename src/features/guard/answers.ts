@@ -26,6 +26,14 @@ async function uncoveredWork(context: CallContext, paths: string[]): Promise<Fin
   );
 }
 
+/** No user's pass lifts what the managed layer denies. */
+async function isDeniedByManaged(context: CallContext): Promise<boolean> {
+  const { call, cwd, env, dirs, project, policy } = context;
+  if (!policy.managed) return false;
+  const workspace = { cwd, env, dirs, project, policy: policy.managed, config: policy.managed.config };
+  return (await judge(call, workspace)).verdict === "deny";
+}
+
 /** `canAsk` is false for an event that has no way to put a question. */
 export async function answerCall(context: CallContext, canAsk: boolean): Promise<Answer<"deny" | "ask" | "allow">[]> {
   const { call, dirs, cwd, session } = context;
@@ -37,7 +45,9 @@ export async function answerCall(context: CallContext, canAsk: boolean): Promise
   const reasons = findings.map(reasonFor);
   // No pass lets an agent at Tenterhook's own controls: a person can run those commands directly.
   const passable =
-    session.id !== probeSession && !findings.some((each) => each.verdict === "deny" && each.rule.startsWith("self."));
+    session.id !== probeSession &&
+    !findings.some((each) => each.verdict === "deny" && each.rule.startsWith("self.")) &&
+    !(await isDeniedByManaged(context));
   if (passable) {
     const { codeFor, usePass, noteRefusal } = await once();
     const code = codeFor(

@@ -5,6 +5,7 @@ import type { ApprovalSchema } from "../../features/approvals/table.ts";
 import type { ReceiptSchema } from "../../features/gates/table.ts";
 import type { LoadSchema } from "../../features/load/table.ts";
 import type { DecisionSchema } from "../../features/log/table.ts";
+import type { MachineSchema } from "../../features/machines/table.ts";
 import type { OutboxSchema } from "../../features/notify/table.ts";
 import type { SessionSchema } from "../../features/status/table.ts";
 import { registry } from "../../features/tables.ts";
@@ -19,6 +20,7 @@ export type HubSchema = ApprovalSchema &
   DecisionSchema &
   InboxSchema &
   LoadSchema &
+  MachineSchema &
   OutboxSchema &
   ReceiptSchema &
   SessionSchema &
@@ -30,6 +32,7 @@ export type HubDb = Kysely<HubSchema> &
   Kysely<DecisionSchema> &
   Kysely<InboxSchema> &
   Kysely<LoadSchema> &
+  Kysely<MachineSchema> &
   Kysely<OutboxSchema> &
   Kysely<ReceiptSchema> &
   Kysely<SessionSchema> &

@@ -11,6 +11,7 @@ import { Gates } from "./views/gates.tsx";
 import { HeldCalls } from "./views/held.tsx";
 import { Inbox, LatestResults } from "./views/inbox.tsx";
 import { Load } from "./views/load.tsx";
+import { Machines } from "./views/machines.tsx";
 import { LifecycleMap } from "./views/map.tsx";
 import { Sessions } from "./views/sessions.tsx";
 import { SignIn } from "./views/sign-in.tsx";
@@ -20,6 +21,7 @@ const views = [
   { name: "inbox", title: "Inbox", about: "The results of unattended runs" },
   { name: "decisions", title: "Decisions", about: "What the hooks stopped or allowed, and why" },
   { name: "gates", title: "Gates", about: "A receipt for each check that ran" },
+  { name: "machines", title: "Machines", about: "Each machine's version and hosts, and when its hooks last fired" },
   { name: "map", title: "Map", about: "The events of a session, and what a hook can do at each" },
 ] as const;
 
@@ -83,6 +85,7 @@ function Dashboard(): VNode {
         {view.name === "inbox" && <Inbox />}
         {view.name === "decisions" && <Decisions query={new URLSearchParams(query)} />}
         {view.name === "gates" && <Gates />}
+        {view.name === "machines" && <Machines />}
         {view.name === "map" && <LifecycleMap />}
       </main>
       <footer>
