@@ -68,8 +68,10 @@ const edit = (): Promise<void> =>
     await box.init();
     await inBox(async (off) => {
       await off.init();
-      off.write(join(off.project, ".tenterhook/config.yaml"), "timeline: false\n");
-      await off.trust();
+      // The same hooks are registered, so the difference is the timeline's own work.
+      const settings = off.read(off.userSettings);
+      await off.trust("timeline: false\n");
+      off.write(off.userSettings, settings);
       const rewrite = (each: Box) => () => call(each, () => each.write("src/p0/m0/f0.ts", `// ${edits++}\n`));
       const calls = await interleaved(
         { on: rewrite(box), off: rewrite(off), idle: () => call(box, () => {}), idleOff: () => call(off, () => {}) },

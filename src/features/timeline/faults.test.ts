@@ -99,21 +99,17 @@ describe("notices are only a cache", () => {
       return { on: () => {}, close: () => all.map((watcher) => watcher.close()) };
     };
     Object.defineProperty(process, "platform", { value: "darwin" });
-    const root = async () => {
-      await agent.opaque("true");
-      // A tree this small would be scanned every time.
-      return Object.assign(watchesOf(openStore(box.dirs)).roots.get(box.project), { scanMs: 1000 });
-    };
-    await root();
-    const end = await agent.begin("Bash", { command: "some-program" });
-    await root();
-    await end();
-    const { scannedAt, trusted } = await root();
+    await agent.prompt();
+    // A tree this small would be scanned every time.
+    const root = watchesOf(openStore(box.dirs)).roots.get(box.project);
+    Object.defineProperty(root, "scanMs", { get: () => 1000, set: () => {} });
+    await agent.opaque("true");
+    const { scannedAt, trusted } = root;
 
     box.write("d/e/a", "the person's");
     await expectUndone(setting, () => box.write("d/e/a", "the agent's"));
     expect([trusted, watchers.includes(box.project)]).toEqual([true, true]);
-    expect(watchesOf(openStore(box.dirs)).roots.get(box.project).scannedAt).toBe(scannedAt);
+    expect(root.scannedAt).toBe(scannedAt);
   });
 });
 

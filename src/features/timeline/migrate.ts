@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { rm } from "node:fs/promises";
+import { appendFile, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { readJson, statOf } from "../../lib/fs/files.ts";
@@ -40,7 +40,10 @@ async function takeFile(store: Store, copy: string, size: number): Promise<strin
   const draft = draftFile(store);
   try {
     const hash = (await copyToDraft(copy, size, draft)) ?? lostHash;
-    if (hash !== lostHash) store.write(() => putDraft(store, draft, hash, size));
+    if (hash === lostHash) return hash;
+    // The old copy is about to go, so the new one must be on the disk.
+    await appendFile(draft, "", { flush: true });
+    store.write(() => putDraft(store, draft, hash, size));
     return hash;
   } finally {
     await rm(draft, { force: true });

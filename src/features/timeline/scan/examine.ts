@@ -1,4 +1,4 @@
-import { closeSync, constants, fstatSync, openSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { closeSync, constants, fstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
 import { attempt } from "../../../lib/errors.ts";
 import { within } from "../../../lib/paths.ts";
 import { limits } from "../limits.ts";
@@ -20,6 +20,8 @@ export interface Look {
   named?: boolean;
   /** It was not there before the call. */
   created?: boolean;
+  /** The stamp under which it is known. While that holds, there is nothing to find. */
+  stamp?: string;
   /** For a folder that looks rebuildable, once git was asked. */
   tracked?: boolean;
 }
@@ -60,11 +62,16 @@ function isTransient(path: string, name: string): boolean {
   return /\.lock$|^(\.?tmp[_-]|FETCH_HEAD$|gc\.pid$|fsmonitor--)/.test(name) && gitFolderOf(path) !== undefined;
 }
 
+/** A time to the microsecond, as two small numbers: those are far quicker to write than one large one. */
+const compact = (ms: number): string =>
+  Math.floor(ms / 1e6).toString(36) +
+  Math.floor((ms % 1e6) * 1000)
+    .toString(36)
+    .padStart(6, "0");
+
 /** Git touches an object that it would write again, and our link to one changes its ctime. */
 export const stampFor = (path: string, { ino, size, mtimeMs, ctimeMs }: Stats): string =>
-  (isGitObject(path) ? [size, ino] : [size, ino, mtimeMs * 1000, ctimeMs * 1000])
-    .map((part) => Math.round(part).toString(36))
-    .join(".");
+  isGitObject(path) ? `${size}.${ino}` : `${size}.${ino}.${compact(mtimeMs)}.${compact(ctimeMs)}`;
 
 /** File times are coarse, so for this long a file can change again and keep its stamp. */
 export function unsettledMs({ ctimeMs, mtimeMs }: Stats): number {
@@ -80,12 +87,20 @@ function isSpeltOtherwise(folder: string, name: string, stats: Stats): boolean {
   return attempt(() => namesIn(folder).includes(name)) === false;
 }
 
+function readWhole(descriptor: number, size: number): Buffer {
+  const bytes = Buffer.allocUnsafe(size);
+  let done = 0;
+  for (let count = -1; done < size && count; done += count)
+    count = readSync(descriptor, bytes, done, size - done, done);
+  return bytes.subarray(0, done);
+}
+
 /** Never waits on a pipe, or follows a link, that has just taken the file's place. */
 function readSmall(path: string): Buffer | undefined {
   const descriptor = openSync(onDisk(path), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {
     const stats = fstatSync(descriptor);
-    return stats.isFile() && stats.size <= limits.smallFile ? readFileSync(descriptor) : undefined;
+    return stats.isFile() && stats.size <= limits.smallFile ? readWhole(descriptor, stats.size) : undefined;
   } finally {
     closeSync(descriptor);
   }
@@ -130,22 +145,23 @@ function seeFolder(place: Place, found: Finding, stats: Stats): Finding {
   return { ...found, version, undecided: look.tracked === undefined && before !== version };
 }
 
-/** Looks at one path. Undefined if nothing can be told of it, or it is never recorded. Writes nothing. */
+/** Looks at one path. Undefined if it is unchanged by its stamp, is never recorded, or cannot be seen. Writes nothing. */
 export function examine(place: Place, name: string, look: Look): Finding | undefined {
   const path = childOf(place.path, name);
   if (isTransient(path, name) || ownFolders(place.store).some((folder) => within(folder, path))) return undefined;
-  const known = entryIn(place.store, place.folder, name);
-  const found: Finding = { name, path, look, known, version: absent, stamp: "", size: 0 };
   let stats: Stats | undefined;
   try {
     stats = place.exists ? statsAt(path) : undefined;
   } catch {
     return undefined;
   }
+  const isExcluded = !place.isRoot(path) && place.roots.some((root) => root.isExcluded(path));
+  if (stats?.isFile() && !isExcluded && look.stamp && look.stamp === stampFor(path, stats)) return undefined;
+  const known = entryIn(place.store, place.folder, name);
+  const found: Finding = { name, path, look, known, version: absent, stamp: "", size: 0 };
   if (!stats || (look.unlisted && isSpeltOtherwise(place.path, name, stats))) return found;
   found.changedAt = stats.ctimeMs;
-  if (!place.isRoot(path) && place.roots.some((root) => root.isExcluded(path)))
-    return { ...found, version: encode({ kind: "skipped", why: "excluded" }) };
+  if (isExcluded) return { ...found, version: encode({ kind: "skipped", why: "excluded" }) };
   if (stats.isFile()) return seeFile(place, found, stats);
   if (stats.isDirectory()) return seeFolder(place, found, stats);
   // Sockets, pipes and devices hold no work.

@@ -3,17 +3,19 @@ import { chmod, copyFile, open, rm, truncate } from "node:fs/promises";
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { attempt } from "../../../lib/errors.ts";
+import { ancestors } from "../../../lib/git/repo.ts";
 import { within } from "../../../lib/paths.ts";
 import { limits } from "../limits.ts";
 import { childOf, isGitObject, onDisk, statsAt } from "../paths.ts";
 import { blobHash, draftFile, putDraft } from "../store/content.ts";
-import { addToCounter, beside, type Store } from "../store/database.ts";
-import { decode, encode, isUnsaved, type Stored } from "../store/version.ts";
+import { addToCounter, beside, counter, type Store } from "../store/database.ts";
+import { versionNow } from "../store/entries.ts";
+import { decode, encode, isFolder, isUnsaved, type Stored } from "../store/version.ts";
 import { stampFor, unsettledMs } from "./examine.ts";
 
 // A large file is first recorded by its stamp. Its content follows from here, and takes the stamp's place.
 
-export interface LargeFile {
+interface LargeFile {
   folder: number;
   name: string;
   path: string;
@@ -23,6 +25,8 @@ export interface LargeFile {
 
 const savesOf = beside(() => ({
   running: new Map<string, Promise<void>>(),
+  /** By roots, the count of changes to large files at which none was left that could be saved. */
+  settled: new Map<string, number>(),
   /** Files that take a while to save: how often in a row that was done, and until when it is not done again. */
   slow: new Map<string, { times: number; restsUntil: number }>(),
 }));
@@ -31,7 +35,7 @@ const slowMs = 50;
 const restFactor = 10;
 
 /** Smallest first. */
-export const largeFiles = (store: Store): LargeFile[] =>
+const largeFiles = (store: Store): LargeFile[] =>
   store
     .rows<LargeFile>(
       `select folder, name, path, version, size from entries indexed by large_entries
@@ -44,9 +48,9 @@ export function hasFreeSpace(store: Store, bytes: number): boolean {
   return !disk || disk.bavail * disk.bsize - bytes > limits.freeSpace;
 }
 
-/** Of a file's first bytes. With `durable`, they are also flushed to the disk. */
-async function hashFile(file: string | Buffer, size: number, durable = false): Promise<string | undefined> {
-  const handle = await open(file, durable ? "r+" : "r");
+/** Of a file's first bytes. */
+async function hashFile(file: string | Buffer, size: number): Promise<string | undefined> {
+  const handle = await open(file, "r");
   try {
     const [hash, buffer] = [blobHash(size), Buffer.allocUnsafe(Math.min(size, 2 ** 20))];
     for (let done = 0; done < size; ) {
@@ -55,7 +59,6 @@ async function hashFile(file: string | Buffer, size: number, durable = false): P
       hash.update(buffer.subarray(0, bytesRead));
       done += bytesRead;
     }
-    if (durable) await handle.datasync();
     return hash.digest("hex");
   } finally {
     await handle.close();
@@ -78,7 +81,7 @@ export async function copyToDraft(
   const grew = after?.ino === before.ino && after.size > size;
   if (!after || (stampFor(path, after) !== stampFor(path, before) && !grew)) return undefined;
   if (grew) await truncate(draft, size);
-  const hash = await hashFile(draft, size, true);
+  const hash = await hashFile(draft, size);
   // A log that was only added to still begins with what was copied.
   return !grew || hash === (await hashFile(onDisk(path), size)) ? hash : undefined;
 }
@@ -157,23 +160,31 @@ export async function saveLarge(
   isLate: () => boolean,
 ): Promise<boolean> {
   const waits = `select 1 from entries indexed by unsaved_entries where size > ${limits.smallFile} and version glob 'u*'`;
-  if (!store.value(waits)) return true;
+  const { settled, slow } = savesOf(store);
+  const [key, count] = [roots.join("\0"), counter(store, "large")];
+  const isNamedDue = (): boolean =>
+    named.map((path) => versionNow(store, path)).some((version) => isUnsaved(version) || isFolder(version));
+  if (!store.value(waits) || !((roots.length && settled.get(key) !== count) || isNamedDue())) return true;
+  let mayRetry = false;
   const files = largeFiles(store);
   const room = new Map(roots.map((root) => [root, limits.largeFiles]));
+  const tops = new Set(named);
   const namedRoom = { bytes: limits.outsideBytes };
   for (const file of files) {
     const root = roots.find((top) => within(top, file.path));
-    const isNamed = named.some((top) => within(top, file.path));
+    const isNamed = tops.size > 0 && ancestors(file.path).some((path) => tops.has(path));
     if (!root && !isNamed) continue;
     const fits = file.size <= limits.file;
     if (root && fits && !isGitObject(file.path)) room.set(root, (room.get(root) ?? 0) - file.size);
     if (!isUnsaved(file.version)) continue;
     if (isNamed && fits) namedRoom.bytes -= file.size;
-    const rests = Date.now() < (savesOf(store).slow.get(file.path)?.restsUntil ?? 0);
+    const rests = Date.now() < (slow.get(file.path)?.restsUntil ?? 0);
     const mayCopy = fits && ((isNamed && namedRoom.bytes >= 0) || (!rests && (room.get(root ?? "") ?? -1) >= 0));
+    mayRetry ||= mayCopy || rests;
     if (!mayCopy && !isGitObject(file.path)) continue;
     if (isLate()) return false;
     await saveOnce(store, file, mayCopy);
   }
+  if (!mayRetry) settled.set(key, count);
   return true;
 }

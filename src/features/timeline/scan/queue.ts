@@ -32,9 +32,8 @@ const queueOf = beside(() => ({
   used: new Map<string, Place["used"]>(),
 }));
 
-const sliceMs = 5;
+const sliceMs = 8;
 const maxRetakes = 8;
-const listed: Look = { deep: true };
 
 function jobFor(store: Store, folder: string): Job {
   const { jobs } = queueOf(store);
@@ -46,7 +45,7 @@ function jobFor(store: Store, folder: string): Job {
 export function queueLook(store: Store, path: string, look: Look): void {
   const { names } = jobFor(store, dirname(path));
   const earlier = names.get(basename(path));
-  names.set(basename(path), { ...earlier, ...look, deep: earlier?.deep || look.deep });
+  names.set(basename(path), { ...earlier, ...look, deep: earlier?.deep || look.deep, stamp: undefined });
 }
 
 export function queueListing(store: Store, folder: string): void {
@@ -67,15 +66,18 @@ function list(store: Store, path: string, job: Job, exists: boolean): void {
     job.listing = "due";
     throw error;
   }
-  const folder = folderAt(store, path);
-  if (!folder?.state)
-    store.run("insert into folders (path, state) values (?, 1) on conflict do update set state = max(state, 1)", path);
-  const known =
-    folder && store.value<string>("select group_concat(name, '/') from entries where folder = ?", folder.id);
+  const sql =
+    "select group_concat(name || '/' || stamp, '/') from folders cross join entries on id = folder where path = ?";
+  const fields = store.value<string>(sql, path)?.split("/") ?? [];
+  const stamps = new Map<string, string>();
+  for (let at = 0; at < fields.length; at += 2) stamps.set(fields[at] ?? "", fields[at + 1] ?? "");
   const present = new Set(names);
-  const missing = (known?.split("/") ?? []).filter((name) => !present.has(name));
-  for (const name of missing) job.names.set(name, { ...job.names.get(name), deep: true, unlisted: true });
-  for (const name of names) job.names.set(name, job.names.has(name) ? { ...job.names.get(name), deep: true } : listed);
+  for (const name of stamps.keys())
+    if (!present.has(name)) job.names.set(name, { ...job.names.get(name), deep: true, unlisted: true });
+  for (const name of names) {
+    const earlier = job.names.get(name);
+    job.names.set(name, earlier ? { ...earlier, deep: true } : { deep: true, stamp: stamps.get(name) });
+  }
   job.listing = "begun";
 }
 
@@ -91,49 +93,70 @@ function retakePartner(place: Place, job: Job, { name, known }: Finding): void {
   job.names.set(partner, {});
 }
 
-/** Works on one folder for a few milliseconds. If it throws, the work stays queued. */
-function takeTurn(store: Store, path: string, job: Job, roots: Root[], gapRoot: string): void {
-  const { jobs, undecided, used } = queueOf(store);
+/** Some of a job's names, and what was found of them. */
+interface Turn {
+  place: Place;
+  job: Job;
+  taken: string[];
+  findings: Finding[];
+}
+
+/** Looks at a job's names until the time is up. Writes nothing. */
+function lookAtSome(store: Store, path: string, job: Job, roots: Root[], until: number): Turn {
+  const { used } = queueOf(store);
   const exists = isRealFolder(path);
   if (job.listing === "due") list(store, path, job, exists);
   const around = rootsAround(roots, path);
   const top = around[0]?.path ?? "";
-  if (!used.has(top)) used.set(top, { bytes: 0, entries: 0 });
+  if (!used.has(top) || !top) used.set(top, { bytes: 0, entries: 0 });
   const place: Place = {
     store,
     path,
     exists,
+    folder: folderAt(store, path),
     roots: around,
     isRoot: (folder) => roots.some((root) => root.path === folder),
-    used: (top && used.get(top)) || { bytes: 0, entries: 0 },
+    used: used.get(top) as Place["used"],
   };
-  const taken: string[] = [];
-  let findings: Finding[] = [];
-  const writes = store.value("pragma data_version");
-  place.folder = folderAt(store, path);
-  const until = performance.now() + sliceMs;
-  for (const [name, look] of job.names) {
-    taken.push(name);
-    const found = examine(place, name, look);
-    if (found) findings.push(found);
+  const turn: Turn = { place, job, taken: [], findings: [] };
+  for (const [name, why] of job.names) {
+    turn.taken.push(name);
+    const found = examine(place, name, why);
+    if (found) turn.findings.push(found);
     if (performance.now() > until) break;
   }
-  const isLast = taken.length === job.names.size;
-  const completes = isLast && job.listing === "begun" && place.folder?.state === folderState.listing;
-  // Files are read before the lock is taken, so that a long scan leaves room for other processes.
-  if (completes || findings.some((found) => differs(found, place))) {
-    const gone = store.write(() => {
+  return turn;
+}
+
+function stateAfter({ place, job, taken }: Turn): number {
+  const listed = taken.length === job.names.size ? folderState.listed : folderState.listing;
+  return Math.max(place.folder?.state ?? 0, job.listing === "begun" && place.exists ? listed : 0);
+}
+
+const hasNews = (turn: Turn): boolean =>
+  stateAfter(turn) !== (turn.place.folder?.state ?? 0) || turn.findings.some((found) => differs(found, turn.place));
+
+/** `writes` is the database's count of other processes' writes from before the files were looked at. */
+function commit(store: Store, turns: readonly Turn[], writes: unknown, gapRoot: string): void {
+  const gone = store.write(() =>
+    turns.flatMap((turn) => {
+      const { place } = turn;
       if (store.value("pragma data_version") !== writes) {
-        place.folder = folderAt(store, path);
-        findings = findings.flatMap(({ name, look }) => examine(place, name, look) ?? []);
+        place.folder = folderAt(store, place.path);
+        turn.findings = turn.findings.flatMap(({ name, look }) => examine(place, name, look) ?? []);
       }
-      const news = findings.filter((found) => differs(found, place));
-      const folders = news.length ? record(place, news, gapRoot) : [];
-      if (completes) setFolderState(store, path, folderState.listed);
-      return folders;
-    });
-    unwatchFolders(store, gone);
-  }
+      const state = stateAfter(turn);
+      if (state !== (place.folder?.state ?? 0)) setFolderState(store, place.path, state);
+      const news = turn.findings.filter((found) => differs(found, place));
+      return news.length ? record(place, news, gapRoot) : [];
+    }),
+  );
+  unwatchFolders(store, gone);
+}
+
+/** Takes what is done off the queue, and queues what follows from it. */
+function followUp(store: Store, { place, job, taken, findings }: Turn): void {
+  const { jobs, undecided } = queueOf(store);
   for (const name of taken) job.names.delete(name);
   for (const found of findings) {
     const before = found.known?.version ?? absent;
@@ -142,7 +165,36 @@ function takeTurn(store: Store, path: string, job: Job, roots: Root[], gapRoot: 
       if (found.look.deep || before !== found.version) queueListing(store, found.path);
     } else if (before !== found.version) retakePartner(place, job, found);
   }
-  if (!job.names.size) jobs.delete(path);
+  if (!job.names.size) jobs.delete(place.path);
+}
+
+/**
+ * Works on the wanted folders until the time is up, and gives whether there were any. If it throws, the work stays queued.
+ * Files are read before the database is locked, so that a long scan leaves room for other processes.
+ */
+function workSlice(
+  store: Store,
+  isWanted: (folder: string, job: Job) => boolean,
+  roots: Root[],
+  gapRoot: string,
+  until: number,
+): boolean {
+  const turns: Turn[] = [];
+  const { jobs } = queueOf(store);
+  if (!jobs.size) return false;
+  const writes = store.read(() => {
+    for (const [path, job] of jobs) {
+      if (!isWanted(path, job)) continue;
+      // What is found in a folder can change what is known of those under it.
+      if (turns.some(({ place }) => within(place.path, path) || within(path, place.path))) break;
+      turns.push(lookAtSome(store, path, job, roots, until));
+      if (performance.now() > until) break;
+    }
+    return store.value("pragma data_version");
+  });
+  if (turns.some(hasNews)) commit(store, turns, writes, gapRoot);
+  for (const turn of turns) followUp(store, turn);
+  return turns.length > 0;
 }
 
 async function decide(store: Store, env: Env): Promise<void> {
@@ -174,22 +226,15 @@ export async function workOff(store: Store, scope: Scope, isLate: () => boolean)
     isInside(folder) ||
     (parents.has(folder) && (listing === "due" || [...names.keys()].some((name) => tops.has(childOf(folder, name)))));
   let roots = await loadRoots(store);
-  let since = performance.now();
+  let until = performance.now() + sliceMs;
   for (;;) {
-    let worked = false;
-    for (const [folder, job] of queue.jobs) {
-      if (!isWanted(folder, job)) continue;
-      worked = true;
-      while (queue.jobs.get(folder) === job) {
-        takeTurn(store, folder, job, roots, scope.root);
-        if (performance.now() - since < sliceMs) continue;
-        await nextTurn();
-        if (isLate()) return false;
-        roots = await loadRoots(store);
-        since = performance.now();
-      }
+    if (performance.now() > until) {
+      await nextTurn();
+      if (isLate() && [...queue.jobs].some(([folder, job]) => isWanted(folder, job))) return false;
+      roots = await loadRoots(store);
+      until = performance.now() + sliceMs;
     }
-    if (worked) continue;
+    if (workSlice(store, isWanted, roots, scope.root, until)) continue;
     if (![...queue.undecided].some(isInside)) return true;
     queue.deciding ??= decide(store, scope.env).finally(() => {
       queue.deciding = undefined;

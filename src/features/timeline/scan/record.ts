@@ -1,3 +1,4 @@
+import { limits } from "../limits.ts";
 import { inSubtree, subtree } from "../paths.ts";
 import { creditor } from "../steps/attribution.ts";
 import { putPacked } from "../store/content.ts";
@@ -29,16 +30,18 @@ function isChange({ known, version, stamp, look }: Finding, { folder }: Place): 
 /** Writes findings that differ into the index and the log. Call it in a transaction. Gives the folders that are gone. */
 export function record(place: Place, findings: readonly Finding[], gapRoot: string): string[] {
   const { store } = place;
-  if (!place.folder) setFolderState(store, place.path, folderState.named);
+  if (!place.folder)
+    store.run("insert or ignore into folders (path, state) values (?, ?)", place.path, folderState.named);
   const folder = (place.folder ?? folderAt(store, place.path))?.id;
   const creditFor = creditor(store, place.roots[0]?.path ?? gapRoot);
   const gone: string[] = [];
-  let [added, news] = [0, false];
+  let [added, news, large] = [0, false, false];
   for (const found of findings) {
     const { name, path, version, stamp, size, content } = found;
     const before = found.known?.version ?? absent;
     const at = Math.round(found.changedAt ?? Date.now());
     const credit = isChange(found, place) ? creditFor(found) : undefined;
+    large ||= size > limits.smallFile || (version === absent && before !== absent);
     if (content) added += putPacked(store, content);
     if (isFolder(before) && !isFolder(version)) {
       const under = `select id from folders where ${inSubtree}`;
@@ -76,6 +79,7 @@ export function record(place: Place, findings: readonly Finding[], gapRoot: stri
     if (!credit && !found.known) place.used.entries++;
   }
   if (added) addToCounter(store, "added", added);
+  if (large) addToCounter(store, "large", 1);
   if (news) addToCounter(store, "unlogged", 1);
   return gone;
 }

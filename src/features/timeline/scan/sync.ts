@@ -1,13 +1,14 @@
 import { dirname } from "node:path";
 import type { Env } from "../../../lib/dirs.ts";
 import { attempt } from "../../../lib/errors.ts";
+import { statOf } from "../../../lib/fs/files.ts";
 import { logFailure } from "../../../lib/log.ts";
 import { within } from "../../../lib/paths.ts";
 import { limits } from "../limits.ts";
 import { childOf, namesIn, statsAt } from "../paths.ts";
 import { excludedBy, isFollowed, type Site } from "../site.ts";
-import { closeAbandoned } from "../steps/open-calls.ts";
-import { beside, type Store } from "../store/database.ts";
+import { closeAbandoned, isAbandoned, openCalls } from "../steps/open-calls.ts";
+import { beside, databaseFile, isOpen, type Store } from "../store/database.ts";
 import { folderAt, skippedAround } from "../store/entries.ts";
 import { saveLarge } from "./large.ts";
 import { queueListing, queueLook, workOff } from "./queue.ts";
@@ -32,6 +33,7 @@ export interface SyncOptions {
 const unusedMs = 3_600_000;
 const firstDelayMs = 1000;
 const longestDelayMs = 30_000;
+const longestLogBytes = 2 ** 20;
 
 const backgroundOf = beside(() => ({
   env: {} as Env,
@@ -109,13 +111,23 @@ function continueInBackground(store: Store): void {
   background.delayMs = isBusy ? Math.min(2 * background.delayMs, longestDelayMs) : firstDelayMs;
   const work = async (): Promise<void> => {
     for (const [root, { usedAt }] of [...watchesOf(store).roots]) {
+      const { notices } = watchesOf(store);
+      const isDue = [...notices.keys()].some((path) => within(root, path)) || openCalls(store).some(isAbandoned);
       if (Date.now() - usedAt > unusedMs) unwatchRoot(store, root);
-      else await syncRoots(store, { root, env: background.env }, { roots: [root], large: "all" });
+      else if (isDue) await syncRoots(store, { root, env: background.env }, { roots: [root], large: "all" });
     }
   };
+  const tidy = (): void => {
+    // A host that is killed leaves its call open, and the person's next edit must not be taken for that call's.
+    if (store.value("select 1 from calls where pid is not null and kind = 'call'")) continueInBackground(store);
+    const logBytes = statOf(`${databaseFile(store.dirs)}-wal`)?.size ?? 0;
+    if (logBytes > longestLogBytes) store.value("pragma wal_checkpoint(passive)");
+  };
   background.timer = setTimeout(async () => {
-    if (!store.closed.aborted) await work().catch(logFailure(store.dirs, "timeline"));
+    if (!isOpen(store)) return;
+    await work().catch(logFailure(store.dirs, "timeline"));
     Object.assign(background, { timer: undefined, ranAt: Date.now() });
+    attempt(tidy);
   }, background.delayMs).unref();
 }
 
@@ -165,6 +177,7 @@ export function sync(store: Store, site: Site, options: SyncOptions = {}): Promi
   if (site.resident) {
     backgroundOf(store).env = site.env;
     watchesOf(store).onNotice = () => continueInBackground(store);
+    continueInBackground(store);
   }
   const { env, signal, resident } = site;
   return syncRoots(store, { root, env, signal, resident }, { ...options, roots, scan });

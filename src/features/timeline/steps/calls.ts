@@ -1,18 +1,15 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Answer, tellUser } from "../../../contract/answers.ts";
-import { logFailure } from "../../../lib/log.ts";
-import { within } from "../../../lib/paths.ts";
-import { redact } from "../../../lib/secrets/redact.ts";
-import { oneLine } from "../../../lib/text/text.ts";
-import { type Call, callKey, summarise } from "../../../sdk/call.ts";
+import { type Call, callKey } from "../../../sdk/call.ts";
 import type { Ended } from "../../../sdk/ended.ts";
 import type { FeatureExtras } from "../../../sdk/feature.ts";
 import type { BaseContext } from "../../../sdk/hook.ts";
-import { pathFrom } from "../paths.ts";
+import { limits } from "../limits.ts";
+import { childOf } from "../paths.ts";
 import { isScanDue, sync } from "../scan/sync.ts";
 import { openStore, type Store } from "../store/database.ts";
 import { disown } from "./attribution.ts";
 import { callWaitMs, catchUpWith } from "./catch-up.ts";
+import { addLabel, settleLabel } from "./labels.ts";
 import { startsJob } from "./looks.ts";
 import { closeCall, type NewCall, type OpenCall, openCall, openCalls } from "./open-calls.ts";
 import { reachOf } from "./reach.ts";
@@ -49,6 +46,7 @@ async function close(store: Store, context: Context, calls: readonly OpenCall[])
   const told: Told = [];
   for (const call of calls) {
     const step = closeCall(store, call.id);
+    await settleLabel(store, call.id, step !== undefined);
     if (step) told.push(...(await tellOfLosses(store, context, call, step)));
   }
   return told;
@@ -65,27 +63,6 @@ export async function closeEarlierCalls(context: Context): Promise<Told> {
   return close(store, context, ofAgent(store, context).filter(hasEndedUnseen));
 }
 
-function labelOf(call: Call, root: string): string {
-  if (call.kind !== "write") return summarise(call);
-  return `${call.tool} ${call.paths.map((path) => (within(root, path) ? pathFrom(root, path) : path)).join(" ")}`;
-}
-
-/** Masking can take longer than all else here, so the daemon does it after its answer. Until then the tool is the label. */
-async function addLabel(store: Store, { resident, dirs }: Context, ids: number[], text: string): Promise<void> {
-  const write = async (): Promise<void> => {
-    const label = await redact(text, 200, oneLine);
-    if (store.closed.aborted) return;
-    store.write(() => {
-      for (const id of ids) {
-        store.run("update calls set label = ? where id = ?", label, id);
-        store.run("update steps set label = ? where call_id = ?", label, id);
-      }
-    });
-  };
-  if (resident) void sleep(1).then(write).catch(logFailure(dirs, "timeline"));
-  else await write();
-}
-
 const rowOf = (
   { session, call }: Context & { call: Call },
   { turn, root }: Visit,
@@ -99,6 +76,19 @@ const rowOf = (
   call_key: callKey(call),
   label: call.tool,
 });
+
+/** For when a first scan cannot finish in time: what it has not reached yet should at least be in git. */
+async function saveUncommittedFirst(store: Store, context: Context): Promise<void> {
+  const { project, env, signal } = context;
+  if (!project.repo) return;
+  const { git } = await import("../../../lib/git/git.ts");
+  const args = ["ls-files", "-z", "--modified", "--others", "--exclude-standard"];
+  const listing = await git(args, { cwd: project.root, env, signal, timeoutMs: 10_000 }).catch(() => "");
+  const named = listing
+    .split("\0", limits.uncommittedFirst)
+    .flatMap((path) => (/[^/]$/.test(path) ? childOf(project.root, path) : []));
+  await sync(store, context, { roots: [], named });
+}
 
 /** Saves all that the call could destroy, and from then on credits changes to it. */
 export async function beginCall(context: Context & { call: Call }, asked: boolean): Promise<Told> {
@@ -114,6 +104,7 @@ export async function beginCall(context: Context & { call: Call }, asked: boolea
     large: "all",
     waitMs: callWaitMs,
   });
+  if (!saved) await saveUncommittedFirst(store, context);
   const kinds = startsJob(call) ? (["job", "call"] as const) : (["call"] as const);
   const ids = store.write(() => {
     markStarted(store, here);
@@ -125,7 +116,7 @@ export async function beginCall(context: Context & { call: Call }, asked: boolea
       openCall(store, { ...rowOf(context, here), kind, reach, resting: asked && kind === "call" ? 1 : 0 }),
     );
   });
-  await addLabel(store, context, ids, labelOf(call, here.root));
+  await addLabel(store, context, ids, here.root);
   if (saved || !context.firstTime("behind")) return told;
   return [
     ...told,
@@ -158,7 +149,7 @@ async function reopen(store: Store, context: Context & { call: Call }): Promise<
   // What its patterns fit now says nothing of what was there before.
   const reach = { ...reachOf(store, context, call, roots), expanded: [] };
   const id = openCall(store, { ...rowOf(context, here), kind: "call", reach });
-  await addLabel(store, context, [id], labelOf(call, here.root));
+  await addLabel(store, context, [id], here.root);
 }
 
 /** Records what the session's open calls did, and closes those that `isOver` picks. */

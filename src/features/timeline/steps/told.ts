@@ -4,7 +4,7 @@ import { within } from "../../../lib/paths.ts";
 import { visible } from "../../../lib/text/text.ts";
 import { gitFolderOf, pathFrom } from "../paths.ts";
 import type { Site } from "../site.ts";
-import { changesWhere, historyOf, isBy, type Net, netOf } from "../store/changes.ts";
+import { changesWhere, isBy, makerOf, type Net, netOf } from "../store/changes.ts";
 import { isKept, readContent } from "../store/content.ts";
 import type { Store } from "../store/database.ts";
 import { absent, hashOf, sameContent } from "../store/version.ts";
@@ -34,7 +34,7 @@ function takenBy(store: Store, call: OpenCall, step: number): [string, Net][] {
       return false;
     // It was moved.
     if (hashOf(before) && survivors.has(hashOf(before))) return false;
-    const maker = historyOf(store, path).findLast(({ moment }) => moment < first);
+    const maker = makerOf(store, path, first);
     return !(maker && call.session && isBy(maker, { session: call.session })) && !wasOnlyAddedTo(store, net, path);
   });
 }

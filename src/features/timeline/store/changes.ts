@@ -86,6 +86,20 @@ export const historyOf = (
     basename(path),
   );
 
+/** Who made a path's last change before a moment. */
+export const makerOf = (
+  store: Store,
+  path: string,
+  before: Moment,
+): Pick<StepRow, "host" | "session" | "agent"> | undefined =>
+  store.row(
+    `select host, session, agent from folders cross join changes on folders.id = folder cross join steps on steps.id = step
+     where path = ? and name = ? and moment < cast(? as integer) order by moment desc limit 1`,
+    dirname(path),
+    basename(path),
+    before,
+  );
+
 /** What a run of changes comes to for one path. */
 export interface Net {
   before: Stored;

@@ -24,6 +24,8 @@ export interface Store {
   /** Gives the id of the row that it inserted. */
   run(sql: string, ...values: Value[]): number;
   exec(sql: string): void;
+  /** Work that writes nothing sees one state, and takes the lock once and not for each statement. */
+  read<T>(work: () => T): T;
   /** All of the work or none, with other processes' writes kept out. */
   write<T>(work: () => T): T;
   /** Aborts once the file was erased or set aside. */
@@ -87,7 +89,22 @@ function storeOn(
   const first = (sql: string, values: Value[]): unknown[] | undefined =>
     guarded(() => prepared(sql).statement.get(bound(values)) as unknown[] | undefined);
   const exec = (sql: string): void => void guarded(() => database.exec(sql));
-  let writing = false;
+  let isInside = false;
+  function transaction<T>(begin: string, work: () => T): T {
+    if (isInside) return work();
+    exec(begin);
+    isInside = true;
+    try {
+      const result = work();
+      exec("commit");
+      return result;
+    } catch (error) {
+      if (database.inTransaction) attempt(() => exec("rollback"));
+      throw error;
+    } finally {
+      isInside = false;
+    }
+  }
   return {
     dirs,
     folder: timelineDir(dirs),
@@ -106,26 +123,15 @@ function storeOn(
       ) as T[];
     },
     run: (sql, ...values) => Number(guarded(() => prepared(sql).statement.run(bound(values))).lastInsertRowid),
-    write(work) {
-      if (writing) return work();
-      exec("begin immediate");
-      writing = true;
-      try {
-        const result = work();
-        exec("commit");
-        return result;
-      } catch (error) {
-        if (database.inTransaction) attempt(() => exec("rollback"));
-        throw error;
-      } finally {
-        writing = false;
-      }
-    },
+    read: (work) => transaction("begin", work),
+    write: (work) => transaction("begin immediate", work),
   };
 }
 
 function prepare(store: Store): void {
-  store.exec(`pragma busy_timeout = ${busyMs}; pragma synchronous = normal; pragma journal_size_limit = 524288`);
+  store.exec(`pragma busy_timeout = ${busyMs}; pragma synchronous = normal`);
+  // A checkpoint waits for the disk. The daemon makes one while nobody waits, long before this many pages.
+  store.exec("pragma wal_autocheckpoint = 8000; pragma journal_size_limit = 1048576");
   const version = (): number => store.value<number>("pragma user_version") ?? 0;
   if (version() > formatVersion) throw new Failure("The timeline was saved by a newer Tenterhook. Upgrade to use it.");
   if (version()) return;
@@ -175,11 +181,17 @@ function connect(dirs: Dirs, file: string): Store {
 
 export const closeStore = (dirs: Dirs): void => stores().get(databaseFile(dirs))?.close();
 
+/** False once the file was erased or set aside. The store is then closed, and its watches end. */
+export function isOpen(store: Store): boolean {
+  const known = stores().get(databaseFile(store.dirs));
+  if (known?.store === store && known.inode !== statOf(databaseFile(store.dirs))?.ino) known.close();
+  return !store.closed.aborted;
+}
+
 export function openStore(dirs: Dirs): Store {
   const file = databaseFile(dirs);
   const known = stores().get(file);
-  if (known && known.inode === statOf(file)?.ino) return known.store;
-  known?.close();
+  if (known && isOpen(known.store)) return known.store;
   try {
     return connect(dirs, file);
   } catch (error) {
