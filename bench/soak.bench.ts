@@ -1,6 +1,6 @@
-import { Agent, request } from "node:http";
-import { text } from "node:stream/consumers";
+import { readEndpoint } from "../src/daemon/endpoint.ts";
 import { daemonStatus } from "../src/daemon/transport/socket/client.ts";
+import { type Connection, connectToDaemon } from "../src/daemon/transport/socket/connection.ts";
 import { createSandbox, shellEvent } from "../test/support/sandbox.ts";
 import { report } from "./measure.ts";
 
@@ -22,27 +22,24 @@ function eventAt(step: number): Record<string, unknown> {
   );
 }
 
-/** The daemon's memory over a million events from 50 sessions at once, sent by the direct route. */
+/** The daemon's memory over a million events from 50 sessions at once, each on a connection of its own, as a bridge has. */
 export default async function bench(): Promise<void> {
   const box = createSandbox();
-  const agent = new Agent({ keepAlive: true });
+  const connections: (Connection | undefined)[] = [];
   try {
-    await box.init("--direct");
-    const { url, headers } = box.registered("PreToolUse");
+    await box.init();
     const pid = box.daemonPid();
-    const post = (body: string): Promise<string> =>
-      new Promise((resolve, reject) =>
-        request(url, { method: "POST", headers, agent }, (response) => resolve(text(response)))
-          .on("error", reject)
-          .end(body),
-      );
+    for (let index = 0; index < sessions; index++)
+      connections.push(await connectToDaemon(readEndpoint(box.dirs), 60_000));
     const megabytes: number[] = [];
     const started = performance.now();
     const perPart = Math.ceil(total / sessions / 10);
     for (let part = 0; part < 10; part++) {
       const session = async (_: unknown, index: number): Promise<void> => {
         for (let step = part * perPart; step < (part + 1) * perPart; step++) {
-          const answer = await post(box.eventText({ ...eventAt(step), session_id: `s${index}` }));
+          const body = box.eventText({ ...eventAt(step), session_id: `s${index}` });
+          const answer = await connections[index]?.ask({ route: "claude", body, env: box.env });
+          if (answer === undefined) throw new Error("The daemon stopped answering.");
           if (/"(deny|ask)"/.test(answer) !== (step % 100 === 70)) throw new Error(`Event ${step} got: ${answer}`);
         }
       };
@@ -55,7 +52,7 @@ export default async function bench(): Promise<void> {
     report("and after all", megabytes.at(-1) ?? 0, "MB");
     report("its highest reading", Math.max(...megabytes), "MB", { atMost: 150 });
   } finally {
-    agent.destroy();
+    for (const connection of connections) connection?.close();
     await box.remove();
   }
 }

@@ -7,11 +7,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { readEndpoint, runDir } from "../src/daemon/endpoint.ts";
-import { isFree } from "../src/install/direct.ts";
 import { attempt } from "../src/lib/errors.ts";
 import { packageDir } from "../src/lib/self.ts";
 import { databaseFile } from "../src/store/local.ts";
 import { sandbox, shellEvent, verdictOf } from "./support/box.ts";
+import { isFree } from "./support/ports.ts";
 import { cliPath } from "./support/sandbox.ts";
 import { shells } from "./support/shells.ts";
 

@@ -1,11 +1,10 @@
-import { once } from "node:events";
 import { rmSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { packageDir } from "../src/lib/self.ts";
 import { sandbox } from "./support/box.ts";
 import { bash, claude, tool } from "./support/claude.ts";
+import { hooksStarted } from "./support/leaks.ts";
 import { cliPath } from "./support/sandbox.ts";
 import { shells, withSh } from "./support/shells.ts";
 
@@ -44,7 +43,8 @@ async function expectMainJob(box, wrapper = []) {
     .at(-1)
     .body.messages.filter((message) => /Stop hook feedback.*No such file or directory/.test(JSON.stringify(message)));
 
-  expect(firstAnswer).toMatchObject({ outcome: "success", stdout: "" });
+  // Where the mod carries the guard, no hook starts.
+  if (firstAnswer) expect(firstAnswer).toMatchObject({ outcome: "success", stdout: "" });
   expect(run.toolResults.map(({ is_error }) => Boolean(is_error))).toEqual([false, true, true, true, false, false]);
   expect(box.read("README.md")).toBe("uncommitted work\n");
   expect(run.sent).not.toContain("MARK_SECRET");
@@ -183,45 +183,48 @@ describe("installed outside the checkout", () => {
 });
 
 describe("the direct route", () => {
-  async function directProject() {
+  test("starts no hook for a call, and guards with the daemon dead", async () => {
     const box = sandbox();
     await box.init("--direct");
-    return { box, url: new URL(box.registered("PreToolUse").url) };
-  }
-
-  test("refuses a request without its token", async () => {
-    const { url } = await directProject();
-    expect((await fetch(url, { method: "POST", body: "{}" })).status).toBe(401);
-  });
-
-  test("lets no call through while the daemon is dead, and revives it at the next prompt", async () => {
-    const { box } = await directProject();
     box.write("README.md", "uncommitted work\n");
     const kill = () => {
       process.kill(box.daemonPid(), "SIGKILL");
       return [bash("git reset --hard")];
     };
-    await claude(box, { turns: [kill] });
-    await claude(box, { turns: [[bash("touch ran")]] });
+    const run = await claude(box, { turns: [kill, [bash("touch ran")]], args: ["--include-hook-events"] });
 
     expect([box.read("README.md"), box.exists("ran")]).toEqual(["uncommitted work\n", true]);
+    expect(hooksStarted(run).filter((event) => event.includes("Tool"))).toEqual([]);
   });
 
-  test("sends nothing to a stranger on its port, and goes back to the relay", async () => {
-    const { box, url } = await directProject();
-    await box.cli(["daemon", "stop"]);
-    let received = 0;
-    const stranger = createServer((_, response) => response.end(String(++received && "{}"))).listen(
-      Number(url.port),
-      "127.0.0.1",
-    );
-    onTestFinished(() => stranger.close());
-    await once(stranger, "listening");
-    box.write("README.md", "uncommitted work\n");
-    const turns = [[bash("git reset --hard")], [bash("touch ran")]];
+  test("guards by its entry where the mod is not loaded", async () => {
+    const box = busyProject();
+    await box.init("--direct");
+    rmSync(join(box.home, ".claude/skills"), { recursive: true });
+    await expectMainJob(box);
+  });
 
-    expect((await claude(box, { turns })).requests).toEqual([]);
-    await claude(box, { turns });
-    expect([received, box.read("README.md"), box.exists("ran")]).toEqual([0, "uncommitted work\n", true]);
+  test("leaves PreToolUse to the entry once a config holds calls", async () => {
+    const box = sandbox();
+    await box.init("--direct");
+    await box.trust("approvals: {}");
+    expect(box.registered("PreToolUse").command).toMatch(/^set -- claude /);
+    await box.trust("");
+    expect(box.registered("PreToolUse").command).toMatch(/^set -- claude:direct /);
+  });
+
+  test("has the http entries of version 0.1.0 replaced by any init, token and all", async () => {
+    const box = sandbox();
+    const http = {
+      type: "http",
+      url: "http://127.0.0.1:20001/tenterhook/PreToolUse",
+      headers: { Authorization: "Bearer t0" },
+    };
+    box.write(box.userSettings, JSON.stringify({ hooks: { PreToolUse: [{ hooks: [http] }] } }));
+    box.write(join(box.dirs.data, "direct.json"), '{"port":20001,"token":"t0"}');
+    await box.init("--host", "codex");
+
+    expect(box.read(box.userSettings)).not.toContain("Bearer");
+    expect(box.registered("PreToolUse").command).toMatch(/^set -- claude:direct /);
   });
 });

@@ -2,17 +2,12 @@ import { dirsOf, type Env } from "../lib/dirs.ts";
 import type { Answered } from "../runtime/answer.ts";
 import type { Request } from "../runtime/request.ts";
 import { readEndpoint, silenceMs } from "./endpoint.ts";
-import { directRoute } from "./transport/direct/address.ts";
-import { reviveDaemon } from "./transport/direct/revive.ts";
 import { askDaemon, startDaemon } from "./transport/socket/client.ts";
 
 /** The daemon's answer if it gives one. Otherwise the same code answers in this process, and a daemon is started. */
 export async function callRuntime(request: Request, timeoutMs = silenceMs): Promise<Answered> {
   const text = await askDaemon(readEndpoint(dirsOf(request.env)), request, timeoutMs);
-  if (text !== undefined) return { text };
-  const revived = request.route === directRoute ? await reviveDaemon(request) : undefined;
-  if (revived !== undefined) return { text: revived };
-  return answerHere(request);
+  return text === undefined ? answerHere(request) : { text };
 }
 
 /** The answer without the daemon, which is started for the next event. */

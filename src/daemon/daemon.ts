@@ -22,7 +22,6 @@ import {
 } from "./endpoint.ts";
 import { startPeriodicTasks } from "./periodic.ts";
 import { eventServer } from "./serve.ts";
-import { type DirectTransport, directTransport } from "./transport/direct/route.ts";
 import { listenOnFifos } from "./transport/relay/fifo.ts";
 import { daemonStatus } from "./transport/socket/client.ts";
 import { listenOnLoopback } from "./transport/socket/socket.ts";
@@ -39,7 +38,6 @@ interface Daemon {
   folder: string;
   idleMs: number;
   buildStamp: string;
-  direct: DirectTransport;
   serveEvent: Serve;
 }
 
@@ -72,32 +70,29 @@ function reasonToExit(daemon: Daemon): string | undefined {
   if (inFlight) return undefined;
   if (!isCurrent(daemon)) return "another daemon took its place, or its files were deleted";
   if (buildStamp() !== daemon.buildStamp) return "its build was replaced or deleted";
-  const idle = performance.now() - lastServedAt > daemon.idleMs && !busyTasks.size && !daemon.direct.hasSessions();
+  const idle = performance.now() - lastServedAt > daemon.idleMs && !busyTasks.size;
   return idle ? "it was idle" : undefined;
 }
 
-const statusOf = async ({ direct }: Daemon): Promise<DaemonStatus> => ({
+const statusOf = (): DaemonStatus => ({
   pid: process.pid,
   build: buildId(),
   uptimeMs: performance.now(),
   events: activity().served,
   rssBytes: process.memoryUsage.rss(),
-  direct: await direct.holdsPort(),
   state: residentSizes(),
 });
 
 async function handle(daemon: Daemon, ...[request, signal, reply]: Parameters<Serve>): Promise<void> {
   if (request.route === "daemon") {
-    reply(JSON.stringify(await statusOf(daemon)));
+    reply(JSON.stringify(statusOf()));
     if (request.name === "stop") setTimeout(exit, 20, daemon, "it was told to stop");
     return;
   }
   activity().inFlight++;
   activity().served++;
   try {
-    const intercepted = await daemon.direct.intercept(request);
-    if (intercepted !== undefined) reply(intercepted);
-    else await daemon.serveEvent(request, signal, reply);
+    await daemon.serveEvent(request, signal, reply);
   } catch (error) {
     // A `Failure` of a query is its answer, which the command that asked prints.
     if (!(request.route === "query" && error instanceof Failure))
@@ -125,7 +120,6 @@ export async function runDaemon(env: Env): Promise<void> {
     folder,
     idleMs: parseDuration(env.TENTERHOOK_IDLE ?? "") ?? defaultIdleMs,
     buildStamp: buildStamp(),
-    direct: directTransport(dirs, env, serve),
     serveEvent: eventServer(dirs, folder),
   };
 
@@ -137,7 +131,6 @@ export async function runDaemon(env: Env): Promise<void> {
   } catch (error) {
     logError(dirs, "relay", error);
   }
-  await daemon.direct.holdsPort();
   publish(daemon, { pid: process.pid, build: buildId(), port, ...secrets });
   rmSync(startBackoffFile(dirs), { force: true });
   log(dirs, "info", "daemon", `Started: build ${buildId()}, Node ${process.version}.`);

@@ -34,8 +34,6 @@ export interface DaemonStatus {
   uptimeMs: number;
   events: number;
   rssBytes: number;
-  /** The daemon holds the port of `init --direct`. */
-  direct: boolean;
   /** How many entries each cache and pool of its resident state holds. */
   state: Record<string, number>;
 }

@@ -35,6 +35,8 @@ export interface Subscription {
   timeoutSeconds: number;
   /** True if no config asked for this event, so a host may skip registering it. */
   dispensable?: boolean;
+  /** A feature that needs it is `hostHookOnly`. */
+  hostHookOnly?: boolean;
 }
 
 /** How to register with one host, read its events and answer them. */

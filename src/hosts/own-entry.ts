@@ -3,10 +3,10 @@ import { isRecord, shellQuote } from "../lib/text/text.ts";
 // The entries that `init` writes into a host's settings, and the one test that tells them from the user's.
 // The mod bundles this file, so it imports nothing of Node's.
 
-/** How events reach us: by the shell relay, by `http` hooks for the per-tool events, or by starting Node. */
+/** How events reach us: by the shell relay, by that with Claude Code's mod in front of it, or by starting Node. */
 export type Way = "relay" | "direct" | "node";
 
-/** The route of the `http` hooks, and of the command hooks that keep their daemon alive. */
+/** The route of the entries of `--direct`. On PreToolUse it lets the mod do the entry's work. */
 export const directRoute = "claude:direct";
 
 const missing = JSON.stringify({
@@ -38,6 +38,7 @@ function isRelayCommand(command: string): boolean {
 export function wayOf(handler: unknown): Way | undefined {
   if (!isRecord(handler)) return undefined;
   const { command, args, url } = handler;
+  // Version 0.1.0 wrote these for `--direct`. They are replaced.
   if (typeof url === "string") return /^http:\/\/127\.0\.0\.1:\d+\/tenterhook\/\w+$/.test(url) ? "direct" : undefined;
   if (typeof command !== "string") return undefined;
   if (isRelayCommand(command)) return command.startsWith(`set -- ${directRoute} `) ? "direct" : "relay";
@@ -64,7 +65,7 @@ export function rerouted(
   if (Array.isArray(args))
     return wayOf(handler) && { ...handler, args: [args[0], "hook", "--host", route, "--event", event ?? args.at(-1)] };
   const [, before = "", relay = "", name = ""] =
-    String(command).match(/^(.*?)(set -- claude(?::mod)? (\w+) .*)$/s) ?? [];
+    String(command).match(/^(.*?)(set -- claude(?::mod|:direct)? (\w+) .*)$/s) ?? [];
   return isRelayCommand(relay) ? { ...handler, command: before + relayCommand(route, event ?? name) } : undefined;
 }
 

@@ -1,5 +1,5 @@
 import { findNodeAtLocation } from "jsonc-parser";
-import { eventSince, fieldSince, isOlder, unknownEventsIgnoredSince } from "../contract/versions.ts";
+import { eventSince, isOlder, modsSince, unknownEventsIgnoredSince } from "../contract/versions.ts";
 import { parseSettings } from "../engine/settings-file.ts";
 import { formatPath } from "../engine/validate.ts";
 import { claudeVersion } from "../hosts/claude/version.ts";
@@ -30,12 +30,12 @@ export function requireUsable({ file, scope }: Target, text: string): void {
   );
 }
 
-/** On an older host, an `http` hook whose server is down lets the call through. */
+/** `--direct` works through the mod. */
 export async function requireDirectSupport(env: Env): Promise<void> {
   const version = await claudeVersion(env);
-  if (version && isOlder(version, fieldSince.onFailure)) {
+  if (version && isOlder(version, modsSince)) {
     throw new Failure(
-      `--direct needs Claude Code ${fieldSince.onFailure} or later, and this is ${version}. Update it, or run \`tenterhook init\` without --direct.`,
+      `--direct needs Claude Code ${modsSince} or later, and this is ${version}. Update it, or run \`tenterhook init\` without --direct.`,
     );
   }
 }

@@ -1,7 +1,6 @@
 import type { Host, Payload } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/index.ts";
 import { attempt, messageOf } from "../lib/errors.ts";
-import { request } from "../lib/http.ts";
 import { run } from "../lib/process/run.ts";
 import { oneLine } from "../lib/text/text.ts";
 import { probeSession, type Workspace } from "../sdk/feature.ts";
@@ -27,16 +26,7 @@ const samples = [
 
 const timeoutMs = 20_000;
 
-async function send(
-  { command, args, url, headers }: Payload,
-  event: string,
-  { env, project }: Workspace,
-): Promise<string> {
-  if (url) {
-    const response = await request(String(url), { headers: headers as Record<string, string>, body: event, timeoutMs });
-    if (!response.ok) throw new Error(`HTTP ${response.status}`);
-    return response.body;
-  }
+async function send({ command, args }: Payload, event: string, { env, project }: Workspace): Promise<string> {
   const line = Array.isArray(args) ? [String(command), ...args] : String(command);
   const result = await run(line, { cwd: project.root, env, stdin: `${event}\n`, timeoutMs });
   const { code, stdout, stderr, error, timedOut } = result;

@@ -3,7 +3,6 @@ import { basename, dirname, join } from "node:path";
 import { loadPolicy } from "../config/policy.ts";
 import { findProject } from "../config/project.ts";
 import { trustedProjects } from "../config/trust.ts";
-import type { DirectAddress } from "../daemon/transport/direct/address.ts";
 import { features } from "../features/index.ts";
 import type { Host, Subscription } from "../hosts/host.ts";
 import { hostNamed, hosts } from "../hosts/index.ts";
@@ -56,14 +55,16 @@ export async function subscriptionsOf({ scope, root }: Target, { dirs }: Workspa
   return subscriptionsFor(features, policies, dirs);
 }
 
-export async function planRegistration(target: Target, workspace: Workspace, address?: DirectAddress): Promise<Change> {
+export async function planRegistration(target: Target, workspace: Workspace): Promise<Change> {
   const host = hostNamed(target.host);
   const needed = await subscriptionsOf(target, workspace);
   const subscriptions = host.name === "claude" ? await knownToClaude(needed, workspace.env) : needed;
   const before = readUserFile(target.file);
   const settings = settingsText(target, before);
-  const way = target.way ?? wayOf(registeredIn(settings)[0]?.handler) ?? "relay";
-  const entries = host.entries(subscriptions, handlersFor(host, target.scope, way, workspace.dirs, address));
+  const ways = registeredIn(settings).map(({ handler }) => wayOf(handler));
+  const way = target.way ?? (ways.includes("direct") ? "direct" : ways[0]) ?? "relay";
+  const viaMod = !subscriptions.some(({ event, hostHookOnly }) => event === "PreToolUse" && hostHookOnly);
+  const entries = host.entries(subscriptions, handlersFor(host, target.scope, way, workspace.dirs, viaMod));
   const text = withEntries(settings, entries);
   if (!target.statusLine || host.name !== "claude") return { target, before, after: text };
   const inherited = target.scope === "project" ? settingsText(targetOf(host, "user", workspace)) : undefined;

@@ -1,7 +1,6 @@
 import { cpSync, readdirSync, realpathSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
-import { directFile } from "../daemon/transport/direct/address.ts";
 import { relayFile, relayScript } from "../daemon/transport/relay/relay.ts";
 import type { Dirs, Env } from "../lib/dirs.ts";
 import { attempt } from "../lib/errors.ts";
@@ -65,7 +64,7 @@ export function installRuntime(dirs: Dirs, env: Env): void {
 export function removeRuntime(dirs: Dirs): void {
   for (const path of [
     relayFile(dirs),
-    directFile(dirs),
+    join(dirs.data, "direct.json"),
     currentLink(dirs),
     dirname(launcherFile(dirs)),
     dirname(installedDir(dirs)),

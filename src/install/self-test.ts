@@ -1,4 +1,3 @@
-import type { DirectAddress } from "../daemon/transport/direct/address.ts";
 import { hostNamed } from "../hosts/index.ts";
 import type { Way } from "../hosts/own-entry.ts";
 import type { Workspace } from "../sdk/feature.ts";
@@ -19,10 +18,10 @@ export interface SelfTest {
 const isWrong = ({ expected, got }: Probe): boolean => expected !== got;
 
 /** Tries the handler that `init` is about to register, and takes the Node route where that one does not work. */
-export async function selfTest(target: Target, workspace: Workspace, address?: DirectAddress): Promise<SelfTest> {
+export async function selfTest(target: Target, workspace: Workspace): Promise<SelfTest> {
   const host = hostNamed(target.host);
   const tryWay = (way: Way): Promise<Probe[]> => {
-    const handler = handlersFor(host, target.scope, way, workspace.dirs, address)(host.events.PreToolUse ?? "");
+    const handler = handlersFor(host, target.scope, way, workspace.dirs)(host.events.PreToolUse ?? "");
     return probeHandler(host, handler, workspace);
   };
   const probes = await tryWay(target.way ?? "relay");

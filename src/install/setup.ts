@@ -1,18 +1,16 @@
-import { rmSync } from "node:fs";
 import { projectFile } from "../config/project.ts";
 import { countNotes, writePin } from "../config/trust.ts";
-import { type DirectAddress, directFile, readDirectAddress } from "../daemon/transport/direct/address.ts";
-import { ensureDaemon, stopDaemons } from "../daemon/transport/socket/client.ts";
+import { ensureDaemon } from "../daemon/transport/socket/client.ts";
 import type { Host } from "../hosts/host.ts";
 import type { Way } from "../hosts/own-entry.ts";
 import type { SettingsScope } from "../hosts/paths.ts";
 import { UsageError } from "../lib/errors.ts";
-import { statOf, writeAtomic } from "../lib/fs/files.ts";
+import { statOf } from "../lib/fs/files.ts";
 import { writeUserFile } from "../lib/fs/user-file.ts";
 import { openWorkspace } from "../runtime/workspace.ts";
 import type { Workspace } from "../sdk/feature.ts";
 import { requireDirectSupport, requireUsable } from "./claude-accepts.ts";
-import { chooseDirectAddress } from "./direct.ts";
+import { replaceHttpEntries } from "./follow.ts";
 import { installMod } from "./mod.ts";
 import { type Change, planRegistration, planRemoval, register, targetOf, unregister } from "./registration.ts";
 import { installRuntime } from "./runtime.ts";
@@ -24,7 +22,6 @@ export interface Setup {
   changes: Change[];
   /** The config for a repository that has none. */
   starter?: { file: string; text: string };
-  address?: DirectAddress;
 }
 
 export async function planSetup(
@@ -34,24 +31,19 @@ export async function planSetup(
   statusLine: boolean,
   workspace: Workspace,
 ): Promise<Setup> {
-  const { project, dirs } = workspace;
+  const { project } = workspace;
   if (way !== "relay" && scope === "project") {
     throw new UsageError(
-      `--${way} writes this machine's ${way === "direct" ? "token" : "paths"}, so it cannot go into a project's settings.`,
+      `--${way} ${way === "direct" ? "is each person's own choice" : "writes this machine's paths"}, so it cannot go into a project's settings.`,
     );
   }
   if (way === "direct" && !hosts.some(({ name }) => name === "claude"))
     throw new UsageError("--direct works with Claude Code only.");
   if (way === "direct") await requireDirectSupport(workspace.env);
-  const address = way === "direct" ? await chooseDirectAddress(dirs) : undefined;
   const changes: Change[] = [];
   for (const host of hosts) {
     const own = way === "direct" && host.name !== "claude" ? "relay" : way;
-    const change = await planRegistration(
-      { ...targetOf(host, scope, workspace), way: own, statusLine },
-      workspace,
-      address,
-    );
+    const change = await planRegistration({ ...targetOf(host, scope, workspace), way: own, statusLine }, workspace);
     // The unchanged file is checked too, so that an error in it is reported at the line where the user will find it.
     if (host.name === "claude")
       for (const text of [change.before, change.after]) requireUsable(change.target, text ?? "");
@@ -60,18 +52,16 @@ export async function planSetup(
   const file = projectFile(project, "config.yaml");
   return {
     changes,
-    address,
     starter: project.repo && !statOf(file) ? { file, text: starterConfig(project.root) } : undefined,
   };
 }
 
 /** The runtime comes first, then its test, and the settings last: a setup that is cut short leaves no broken entry. */
 export async function applySetup(
-  { changes, starter, address }: Setup,
+  { changes, starter }: Setup,
   planned: Workspace,
 ): Promise<{ backups: string[]; tests: SelfTest[]; workspace: Workspace }> {
   const { dirs, env, project, policy, cwd } = planned;
-  const previous = readDirectAddress(dirs);
   installRuntime(dirs, env);
   if (starter) {
     writeUserFile(starter.file, undefined, starter.text);
@@ -79,16 +69,12 @@ export async function applySetup(
     writePin(dirs, project, { ...policy.pin?.files, "config.yaml": starter.text }, byInit);
   }
   const workspace = await openWorkspace(cwd, env);
-  const leavesDirect = !address && changes.some(({ target }) => target.host === "claude" && target.scope === "user");
-  const kept = address ?? (previous && !leavesDirect ? await chooseDirectAddress(dirs) : undefined);
-  if (kept) writeAtomic(directFile(dirs), JSON.stringify(kept));
-  if (kept && JSON.stringify(kept) !== JSON.stringify(previous)) await stopDaemons(dirs);
   await ensureDaemon(env);
 
   const backups: string[] = [];
   const tests: SelfTest[] = [];
   for (const { target } of changes) {
-    const test = await selfTest(target, workspace, kept);
+    const test = await selfTest(target, workspace);
     tests.push(test);
     if (!test.works) {
       // The user's entries from an earlier `init` would fail in the same way. A project's are the team's.
@@ -100,6 +86,6 @@ export async function applySetup(
     const backup = register(await planRegistration(test.target, workspace), dirs);
     if (backup) backups.push(backup);
   }
-  if (!kept) rmSync(directFile(dirs), { force: true });
+  await replaceHttpEntries(workspace);
   return { backups, tests, workspace };
 }

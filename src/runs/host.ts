@@ -1,5 +1,6 @@
 import { lastHeld, markParkable, runFile } from "../features/approvals/parking.ts";
 import type { HeldCall } from "../features/approvals/table.ts";
+import { replaceHttpEntries } from "../install/follow.ts";
 import { installRuntime } from "../install/runtime.ts";
 import type { Env } from "../lib/dirs.ts";
 import { attempt, Failure } from "../lib/errors.ts";
@@ -74,6 +75,7 @@ export async function runHost(record: RunRecord, workspace: Workspace, options: 
   const given = readHostFlags(record.hostFlags, cwd);
   if (!statOf(cwd)?.isDirectory()) throw new Failure(`There is no folder ${cwd}.`);
   installRuntime(dirs, env);
+  await replaceHttpEntries(workspace);
   const settings = await settingsFor(id, workspace, given.settings);
   await verifyHooks(id, workspace, settings, signal);
   signal.throwIfAborted();

@@ -58,6 +58,11 @@ export function subscriptionsFor(
         event,
         tools,
         timeoutSeconds: Math.ceil(seconds / 60) * 60,
+        hostHookOnly: features.some(
+          (feature) =>
+            feature.hostHookOnly &&
+            policies.some((policy) => needsOf(feature, policy, dirs).some((need) => need.event === event)),
+        ),
         dispensable: here.every((need) => need.dispensable),
       },
     ];

@@ -89,6 +89,8 @@ export interface Feature extends Hook<FeatureExtras> {
   prepare?(policy: Policy, dirs: Dirs): Promise<void>;
   /** Runs after every `on`, unless one refused. A decision given here takes the place of the asks so far. */
   settle?: Handlers<FeatureExtras & { outcome: Outcome }>;
+  /** Claude Code's mod must not carry PreToolUse for it: a mod gets fewer fields, and cannot park a call or wait for hours. */
+  hostHookOnly?: true;
   /** A call has ended: once a call, success or failure, in every host. It needs `callEnds()`. */
   after?(context: AfterContext): AfterReply | Promise<AfterReply>;
   /**

@@ -9,3 +9,13 @@ export async function freePort() {
   await new Promise((closed) => server.close(closed));
   return port;
 }
+
+export async function isFree(port) {
+  const server = createServer().listen(port, "127.0.0.1");
+  const listening = await once(server, "listening").then(
+    () => true,
+    () => false,
+  );
+  await new Promise((closed) => server.close(closed));
+  return listening;
+}

@@ -1,7 +1,6 @@
 import { delimiter, dirname } from "node:path";
 import { type Command, Option } from "commander";
 import { pausedUntil } from "../../config/pause.ts";
-import { fieldSince } from "../../contract/versions.ts";
 import { claude } from "../../hosts/claude/index.ts";
 import type { Host } from "../../hosts/host.ts";
 import { hostNamed, hosts } from "../../hosts/index.ts";
@@ -89,7 +88,7 @@ function nextStep({ project }: Workspace): string {
 async function init(options: Options): Promise<void> {
   const planned = await currentWorkspace();
   const needsNode = options.node || (process.platform === "win32" && !options.project);
-  const way = options.direct ? "direct" : needsNode ? "node" : "relay";
+  const way = needsNode ? "node" : options.direct ? "direct" : "relay";
   const chosen = await chooseHosts(options, planned);
   const statusLine = chosen.includes(claude) && (options.statusline ?? (await offerStatusLine(options, planned)));
   const setup = await planSetup(chosen, options.project ? "project" : "user", way, statusLine, planned);
@@ -104,15 +103,6 @@ async function init(options: Options): Promise<void> {
 
   const { backups, tests, workspace } = await applySetup(setup, planned);
   for (const backup of backups) print(`The old settings are in ${backup}.`);
-  if (options.direct && !findProgram("claude", workspace.env)) {
-    print(
-      paint(
-        "yellow",
-        `Claude Code is not on the PATH, so its version was not checked. --direct is safe from ${fieldSince.onFailure} on.`,
-      ),
-    );
-  }
-
   if (workspace.policy.inert) print("This project's config is not trusted yet. Review it with `tenterhook trust`.");
   if (pausedUntil(workspace.dirs)) print("Tenterhook is paused. `tenterhook resume` switches it on.");
   const right = tests.map((test) => showVerdicts(test, workspace));
@@ -136,7 +126,7 @@ export default (command: Command): Command =>
       `one of ${hosts.map(({ name }) => name).join(", ")}; may be repeated`,
       (names, earlier: string[] = []) => [...earlier, ...names.split(",")],
     )
-    .option("--direct", "send Claude Code's per-tool events by HTTP, with no process started")
+    .option("--direct", "let Claude Code's mod carry the guard, so that a call starts no process")
     .addOption(
       new Option("--node", "start Node for each event instead of a shell (the default on Windows)").conflicts("direct"),
     )

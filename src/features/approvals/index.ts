@@ -24,6 +24,7 @@ const inUse = ({ config, env }: Workspace): boolean => Boolean(config.approvals 
 
 export default defineFeature({
   name: "approvals",
+  hostHookOnly: true,
   onFailure: "ask",
   deadlineMs: maxWaitMs + marginMs,
   needs({ config }) {

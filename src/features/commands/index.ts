@@ -65,6 +65,7 @@ function handle(context: FeatureContext<EventName>): Promise<Answer[]> | undefin
 
 export default defineFeature({
   name: "commands",
+  hostHookOnly: true,
   needs: ({ config }) => config.commands?.flatMap(needsOf) ?? [],
   on: Object.fromEntries(eventNames.map((event) => [event, handle])),
   settle: {

@@ -27,6 +27,7 @@ function record(context: Watched): Promise<void> | undefined {
 
 export default defineFeature({
   name: "recorder",
+  hostHookOnly: true,
   needs: (_, dirs) => (activeRecording(dirs) ? harmless : []),
   watch: Object.fromEntries(eventNames.map((event) => [event, record])),
   stateFiles: [

@@ -33,6 +33,7 @@ export default defineFeature({
       mayHaveHooks(context.policy, context.dirs) ? load().then(({ answer }) => answer(context)) : undefined,
     (context) => runner().loaded?.watch(context),
   ),
+  hostHookOnly: true,
   needs: (policy, dirs) => runner().loaded?.needs(policy, dirs) ?? [],
   async prepare(policy, dirs) {
     if (mayHaveHooks(policy, dirs)) await (await load()).prepare(policy, dirs);

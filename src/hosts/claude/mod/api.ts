@@ -53,6 +53,14 @@ export interface ClassicResult {
   updatedMCPToolOutput?: unknown;
 }
 
+export interface PreToolUseResult {
+  deny?: string;
+  ask?: string;
+  allow?: boolean;
+  updatedInput?: Record<string, unknown>;
+  additionalContext?: string[];
+}
+
 export interface Row {
   door: string;
   message: { isMeta?: true; content: { type: string; text?: string }[] };
@@ -68,6 +76,9 @@ interface Events {
     { text: string; isTextDisplayOnly: boolean; exitCode?: number; context?: string[] },
   ];
   "tool.call": [ToolCall, ToolResult];
+  "classic.PreToolUse": [ToolCall, PreToolUseResult];
+  "classic.UserPromptSubmit": [Record<string, unknown>, ClassicResult];
+  "classic.SubagentStart": [Record<string, unknown>, ClassicResult];
   "classic.PostToolUse": [CallEnd, ClassicResult];
   "classic.PostToolUseFailure": [CallEnd, ClassicResult];
   "prompt.attachment": [{ type: string; text: string }, { text: string | null }];

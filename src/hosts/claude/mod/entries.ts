@@ -1,4 +1,4 @@
-import { pluginCommand, rerouted } from "../../own-entry.ts";
+import { directRoute, pluginCommand, rerouted } from "../../own-entry.ts";
 import type { Handler, Settings } from "./api.ts";
 import { bridgeEvent, modRoute } from "./protocol.ts";
 
@@ -15,9 +15,14 @@ export interface Orders {
   wayBack: boolean;
   /** That entry is managed or a plugin's, so the host runs it whatever a mod does. */
   fixed: boolean;
+  /** An entry lets the mod carry PreToolUse, and none needs the host's own hook. */
+  guard: boolean;
 }
 
 const isOurs = (handler: Handler): boolean => rerouted(handler, modRoute) !== undefined;
+
+const guardsIn = ({ hooks }: Settings): Handler[] =>
+  (hooks?.PreToolUse ?? []).flatMap((group) => group.hooks ?? []).filter(isOurs);
 
 const wantsEveryEnd = ({ hooks }: Settings): boolean =>
   hooks?.PostToolUse?.some((group) => !group.matcher && group.hooks?.some(isOurs)) ?? false;
@@ -31,12 +36,13 @@ export const pluginOrders: Orders = {
   bridge: ["/bin/sh", "-c", pluginCommand(bridgeEvent, modRoute)],
   wayBack: true,
   fixed: true,
+  guard: false,
 };
 
 /** Undefined where Tenterhook is not registered. `managed` is the part of the settings that an administrator set. */
 export function ordersIn(settings: Settings, managed: Settings = {}): Orders | undefined {
-  const starters = (settings.hooks?.PreToolUse ?? [])
-    .flatMap((group) => group.hooks ?? [])
+  const guards = JSON.stringify(guardsIn(settings));
+  const starters = guardsIn(settings)
     .map((handler) => rerouted(handler, modRoute, bridgeEvent))
     .filter((handler) => handler !== undefined);
   // The last entry outranks the others, as a run's does. One that needs no shell also starts on Windows.
@@ -46,16 +52,18 @@ export function ordersIn(settings: Settings, managed: Settings = {}): Orders | u
     bridge: Array.isArray(args) ? [command, ...args] : ["/bin/sh", "-c", command],
     wayBack: wantsEveryEnd(settings),
     fixed: wantsEveryEnd(managed),
+    // A run parks its held calls, which only a settings hook can do.
+    guard: guards.includes(directRoute) && !guards.includes("TENTERHOOK_RUN") && !guardsIn(managed).length,
   };
 }
 
 /**
- * The settings as the host is to see them while the mod is loaded: without our entries for a call's end, whose work the
- * mod does. No file changes, so the entries are back in force the moment that the mod is not.
+ * The settings as the host is to see them while the mod is loaded: without the entries whose work the mod
+ * does. No file changes, so the entries are back in force the moment that the mod is not.
  */
-export function takenOver(settings: Settings): Settings {
+export function takenOver(settings: Settings, { wayBack, guard }: Orders): Settings {
   const forEvent = (event: string, handler: Handler): Handler[] => {
-    if (ends.includes(event) && isOurs(handler)) return [];
+    if ((ends.includes(event) ? wayBack : event === "PreToolUse" && guard) && isOurs(handler)) return [];
     return [(marked.includes(event) && rerouted(handler, modRoute)) || handler];
   };
   const events = Object.entries(settings.hooks ?? {}).map(([event, groups]) => [

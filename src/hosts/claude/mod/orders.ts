@@ -1,0 +1,56 @@
+import type { Engine, Settings } from "./api.ts";
+import { askBridge, bridgeStarts } from "./bridge.ts";
+import { isTakenOver, type Orders, ordersIn, pluginOrders, takenOver } from "./entries.ts";
+
+/** A settings hook's answer, which is also the bridge's. */
+export interface HookJson {
+  reason?: string;
+  stopReason?: string;
+  systemMessage?: string;
+  hookSpecificOutput?: {
+    additionalContext?: string;
+    updatedToolOutput?: unknown;
+    updatedInput?: Record<string, unknown>;
+    permissionDecision?: string;
+    permissionDecisionReason?: string;
+  };
+}
+
+/** Undefined until the host has shown this worker its settings. */
+let known: { orders?: Orders } | undefined;
+
+function ownOrders($: Engine): Orders | undefined {
+  return $.plugin.name === "tenterhook" ? pluginOrders : undefined;
+}
+
+/** Nothing is taken over unless the bridge starts. */
+async function ordersFor($: Engine, settings: Settings, managed?: Settings): Promise<Orders | undefined> {
+  if (isTakenOver(settings)) return undefined;
+  for (const orders of [ordersIn(settings, managed), ownOrders($)])
+    if (orders && (await bridgeStarts($, orders.bridge))) return orders;
+  return undefined;
+}
+
+/** Reads the orders from the host's merged settings, and resolves to the settings that it is to go by. */
+export async function takeOrders($: Engine, settings: Settings, managed?: Settings): Promise<Settings> {
+  const orders = await ordersFor($, settings, managed);
+  known = { orders };
+  // Entries that cannot be marked learn from this variable that the mod is loaded.
+  if (orders?.fixed) await $.env.set("TENTERHOOK_MOD", (await $.process.hookEnv()).CLAUDE_PID);
+  return orders ? takenOver(settings, orders) : settings;
+}
+
+export async function currentOrders($: Engine): Promise<Orders | undefined> {
+  if (known) return known.orders;
+  // A new worker can get a call while the host still goes by what the last one took over.
+  return ordersIn(await $.settings.read()) ?? ownOrders($);
+}
+
+/** True only if the mod surely has no such order, for a hook that has failed and can ask nothing more. */
+export const lacksOrder = (order: "wayBack" | "guard"): boolean => known !== undefined && !known.orders?.[order];
+
+export async function ask($: Engine, { bridge }: Orders, event: string, payload: object): Promise<HookJson> {
+  const answer: HookJson = JSON.parse((await askBridge($, bridge, event, payload)) || "{}");
+  if (answer.systemMessage) $.ui.log(answer.systemMessage);
+  return answer;
+}
