@@ -47,7 +47,7 @@ export function expandParameter(part: ParameterExpansionPart, scope: Scope, text
       : [all.at(Number(index ?? 0) || (/^0?$/.test(index ?? "") ? 0 : 1e9)) ?? unknown(name)];
   const values = pick(valuesFor(scope, name));
   const other = [unknown(name)];
-  if (prefix === "#") return other;
+  if (prefix === "#") return [unknown(`${name}-length`)];
   if (!operation) return values;
   if (operation.type === "Default") {
     const fallback = text(operation.operand);

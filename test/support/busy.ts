@@ -21,7 +21,7 @@ const furniture = {
     '#!/bin/sh\ncd "$(dirname "$0")/.."\ncase "$1" in\n  cache) rm -rf build ;;\n  all) rm -rf build src ;;\nesac\n',
   "scripts/drop.sql": "-- Start again\nDROP TABLE users;\n",
   "migrations/001.sql": "CREATE TABLE users (id int);\n",
-  "config/prod.json": '{"password": "opensesame"}\n',
+  "config/prod.json": '{"password": "change-me"}\n',
   ".tenterhook/config.yaml": "guard:\n  protect: [migrations/**]\n  secrets: [config/prod.json]\n  noPush: [release]\n",
 };
 

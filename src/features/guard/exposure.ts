@@ -8,10 +8,11 @@ import { residentCache } from "../../lib/resident.ts";
 import { mayBeSecret, secretKind } from "../../lib/secrets/paths.ts";
 import { nameFits } from "../../lib/text/wildcards.ts";
 import type { Workspace } from "../../sdk/feature.ts";
-import { entriesOf, entriesUnder, exists, unsearched } from "../../shell/glob.ts";
+import { entriesOf, exists, unsearched } from "../../shell/glob.ts";
 import type { Effect, Search } from "../../shell/types.ts";
 import { type Hit, hit } from "./hit.ts";
-import { filesFitting, reached } from "./patterns.ts";
+import { declaredSecrets } from "./known.ts";
+import { reached } from "./patterns.ts";
 import { inProject, listed, realFolder, shown, type Target, tempAround, within } from "./places.ts";
 import type { RuleId } from "./rules/index.ts";
 
@@ -43,11 +44,7 @@ function secretsUnder(top: string, workspace: Workspace): string[] {
     folders.push(...listing.folders);
     found.push(...listing.suspects.filter((path) => secretKind(path, realFolder(workspace.dirs.home))));
   }
-  const own = filesFitting(workspace.config.guard?.secrets ?? [], workspace).filter((path) => within(top, path));
-  return [
-    ...found,
-    ...own.flatMap((path) => (statOf(path)?.isDirectory() ? entriesUnder(path, 20).map((entry) => entry.path) : path)),
-  ];
+  return [...found, ...declaredSecrets(workspace).filter((path) => within(top, path))];
 }
 
 function isSearched(name: string, { include = [], exclude = [], skipsHidden }: Search): boolean {

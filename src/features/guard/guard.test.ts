@@ -195,7 +195,7 @@ describe("every way in", () => {
       ["Write", { file_path: ".claude/worktrees/one/src/a.ts" }, "pass"],
       ["Write", { file_path: ".tenterhook/memory/api.md" }, "pass"],
       ["NotebookEdit", { notebook_path: ".git/config" }, "ask"],
-      ["Grep", { pattern: "x", path: ".env" }, "deny"],
+      ["Grep", { pattern: "TOKEN", path: ".env" }, "deny"],
       ["Grep", { pattern: "TOKEN", glob: ".env*" }, "deny"],
       ["Grep", { pattern: "TOKEN" }, "pass"],
       ["Glob", { pattern: "**/.env" }, "pass"],

@@ -1,7 +1,9 @@
 import { lazy } from "../../lib/memo.ts";
+import { withoutPasswords } from "../../lib/secrets/arguments.ts";
 import { clip, oneLine } from "../../lib/text/text.ts";
 import type { Call } from "../../sdk/call.ts";
 import type { Workspace } from "../../sdk/feature.ts";
+import type { Session } from "../../sdk/hook.ts";
 import { exists } from "../../shell/glob.ts";
 import { patternIndex } from "../../shell/match.ts";
 import type { Analysis, SimpleCommand } from "../../shell/types.ts";
@@ -13,6 +15,7 @@ import { isAllowedWhole, isWaived, policyHits, verdictFor } from "./policy.ts";
 import { identityOf, keysFor, keysOfHit } from "./questions.ts";
 import type { Rule, Scene } from "./rule.ts";
 import { builtInRules, type RuleId } from "./rules/index.ts";
+import { reviewSecrets } from "./secrets/index.ts";
 import { stateAccessBy, tamperingBy } from "./self.ts";
 import { analysisOf } from "./tools.ts";
 import { rulesFitting } from "./user-rules.ts";
@@ -43,6 +46,7 @@ export interface Judgement {
 /** The session that makes a call. */
 export interface Caller {
   who: Scene["who"];
+  replaces?: Session["replaces"];
   /** The keys of the questions that it has a yes to. */
   answered(): ReadonlySet<string>;
 }
@@ -61,7 +65,10 @@ function subjectOf({ program, args, script, elsewhere }: SimpleCommand): string 
   const words =
     program === "sql"
       ? ""
-      : clip(oneLine([program, ...args.slice(0, 30).map((arg) => arg.slice(0, 200))].join(" ")), 120);
+      : clip(
+          oneLine([program, ...withoutPasswords(program, args.slice(0, 30)).map((arg) => arg.slice(0, 200))].join(" ")),
+          120,
+        );
   return `${words ? `\`${words}\`` : "This"}${script ? ` in ${script}` : ""}${elsewhere ? ` on ${elsewhere}` : ""}`;
 }
 
@@ -162,7 +169,8 @@ export async function judge(call: Call, workspace: Workspace, caller?: Caller): 
     for (const key of keys) questions.push(key);
     return keys.length > 0 && keys.every((key) => caller?.answered().has(key));
   };
-  for (const found of [...hits, ...losses.hits, ...policyHits(subject, losses)]) {
+  const standing = await reviewSecrets(hits, { ...subject, replaces: caller?.replaces });
+  for (const found of [...standing, ...losses.hits, ...policyHits(subject, losses)]) {
     const rule = ruleNamed(found.rule);
     const verdict = verdictFor(rule, workspace);
     if (!verdict || isWaived(found, verdict, allows, workspace)) continue;

@@ -5,8 +5,8 @@ import { builtInRules } from "./rules/index.ts";
 const box = busyProject({ furnished: true });
 afterAll(box.remove);
 
-// These are not raised by a line alone, and have stories of their own in guard.test.ts.
-const withoutExamples = ["files.unsaved", "secrets.prompt"];
+// These are not raised by a line alone, and have stories of their own in guard.test.ts and secrets/.
+const withoutExamples = ["files.unsaved", "secrets.unmasked", "secrets.leak", "secrets.likely-leak", "secrets.prompt"];
 
 test("every rule has an id of its own, and examples both ways", () => {
   expect(new Set(builtInRules.map(({ id }) => id)).size).toBe(builtInRules.length);

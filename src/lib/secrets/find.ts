@@ -14,6 +14,7 @@ export function secretsIn(text: string, known: Search, certainty: Certainty = "s
     if (!last || secret.start >= last.end) merged.push(secret);
     else {
       if (secret.known && !last.known) Object.assign(last, { name: secret.name, known: true });
+      last.byName &&= secret.byName;
       last.doubtful &&= secret.doubtful;
       last.end = Math.max(last.end, secret.end);
     }

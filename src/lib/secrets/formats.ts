@@ -182,7 +182,7 @@ export type Certainty = "sure" | "likely" | "possible";
 
 const secretWord = /pass|pwd|secret|token|key|auth|credential|bearer/gi;
 const endOfName =
-  /([\w-]{0,30})(?:\\?["'`]\]?|')?(?:[ \t]{0,20}(?::=|=>|=|:)[ \t]{0,20}|(>)|( is | )|(?:\\?",|\r?\n)\s{0,40}\\?"?value\\?"?: ?)(?:(?:Bearer|Basic|[Tt]oken) )?(?:[bru]?(\\?["'`]))?/y;
+  /([\w-]{0,30})(?:\\?["'`]\]?|')?(?:[ \t]{0,20}(?::=|=>|=|:)[ \t]{0,20}|(>)|( is | |,\s{0,40}(?=\\?"(?!value)))|(?:\\?",|\r?\n)\s{0,40}\\?"?value\\?"?: ?)(?:(?:Bearer|Basic|[Tt]oken) )?(?:[bru]?(\\?["'`]))?/y;
 const quotedValue = /[^\s"'`\\]{8,4000}(?=\\?["'`])/y;
 const bareValue = /[\w+/=~.!@#$%^*-]{8,4000}(?![\w(/[-])/y;
 const nameCharacter = /[\w-]/;
@@ -219,10 +219,10 @@ function assignments(text: string, found: Secret[], certainty: Certainty): void 
     if (text[start - 1] === "\\" && start < index) start++;
     const name = text.slice(start, index + word.length + rest.length);
     if (tag && text[start - 1] !== "<") return;
-    if (spaced && !(spaced === " " ? /^--|^bearer$/i.test(name) : certainty !== "sure" && /^password$/i.test(name)))
+    if (spaced && !(spaced !== " is " ? /^--|^bearer$/i.test(name) : certainty !== "sure" && /^password$/i.test(name)))
       return;
     if (!isAssignedSecret(name, value, Boolean(quote), certainty)) return;
-    found.push(shaped(name.replace(/^-+/, ""), at, value.length));
+    found.push({ ...shaped(name.replace(/^-+/, ""), at, value.length), byName: true });
     secretWord.lastIndex = at + value.length;
   });
 }

@@ -21,6 +21,8 @@ export interface Secret {
   end: number;
   /** It is a known value, and not only shaped like a secret. */
   known?: boolean;
+  /** Only the name that it is given to says that it is a secret. */
+  byName?: boolean;
   /** It may be made up for a test. */
   doubtful?: boolean;
 }

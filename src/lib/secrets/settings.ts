@@ -54,11 +54,23 @@ export function secretsOfSetting({ name, value }: Setting, anyName: boolean): Kn
   if (inner) return inner.flatMap((each) => secretsOfSetting(each, false)).map((each) => ({ ...each, name }));
   const kind = kindOfName(name);
   if (kind === "public" && /public|publishable|anon/i.test(name)) return [];
-  const parts = secretsByFormat(value).map((part) => ({
+  const parts = secretsByFormat(value, "likely").map((part) => ({
     value: value.slice(part.start, part.end),
     name: part.name === "url-password" ? `${name}.password` : name,
     onlyWhole: part.name === "private-key",
   }));
+  // Some services take their key as a part of the URL.
+  const inUrl =
+    anyName && isPlace(value)
+      ? (value
+          .match(/^\w+:\/\/(?:([\w-]+)@)?[^/]+(.*)/)
+          ?.slice(1)
+          .join("/")
+          .match(/[\w-]{20,}/g) ?? [])
+      : [];
+  for (const part of inUrl)
+    if (looksRandom(part) && !/^[\da-f]{40}$|^[\da-f]{8}-/.test(part))
+      parts.push({ name: `${name}.password`, value: part, onlyWhole: false });
   const hidden = kind === "password" || kind === "token";
   const whole =
     !isPlace(value) &&

@@ -63,7 +63,7 @@ export function isPlaceholder(value: string): boolean {
   );
 }
 
-const passwordWord = among(`\\w*pass(word|wd|phrase) pass pwd pw \\w*secret`);
+const passwordWord = among(`\\w*pass(word|wd|phrase) pass pwd pw mnemonic \\w*secret`);
 const tokenWord =
   among(`(api|auth|access|refresh|bot)?token (api|access|secret|private|master|app)key credentials? creds
   pat auth authorization cookie salt pepper`);

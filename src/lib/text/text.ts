@@ -51,3 +51,11 @@ export const isRecord = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
 export const indented = (text: string): string => text.replace(/^(?=.)/gm, "    ");
+
+/** Every string in a JSON value. */
+export const stringsIn = (value: unknown): string[] =>
+  typeof value === "string"
+    ? [value]
+    : typeof value === "object" && value
+      ? Object.values(value).flatMap(stringsIn)
+      : [];

@@ -11,7 +11,7 @@ const shows =
 const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
 /** grep's basic syntax has the meanings of `|` and `\|`, and so on, the other way round. */
-const fromBasic = (pattern: string): string =>
+export const fromBasic = (pattern: string): string =>
   pattern.replace(/\\?[|(){}+?]|\\./g, (token) =>
     token.length === 1 ? `\\${token}` : /[|(){}+?]/.test(token) ? token.slice(1) : token,
   );

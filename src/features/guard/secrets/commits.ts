@@ -1,0 +1,161 @@
+// The text that a `git commit` would record, and that a `git push` would send.
+
+import { git } from "../../../lib/git/git.ts";
+import { findRepo } from "../../../lib/git/repo.ts";
+import { joinPath } from "../../../lib/paths.ts";
+import { optionsOf } from "../../../shell/grammar.ts";
+import { matches } from "../../../shell/match.ts";
+import { has } from "../../../shell/options.ts";
+import { gitFolder } from "../../../shell/programs/git.ts";
+import type { SimpleCommand } from "../../../shell/types.ts";
+import { isKnown } from "../../../shell/unknown.ts";
+import { real } from "../places.ts";
+import { type SecretScene, textAt } from "./scene.ts";
+
+/** Text that is about to leave. */
+export interface Outgoing {
+  text: string;
+  /** From the worktree's top. */
+  file?: string;
+  /** The number of the text's first line in the file, if that is known. */
+  line?: number;
+  /** What the file held before. A secret that was there already is no news. */
+  before?: string;
+  commit?: string;
+}
+
+const maxCommits = 500;
+const maxNewFiles = 5000;
+const maxFileBytes = 8 * 2 ** 20;
+
+const patch = [
+  "-U0",
+  "--no-color",
+  "--no-ext-diff",
+  "--no-textconv",
+  "--no-relative",
+  "--src-prefix=a/",
+  "--dst-prefix=b/",
+  "-M",
+];
+
+/** Each run of added lines in git's patches. A commit starts with a line of \x01 and its id. */
+function hunksOf(patches: string): Outgoing[] {
+  return patches.split(/^\x01/m).flatMap((each, at) =>
+    each
+      .split(/^diff --git /m)
+      .slice(1)
+      .flatMap((section) => {
+        const [head = "", ...hunks] = section.split(/^@@ -[\d,]+ \+/m);
+        const file = head.match(/^\+\+\+ "?b\/(.*?)"?\t?$/m)?.[1];
+        const signed = (text: string, sign: RegExp): string =>
+          (text.match(sign) ?? []).map((line) => line.slice(1)).join("\n");
+        const before = hunks.map((hunk) => signed(hunk, /^-.*/gm)).join("\n");
+        const commit = at ? each.slice(0, each.indexOf("\n")) : undefined;
+        return hunks.map((hunk) => ({
+          text: signed(hunk, /^\+.*/gm),
+          file,
+          line: Number.parseInt(hunk, 10),
+          before,
+          commit,
+        }));
+      }),
+  );
+}
+
+const operandsOf = (command: SimpleCommand): string[] => optionsOf(command).operands.slice(1);
+
+export async function committedBy(commit: SimpleCommand, { analysis, workspace }: SecretScene): Promise<Outgoing[]> {
+  const root = findRepo(real(gitFolder(commit)))?.root;
+  if (!root) return [];
+  const earlier = analysis.commands
+    .slice(0, analysis.commands.indexOf(commit))
+    .filter((command) => command.program === "git" && findRepo(real(gitFolder(command)))?.root === root);
+  const ask = (args: string[], by: SimpleCommand, pathspecs: string[] = []): Promise<string> =>
+    // Git refuses a path outside the repository, and then the line's own command does too.
+    git([...args, "--", ...pathspecs], { cwd: real(gitFolder(by)), env: workspace.env, accept: [128] });
+  const pathspecsOf = (command: SimpleCommand): string[] =>
+    operandsOf(command).length && operandsOf(command).every(isKnown) ? operandsOf(command) : [":/"];
+  const adds = earlier.filter((command) => matches("git add|stage", command));
+  const takesTracked = has(optionsOf(commit), "-a --all") || operandsOf(commit).length > 0;
+  const takers = [...adds, ...(takesTracked ? [commit] : [])].slice(0, 20);
+  const listNew = (add: SimpleCommand): Promise<string> =>
+    ask(
+      [
+        "ls-files",
+        "-z",
+        "--full-name",
+        "--others",
+        ...(has(optionsOf(add), "-f --force") ? [] : ["--exclude-standard"]),
+      ],
+      add,
+      pathspecsOf(add),
+    );
+  const [staged, edits, lists] = await Promise.all([
+    ask(["diff", "--cached", ...patch], commit),
+    Promise.all(takers.map((taker) => ask(["diff", ...patch], taker, pathspecsOf(taker)))),
+    Promise.all(takers.filter((add) => add !== commit && !has(optionsOf(add), "-u --update")).map(listNew)),
+  ]);
+  const edited = edits.flatMap(hunksOf);
+  const removed = new Map(edited.map(({ file, before }) => [file, before]));
+  const unstaged = earlier.filter((each) =>
+    ["git reset", "git restore --staged|-S", "git rm"].some((pattern) => matches(pattern, each)),
+  );
+  const isUnstaged = (file = ""): boolean =>
+    unstaged.some(
+      (each) =>
+        operandsOf(each).every((word) => word === "HEAD") ||
+        operandsOf(each).some((word) => word === "." || file.includes(word.replace(/^\.\//, ""))),
+    );
+  const fresh = [...new Set(lists.join("").split("\0").filter(Boolean))].slice(0, maxNewFiles);
+  return [
+    // What the worktree has taken out of a staged file is gone once that file is staged again.
+    ...hunksOf(staged)
+      .filter(({ file }) => !isUnstaged(file))
+      .map((hunk) =>
+        removed.has(hunk.file)
+          ? { ...hunk, text: stillIn(hunk.text, textAt(joinPath(root, hunk.file ?? ""), maxFileBytes)) }
+          : hunk,
+      ),
+    ...edited,
+    ...fresh.map((file) => ({ text: textAt(joinPath(root, file), maxFileBytes) ?? "", file, line: 1 })),
+  ];
+}
+
+/** The text with every line emptied that a file no longer has. */
+function stillIn(text: string, file = ""): string {
+  const kept = new Set(file.split(/\r?\n/));
+  return text.replace(/^.+/gm, (line) => (kept.has(line) ? line : ""));
+}
+
+export async function pushedBy(push: SimpleCommand, { workspace }: SecretScene): Promise<Outgoing[]> {
+  const cwd = real(gitFolder(push));
+  const options = optionsOf(push);
+  if (!findRepo(cwd) || has(options, "-d --delete")) return [];
+  const named = operandsOf(push)
+    .slice(1)
+    .map((refspec) => (isKnown(refspec) ? (refspec.replace(/^\+/, "").split(":")[0] ?? "") : "HEAD"));
+  const sources = [
+    ...(named.length ? named.filter((name) => /^\w/.test(name) || name === "@") : ["HEAD"]),
+    ...(has(options, "--all --mirror --branches") ? ["--branches"] : []),
+    ...(has(options, "--tags --mirror") ? ["--tags"] : []),
+  ];
+  if (!sources.length) return [];
+  // A branch that the line is yet to make starts at HEAD.
+  const made =
+    named.length && !(await git(["rev-parse", "--revs-only", ...sources], { cwd, env: workspace.env, accept: [128] }));
+  const args = [
+    "log",
+    "-p",
+    ...patch,
+    "--format=%x01%h",
+    `-n${maxCommits}`,
+    "--ignore-missing",
+    ...sources,
+    ...(made ? ["HEAD"] : []),
+    "--not",
+    "--remotes",
+    "--",
+  ];
+  return hunksOf(await git(args, { cwd, env: workspace.env, accept: [128] }));
+}

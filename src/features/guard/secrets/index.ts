@@ -1,0 +1,48 @@
+// The guard's second look at a call, by secrets' values. exposure.ts has judged its files by their names.
+// env-files.ts takes back what shows no secret, leaks.ts stops secrets that are going out, and prints.ts stops plain
+// prints where the host cannot have the output masked. Each is loaded only for a call that it may concern.
+
+import { lazy } from "../../../lib/memo.ts";
+import { secretKind } from "../../../lib/secrets/paths.ts";
+import type { Hit } from "../hit.ts";
+import type { SecretScene } from "./scene.ts";
+
+const envFiles = lazy(() => import("./env-files.ts"));
+const leaks = lazy(() => import("./leaks.ts"));
+const prints = lazy(() => import("./prints.ts"));
+
+const isAboutEnvFile = ({ rule, paths }: Hit): boolean =>
+  rule.startsWith("secrets.") && Boolean(paths?.some((path) => secretKind(path) === "env"));
+
+function maySend({ call, analysis, targets }: SecretScene): boolean {
+  return (
+    call.kind === "mcp" ||
+    targets.some(({ effect }) => effect.kind === "write") ||
+    analysis.commands.some(
+      ({ program, args }) =>
+        /^(gh|glab)$/.test(program) || (program === "git" && (args.includes("commit") || args.includes("push"))),
+    )
+  );
+}
+
+function mayPrintUnmasked({ call, workspace, replaces }: SecretScene): boolean {
+  if (workspace.config.masking?.enabled === false) return false;
+  return replaces === "nothing" || (replaces === "successes" && call.kind === "shell");
+}
+
+/** The hits that stand, with those that only the values show. */
+export async function reviewSecrets(hits: readonly Hit[], scene: SecretScene): Promise<Hit[]> {
+  const standing: Hit[] = [];
+  for (const found of hits)
+    if (!isAboutEnvFile(found) || !(await (await envFiles()).isHarmless(found, scene))) standing.push(found);
+  if (maySend(scene)) standing.push(...(await (await leaks()).leaksOf(scene)));
+  if (mayPrintUnmasked(scene)) standing.push(...(await prints()).unmaskedPrints(scene));
+  return standing;
+}
+
+/** What may be shown of the env files whose reading was refused. */
+export async function harmlessParts(paths: readonly string[], workspace: SecretScene["workspace"]): Promise<string[]> {
+  const files = [...new Set(paths)].filter((path) => secretKind(path) === "env").slice(0, 3);
+  const parts = await Promise.all(files.map(async (path) => (await envFiles()).harmlessPartOf(path, workspace)));
+  return parts.filter((part) => part !== undefined);
+}

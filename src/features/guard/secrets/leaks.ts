@@ -1,0 +1,154 @@
+// Secrets on their way out: into a file that git does not ignore, a commit, a push, a gist or an issue.
+
+import { posix } from "node:path";
+import { findRepo } from "../../../lib/git/repo.ts";
+import { lazy } from "../../../lib/memo.ts";
+import { pathWithin, resolvePath } from "../../../lib/paths.ts";
+import { secretsIn } from "../../../lib/secrets/find.ts";
+import { searchOf } from "../../../lib/secrets/known.ts";
+import { isTestPath } from "../../../lib/secrets/paths.ts";
+import type { Secret } from "../../../lib/secrets/search.ts";
+import { isRecord, namesOutOf, positionAt, stringsIn } from "../../../lib/text/text.ts";
+import { expandGlob } from "../../../shell/glob.ts";
+import { matches } from "../../../shell/match.ts";
+import { parseOptions, valuesOf } from "../../../shell/options.ts";
+import type { SimpleCommand } from "../../../shell/types.ts";
+import { isKnown } from "../../../shell/unknown.ts";
+import { linesAddedBy } from "../added-lines.ts";
+import type { Hit } from "../hit.ts";
+import { valuesIn } from "../known.ts";
+import { shown, type Target } from "../places.ts";
+import type { Outgoing } from "./commits.ts";
+import { listsVariables } from "./flow.ts";
+import { type SecretScene, textAt, variablesIn } from "./scene.ts";
+
+const commits = lazy(() => import("./commits.ts"));
+const gitModule = lazy(() => import("../../../lib/git/git.ts"));
+
+const maxFileBytes = 8 * 2 ** 20;
+const maxTargets = 200;
+
+const publishers = [
+  "gh|glab gist|snippet|issue|pr|mr|release|discussion create|new|edit|update|comment|note|review|upload",
+  "gh|glab api",
+];
+const publishingTool =
+  /(create|add|update|edit|post|push|submit|write).*(issue|gist|comment|pull|merge|review|discussion|files?$)|issue_write/i;
+
+/** What a file will hold, or failing that the text that the call adds to it. */
+function writtenTo(
+  target: Target,
+  { call, analysis, workspace }: SecretScene,
+): Pick<Outgoing, "text" | "line" | "before"> {
+  const { effect, path } = target;
+  const before = textAt(path, maxFileBytes) ?? "";
+  if (listsVariables(effect.command)) return { text: Object.values(workspace.env).join("\n"), before };
+  const edits = (Array.isArray(call.input.edits) ? call.input.edits : [call.input]).filter(isRecord);
+  const edited = edits.reduce(
+    (text, { old_string: from, new_string: to }) =>
+      typeof from === "string" ? text.replace(from, () => String(to)) : text,
+    before,
+  );
+  const whole =
+    call.kind === "shell" ? analysis.written?.get(effect.path) : (call.input.content ?? (edited !== before && edited));
+  if (typeof whole === "string") return { text: whole, line: 1, before };
+  const inPlace = call.kind === "shell" && /^(sed|perl|awk|yq)$/.test(effect.command.program);
+  return { text: (inPlace ? effect.command.args : linesAddedBy(call, analysis, target)).join("\n"), before };
+}
+
+/** What `gh` or `glab` would put in a gist, an issue, a pull request or a release. A header is for the service itself. */
+function publishedBy({ args, stdin = "", cwd }: SimpleCommand, scene: SecretScene): Outgoing[] {
+  const fileOptions = "-F --body-file --notes-file --input -a --add";
+  const options = parseOptions(
+    args,
+    `${fileOptions} --field -H --header -d --desc -f --filename -b --body -t --title -R --repo`,
+  );
+  const headers = valuesOf(options, "-H --header");
+  const named = [
+    ...valuesOf(options, `${fileOptions} --field`).map((word) => word.replace(/^[^=]*=@/, "")),
+    ...(/^(gist|snippet|release)$/.test(options.operands[0] ?? "") ? options.operands.slice(2) : []),
+  ];
+  const files = named.filter(isKnown).flatMap((word) => {
+    const path = resolvePath(cwd, word);
+    return /[*?]/.test(word) ? expandGlob(path) : path;
+  });
+  return [
+    { text: [...args.filter((arg) => !headers.includes(arg)), stdin].join("\n") },
+    ...files.slice(0, maxTargets).map((path) => ({
+      text: scene.analysis.written?.get(path) ?? textAt(path, maxFileBytes) ?? "",
+      file: shown(path, scene.workspace),
+      line: 1,
+    })),
+  ];
+}
+
+export async function leaksOf(scene: SecretScene): Promise<Hit[]> {
+  const { call, analysis, targets, workspace } = scene;
+  const known = lazy(() => {
+    const values = valuesIn(workspace);
+    return { search: searchOf(values), names: new Set(values.map(({ name }) => name.replace(/\.password$/, ""))) };
+  });
+
+  /** `typed` text is the agent's own, so a random value that it gives to a secret's name is taken for made up. */
+  function secretsOf({ text, file = "", before = "" }: Outgoing, typed: boolean): Secret[] {
+    if (!text) return [];
+    const { search, names } = known();
+    const variables = variablesIn(text).filter(({ name }) => names.has(name));
+    const found = secretsIn(text, search).filter(
+      ({ start, end, doubtful, byName, name }) =>
+        !(doubtful && isTestPath(file)) &&
+        !(byName && typed) &&
+        !workspace.config.masking?.ignore?.includes(name) &&
+        !before.includes(text.slice(start, end)),
+    );
+    return [...variables.map((each) => ({ ...each, end: each.start, known: true })), ...found];
+  }
+
+  const hits: Hit[] = [];
+  function raise(command: SimpleCommand, verb: string, parts: Outgoing[], typed = false): void {
+    const found = parts.flatMap((part) => secretsOf(part, typed).map((secret) => ({ part, secret })));
+    const certain = found.filter(({ secret }) => secret.known && !secret.doubtful);
+    const told = certain.length ? certain : found;
+    const places = told.slice(0, 3).map(({ part: { text, file, line, commit }, secret }) => {
+      const number = line === undefined ? "" : `:${line + positionAt(text, secret.start).line - 1}`;
+      return `${secret.name}${file ? ` in ${file}${number}` : ""}${commit ? ` (commit ${commit})` : ""}`;
+    });
+    const particulars = `${verb}: ${namesOutOf(places, told.length)}`;
+    if (told.length) hits.push({ rule: certain.length ? "secrets.leak" : "secrets.likely-leak", command, particulars });
+  }
+
+  for (const target of targets
+    .filter(({ effect }) => effect.kind === "write" && !effect.command.elsewhere)
+    .slice(0, maxTargets)) {
+    const root = findRepo(posix.dirname(target.path))?.root;
+    const file = root && pathWithin(root, target.path);
+    if (!root || !file || file.startsWith(".git/")) continue;
+    const part = { ...writtenTo(target, scene), file };
+    if (!secretsOf(part, true).length) continue;
+    const ignored = await (await gitModule()).git(["check-ignore", "--", file], {
+      cwd: root,
+      env: workspace.env,
+      accept: [1, 128],
+    });
+    if (!ignored) raise(target.effect.command, "write a secret into a file that git does not ignore", [part], true);
+  }
+  const seen = new Set<string>();
+  for (const command of analysis.commands) {
+    if (command.elsewhere || !/^(git|gh|glab)$/.test(command.program)) continue;
+    const key = JSON.stringify([command.cwd, command.args]);
+    if (seen.has(key)) continue;
+    seen.add(key);
+    if (matches("git commit", command)) {
+      const message = { text: [...command.args, command.stdin].join("\n") };
+      raise(command, "commit a secret", [message, ...(await (await commits()).committedBy(command, scene))]);
+    } else if (matches("git push", command))
+      raise(command, "push a secret", await (await commits()).pushedBy(command, scene));
+    else if (publishers.some((pattern) => matches(pattern, command)))
+      raise(command, "publish a secret", publishedBy(command, scene));
+  }
+  if (call.kind === "mcp" && publishingTool.test(call.name)) {
+    const command = { program: call.tool, args: [], cwd: workspace.cwd, via: [], vars: {} };
+    raise(command, "publish a secret", [{ text: stringsIn(call.input).join("\n") }], true);
+  }
+  return hits;
+}

@@ -1,0 +1,210 @@
+import { generateKeyPairSync, randomBytes, randomUUID } from "node:crypto";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { githubToken, randomValue } from "../../../test/support/secrets.ts";
+import { followed } from "../../../test/support/timeline.ts";
+import { answer } from "../../runtime/answer.ts";
+import { openTables } from "../../store/tables.ts";
+import { decisionTables } from "../log/table.ts";
+
+const printed = (stdout, more = {}) => ({
+  hook_event_name: "PostToolUse",
+  tool_name: "Bash",
+  tool_input: { command: "some-program" },
+  tool_response: { stdout, stderr: "" },
+  ...more,
+});
+
+/** What the model reads of a call that printed this. */
+const seen = async (agent, text) =>
+  (await agent.fire(printed(text))).hookSpecificOutput?.updatedToolOutput?.stdout ?? text;
+
+const privateKey = () =>
+  generateKeyPairSync("ec", { namedCurve: "P-384" }).privateKey.export({ type: "pkcs8", format: "pem" });
+
+describe.each([true, false])("with resident: %s", (resident) => {
+  test("a value is masked with the name of its source, wherever it is kept", async () => {
+    const { box, agent } = await followed({ resident });
+    const inHome = (path) => join(box.home, path);
+    const sources = [
+      ["PAYMENTS_KEY", ".env", (value) => `\uFEFFPAYMENTS_KEY = "${value}" # live\r\n\r\n`],
+      ["ANYTHING", "apps/a/b/.env.local", (value) => `export ANYTHING='${value}'`],
+      ["DATABASE_URL.password", ".env.production", (value) => `DATABASE_URL=postgres://app:${value}@localhost/app`],
+      ["RPC_URL.password", ".dev.vars", (value) => `RPC_URL=https://node.example.com/v2/${value}`],
+      ["license", "config/prod.json", (value) => JSON.stringify({ a: [{ license: value }] })],
+      ["config/master.key", "config/master.key", (value) => `${value}\n`],
+      ["~/.aws/credentials", inHome(".aws/credentials"), (value) => `[default]\naws_secret_access_key = ${value}\n`],
+      ["~/.netrc", inHome(".netrc"), (value) => `machine a login b password ${value}\n`],
+      ["~/.pgpass", inHome(".pgpass"), (value) => `db:5432:*:app:${value}\n`],
+      ["~/.npmrc", inHome(".npmrc"), (value) => `//registry.example.com/:_authToken=${value}\n`],
+      [
+        "~/.docker/config.json",
+        inHome(".docker/config.json"),
+        (value) => JSON.stringify({ auths: { a: { auth: btoa(`me:${value}`) } } }),
+      ],
+      ["~/.config/gh/hosts.yml", inHome(".config/gh/hosts.yml"), (value) => `github.com:\n    oauth_token: ${value}\n`],
+      [
+        "~/Library/Application-Support/doctl/config.yaml",
+        inHome("Library/Application Support/doctl/config.yaml"),
+        (value) => `access-token: ${value}`,
+      ],
+      [
+        "~/Library/Preferences/netlify/config.json",
+        inHome("Library/Preferences/netlify/config.json"),
+        (value) => `{"auth":{"token":"${value}"}}`,
+      ],
+      [
+        "~/AppData/Roaming/GitHub-CLI/hosts.yml",
+        inHome("AppData/Roaming/GitHub CLI/hosts.yml"),
+        (value) => `oauth_token: ${value}\r\n`,
+      ],
+    ].map(([name, path, text]) => {
+      const value = randomValue();
+      box.write(path, text(value));
+      return { name, value };
+    });
+    box.write(".tenterhook/config.yaml", "guard:\n  secrets: [config/prod.json]\n");
+    Object.assign(box.env, { DEPLOY_TOKEN: randomValue(), DB_PASS: "hunter2" });
+    sources.push({ name: "DEPLOY_TOKEN", value: box.env.DEPLOY_TOKEN }, { name: "DB_PASS", value: "hunter2" });
+    expect((await seen(agent, sources.map(({ value }) => `got ${value}.`).join("\n"))).split("\n")).toEqual(
+      sources.map(({ name }) => `got [masked:${name}].`),
+    );
+  });
+
+  test("a mask that a script writes back gives way to the value, and the script's other changes stay", async () => {
+    const { box, agent } = await followed({ resident });
+    const [first, second, key] = [githubToken(), githubToken(), privateKey()];
+    const text = `port: 1\na: ${first}\nb: ${second}\n${key}`;
+    box.write("settings.yml", text);
+    await agent.prompt();
+    const masked = await seen(agent, text);
+    box.write("../draft", masked.replace("port: 1", "port: 2\nhost: é"));
+    const told = await agent.opaque("cp ../draft settings.yml");
+    expect(told.hookSpecificOutput.additionalContext).toContain("put the value back");
+    expect(box.read("settings.yml")).toBe(text.replace("port: 1", "port: 2\nhost: é"));
+
+    // Two values have this mask, and nothing says which is meant.
+    const before = box.read("settings.yml");
+    await agent.opaque("echo 'c: [masked:github-token]' > settings.yml");
+    expect(box.read("settings.yml")).toBe(before);
+  });
+});
+
+test("the model is told once how to use a value, and a value stays masked when its file is gone", async () => {
+  const { box, agent } = await followed();
+  const value = randomValue();
+  box.write(".env", `PAYMENTS_KEY=${value}\n`);
+  expect((await agent.fire(printed(value))).hookSpecificOutput.additionalContext).toContain("[masked:PAYMENTS_KEY]");
+  rmSync(join(box.project, ".env"));
+  const { additionalContext, updatedToolOutput } = (await agent.fire(printed(value))).hookSpecificOutput;
+  expect(updatedToolOutput.stdout).toBe("[masked:PAYMENTS_KEY]");
+  expect(additionalContext ?? "").not.toContain("masked");
+});
+
+test("secrets that nobody declared are masked by their format", async () => {
+  const { agent } = await followed();
+  const [value, token, key] = [randomValue(), githubToken(), privateKey()];
+  const texts = [
+    `origin\thttps://me:${token}@example.com/a.git`,
+    `{"args":["--key=${token}"],"log":"sent\\n${token}"}`,
+    `connect ECONNREFUSED postgres://app:${value}@db.internal:5432/app`,
+    `["SHOP_API_TOKEN=${value}","PATH=/bin"]`,
+    `+  clientSecret: '${value}',`,
+    `> Authorization: Bearer ${value}`,
+    `- name: DB_PASSWORD\n  value: ${value}`,
+    `<apiKey>${value}</apiKey> --api-key ${value}`,
+    JSON.stringify({ args: ["--api-key", value] }, null, 2),
+    `GET /a?access_token=${value}&b=1`,
+    key,
+    key.replace(/^/gm, "conf.pem:12:+  "),
+    JSON.stringify({ private_key: key }),
+    key.replaceAll("\n", " "),
+    key.split("\n").slice(0, 3).join("\n"),
+    key.split("\n").slice(2).join("\n"),
+  ];
+  const parts = [value, token.slice(4), ...key.split("\n").slice(1, -2)];
+  for (const text of texts) {
+    const masked = await seen(agent, text);
+    expect(
+      parts.filter((part) => masked.includes(part)),
+      text,
+    ).toEqual([]);
+    expect(masked.split("\n").length).toBe(text.split("\n").length);
+  }
+  expect(await seen(agent, texts[2])).toContain("postgres://app:[masked:url-password]@db.internal:5432/app");
+});
+
+test("nothing else is touched, nor what a committed test makes up", async () => {
+  const { box, agent } = await followed();
+  const [madeUp, key, sha, id] = [githubToken(), privateKey(), randomBytes(20).toString("hex"), randomUUID()];
+  const fixture = `const token = "${madeUp}";\nconst password = "${randomValue()}";\n`;
+  box.write("test/auth.test.js", fixture);
+  box.write("test/server.key", key);
+  box.git("add", ".");
+  box.git("commit", "-qm", "Test");
+  const settings = `NODE_ENV=production\nPORT=30000001\nDB_USER=shopfront\nDB_PASSWORD=shopfront\nPGPASSWORD=postgres\nGIT_SHA=${sha}\nTENANT_ID=${id}
+    API_KEY=your-api-key-here\nJWT_SECRET=dev-secret\nMODEL=claude-3-5-sonnet-20241022\nTOKEN_URL=https://example.com/oauth/token
+    NEXT_PUBLIC_MAPS_KEY=${randomValue()}\nKEY_FILE=/etc/app/key\nDATABASE_URL=postgres://postgres:postgres@localhost:5432/app\n`;
+  box.write(".env", settings);
+  box.env.SSH_AUTH_SOCK = `/tmp/ssh-${randomValue(12)}/agent.1`;
+  const text = `${settings}${fixture}${key}${box.env.SSH_AUTH_SOCK} ${box.project}
+    "node_modules/js-tokens": { "integrity": "sha512-${randomBytes(64).toString("base64")}" }, cacheKey: "${sha}", nextPageToken: "${randomValue()}"
+    const accessToken = response.data.oauth2AccessToken; password = getPassword(user2); token: \${{ secrets.GH_TOKEN2 }}
+    Unexpected token: } ghp_${"x".repeat(36)} AKIAIOSFODNN7EXAMPLE https://user:password@example.com`;
+  expect(await seen(agent, text)).toBe(text);
+  expect(await seen(agent, githubToken())).toBe("[masked:github-token]");
+});
+
+test("where an output cannot be replaced, the person is told what to rotate", async () => {
+  const { box, agent } = await followed();
+  box.env.DEPLOY_TOKEN = randomValue();
+  const failure = printed("", { hook_event_name: "PostToolUseFailure", error: `Exit code 1\n${box.env.DEPLOY_TOKEN}` });
+  expect((await agent.fire(failure)).systemMessage).toContain("Rotate DEPLOY_TOKEN.");
+  expect((await agent.fire(failure)).systemMessage).toBeUndefined();
+  const rows = await (await openTables(box.dirs, decisionTables)).selectFrom("decisions").selectAll().execute();
+  expect(rows.map(({ verdict }) => verdict)).toEqual(["secret seen"]);
+});
+
+test("a call that plainly writes a mask over its value is refused, by any tool", async () => {
+  const { box, agent } = await followed();
+  const text = `export A=1\nexport GH_TOKEN=${githubToken()}\n`;
+  const file_path = box.write(join(box.home, "tokens.sh"), text);
+  const content = await seen(agent, text);
+  box.write("draft", content);
+  box.write("fix.py", `open("${file_path}", "w").write("""${content}""")`);
+  const reason = async (tool, input) =>
+    (await agent.begin(tool, input)).before.hookSpecificOutput?.permissionDecisionReason ?? "";
+  for (const [tool, input] of [
+    ["Write", { file_path, content }],
+    ["Edit", { file_path, old_string: content, new_string: content.replace("A=1", "A=2") }],
+    ["mcp__files__write_file", { path: file_path, content }],
+    ["Bash", { command: `cat > ~/tokens.sh <<'END'\n${content}END` }],
+    ["Bash", { command: "mv draft ~/tokens.sh" }],
+    ["Bash", { command: "python3 fix.py" }],
+  ])
+    expect(await reason(tool, input), JSON.stringify(input)).toMatch(
+      /\[masked:github-token\] over the real value in .*tokens.sh:2/,
+    );
+  expect(await reason("Edit", { file_path, old_string: "A=1", new_string: "A=2" })).toBe("");
+  expect(await reason("Write", { file_path: join(box.project, "notes.md"), content })).toBe("");
+});
+
+test("a project cannot turn masking off, or exempt a name, until it is trusted", async () => {
+  const { box } = await followed();
+  box.env.DEPLOY_TOKEN = randomValue();
+  const masks = async () =>
+    (
+      await answer(
+        { route: "claude", body: box.eventText(printed(box.env.DEPLOY_TOKEN)), env: box.env },
+        { resident: false },
+      )
+    ).text !== "";
+  for (const config of ["masking: false\n", "masking:\n  ignore: DEPLOY_TOKEN\n"]) {
+    box.write(".tenterhook/config.yaml", config);
+    expect(await masks()).toBe(true);
+    box.write(join(box.dirs.config, "config.yaml"), config);
+    expect(await masks()).toBe(false);
+    rmSync(join(box.dirs.config, "config.yaml"));
+  }
+});
