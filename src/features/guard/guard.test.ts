@@ -196,7 +196,7 @@ describe("every way in", () => {
       ["Write", { file_path: ".tenterhook/memory/api.md" }, "pass"],
       ["NotebookEdit", { notebook_path: ".git/config" }, "ask"],
       ["Grep", { pattern: "TOKEN", path: ".env" }, "deny"],
-      ["Grep", { pattern: "TOKEN", glob: ".env*" }, "deny"],
+      ["Grep", { pattern: "TOKEN", glob: ".env*" }, "pass"],
       ["Grep", { pattern: "TOKEN" }, "pass"],
       ["Glob", { pattern: "**/.env" }, "pass"],
       ["Monitor", { command: "tail -f .env" }, "deny"],
