@@ -80,7 +80,7 @@ const buildId = `${version}-${hash.digest("hex").slice(0, 8)}`;
 writeFileSync("dist/build-id", buildId);
 // This relay works where it lies, with no `init`. It takes Node and its tools from the PATH.
 const inPlace = { CLI: `"\${3%/*}/cli.cjs"`, DD: "dd", SLEEP: "sleep", BUILD: buildId };
-writeFileSync("dist/relay.sh", filledRelay(readFileSync("dist/relay.template.sh", "utf8"), inPlace));
+writeFileSync("dist/hook.sh", filledRelay(readFileSync("dist/relay.template.sh", "utf8"), inPlace));
 
 writeFileSync("dist/help.txt", execFileSync(process.execPath, ["dist/cli.cjs", "--help"], { env: {} }));
 

@@ -150,3 +150,9 @@ export function loadPolicy(dirs: Dirs, project: Project, parse: Parse): Promise<
   const stamp = [...files, ...head, managedConfigFile, pinFile(dirs, project)].map(stampOf).join();
   return policies(`${dirs.config}\0${dirs.state}\0${project.root}`, stamp, () => assemble(dirs, project, parse));
 }
+
+/** The policy that a project's committed files give by themselves. */
+export function projectOnly({ layers: all, pin, inert, problems }: Policy): Policy {
+  const layers = all.filter(({ name }) => name === "project");
+  return { config: mergeConfigs(layers.map(({ config }) => config)), layers, pin, inert, problems };
+}

@@ -1,3 +1,4 @@
+import { managedRoute } from "../hosts/own-entry.ts";
 import { shortHash } from "../lib/hash.ts";
 import { residentCache } from "../lib/resident.ts";
 import type { Answered } from "../runtime/answer.ts";
@@ -20,7 +21,8 @@ const recentEvents = residentCache<{ first?: FirstDelivery }>("daemon.recent-eve
  */
 export async function deduplicate(request: Request, answer: () => Promise<Answered>): Promise<Answered> {
   const { route, name = "", body, dedupe = true } = request;
-  if (route === "query" || !dedupe) return answer();
+  // A managed entry always gets the whole answer: a user's entry can be one whose answer the host ignores.
+  if (route === "query" || route === managedRoute || !dedupe) return answer();
   const slot = recentEvents(shortHash(body.trim()), "", () => ({}));
   const { first } = slot;
   if (first && first.route !== route) {

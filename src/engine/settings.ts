@@ -1,5 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { claudeManagedDir } from "../hosts/claude/managed.ts";
 import { claudeConfigDir } from "../hosts/paths.ts";
 import type { Env } from "../lib/dirs.ts";
 import { attempt, Failure } from "../lib/errors.ts";
@@ -38,14 +39,9 @@ export interface Settings {
   httpHookAllowedEnvVars?: string[];
 }
 
-const managedDirs: Record<string, string> = {
-  darwin: "/Library/Application Support/ClaudeCode",
-  win32: "C:\\Program Files\\ClaudeCode",
-};
-
 /** The places that the host reads, weakest first. The files need not exist. */
 function settingsSources({ projectDir, env, managedDir }: LoadOptions): Source[] {
-  const managed = managedDir ?? managedDirs[process.platform] ?? "/etc/claude-code";
+  const managed = managedDir ?? claudeManagedDir;
   const dropIns = (attempt(() => readdirSync(join(managed, "managed-settings.d"))) ?? [])
     .filter((name) => name.endsWith(".json") && !name.startsWith("."))
     .sort()

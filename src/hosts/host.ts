@@ -52,8 +52,6 @@ export interface Host {
   replaces: NonNullable<Session["replaces"]>;
   /** What masking does not reach, as a sentence. */
   outputLimit?: string;
-  /** The host runs a command once, however many settings files hold it. */
-  mergesDuplicates: boolean;
   /** Written from the host's docs, and never run. */
   untested?: true;
 

@@ -14,24 +14,51 @@ const missing = JSON.stringify({
     "Tenterhook is registered here but not installed, so nothing is guarded. Install it and run `tenterhook init`.",
 });
 
+const ownRelay = '"${XDG_DATA_HOME:-$HOME/.local/share}/tenterhook/relay.sh"';
+
+const withoutRuntime = (name: string): string =>
+  /^sessionStart$/i.test(name) ? `{ echo ${shellQuote(missing)}; exit 0; }` : "exit 0";
+
+/** The shell string that a host runs for a user who has run `init`. It is the same on every machine. */
+export const relayCommand = (route: string, name: string): string =>
+  `set -- ${route} ${name} ${ownRelay}; [ -r "$3" ] || ${withoutRuntime(name)}; . "$3"`;
+
 /**
- * The shell string that a host runs. It is the same on every machine and in every settings file, so it can be
- * committed, and the host runs it once when both the user and the project have it.
+ * The shell string of a committed entry. For a user who never ran `init`, it takes the package in the nearest
+ * `node_modules`, or else the command on the PATH.
  */
-export function relayCommand(route: string, name: string): string {
-  const without = /^sessionStart$/i.test(name) ? `{ echo ${shellQuote(missing)}; exit 0; }` : "exit 0";
-  return `set -- ${route} ${name} "\${XDG_DATA_HOME:-$HOME/.local/share}/tenterhook/relay.sh"; [ -r "$3" ] || ${without}; . "$3"`;
+export function projectCommand(route: string, name: string): string {
+  const start = route.startsWith("claude") ? '"${CLAUDE_PROJECT_DIR:-$PWD}/"' : '"$(pwd)/"';
+  return [
+    `set -- ${route} ${name} ${ownRelay} ${start}`,
+    'while [ ! -r "$3" ] && [ "${4%/*}" != "$4" ]; do set -- "$1" "$2" "${4%/*}/node_modules/tenterhook/dist/hook.sh" "${4%/*}"; done',
+    `[ -r "$3" ] || { command -v tenterhook >/dev/null && exec tenterhook hook --host "$1" --event "$2"; ${withoutRuntime(name)}; }`,
+    '. "$3"',
+  ].join("; ");
 }
+
+/** The route of the entries that `init --managed` writes. */
+export const managedRoute = "claude:managed";
+
+/** It reads no variable, so none can lead it elsewhere. */
+export const managedCommand = (relay: string, route: string, name: string): string =>
+  `set -- ${route} ${name} '${relay}'; . "$3"`;
+
+const managedForm = /^set -- claude:managed (\w+) '([^']*\/tenterhook\/relay\.sh)'; \. "\$3"$/i;
+
+export const isManagedHandler = ({ command, args }: Record<string, unknown>): boolean =>
+  Array.isArray(args) ? args.includes(managedRoute) : managedForm.test(String(command));
 
 /** The route of the entries that the package has as a plugin. */
 export const pluginRoute = "claude:plugin";
 
 export const pluginCommand = (name: string, route = pluginRoute): string =>
-  `set -- ${route} ${name} "\${CLAUDE_PLUGIN_ROOT}/dist/relay.sh"; . "$3"`;
+  `set -- ${route} ${name} "\${CLAUDE_PLUGIN_ROOT}/dist/hook.sh"; . "$3"`;
 
 function isRelayCommand(command: string): boolean {
   const [, route, name] = command.match(/^set -- ([\w:]+) (\w+) /) ?? [];
-  return route !== undefined && name !== undefined && command === relayCommand(route, name);
+  if (route === undefined || name === undefined) return false;
+  return command === relayCommand(route, name) || command === projectCommand(route, name) || managedForm.test(command);
 }
 
 /** Only a handler that we would write ourselves is ours. One that merely mentions Tenterhook is the user's. */
@@ -46,7 +73,7 @@ export function wayOf(handler: unknown): Way | undefined {
     ? args.map(String)
     : command.match(/^node "(.*)" (hook) (--host) (\w+) (--event) (\w+)$/)?.slice(1);
   const [cli = "", hook, hostFlag, , eventFlag] = words ?? [];
-  const isInstalledCli = cli.replaceAll("\\", "/").endsWith("/tenterhook/current/dist/cli.cjs");
+  const isInstalledCli = cli.replaceAll("\\", "/").toLowerCase().endsWith("/tenterhook/current/dist/cli.cjs");
   return isInstalledCli && `${hook} ${hostFlag} ${eventFlag}` === "hook --host --event" ? "node" : undefined;
 }
 
@@ -64,9 +91,13 @@ export function rerouted(
   const { command, args } = handler;
   if (Array.isArray(args))
     return wayOf(handler) && { ...handler, args: [args[0], "hook", "--host", route, "--event", event ?? args.at(-1)] };
+  const [, managedEvent = "", managedRelay] = String(command).match(managedForm) ?? [];
+  if (managedRelay) return { ...handler, command: managedCommand(managedRelay, route, event ?? managedEvent) };
   const [, before = "", relay = "", name = ""] =
-    String(command).match(/^(.*?)(set -- claude(?::mod|:direct)? (\w+) .*)$/s) ?? [];
-  return isRelayCommand(relay) ? { ...handler, command: before + relayCommand(route, event ?? name) } : undefined;
+    String(command).match(/^(.*?)(set -- claude(?::mod|:direct|:project)? (\w+) .*)$/s) ?? [];
+  // The mod gives the user's entry and the project's one form, so that the host runs them as one.
+  const form = route === directRoute ? relayCommand : projectCommand;
+  return isRelayCommand(relay) ? { ...handler, command: before + form(route, event ?? name) } : undefined;
 }
 
 /** An entry that the user wrote to run `tenterhook hook`. It is theirs, so `init` and `uninstall` leave it alone. */

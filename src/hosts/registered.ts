@@ -5,6 +5,7 @@ import { attempt } from "../lib/errors.ts";
 import { readText, statOf } from "../lib/fs/files.ts";
 import type { Workspace } from "../sdk/feature.ts";
 import { localSettings } from "./claude/facts.ts";
+import { managedEntries } from "./claude/managed.ts";
 import { standsDown } from "./claude/precedence.ts";
 import { broadSubscriptions } from "./claude/register.ts";
 import type { Host, Payload } from "./host.ts";
@@ -13,6 +14,8 @@ import { eventCalled } from "./translate.ts";
 
 /** The entries that run Tenterhook for an event, those written by hand included. */
 function handlersOf(host: Host, event: EventName, { env, project }: Workspace): Payload[] {
+  const managed = host.name === "claude" ? managedEntries(event) : [];
+  if (managed.length) return managed;
   // The host sets a plugin's root only for that plugin's own hooks.
   if (
     env.CLAUDE_PLUGIN_ROOT &&

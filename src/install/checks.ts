@@ -2,6 +2,7 @@ import { pausedUntil } from "../config/pause.ts";
 import { relayFile } from "../daemon/transport/relay/relay.ts";
 import { ensureDaemon } from "../daemon/transport/socket/client.ts";
 import { features } from "../features/index.ts";
+import { packageFor } from "../hosts/claude/precedence.ts";
 import { hostNamed, hosts } from "../hosts/index.ts";
 import { messageOf } from "../lib/errors.ts";
 import { readText } from "../lib/fs/files.ts";
@@ -12,10 +13,12 @@ import { clip } from "../lib/text/text.ts";
 import { lastEvent } from "../runtime/last-event.ts";
 import type { Check, Workspace } from "../sdk/feature.ts";
 import { stateOf } from "../store/state.ts";
+import { hasManagedEntries, managedChecks } from "./managed.ts";
 import { outputChecks } from "./output-checks.ts";
+import { overruledChecks } from "./policy-report.ts";
 import { probe } from "./probe.ts";
 import type { Target } from "./records.ts";
-import { planRegistration, registeredTargets, targetOf } from "./registration.ts";
+import { localTarget, planRegistration, registeredTargets, targetOf } from "./registration.ts";
 
 const runInit = "Run `tenterhook init`.";
 const ok = (name: string, message: string): Check => ({ name, status: "ok", message });
@@ -43,7 +46,8 @@ async function checkRelay(target: Target, workspace: Workspace): Promise<Check> 
       fix: "Run `tenterhook resume`.",
     };
   const script = readText(relayFile(workspace.dirs));
-  if (!script)
+  const inPlace = !script && target.scope === "project" && packageFor(target.root, workspace.env);
+  if (!script && !inPlace)
     return {
       name,
       status: "error",
@@ -58,7 +62,8 @@ async function checkRelay(target: Target, workspace: Workspace): Promise<Check> 
       message: `\`${wrong.command}\` should ${wrong.expected}, but got: ${wrong.got}.`,
       fix: runInit,
     };
-  if (!script.includes(buildId()))
+  if (inPlace) return ok(name, `The committed entries run ${inPlace}, and give the right verdicts.`);
+  if (!script?.includes(buildId()))
     return {
       name,
       status: "warning",
@@ -121,16 +126,19 @@ export function targetsInForce(workspace: Workspace): Target[] {
   const files = hosts.flatMap((host) =>
     (["user", "project"] as const).map((scope) => targetOf(host, scope, workspace).file),
   );
-  return registeredTargets(workspace).filter(({ file }) => files.includes(file));
+  return registeredTargets(workspace).filter(
+    ({ file }) => files.includes(file) || file === localTarget(workspace).file,
+  );
 }
 
 /** Checks Tenterhook's own installation, from the host's settings to the database. */
 export async function ownChecks(workspace: Workspace): Promise<Check[]> {
   const targets = targetsInForce(workspace);
   const oneEach = targets.filter((target, index) => targets.findIndex(({ host }) => host === target.host) === index);
-  const checks: Check[] = targets.length
-    ? []
-    : [{ name: "registered", status: "error", message: "Tenterhook is not registered with any host.", fix: runInit }];
+  const checks: Check[] =
+    targets.length || hasManagedEntries()
+      ? []
+      : [{ name: "registered", status: "error", message: "Tenterhook is not registered with any host.", fix: runInit }];
   const add = async (name: string, check: () => Check | Check[] | Promise<Check | Check[]>): Promise<void> => {
     try {
       checks.push(...[await check()].flat());
@@ -139,6 +147,8 @@ export async function ownChecks(workspace: Workspace): Promise<Check[]> {
     }
   };
   for (const target of targets) await add("registered", () => checkRegistration(target, workspace));
+  await add("managed", () => managedChecks(workspace));
+  await add("policy", () => overruledChecks(workspace.policy));
   if (targets.length) await add("daemon", () => checkDaemon(workspace));
   for (const target of oneEach) await add("relay", () => checkRelay(target, workspace));
   for (const { host, scope, root } of targets) {

@@ -184,7 +184,9 @@ test("a project's entries name no path of this machine, and without Tenterhook o
   await box.init("--project");
   const text = box.read(".claude/settings.json");
   const teammate = (event) =>
-    box.exec(JSON.parse(text).hooks[event][0].hooks[0].command, { env: { HOME: join(box.root, "other") } });
+    box.exec(JSON.parse(text).hooks[event][0].hooks[0].command, {
+      env: { HOME: join(box.root, "other"), PATH: "/nowhere" },
+    });
 
   expect(text).not.toContain(box.root);
   expect(await teammate("PreToolUse")).toMatchObject({ code: 0, stdout: "" });

@@ -5,7 +5,7 @@ import { lastPrompt } from "../runtime/last-event.ts";
 import type { Check, Workspace } from "../sdk/feature.ts";
 import { isModCurrent, modFolder } from "./mod.ts";
 import type { Target } from "./records.ts";
-import { subscriptionsOf } from "./registration.ts";
+import { subscriptionsOf } from "./subscriptions.ts";
 
 const name = "outputs";
 

@@ -1,9 +1,7 @@
 import { rmdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { loadPolicy } from "../config/policy.ts";
-import { findProject } from "../config/project.ts";
-import { trustedProjects } from "../config/trust.ts";
-import { features } from "../features/index.ts";
+import { localSettings } from "../hosts/claude/facts.ts";
+import { claude } from "../hosts/claude/index.ts";
 import type { Host, Subscription } from "../hosts/host.ts";
 import { hostNamed, hosts } from "../hosts/index.ts";
 import { wayOf } from "../hosts/own-entry.ts";
@@ -12,14 +10,14 @@ import type { Dirs } from "../lib/dirs.ts";
 import { attempt } from "../lib/errors.ts";
 import { backUp, readUserFile, writeUserFile } from "../lib/fs/user-file.ts";
 import { sha256, shortHash } from "../lib/hash.ts";
-import { subscriptionsFor } from "../runtime/needs.ts";
-import { parse } from "../runtime/workspace.ts";
 import type { Workspace } from "../sdk/feature.ts";
 import { knownToClaude } from "./claude-accepts.ts";
 import { registeredIn, type SettingsText, withEntries } from "./entries.ts";
+import { keepOutOfGit } from "./exclude.ts";
 import { allRecords, readRecord, removeRecord, type Target, writeRecord } from "./records.ts";
 import { handlersFor } from "./routes.ts";
 import { withoutStatusLine, withStatusLine } from "./statusline.ts";
+import { committedSubscriptions, personalSubscriptions, subscriptionsOf } from "./subscriptions.ts";
 
 /** A settings file as it is and as it should be. Undefined text stands for no file. */
 export interface Change {
@@ -42,22 +40,34 @@ export function registeredTargets(workspace: Workspace): Target[] {
   const here = hosts.flatMap((host) => (["project", "user"] as const).map((scope) => targetOf(host, scope, workspace)));
   const byFile = new Map([...here, ...allRecords(workspace.dirs)].map((target) => [target.file, target]));
   const isRegistered = (target: Target): boolean =>
-    attempt(() => registeredIn(settingsText(target)).length > 0) ??
-    readRecord(workspace.dirs, target.file) !== undefined;
+    holdsEntries(target) ?? readRecord(workspace.dirs, target.file) !== undefined;
   return [...byFile.values()].filter(isRegistered);
 }
 
-/** A user's settings serve every trusted project; a project's serve that project. */
-export async function subscriptionsOf({ scope, root }: Target, { dirs }: Workspace): Promise<Subscription[]> {
-  const roots = scope === "user" ? [root, ...trustedProjects(dirs)] : [root];
-  const policies = await Promise.all(roots.map((folder) => loadPolicy(dirs, findProject(folder), parse)));
-  for (const policy of policies) await Promise.all(features.map((feature) => feature.prepare?.(policy, dirs)));
-  return subscriptionsFor(features, policies, dirs);
+/** Claude Code's settings for one person in one project. They hold what the committed ones cannot. */
+export function localTarget(workspace: Workspace): Target {
+  const shared = targetOf(claude, "project", workspace);
+  return { ...shared, file: join(dirname(shared.file), localSettings) };
+}
+
+const isLocal = ({ file }: Target): boolean => basename(file) === localSettings;
+
+const holdsEntries = (target: Target): boolean | undefined =>
+  attempt(() => registeredIn(settingsText(target)).length > 0);
+
+async function wantedIn(target: Target, workspace: Workspace): Promise<Subscription[]> {
+  if (target.scope === "user") return subscriptionsOf(target, workspace);
+  if (!isLocal(target)) return committedSubscriptions(target, workspace);
+  const [inUsers, inProjects] = (["user", "project"] as const).map((scope) =>
+    holdsEntries(targetOf(claude, scope, workspace)),
+  );
+  return inProjects && !inUsers ? personalSubscriptions(target, workspace) : [];
 }
 
 export async function planRegistration(target: Target, workspace: Workspace): Promise<Change> {
   const host = hostNamed(target.host);
-  const needed = await subscriptionsOf(target, workspace);
+  const needed = await wantedIn(target, workspace);
+  if (!needed.length) return planRemoval(target, workspace.dirs);
   const subscriptions = host.name === "claude" ? await knownToClaude(needed, workspace.env) : needed;
   const before = readUserFile(target.file);
   const settings = settingsText(target, before);
@@ -121,15 +131,31 @@ export function unregister({ target: { file }, before, after }: Change, dirs: Di
   removeRecord(dirs, file);
 }
 
+/** Resolves to the file, if it changed. */
+export async function refreshLocalEntries(workspace: Workspace): Promise<string[]> {
+  const target = localTarget(workspace);
+  // At home, the project's folder is the user's. A file that does not parse is for `doctor` to report.
+  if (workspace.project.root === workspace.dirs.home || holdsEntries(target) === undefined) return [];
+  const change = await planRegistration(target, workspace);
+  if (change.before === change.after) return [];
+  if (change.after === undefined) unregister(change, workspace.dirs);
+  else {
+    await keepOutOfGit(`.claude/${localSettings}`, workspace);
+    register(change, workspace.dirs);
+  }
+  return [target.file];
+}
+
 /** Brings the registrations that serve this workspace up to date, and resolves to the files that changed. */
 export async function refreshRegistrations(workspace: Workspace, only?: SettingsScope): Promise<string[]> {
   const changed: string[] = [];
   for (const target of registeredTargets(workspace)) {
+    if (isLocal(target)) continue;
     if (target.scope === "project" && (only === "user" || target.root !== workspace.project.root)) continue;
     const change = await planRegistration(target, workspace);
     if (change.before === change.after) continue;
     register(change, workspace.dirs);
     changed.push(target.file);
   }
-  return changed;
+  return only === "user" ? changed : [...changed, ...(await refreshLocalEntries(workspace))];
 }

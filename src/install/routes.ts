@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Host, Payload } from "../hosts/host.ts";
-import { directRoute, relayCommand, rerouted, type Way } from "../hosts/own-entry.ts";
+import { directRoute, projectCommand, relayCommand, rerouted, type Way } from "../hosts/own-entry.ts";
 import type { SettingsScope } from "../hosts/paths.ts";
 import type { Dirs } from "../lib/dirs.ts";
 import { currentLink } from "../lib/self.ts";
@@ -8,7 +8,7 @@ import { currentLink } from "../lib/self.ts";
 /** The default handler for one of a host's events: the relay. */
 export const handlerFor = (host: Host, event: string, scope: SettingsScope = "user"): Payload => ({
   type: "command",
-  command: relayCommand(scope === "project" && !host.mergesDuplicates ? `${host.name}:project` : host.name, event),
+  command: scope === "project" ? projectCommand(`${host.name}:project`, event) : relayCommand(host.name, event),
 });
 
 /** Only Claude Code can start a program without a shell. The others' line reads the same in sh, cmd and PowerShell. */

@@ -40,14 +40,26 @@ function copyPackage(to: string): void {
   renameSync(draft, to);
 }
 
-/** Copies this build to the data folder and points the relay at it. The folder that we run from may then be deleted. */
-export function installRuntime(dirs: Dirs, env: Env): void {
+export function copyRuntime(dirs: Dirs): void {
   const target = installedDir(dirs);
   if (!["dist/cli.cjs", "dist/build-id", "node_modules"].every((name) => statOf(join(target, name))))
     copyPackage(target);
-  writeAtomic(relayFile(dirs), relayScript(dirs, env), { mode: 0o700 });
+}
+
+/**
+ * Copies this build to the data folder and points the relay at it. The folder that we run from may then be deleted.
+ * `prologue` is a line for the relay to start with.
+ */
+export function installRuntime(dirs: Dirs, env: Env, { mode = 0o700, prologue = "" } = {}): void {
+  const target = installedDir(dirs);
+  copyRuntime(dirs);
+  writeAtomic(
+    relayFile(dirs),
+    relayScript(dirs, env).replace("\n", () => `\n${prologue}`),
+    { mode },
+  );
   const launcher = `#!/bin/sh\nexec ${shellQuote(process.execPath)} ${shellQuote(join(target, "dist/cli.cjs"))} "$@"\n`;
-  writeAtomic(launcherFile(dirs), launcher, { mode: 0o700 });
+  writeAtomic(launcherFile(dirs), launcher, { mode });
   const link = `${currentLink(dirs)}.${process.pid}.tmp`;
   symlinkSync(target, link, "junction");
   if (process.platform === "win32") rmSync(currentLink(dirs), { force: true });

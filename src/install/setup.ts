@@ -1,37 +1,67 @@
 import { projectFile } from "../config/project.ts";
-import { countNotes, writePin } from "../config/trust.ts";
+import { changedSince, countNotes, policyFilesOf, readPolicyFile, writePin } from "../config/trust.ts";
 import { ensureDaemon } from "../daemon/transport/socket/client.ts";
 import type { Host } from "../hosts/host.ts";
 import type { Way } from "../hosts/own-entry.ts";
 import type { SettingsScope } from "../hosts/paths.ts";
-import { UsageError } from "../lib/errors.ts";
+import { attempt, UsageError } from "../lib/errors.ts";
 import { statOf } from "../lib/fs/files.ts";
-import { writeUserFile } from "../lib/fs/user-file.ts";
+import { readUserFile, writeUserFile } from "../lib/fs/user-file.ts";
 import { openWorkspace } from "../runtime/workspace.ts";
 import type { Workspace } from "../sdk/feature.ts";
+import { type CarryOver, carryOver } from "./carry-over/index.ts";
 import { requireDirectSupport, requireUsable } from "./claude-accepts.ts";
 import { replaceHttpEntries } from "./follow.ts";
 import { installMod } from "./mod.ts";
-import { type Change, planRegistration, planRemoval, register, targetOf, unregister } from "./registration.ts";
+import {
+  type Change,
+  planRegistration,
+  planRemoval,
+  refreshLocalEntries,
+  register,
+  targetOf,
+  unregister,
+} from "./registration.ts";
 import { installRuntime } from "./runtime.ts";
 import { type SelfTest, selfTest } from "./self-test.ts";
-import { starterConfig } from "./starter.ts";
+import { starterConfig, withoutUsedExamples } from "./starter.ts";
 
 /** All that `init` would change. */
 export interface Setup {
   changes: Change[];
-  /** The config for a repository that has none. */
-  starter?: { file: string; text: string };
+  config?: ConfigChange;
 }
 
-export async function planSetup(
+/** The project's config: a new one, or additions to the one that is there. */
+export interface ConfigChange {
+  file: string;
+  before?: string;
+  after: string;
+  carried?: CarryOver;
+}
+
+/** What the project has that its config lacks. Undefined outside a repository. */
+export async function findCarryOver(workspace: Workspace): Promise<CarryOver | undefined> {
+  const { project } = workspace;
+  if (!project.repo) return undefined;
+  const text = attempt(() => readPolicyFile(projectFile(project, "config.yaml")));
+  return carryOver(text ?? starterConfig(project.root), workspace);
+}
+
+export function planConfig({ project }: Workspace, carried: CarryOver | undefined): ConfigChange | undefined {
+  const file = projectFile(project, "config.yaml");
+  if (!statOf(file))
+    return project.repo && { file, after: withoutUsedExamples(carried?.text ?? starterConfig(project.root)), carried };
+  return carried?.carried.length ? { file, before: readUserFile(file), after: carried.text, carried } : undefined;
+}
+
+export async function planEntries(
   hosts: readonly Host[],
   scope: SettingsScope,
   way: Way,
   statusLine: boolean,
   workspace: Workspace,
-): Promise<Setup> {
-  const { project } = workspace;
+): Promise<Change[]> {
   if (way !== "relay" && scope === "project") {
     throw new UsageError(
       `--${way} ${way === "direct" ? "is each person's own choice" : "writes this machine's paths"}, so it cannot go into a project's settings.`,
@@ -49,25 +79,25 @@ export async function planSetup(
       for (const text of [change.before, change.after]) requireUsable(change.target, text ?? "");
     changes.push(change);
   }
-  const file = projectFile(project, "config.yaml");
-  return {
-    changes,
-    starter: project.repo && !statOf(file) ? { file, text: starterConfig(project.root) } : undefined,
-  };
+  return changes;
+}
+
+/** `init` trusts what it writes. Additions to a config that waited for `trust` wait with it. */
+function writeConfig({ file, before, after }: ConfigChange, { dirs, project, policy: { pin } }: Workspace): void {
+  const wasTrusted = before === undefined || !changedSince(pin, policyFilesOf(project)).includes("config.yaml");
+  writeUserFile(file, before, after);
+  const byInit = pin ? pin.byInit : { foundNotes: countNotes(project) > 0 };
+  if (wasTrusted) writePin(dirs, project, { ...pin?.files, "config.yaml": after }, byInit);
 }
 
 /** The runtime comes first, then its test, and the settings last: a setup that is cut short leaves no broken entry. */
 export async function applySetup(
-  { changes, starter }: Setup,
+  { changes, config }: Setup,
   planned: Workspace,
 ): Promise<{ backups: string[]; tests: SelfTest[]; workspace: Workspace }> {
-  const { dirs, env, project, policy, cwd } = planned;
+  const { dirs, env, cwd } = planned;
   installRuntime(dirs, env);
-  if (starter) {
-    writeUserFile(starter.file, undefined, starter.text);
-    const byInit = policy.pin ? policy.pin.byInit : { foundNotes: countNotes(project) > 0 };
-    writePin(dirs, project, { ...policy.pin?.files, "config.yaml": starter.text }, byInit);
-  }
+  if (config) writeConfig(config, planned);
   const workspace = await openWorkspace(cwd, env);
   await ensureDaemon(env);
 
@@ -86,6 +116,7 @@ export async function applySetup(
     const backup = register(await planRegistration(test.target, workspace), dirs);
     if (backup) backups.push(backup);
   }
+  await refreshLocalEntries(workspace);
   await replaceHttpEntries(workspace);
   return { backups, tests, workspace };
 }

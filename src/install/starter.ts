@@ -62,6 +62,12 @@ export function detectTestCommand(root: string): string | undefined {
   return pythonTests(root, makes) ?? (makes ? "make test" : undefined);
 }
 
+/** Once a key is set, its example must go: taking the comment marks off it would give the key twice. */
+export const withoutUsedExamples = (config: string): string =>
+  config.replace(/^(?:#.*\n)# (\w+):\n(?:# .*\n)+\n/gm, (example, key: string) =>
+    config.includes(`\n${key}:`) ? "" : example,
+  );
+
 export function starterConfig(root: string): string {
   const command = detectTestCommand(root);
   const gates = ["gates:", "  - name: tests", `    run: ${stringify(command ?? "./run-tests").trim()}`];

@@ -2,7 +2,8 @@ import { maxWaitMs } from "../features/approvals/limits.ts";
 import { claude } from "../hosts/claude/index.ts";
 import type { Subscription } from "../hosts/host.ts";
 import { relayCommand } from "../hosts/own-entry.ts";
-import { subscriptionsOf, targetOf } from "../install/registration.ts";
+import { targetOf } from "../install/registration.ts";
+import { subscriptionsOf } from "../install/subscriptions.ts";
 import { isRecord } from "../lib/text/text.ts";
 import type { Workspace } from "../sdk/feature.ts";
 

@@ -5,6 +5,7 @@ import { isDuplicateInRun, runOf } from "../features/approvals/parking.ts";
 import { features as builtIn } from "../features/index.ts";
 import type { Host, Incoming } from "../hosts/host.ts";
 import { hostNamed, hosts } from "../hosts/index.ts";
+import { managedRoute } from "../hosts/own-entry.ts";
 import { dirsOf } from "../lib/dirs.ts";
 import { normalEnv } from "../lib/env.ts";
 import { attempt, Failure, messageOf } from "../lib/errors.ts";
@@ -16,6 +17,7 @@ import { callsOf } from "./context.ts";
 import { logEventIfDebugging } from "./debug.ts";
 import { decide } from "./decide.ts";
 import { noteEvent, notePrompt } from "./last-event.ts";
+import { withNodeOptions, yieldsToManaged } from "./managed-route.ts";
 import { needsOf } from "./needs.ts";
 import { pauseFor, pauseNotice, personalFeatures } from "./paused.ts";
 import { hostIn, maxEventSize, type Request } from "./request.ts";
@@ -79,7 +81,8 @@ async function answerEvent(
   if (actualHost?.hasOwnEntries?.(payload, request.env) && request.name) return { text: "" };
   const host = actualHost ?? registered;
   const incoming = host.decode(payload, request.env, request.name, request.route);
-  if (!incoming || isDuplicateInRun(request.env, incoming.session.id)) return { text: "" };
+  if (!incoming || (await yieldsToManaged(request, incoming))) return { text: "" };
+  if (request.route !== managedRoute && isDuplicateInRun(request.env, incoming.session.id)) return { text: "" };
   const { event, session } = incoming;
   session.run = runOf(request.env);
   const until = pauseFor(request.env);
@@ -135,7 +138,7 @@ export async function answer(given: Request, options: AnswerOptions): Promise<An
   if (request.route === "query") return answerQuery(request, options.features ?? builtIn);
   const host = hostNamed(hostIn(request.route));
   try {
-    return await answerEvent(host, request, options);
+    return await answerEvent(host, withNodeOptions(request), options);
   } catch (error) {
     logError(dirsOf(request.env), `${host.name} ${request.name ?? "event"}`, error);
     const isOff = pauseFor(request.env) && !isManagedMachine();

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Dirs } from "../lib/dirs.ts";
 import { codeOf } from "../lib/errors.ts";
-import { makePrivateDir } from "../lib/fs/files.ts";
+import { makePrivateDir, statOf } from "../lib/fs/files.ts";
 import { shortHash } from "../lib/hash.ts";
 import { residentCache } from "../lib/resident.ts";
 
@@ -20,3 +20,7 @@ export function firstTime(dirs: Dirs, session: string, key: string): boolean {
     return codeOf(error) !== "EEXIST";
   }
 }
+
+/** Whether `firstTime` has been called with this key, in any process. */
+export const hasHappened = (dirs: Dirs, session: string, key: string): boolean =>
+  statOf(join(dirs.state, "told", shortHash(`${session}\0${key}`))) !== undefined;

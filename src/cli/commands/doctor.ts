@@ -10,6 +10,7 @@ import { projectAround, targetsFor } from "../../doctor/targets.ts";
 import { claudeVersion } from "../../hosts/claude/version.ts";
 import { isOwnHandler } from "../../hosts/own-entry.ts";
 import { ownChecks, targetsInForce } from "../../install/checks.ts";
+import { describePart, policyParts } from "../../install/policy-report.ts";
 import { Failure, UsageError } from "../../lib/errors.ts";
 import { statOf } from "../../lib/fs/files.ts";
 import { plural } from "../../lib/text/text.ts";
@@ -17,7 +18,7 @@ import type { Check, Workspace } from "../../sdk/feature.ts";
 import { describe, jsonOption, yesOption } from "../command.ts";
 import { printDiff } from "../diff.ts";
 import { ignoreOption, printFindings, shortPath } from "../findings.ts";
-import { confirm, print, printChecks, printJson, progress } from "../output.ts";
+import { confirm, print, printChecks, printJson, printTable, progress } from "../output.ts";
 import { currentWorkspace } from "../workspace.ts";
 
 interface Options {
@@ -89,6 +90,16 @@ async function tenterhookChecks(workspace: Workspace, hasOwnHooks: boolean): Pro
   ];
 }
 
+function printPolicy({ policy }: Workspace): void {
+  if (!policy.layers.length) return;
+  print("The policy in force, beyond the defaults:");
+  printTable(policyParts(policy).map((part) => ["", part.layer, part.key, describePart(part)]));
+  printTable([
+    ...new Map(policy.layers.toReversed().map(({ name, file }) => [file, ["", `${name}:`, shortPath(file)]])).values(),
+  ]);
+  print();
+}
+
 async function doctor(paths: string[], flags: Options): Promise<void> {
   if (flags.fix && flags.json && !flags.yes)
     throw new UsageError("--json shows no diff to agree to. Drop it, or pass --yes.");
@@ -111,10 +122,11 @@ async function doctor(paths: string[], flags: Options): Promise<void> {
       const place = workspace.policy.problems.find((problem) => describeProblem(problem) === message);
       return { rule: name, severity: status, file: place?.file ?? null, line: place?.line ?? null, message, fix };
     });
-    return printJson({ findings: [...findings, ...failed], checks, ...fixed });
+    return printJson({ findings: [...findings, ...failed], checks, policy: policyParts(workspace.policy), ...fixed });
   }
   printChecks(checks);
   print();
+  printPolicy(workspace);
   printFindings(findings, files.length);
   if (!flags.run && hasHooks) print("`tenterhook doctor --run` also tries the hooks on sample events.");
 }

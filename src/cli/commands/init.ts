@@ -1,20 +1,25 @@
 import { delimiter, dirname } from "node:path";
 import { type Command, Option } from "commander";
 import { pausedUntil } from "../../config/pause.ts";
+import { projectFile } from "../../config/project.ts";
 import { claude } from "../../hosts/claude/index.ts";
 import type { Host } from "../../hosts/host.ts";
 import { hostNamed, hosts } from "../../hosts/index.ts";
+import { type CarryOver, doubledHooks } from "../../install/carry-over/index.ts";
+import { type FileChange, installManaged, planManaged } from "../../install/managed.ts";
+import type { Probe } from "../../install/probe.ts";
 import { settingsText, targetOf } from "../../install/registration.ts";
 import type { SelfTest } from "../../install/self-test.ts";
-import { applySetup, planSetup } from "../../install/setup.ts";
-import { detectTestCommand } from "../../install/starter.ts";
+import { applySetup, findCarryOver, planConfig, planEntries } from "../../install/setup.ts";
 import { statusLineIn } from "../../install/statusline.ts";
 import { Failure } from "../../lib/errors.ts";
+import { statOf } from "../../lib/fs/files.ts";
 import { findProgram } from "../../lib/process/programs.ts";
 import { launcherFile } from "../../lib/self.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { describe, yesOption } from "../command.ts";
 import { printDiff } from "../diff.ts";
+import { describeCarried, printDoubled, printSummary } from "../init-summary.ts";
 import { confirm, paint, paintVerdict, print, printTable } from "../output.ts";
 import { currentWorkspace } from "../workspace.ts";
 
@@ -24,6 +29,9 @@ interface Options {
   direct?: boolean;
   node?: boolean;
   statusline?: boolean;
+  managed?: boolean;
+  carryOver?: boolean;
+  diff?: boolean;
   dryRun?: boolean;
   yes?: boolean;
 }
@@ -53,6 +61,38 @@ async function offerStatusLine({ project, yes }: Options, workspace: Workspace):
   return false;
 }
 
+/** A config that is there may be the team's, so it is added to only on request. */
+async function offerCarryOver({ carryOver, yes }: Options, workspace: Workspace): Promise<CarryOver | undefined> {
+  const found = carryOver === false ? undefined : await findCarryOver(workspace);
+  if (!found?.carried.length || carryOver) return found;
+  if (process.stdin.isTTY && !yes) {
+    print(`This project has rules and checks of its own:\n${describeCarried(found).join("\n").replace(/^/gm, "  ")}`);
+    return (await confirm("Carry them over into Tenterhook's config?", false)) ? found : undefined;
+  }
+  if (!statOf(projectFile(workspace.project, "config.yaml"))) return found;
+  print("This project has rules or checks that its config lacks. To add them: tenterhook init --carry-over");
+  return undefined;
+}
+
+/** Running `init` is consent enough in a script. At a terminal, the person sees the changes first. */
+async function agreeTo(files: FileChange[], summarise: () => void, { diff, dryRun, yes }: Options): Promise<boolean> {
+  const changed = files.filter(({ before, after }) => before !== after);
+  if (diff || dryRun) for (const { file, before, after } of changed) printDiff(file, before, after);
+  summarise();
+  if (changed.length && !diff && !dryRun) print(paint("dim", "--diff shows each changed line."));
+  if (dryRun) print(changed.length ? "Nothing was changed." : "Nothing would change.");
+  else if (changed.length && !(await confirm("Make these changes?", yes || !process.stdin.isTTY)))
+    throw new Failure("Nothing was changed.");
+  return !dryRun;
+}
+
+function printProbes(probes: Probe[]): void {
+  print("Sample events, sent through the registered hook (nothing was run):");
+  printTable(
+    probes.map(({ command, got, ms }) => ["", paintVerdict(got), command, paint("dim", `${ms.toFixed(0)} ms`)]),
+  );
+}
+
 /** Returns whether every verdict was right. */
 function showVerdicts({ target, probes, fault, works }: SelfTest, workspace: Workspace): boolean {
   const host = hostNamed(target.host);
@@ -65,10 +105,7 @@ function showVerdicts({ target, probes, fault, works }: SelfTest, workspace: Wor
   const approval = host.approval?.(target.scope);
   if (approval) print(paint("yellow", approval));
   if (pausedUntil(workspace.dirs)) return true;
-  print("Sample events, sent through the registered hook (nothing was run):");
-  printTable(
-    probes.map(({ command, got, ms }) => ["", paintVerdict(got), command, paint("dim", `${ms.toFixed(0)} ms`)]),
-  );
+  printProbes(probes);
   return probes.every(({ expected, got }) => expected === got);
 }
 
@@ -78,28 +115,39 @@ const isOnPathAfterwards = ({ env }: Workspace): boolean =>
     .split(delimiter)
     .some((PATH) => !PATH.includes("_npx") && findProgram("tenterhook", { ...env, PATH }));
 
-function nextStep({ project }: Workspace): string {
-  const command = detectTestCommand(project.root);
-  return command
-    ? `An agent that changes files here cannot finish until \`${command}\` passes.\nTry that gate with \`tenterhook check\`, then commit .tenterhook/.`
+function nextStep({ config: { gates = [] } }: Workspace): string {
+  const what = gates.length > 1 ? `${gates.length} gates pass` : `\`${gates[0]?.run}\` passes`;
+  return gates.length
+    ? `An agent that changes files here cannot finish until ${what}.\nTry that with \`tenterhook check\`, then commit .tenterhook/.`
     : "No test command was found, so no gate is set.\nAdd one in .tenterhook/config.yaml, then run `tenterhook trust`.";
+}
+
+async function initManaged(options: Options, workspace: Workspace): Promise<void> {
+  const files = await planManaged(workspace);
+  const summarise = (): void => {
+    print(`${files[0]?.file}: the policy for every user of this machine`);
+    print(`${files[1]?.file}: Claude Code's managed hooks, and the mod`);
+  };
+  if (!(await agreeTo(files, summarise, options))) return;
+  const probes = await installManaged(workspace);
+  print("\nRegistered with Claude Code for every user. They need no `init`.");
+  printProbes(probes);
 }
 
 async function init(options: Options): Promise<void> {
   const planned = await currentWorkspace();
+  if (options.managed) return initManaged(options, planned);
   const needsNode = options.node || (process.platform === "win32" && !options.project);
   const way = needsNode ? "node" : options.direct ? "direct" : "relay";
   const chosen = await chooseHosts(options, planned);
   const statusLine = chosen.includes(claude) && (options.statusline ?? (await offerStatusLine(options, planned)));
-  const setup = await planSetup(chosen, options.project ? "project" : "user", way, statusLine, planned);
-  const changed = setup.changes.filter(({ before, after }) => before !== after);
-  for (const { target, before, after } of changed) printDiff(target.file, before, after);
-  if (setup.starter) printDiff(setup.starter.file, undefined, setup.starter.text);
-  const changesSomething = changed.length > 0 || setup.starter;
-  if (options.dryRun) return print(changesSomething ? "Nothing was changed." : "Nothing would change.");
-  // Running `init` is consent enough in a script. At a terminal, the person sees the changes first.
-  if (changesSomething && !(await confirm("Make these changes?", options.yes || !process.stdin.isTTY)))
-    throw new Failure("Nothing was changed.");
+  const changes = await planEntries(chosen, options.project ? "project" : "user", way, statusLine, planned);
+  const setup = { changes, config: planConfig(planned, await offerCarryOver(options, planned)) };
+  const files = [
+    ...changes.map((change) => ({ ...change, file: change.target.file })),
+    ...(setup.config ? [setup.config] : []),
+  ];
+  if (!(await agreeTo(files, () => printSummary(setup, planned), options))) return;
 
   const { backups, tests, workspace } = await applySetup(setup, planned);
   for (const backup of backups) print(`The old settings are in ${backup}.`);
@@ -107,7 +155,8 @@ async function init(options: Options): Promise<void> {
   if (pausedUntil(workspace.dirs)) print("Tenterhook is paused. `tenterhook resume` switches it on.");
   const right = tests.map((test) => showVerdicts(test, workspace));
   if (right.includes(false)) throw new Failure("Not every verdict is right. Run `tenterhook doctor`.");
-  if (setup.starter) print(`\n${nextStep(workspace)}`);
+  printDoubled(doubledHooks(workspace.config.gates, workspace), setup.config?.carried?.carried);
+  if (setup.config && !workspace.policy.inert) print(`\n${nextStep(workspace)}`);
   if (!isOnPathAfterwards(workspace))
     print(`\nTo have the \`tenterhook\` command, add ${dirname(launcherFile(workspace.dirs))} to your PATH.`);
 }
@@ -131,6 +180,15 @@ export default (command: Command): Command =>
       new Option("--node", "start Node for each event instead of a shell (the default on Windows)").conflicts("direct"),
     )
     .option("--statusline", "add the status line to Claude Code, beside any of your own")
-    .option("--dry-run", "show the changes and make none")
+    .addOption(
+      new Option(
+        "--managed",
+        "install for every user of this machine, with a policy that they cannot loosen",
+      ).conflicts(["project", "host", "direct", "node", "statusline"]),
+    )
+    .option("--carry-over", "add permissions.deny, git hooks and Stop hooks to a config that is there")
+    .option("--no-carry-over", "leave them out of a new config")
+    .option("--diff", "show each changed line")
+    .option("--dry-run", "show each changed line, and change nothing")
     .option(...yesOption)
     .action(init);

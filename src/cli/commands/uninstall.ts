@@ -1,13 +1,16 @@
 import type { Command } from "commander";
 import { managedConfigFile } from "../../config/managed.ts";
 import { stopDaemons } from "../../daemon/transport/socket/client.ts";
+import { managedSettingsFile } from "../../hosts/claude/managed.ts";
 import { hostNamed } from "../../hosts/index.ts";
 import { targetsInForce } from "../../install/checks.ts";
+import { hasManagedEntries, removeManaged } from "../../install/managed.ts";
 import { removeMod } from "../../install/mod.ts";
 import { readRecord, type Target } from "../../install/records.ts";
 import { planRemoval, registeredTargets, unregister } from "../../install/registration.ts";
 import { removeRuntime } from "../../install/runtime.ts";
 import { Failure } from "../../lib/errors.ts";
+import type { Workspace } from "../../sdk/feature.ts";
 import { auditAction } from "../audit-action.ts";
 import { describe, yesOption } from "../command.ts";
 import { printDiff } from "../diff.ts";
@@ -16,13 +19,26 @@ import { currentWorkspace } from "../workspace.ts";
 
 interface Options {
   project?: boolean;
+  managed?: boolean;
   host?: string;
   dryRun?: boolean;
   yes?: boolean;
 }
 
-async function uninstall({ project, host, dryRun, yes }: Options): Promise<void> {
+async function uninstallManaged(workspace: Workspace, { dryRun, yes }: Options): Promise<void> {
+  if (!hasManagedEntries()) return print("This machine has no managed install.");
+  if (dryRun) return print(`${managedSettingsFile} and the managed runtime would be removed. Nothing was changed.`);
+  if (!(await confirm("Remove the managed hooks for every user?", yes || !process.stdin.isTTY)))
+    throw new Failure("Nothing was changed.");
+  removeManaged(workspace);
+  const reason = `Removed ${managedSettingsFile} and the managed runtime.`;
+  print(`${reason} Until you delete ${managedConfigFile}, it holds for users with hooks of their own.`);
+  await auditAction({ command: "uninstall", verdict: "uninstalled", reason });
+}
+
+async function uninstall({ project, managed, host, dryRun, yes }: Options): Promise<void> {
   const workspace = await currentWorkspace({ quiet: true });
+  if (managed) return uninstallManaged(workspace, { dryRun, yes });
   const { dirs } = workspace;
   // An entry that a teammate committed is not this user's to remove, unless they say so.
   const chosen = (target: Target): boolean =>
@@ -52,6 +68,7 @@ async function uninstall({ project, host, dryRun, yes }: Options): Promise<void>
 export default (command: Command): Command =>
   describe(command, "Set up", "Undo what init did to the host's settings", "tenterhook uninstall")
     .option("--project", "only this project's settings")
+    .option("--managed", "the install for every user; needs an administrator")
     .option("--host <name>", "only this host")
     .option("--dry-run", "show the changes and make none")
     .option(...yesOption)

@@ -11,7 +11,6 @@ export const claude: Host = {
   events: Object.fromEntries(eventNames.map((name) => [name, name])),
   canAsk: true,
   replaces: "all",
-  mergesDuplicates: true,
   decode,
   encode,
   sample,

@@ -55,7 +55,6 @@ export const codex: Host = {
   canAsk: false,
   replaces: "all",
   outputLimit: "Its own session files keep the original.",
-  mergesDuplicates: false,
   sample,
 
   claims: (payload) => "turn_id" in payload && payload.hook_event_name !== "MessageDisplay",

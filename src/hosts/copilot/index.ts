@@ -11,7 +11,6 @@ export const copilot: Host = {
   canAsk: true,
   replaces: "all",
   outputLimit: "Its own session files keep the original, and a file mentioned with @ is not masked.",
-  mergesDuplicates: false,
   emptySettings: '{\n  "version": 1\n}\n',
 
   // The variable alone proves nothing: a Claude Code started from Copilot's shell inherits it.

@@ -58,7 +58,6 @@ export const cursor: Host = {
   // preToolUse accepts "ask" and does not enforce it.
   canAsk: false,
   replaces: "nothing",
-  mergesDuplicates: false,
   untested: true,
   emptySettings: '{\n  "version": 1\n}\n',
 

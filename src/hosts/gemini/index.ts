@@ -35,7 +35,6 @@ export const gemini: Host = {
   canAsk: false,
   replaces: "all",
   outputLimit: "A file mentioned with @ is not masked.",
-  mergesDuplicates: true,
 
   claims: ({ hook_event_name: name }) => /^(Before|After)(Tool|Agent)$/.test(String(name)),
 

@@ -1,4 +1,4 @@
-import { directRoute, pluginCommand, rerouted } from "../../own-entry.ts";
+import { directRoute, isManagedHandler, pluginCommand, rerouted } from "../../own-entry.ts";
 import type { Handler, Settings } from "./api.ts";
 import { bridgeEvent, modRoute } from "./protocol.ts";
 
@@ -42,7 +42,7 @@ export const pluginOrders: Orders = {
 /** Undefined where Tenterhook is not registered. `managed` is the part of the settings that an administrator set. */
 export function ordersIn(settings: Settings, managed: Settings = {}): Orders | undefined {
   const guards = JSON.stringify(guardsIn(settings));
-  const starters = guardsIn(settings)
+  const starters = [...guardsIn(settings), ...guardsIn(managed)]
     .map((handler) => rerouted(handler, modRoute, bridgeEvent))
     .filter((handler) => handler !== undefined);
   // The last entry outranks the others, as a run's does. One that needs no shell also starts on Windows.
@@ -63,6 +63,7 @@ export function ordersIn(settings: Settings, managed: Settings = {}): Orders | u
  */
 export function takenOver(settings: Settings, { wayBack, guard }: Orders): Settings {
   const forEvent = (event: string, handler: Handler): Handler[] => {
+    if (isManagedHandler(handler)) return [handler];
     if ((ends.includes(event) ? wayBack : event === "PreToolUse" && guard) && isOurs(handler)) return [];
     return [(marked.includes(event) && rerouted(handler, modRoute)) || handler];
   };
