@@ -11,17 +11,18 @@ const layers = [
 
 // The features whose api.ts and table.ts each feature may import.
 const uses = {
-  approvals: ["notify", "hub"],
-  commands: ["messages"],
+  approvals: ["notify", "hub", "gates", "timeline"],
+  commands: ["timeline", "messages"],
   context: ["gates", "messages"],
   gates: ["timeline", "log", "messages"],
-  guard: ["timeline"],
+  guard: ["approvals", "timeline"],
   load: ["messages"],
-  log: ["messages"],
-  memory: ["gates", "status", "messages"],
+  log: ["approvals", "messages"],
+  memory: ["timeline", "gates", "status", "messages"],
   notify: ["gates"],
   secrets: ["guard", "timeline", "log"],
   status: ["approvals", "gates", "load", "hub"],
+  teams: ["timeline"],
   "user-hooks": ["messages"],
   worktrees: ["timeline", "log", "messages"],
 };

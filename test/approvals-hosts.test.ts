@@ -16,6 +16,6 @@ test.each(["codex", "gemini", "copilot"])(
 
     expect((await session).sent).toContain("Not that one");
     expect([box.exists("approved"), box.exists("denied")]).toEqual([true, false]);
-    expect(await box.json(["approvals", "--all"])).toHaveLength(2);
+    expect(await box.json(["approvals", "--all"])).toMatchObject([{ ran: false }, { ran: true }]);
   },
 );

@@ -1,5 +1,6 @@
 import { optionsForPerson } from "../features/approvals/backend/types.ts";
 import { answerHeld } from "../features/approvals/person.ts";
+import { headlineOf } from "../features/approvals/state.ts";
 import { isAbandoned } from "../runs/record.ts";
 import { paint, print, printJson, progress } from "./output.ts";
 
@@ -8,7 +9,7 @@ export async function answer(id: string, ruling: { approve: boolean; note?: stri
   const place = optionsForPerson(process.env);
   const held = await answerHeld(place, id, ruling);
   if (json) printJson(held);
-  else print(ruling.approve ? paint("green", "Approved") : paint("red", "Denied"), ` ${held.id}: ${held.summary}`);
+  else print(ruling.approve ? paint("green", "Approved") : paint("red", "Denied"), ` ${held.id}: ${headlineOf(held)}`);
   if (held.run && isAbandoned(place.dirs, held.run))
     progress(`The run's process is gone. Pick it up with \`tenterhook run --resume ${held.run}\`.`);
 }

@@ -8,6 +8,7 @@ import { sections as shortcuts } from "./context/shortcuts/config.ts";
 import { sections as format } from "./format/config.ts";
 import { sections as gates } from "./gates/config.ts";
 import { sections as guard } from "./guard/config.ts";
+import { sections as hub } from "./hub/config.ts";
 import { sections as load } from "./load/config.ts";
 import { sections as memory } from "./memory/config.ts";
 import { sections as notify } from "./notify/config.ts";
@@ -35,5 +36,6 @@ export const sections: readonly Section[] = [
   approvals,
   load,
   notify,
+  hub,
   schedules,
 ].flat();

@@ -1,6 +1,9 @@
 import { setImmediate as yieldToLoop } from "node:timers/promises";
 import type { Kysely } from "kysely";
 import { z } from "zod";
+import { heldTopic } from "../features/approvals/notices.ts";
+import type { HeldCall } from "../features/approvals/table.ts";
+import { withdraw } from "../features/notify/table.ts";
 import { registry } from "../features/tables.ts";
 import type { InboxItem } from "../runs/table.ts";
 import { inChunks } from "../store/chunks.ts";
@@ -45,6 +48,7 @@ async function store(hub: Hub, db: HubDb, batches: Batch[]): Promise<void> {
     ) as never[];
     const added = await (sync.save ? sync.save(db as unknown as Kysely<unknown>, rows) : insertNew(db, name, rows));
     if (kind === "result") for (const item of added as InboxItem[]) await queueResult(hub, db, item);
+    if (kind === "approval") for (const { id } of added as HeldCall[]) await withdraw(db, heldTopic(id));
   }
 }
 

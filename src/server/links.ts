@@ -1,6 +1,7 @@
 import type { Hono } from "hono";
 import { html } from "hono/html";
 import { readLink, redeemLink } from "../features/approvals/links.ts";
+import { describeTooLate, factLinesOf } from "../features/approvals/state.ts";
 import type { HeldCall } from "../features/approvals/table.ts";
 import { visible } from "../lib/text/text.ts";
 import { limitStrangers } from "./access.ts";
@@ -8,10 +9,13 @@ import type { Hub, ServerEnv } from "./hub.ts";
 import { documentOf, type Html } from "./pages.ts";
 import { announceRuling } from "./routes/approvals.ts";
 
-const about = ({ summary, reason, cwd, machine }: HeldCall): Html =>
-  html`<pre class="code">${visible(summary)}</pre>
-<p class="prose">${visible(reason)}</p>
+const about = (held: HeldCall): Html => {
+  const { summary, reason, cwd, machine, facts } = held;
+  const code = (text?: string): Html | undefined => (text ? html`<pre class="code">${visible(text)}</pre>` : undefined);
+  return html`${facts.cause && html`${code(facts.cause)}<p class="facts">That is part of:</p>`}${code(summary)}
+<p class="prose">${visible([reason, ...factLinesOf(held)].join("\n"))}</p>
 <p class="facts">${visible(machine ? `${cwd} on ${machine}` : cwd)}</p>`;
+};
 
 const card = (title: string, rest: Html): Html =>
   documentOf("../", html`<main class="alone"><article class="card"><h1>${title}</h1>${rest}</article></main>`);
@@ -25,7 +29,7 @@ If the call still waits, answer it on <a href="../">the page</a>.</p>`,
 /** What a link shows in place of the API's JSON when the server fails or refuses. */
 export const linkFailure = (message: string): Html =>
   card("This did not get through", html`<p>${message}</p><p>Open the link again to see how the call stands.</p>`);
-const over = (held: HeldCall): Html => card(`This call is already ${held.state}`, about(held));
+const over = (held: HeldCall): Html => card(visible(describeTooLate(held)), about(held));
 
 /** A link's signature is its whole authority, so it works from any site, such as ntfy's web app. */
 export function serveLinks(app: Hono<ServerEnv>, hub: Hub): void {
@@ -45,10 +49,12 @@ export function serveLinks(app: Hono<ServerEnv>, hub: Hub): void {
     return context.html(card(`${verb} this call?`, html`${about(link.held)}${as}${form}`));
   });
   app.post("/link/:token", async (context) => {
-    const ruled = await redeemLink(hub.db, context.req.param("token"), "a notification's link");
+    const ruled = await redeemLink(hub.db, context.req.param("token"), "a notification's link", (held) =>
+      announceRuling(hub, held),
+    );
     if (!ruled) return context.html(invalid, 404);
     if (!ruled.won) return context.html(over(ruled.held), 410);
-    announceRuling(hub, ruled.held);
+
     return context.html(card(ruled.held.state === "approved" ? "Approved" : "Denied", about(ruled.held)));
   });
 }

@@ -28,6 +28,7 @@ export const path = clipped(600);
 export const prose = clipped(20_000);
 export const machine = name.describe("The name of the token that reported it; empty for the server's own machine");
 export const origin = { machine, host: name, session: name, project: path };
+export const fileStat = z.object({ path: clipped(5000), added: count, removed: count, binary: z.boolean() });
 export const jsonList = z
   .string()
   .refine((json) => Array.isArray(attempt(() => JSON.parse(json))), "expected a JSON list");

@@ -23,6 +23,8 @@ export interface Sync<Schema> {
     /** While a row matches this too, the daemon stays, or the hub would take the row for lost. */
     busy: string;
   };
+  /** Its rows are sent again on each update, though they are not `live`. */
+  updates?: boolean;
   /** A full queue drops other rows, but never these. */
   neverDropped?: boolean;
   /** Reads the row with this key, if `row` is not how it is stored. */
@@ -53,6 +55,8 @@ export interface Table<Schema = unknown> {
     sync?: Sync<Schema>;
     /** The audit trail lists them, by `at` and `id`. */
     audit?: boolean;
+    /** Turns stored rows into what the audit trail shows, if those differ. */
+    present?(db: Kysely<Schema>, rows: never[]): object[] | Promise<object[]>;
   };
 }
 

@@ -29,6 +29,7 @@ export const decisionRow = (fields = {}) => ({
   hook: "guard",
   verdict: "deny",
   rule: "git.reset-hard",
+  held: "",
   summary: "git reset --hard",
   reason: "git reset --hard would discard uncommitted changes in src/api.ts and 2 more files.",
   trace: '[{"hook":"guard","ms":0.4,"answers":["deny"],"failed":false}]',

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { backendsForPerson } from "../../features/approvals/backend/index.ts";
 import { optionsForPerson } from "../../features/approvals/backend/types.ts";
-import { describeState } from "../../features/approvals/state.ts";
+import { describeOutcome, factLinesOf } from "../../features/approvals/state.ts";
 import type { HeldCall } from "../../features/approvals/table.ts";
 import { formatDuration } from "../../lib/text/duration.ts";
 import { indented } from "../../lib/text/text.ts";
@@ -16,15 +16,25 @@ interface Options {
 }
 
 function show(held: HeldCall): void {
-  const { id, state, at, decidedAt, expiresAt, machine, cwd, summary, reason, note } = held;
+  const { id, state, at, decidedAt, expiresAt, machine, cwd, summary, reason, note, facts } = held;
   const waits = state === "pending";
   const when = waits
     ? `${formatDuration(expiresAt - Date.now())} left`
     : new Date(decidedAt ?? at).toLocaleString("sv");
   const style = waits ? "yellow" : state === "approved" ? "green" : "red";
-  print(id, "  ", paint(style, describeState(held)), `  ${when}  `, paint("dim", machine ? `${machine}:${cwd}` : cwd));
+  print(
+    id,
+    "  ",
+    paint(style, describeOutcome(held)),
+    `  ${when}  `,
+    paint("dim", machine ? `${machine}:${cwd}` : cwd),
+  );
   print(paint("bold", indented(summary)));
-  print(indented(note ? `${reason}\nThe answer: ${note}` : reason));
+  if (facts.cause) print(indented("Held for: "), paint("bold", facts.cause));
+  const answers = [note && `The answer: ${note}`, facts.overruled && `Too late to count: ${facts.overruled}`];
+  print(indented([reason, ...factLinesOf(held), ...answers].filter(Boolean).join("\n")));
+  for (const line of facts.diff?.split("\n") ?? [])
+    print(paint(line.startsWith("+") ? "green" : line.startsWith("-") ? "red" : "dim", `    ${line}`));
 }
 
 export default (command: Command): Command =>
@@ -35,7 +45,13 @@ export default (command: Command): Command =>
     .action(async ({ json, all, limit }: Options) => {
       const backends = await backendsForPerson(optionsForPerson(process.env));
       const lists = await Promise.all(backends.map((backend) => orNone(backend.list({ all, limit }))));
-      const unique = new Map(lists.flat().map((held) => [held.id, held]));
+      // This machine knows how its calls ended before its hub does.
+      const unique = new Map(
+        lists
+          .flat()
+          .toReversed()
+          .map((held) => [held.id, held]),
+      );
       const calls = [...unique.values()].sort((a, b) => b.at - a.at).slice(0, limit);
       if (json) return printJson(calls);
       calls.forEach(show);

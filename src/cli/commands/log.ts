@@ -1,12 +1,13 @@
 import type { Command } from "commander";
 import * as v from "valibot";
 import { findProject } from "../../config/project.ts";
+import { describeOutcome } from "../../features/approvals/state.ts";
 import { builtInRules } from "../../features/guard/rules/index.ts";
-import { countInterruptions, decisionTables, type Interruptions, listDecisions } from "../../features/log/table.ts";
+import { countInterruptions, type Interruptions, listDecisions, openDecisions } from "../../features/log/table.ts";
 import { dirsOf } from "../../lib/dirs.ts";
 import { indented } from "../../lib/text/text.ts";
 import { parseStored } from "../../store/json.ts";
-import { openTables } from "../../store/tables.ts";
+
 import { countArgument, describe, durationArgument, jsonOption } from "../command.ts";
 import { paint, paintVerdict, print, printJson, printTable } from "../output.ts";
 
@@ -48,7 +49,7 @@ export default (command: Command): Command =>
     .option("--rules", "count the stops by rule, with the config line that quietens each")
     .option(...jsonOption)
     .action(async ({ json, limit, session, since, here, rules }: Options) => {
-      const db = await openTables(dirsOf(process.env), decisionTables);
+      const db = await openDecisions(dirsOf(process.env));
       const project = here ? findProject(process.cwd()).root : undefined;
       const filter = { limit, session, project, since: since && Date.now() - since };
       if (rules) return printInterruptions((await countInterruptions(db, filter)).slice(0, limit), json);
@@ -61,7 +62,7 @@ export default (command: Command): Command =>
           })),
         );
       if (!decisions.length) print("No decisions yet. Calls that pass without objection are not logged.");
-      for (const { at, verdict, event, hook, rule, project, summary, reason } of decisions) {
+      for (const { at, verdict, event, hook, rule, project, summary, reason, outcome } of decisions) {
         print(
           paint("dim", new Date(at).toLocaleString("sv")),
           "  ",
@@ -70,6 +71,8 @@ export default (command: Command): Command =>
           paint("dim", project),
         );
         if (summary) print(paint("bold", indented(summary)));
+        if (outcome?.cause) print(indented("Held for: "), paint("bold", outcome.cause));
         print(indented(reason));
+        if (outcome) print(paint(outcome.ran ? "green" : "yellow", indented(`Outcome: ${describeOutcome(outcome)}`)));
       }
     });

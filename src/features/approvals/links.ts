@@ -1,7 +1,8 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import type { Kysely } from "kysely";
 import { randomHex } from "../../lib/hash.ts";
-import { type ApprovalSchema, decideHeld, getHeld, type HeldCall } from "./table.ts";
+import { rule } from "./rule.ts";
+import { type ApprovalSchema, getHeld, type HeldCall } from "./table.ts";
 
 type Db = Kysely<ApprovalSchema>;
 
@@ -38,9 +39,14 @@ export async function readLink(db: Db, token: string): Promise<(LinkClaim & { he
  * Gives the token's decision, in the name of `anyone` if it names nobody. Undefined for a token that we did not sign;
  * `won` is false for a replayed or expired one.
  */
-export async function redeemLink(db: Db, token: string, anyone: string): ReturnType<typeof decideHeld> {
+export async function redeemLink(
+  db: Db,
+  token: string,
+  anyone: string,
+  onStored?: (held: HeldCall) => void,
+): ReturnType<typeof rule> {
   const link = await readLink(db, token);
-  return link && decideHeld(db, link.held.id, { approve: link.approve, by: link.person ?? anyone });
+  return link && rule(db, link.held.id, { approve: link.approve, by: link.person ?? anyone, via: "link" }, onStored);
 }
 
 /** Makes every link that was sent so far worthless, since there is no telling who has seen which. */

@@ -5,7 +5,7 @@ import { type Channel, definitionOf, type Notice } from "../notify/api.ts";
 import { signLink } from "./links.ts";
 import { cutOpenly } from "./mask.ts";
 import { replyTopic } from "./replies.ts";
-import { describeWait } from "./state.ts";
+import { describeWait, factLinesOf, headlineOf } from "./state.ts";
 import type { ApprovalSchema, HeldCall } from "./table.ts";
 
 /** The outbox topic of a call's notice, which is withdrawn with the answer. */
@@ -14,8 +14,10 @@ export const heldTopic = (id: string): string => `held ${id}`;
 /** What fits an ntfy message beside its buttons. The notifier's own cut would take the middle out without saying so. */
 const summaryBytes = 2000;
 
-function fitted(summary: string): string {
-  const shown = visible(summary);
+/** The call, after the part that it is held for. */
+function fitted({ summary, facts: { cause } }: HeldCall): string {
+  const shown = visible(cause ? `${cause}\n\n[That is part of:]\n${summary}` : summary);
+
   const bytes = Buffer.byteLength(JSON.stringify(shown.slice(0, summaryBytes)));
   return cutOpenly(shown, Math.floor(Math.min(shown.length, summaryBytes) * Math.min(1, summaryBytes / bytes)));
 }
@@ -44,8 +46,9 @@ export async function heldNotice(
     kind: "held",
     title: `Approve a call in ${basename(project)}${machine && ` on ${machine}`}?`,
     body: [
-      fitted(summary),
+      fitted(held),
       "",
+      ...factLinesOf(held).map((line) => clip(line, 200)),
       clip(reason, 300),
       `In ${clip(cwd, 150)}. Denied after ${describeWait(held)} with no answer.`,
       `tenterhook approve ${id}`,
@@ -59,13 +62,13 @@ export async function heldNotice(
 
 /** Says that the buttons of a call's first notice do nothing, since a tap on them would seem to succeed. */
 export function deadButtonsNotice(held: HeldCall, key: string, why: string, base?: string): Notice {
-  const { id, summary, project, machine, expiresAt } = held;
+  const { id, project, machine, expiresAt } = held;
   return {
     key: `${heldTopic(id)} ${key}`,
     topic: `${heldTopic(id)} buttons`,
     kind: "held",
     title: `The buttons for a call in ${basename(project)}${machine && ` on ${machine}`} do not work`,
-    body: [why, clip(summary, 300), `Answer on the page, or with: tenterhook approve ${id}`].join("\n\n"),
+    body: [why, clip(headlineOf(held), 300), `Answer on the page, or with: tenterhook approve ${id}`].join("\n\n"),
     link: base,
     expires: expiresAt,
   };

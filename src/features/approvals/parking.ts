@@ -34,7 +34,7 @@ export interface Parkable {
 
 const storedParkable: Stored<Parkable> = v.object({ call: v.string(), cwd: v.string() });
 
-const storedHeld: Stored<HeldCall> = v.object({
+const storedHeld: Stored<Omit<HeldCall, "via" | "ran" | "facts">> = v.object({
   id: v.string(),
   machine: v.string(),
   host: v.string(),
@@ -66,8 +66,11 @@ export const markParkable = (dirs: Dirs, run: string, mark: Parkable): void =>
 /** The call that was held last. While the run is parked, it is the one that it parked on. */
 export function lastHeld(dirs: Dirs, run: string): HeldCall | undefined {
   const file = runFile(dirs, run, "held.json");
-  return statOf(file) && readStored(storedHeld, file);
+  const held = statOf(file) && readStored(storedHeld, file);
+  return held && { via: "", ran: null, facts: {}, ...held };
 }
 
 export const markHeld = (dirs: Dirs, held: HeldCall): void =>
-  writeAtomic(runFile(dirs, held.run, "held.json"), JSON.stringify(held), { durable: true });
+  writeAtomic(runFile(dirs, held.run, "held.json"), JSON.stringify({ ...held, facts: { cause: held.facts.cause } }), {
+    durable: true,
+  });

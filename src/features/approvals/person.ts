@@ -1,11 +1,11 @@
-import { hostname, userInfo } from "node:os";
 import { allFacts } from "../../hosts/facts.ts";
 import type { Env } from "../../lib/dirs.ts";
-import { attempt, Failure, UsageError } from "../../lib/errors.ts";
+import { Failure, UsageError } from "../../lib/errors.ts";
 import { ancestry, commandLineOf } from "../../lib/process/ancestry.ts";
 import { backendsForPerson } from "./backend/index.ts";
 import type { BackendOptions } from "./backend/types.ts";
-import { describeState } from "./state.ts";
+import { localPerson } from "./identify.ts";
+import { describeTooLate } from "./state.ts";
 import type { HeldCall } from "./table.ts";
 
 /** What hosts, and `run`, put into the environment of an agent's commands. */
@@ -40,10 +40,9 @@ export async function answerHeld(
     if (!held) continue;
     if (other) throw new Failure(`More than one held call starts with ${start}. Give more of the id.`);
     if (await descendsFromHost(held, options.env)) throw byAgent;
-    const by = `${attempt(() => userInfo().username) ?? "someone"}@${hostname()}`;
-    const ruled = await backend.decide(held.id, { ...answer, by });
+    const ruled = await backend.decide(held.id, { ...answer, by: localPerson(), via: "command" });
     if (ruled?.won) return ruled.held;
-    throw new Failure(`${held.id} no longer waits: it is ${describeState(ruled?.held ?? held)}. Nothing was changed.`);
+    throw new Failure(`${held.id} no longer waits. ${describeTooLate(ruled?.held ?? held)}`);
   }
   throw new Failure(`There is no held call ${id}. \`tenterhook approvals\` lists them.`);
 }

@@ -72,10 +72,7 @@ export async function followReplies(
   signal: AbortSignal,
   { onRuling, onError }: ReplyListeners,
 ): Promise<void> {
-  const redeem = async (link: string): Promise<void> => {
-    const ruled = await redeemLink(db, link, "ntfy button");
-    if (ruled?.won) onRuling?.(ruled.held);
-  };
+  const redeem = (link: string): Promise<unknown> => redeemLink(db, link, "ntfy button", onRuling);
   const follow = async (destination: WithButtons): Promise<void> => {
     for (let failures = 0; !signal.aborted; ) {
       const started = Date.now();

@@ -1,6 +1,7 @@
 import type { Config } from "../../config/types.ts";
 import type { Call } from "../../sdk/call.ts";
 import { matches } from "../../shell/match.ts";
+import type { Effect, SimpleCommand } from "../../shell/types.ts";
 
 const words = (text: string): Set<string> => new Set(text.split(" "));
 
@@ -35,6 +36,28 @@ export function toolSends(name: string): boolean {
 const namesTool = (pattern: string, { tool }: Call): boolean =>
   matches(pattern, { program: tool, args: [], cwd: "", via: [], vars: {} });
 
+const sendingEffects = (call: Call, pass: readonly string[] = []): Effect<"remote">[] =>
+  (call.kind === "shell" ? call.analysis.effects : []).filter(
+    (effect): effect is Effect<"remote"> =>
+      effect.kind === "remote" &&
+      effect.action !== "change" &&
+      !pass.some((pattern) => matches(pattern, effect.command)),
+  );
+
+/** Whether the call publishes or sends something. */
+export const sends = (call: Call): boolean =>
+  call.kind === "mcp" ? toolSends(call.name) : sendingEffects(call).length > 0;
+
+/** Each command of the call that would make it wait by itself. */
+export function heldCommands(call: Call, { approvals }: Config, inRun: boolean): SimpleCommand[] {
+  const { hold = [], pass } = approvals ?? {};
+  const commands = call.kind === "shell" ? call.commands : [];
+  return [
+    ...commands.filter((command) => hold.some((pattern) => matches(pattern, command))),
+    ...(inRun ? sendingEffects(call, pass).map(({ command }) => command) : []),
+  ];
+}
+
 /** Why the call must wait for a person, apart from what other hooks ask. */
 export function whyHeld(call: Call, { approvals }: Config, inRun: boolean): string | undefined {
   const { hold = [], pass = [] } = approvals ?? {};
@@ -46,10 +69,6 @@ export function whyHeld(call: Call, { approvals }: Config, inRun: boolean): stri
   if (!inRun) return undefined;
   if (call.kind === "mcp" && toolSends(call.name) && !pass.some((pattern) => namesTool(pattern, call)))
     return `${call.tool} publishes or sends something, in an unattended run.`;
-  for (const effect of call.kind === "shell" ? call.analysis.effects : []) {
-    if (effect.kind !== "remote" || effect.action === "change") continue;
-    if (!pass.some((pattern) => matches(pattern, effect.command)))
-      return `${effect.what} publishes or sends something, in an unattended run.`;
-  }
-  return undefined;
+  const [effect] = sendingEffects(call, pass);
+  return effect && `${effect.what} publishes or sends something, in an unattended run.`;
 }

@@ -4,6 +4,7 @@ import { findSecrets } from "../../lib/secrets/mask.ts";
 import { positionAt } from "../../lib/text/text.ts";
 import { summarise } from "../../sdk/call.ts";
 import { type FeatureContext, probeSession } from "../../sdk/feature.ts";
+import { notePass } from "../approvals/api.ts";
 import { type Finding, judge, ruleNamed, unsavedFindings } from "./judge.ts";
 import { verdictFor } from "./policy.ts";
 
@@ -56,7 +57,10 @@ export async function answerCall(context: CallContext, canAsk: boolean): Promise
       call.kind === "shell" ? call.command : call.input,
       findings.map(({ rule }) => rule),
     );
-    if (usePass(dirs, code)) return [];
+    if (usePass(dirs, code)) {
+      notePass(call, reasons.join("\n"), findings.map(({ rule }) => rule).join());
+      return [];
+    }
     const noted = await noteRefusal(dirs, {
       code,
       at: Date.now(),

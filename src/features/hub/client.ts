@@ -61,7 +61,8 @@ export async function askHub<T>(
     throw new HubFailure(`The hub at ${url} cannot be reached: ${messageOf(error) || codeOf(error)}.`);
   });
   const answer = attempt(() => JSON.parse(body));
-  if (ok && reply(await import("../../store/fields.ts")).safeParse(answer).success) return answer;
+  const read = ok ? reply(await import("../../store/fields.ts")).safeParse(answer) : undefined;
+  if (read?.success) return read.data;
   if (typeof answer?.error === "string") throw new HubFailure(`${url}: ${clip(answer.error, 500)}`, status);
   throw new HubFailure(`${url} answered with status ${status}, and not as a Tenterhook hub does.`);
 }

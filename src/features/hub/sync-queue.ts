@@ -14,7 +14,7 @@ export interface SyncQueue {
 async function ensureTriggers({ db, synced }: SyncQueue): Promise<void> {
   const { rows } = await sql<{ sql: string }>`select sql from sqlite_master where type = 'trigger'`.execute(db);
   for (const { name: table, kind, key, sync } of synced) {
-    for (const change of sync.live ? (["insert", "update"] as const) : (["insert"] as const)) {
+    for (const change of sync.live || sync.updates ? (["insert", "update"] as const) : (["insert"] as const)) {
       const wanted = triggerSql({ table, kind, key, change });
       if (rows.some((row) => row.sql === wanted)) continue;
       await db.transaction().execute(async (transaction) => {

@@ -58,8 +58,8 @@ export const syncQueueTables = defineTables<SyncQueueSchema>({
     },
     hub_outbox: {
       holds: "The keys of rows not yet sent to a hub",
-      keep: { own: "Until sent; the newest 50,000 and every result" },
-      erase: { where: "kind != 'result'" },
+      keep: { own: "Until sent; the newest 50,000, and every result and answer" },
+      erase: { where: "kind not in ('result', 'approval')" },
     },
   },
 });

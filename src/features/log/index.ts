@@ -9,14 +9,19 @@ import { messageOf } from "../../lib/errors.ts";
 import { logError } from "../../lib/log.ts";
 import { type Call, summarise } from "../../sdk/call.ts";
 import { defineFeature, type FeatureContext } from "../../sdk/feature.ts";
+import { recordOf } from "../approvals/api.ts";
 import { tellLater } from "../messages/api.ts";
 import { recordDecision } from "./table.ts";
 
 async function record(context: FeatureContext<EventName> & { outcome: Outcome; call?: Call }): Promise<void> {
   const { outcome, call, event, session, project, dirs } = context;
-  const verdict = outcome.verdict ?? answersOf(outcome, "endTurn")[0]?.kind;
-  if (!verdict) return;
-  const deciding = answersOf(outcome, verdict);
+  const { id: held, logged, pass } = (call && recordOf(call)) ?? {};
+  const verdict = outcome.verdict ?? answersOf(outcome, "endTurn")[0]?.kind ?? (pass && "allow");
+  if (!verdict || logged) return;
+  const deciding = [
+    ...answersOf(outcome, verdict),
+    ...(pass && verdict === "allow" ? [{ hook: "guard", ...pass }] : []),
+  ];
   const list = (names: (string | undefined)[]): string => [...new Set(names.filter(Boolean))].join(",");
   await recordDecision(dirs, {
     host: session.host,
@@ -27,7 +32,8 @@ async function record(context: FeatureContext<EventName> & { outcome: Outcome; c
     rule: list(deciding.map(({ rule }) => rule)),
     verdict,
     // Only a call that was stopped or held may be stored.
-    summary: call && (verdict === "allow" ? call.tool : summarise(call)),
+    summary: call && (verdict === "allow" && !held ? call.tool : summarise(call)),
+    held,
     reason: reasonOf(outcome) || deciding.map(({ reason }) => reason).join("\n"),
     trace: JSON.stringify(
       outcome.trace.map(({ hook, ms, answers, failure }) => ({

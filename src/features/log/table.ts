@@ -1,8 +1,11 @@
-import type { Kysely } from "kysely";
+import { type ExpressionBuilder, type Kysely, sql } from "kysely";
 import type { Dirs } from "../../lib/dirs.ts";
 import { randomHex } from "../../lib/hash.ts";
 import { redact } from "../../lib/secrets/redact.ts";
+
 import { defineRow, defineTables, openTables } from "../../store/tables.ts";
+import type { CallOutcome } from "../approvals/api.ts";
+import { type ApprovalSchema, approvalTables, asOfNow, fromRow } from "../approvals/table.ts";
 
 export interface Decision {
   id: string;
@@ -24,6 +27,13 @@ export interface Decision {
   reason: string;
   /** Each hook's time and answers, as JSON. */
   trace: string;
+  /** The id of the call's record among the approvals, if a person was asked about it or let it through. */
+  held: string;
+}
+
+/** A decision as it is shown, with what came of its call where that has a record. */
+export interface ListedDecision extends Decision {
+  outcome?: Required<CallOutcome> & { note: string; cause?: string };
 }
 
 export interface DecisionSchema {
@@ -56,6 +66,7 @@ export const decisionRow = defineRow<Decision>()(({ z, origin, name, prose, text
     summary: prose,
     reason: prose,
     trace: text(100_000).pipe(jsonList).describe("Each hook's time and answers, as JSON"),
+    held: name.default("").describe("The id of the call's record among the approvals, if it has one"),
   }),
 );
 
@@ -73,6 +84,11 @@ export const decisionTables = defineTables<DecisionSchema>({
       await schema.createIndex("decisions_at").on("decisions").columns(["at", "id"]).execute();
       await schema.createIndex("decisions_session").on("decisions").columns(["session", "at"]).execute();
     },
+    ({ schema }) =>
+      schema
+        .alterTable("decisions")
+        .addColumn("held", "text", (column) => column.notNull().defaultTo(""))
+        .execute(),
   ],
   onHub: true,
   tables: {
@@ -81,13 +97,13 @@ export const decisionTables = defineTables<DecisionSchema>({
       perMachine: true,
       keep: { rows: 200_000 },
       erase: true,
-      hub: { kind: "decision", row: decisionRow, key: ["id"], sync: {}, audit: true },
+      hub: { kind: "decision", row: decisionRow, key: ["id"], sync: {}, audit: true, present: withOutcomes },
     },
   },
 });
 
 export type NewDecision = Pick<Decision, "host" | "session" | "project" | "event" | "hook" | "verdict" | "reason"> &
-  Partial<Pick<Decision, "rule" | "summary" | "trace">>;
+  Partial<Pick<Decision, "rule" | "summary" | "trace" | "held">>;
 
 /** It starts with the time, so that a hub's index of ids grows at its end. */
 export const decisionId = (at: number): string => at.toString(16) + randomHex(6);
@@ -99,7 +115,16 @@ export async function recordDecision(dirs: Dirs, decision: NewDecision): Promise
   const db = await openTables(dirs, decisionTables);
   await db
     .insertInto("decisions")
-    .values({ id: decisionId(at), at, machine: "", rule: "", trace: "[]", ...decision, ...texts })
+    .values({
+      id: decisionId(at),
+      at,
+      machine: "",
+      rule: "",
+      trace: "[]",
+      ...decision,
+      held: decision.held ?? "",
+      ...texts,
+    })
     .execute();
 }
 
@@ -114,38 +139,92 @@ export interface DecisionFilter {
   machine?: string;
   session?: string;
   project?: string;
+  /** Or `approved` or `refused`, for what came of a call that a person was asked about. */
   verdict?: string;
   since?: number;
   /** Only those that come after this one in the list. */
   before?: PageCursor;
-  /** Text in the call, the reason, the rule, the project or the machine, in any letter case. */
+  /** Words, in any order and letter case. Each is in the call, the reason, the rule, the place or who answered. */
   search?: string;
 }
 
+type Db = Kysely<DecisionSchema>;
+type Joined = DecisionSchema & ApprovalSchema;
+
+/** This user's decisions, ready for `listDecisions`. */
+export async function openDecisions(dirs: Dirs): Promise<Db> {
+  await openTables(dirs, approvalTables);
+  return openTables(dirs, decisionTables);
+}
+
+/** A machine names its own records. The server's own machine may also hold its calls on that server, under a name. */
+const mayShow = (decision: Decision, machine: string): boolean =>
+  decision.machine === "" || decision.machine === machine;
+
+async function withOutcomes(db: Db, decisions: Decision[]): Promise<ListedDecision[]> {
+  const ids = decisions.flatMap(({ held }) => held || []);
+  if (!ids.length) return decisions;
+  const rows = await (db as unknown as Kysely<Joined>)
+    .selectFrom("approvals")
+    .selectAll()
+    .where("id", "in", ids)
+    .execute();
+  const records = new Map(rows.map((row) => [row.id, asOfNow(fromRow(row))]));
+  return decisions.map((decision) => {
+    const record = records.get(decision.held);
+    if (!record || !mayShow(decision, record.machine)) return decision;
+    const { state, decidedBy, via, ran, usedAt, note, facts } = record;
+    return { ...decision, outcome: { state, decidedBy, via, ran, usedAt, note, cause: facts.cause } };
+  });
+}
+
+const searched = [
+  ...(["summary", "reason", "rule", "project", "machine", "verdict"] as const).map((name) => `decisions.${name}`),
+  "approvals.decidedBy",
+  "approvals.summary",
+];
+
+/** The two engines share no plain test for a substring, but a text that `replace` changes holds it. */
+const holdsWord = ({ or, eb, fn, val }: ExpressionBuilder<Joined, keyof Joined>, word: string) =>
+  or(
+    searched.map((column) => {
+      const lower = fn<string>("lower", [sql.ref(column)]);
+      return eb(fn("replace", [lower, fn("lower", [val(word)]), val("")]), "!=", lower);
+    }),
+  );
+
 /** Newest first. */
-export function listDecisions(
-  db: Kysely<DecisionSchema>,
-  { limit, since, before, search, ...equal }: DecisionFilter,
-): Promise<Decision[]> {
-  let query = db.selectFrom("decisions").selectAll().orderBy("at", "desc").orderBy("id", "desc").limit(limit);
-  for (const column of ["machine", "session", "project", "verdict"] as const) {
+export async function listDecisions(
+  db: Db,
+  { limit, since, before, search = "", verdict, ...equal }: DecisionFilter,
+): Promise<ListedDecision[]> {
+  let query = (db as unknown as Kysely<Joined>)
+    .selectFrom("decisions")
+    .leftJoin("approvals", (join) =>
+      join.onRef("approvals.id", "=", "decisions.held").on(sql<boolean>`decisions.machine in ('', approvals.machine)`),
+    )
+    .selectAll("decisions")
+    .orderBy("decisions.at", "desc")
+    .orderBy("decisions.id", "desc")
+    .limit(limit);
+  for (const column of ["machine", "session", "project"] as const) {
     const value = equal[column];
-    if (value !== undefined) query = query.where(column, "=", value);
+    if (value !== undefined) query = query.where(`decisions.${column}`, "=", value);
   }
-  if (since) query = query.where("at", ">=", since);
-  if (before) query = query.where((row) => row(row.refTuple("at", "id"), "<", row.tuple(before.at, before.id)));
-  if (search) {
-    // The two engines share no plain test for a substring, but a text that `replace` changes holds it.
-    query = query.where(({ or, eb, fn, val }) =>
-      or(
-        (["summary", "reason", "rule", "project", "machine"] as const).map((column) => {
-          const lower = fn<string>("lower", [column]);
-          return eb(fn("replace", [lower, fn("lower", [val(search)]), val("")]), "!=", lower);
-        }),
-      ),
-    );
-  }
-  return query.execute();
+  if (verdict === "approved") query = query.where("approvals.state", "=", "approved");
+  else if (verdict === "refused") query = query.where("approvals.state", "in", ["denied", "expired"]);
+  else if (verdict !== undefined) query = query.where("verdict", "=", verdict);
+  if (since) query = query.where("decisions.at", ">=", since);
+  if (before) query = query.where(sql<boolean>`(decisions.at, decisions.id) < (${before.at}, ${before.id})`);
+  for (const word of search.split(/\s+/).filter(Boolean).slice(0, 20))
+    query = query.where((row) => holdsWord(row as never, word));
+  return withOutcomes(db, await query.execute());
+}
+
+/** The verdicts and machines among the newest decisions, for a filter to offer. */
+export async function decisionChoices(db: Db): Promise<Pick<Decision, "verdict" | "machine">[]> {
+  const newest = db.selectFrom("decisions").select(["verdict", "machine"]).orderBy("at", "desc").limit(50_000);
+  return db.selectFrom(newest.as("newest")).selectAll().distinct().execute();
 }
 
 export interface Interruptions {

@@ -1,8 +1,8 @@
 import { isRunning } from "../../lib/process/process.ts";
+import { statusSince } from "../approvals/api.ts";
 import type { HeldCall } from "../approvals/table.ts";
 import { type Activity, stateOf } from "./activity.ts";
 import { describeHeld } from "./held.ts";
-import { busyAgainAt } from "./presence.ts";
 import type { SessionRow } from "./table.ts";
 
 type CurrentState = Pick<SessionRow, "state" | "since" | "detail" | "subagents" | "endedAt">;
@@ -17,7 +17,7 @@ function byActivity(activity: Activity, now: number): CurrentState {
   if (pid && !isRunning(pid, birth)) return { ...over, detail: "its process is gone" };
   if (!pid && now - seenAt > 24 * 60 * minute) return { ...over, detail: "no sign of life" };
   const { presence, at = 0 } = waits.at(-1) ?? {};
-  const allowedAt = presence && busyAgainAt(presence, session, at);
+  const allowedAt = presence && statusSince(presence, session, "busy", at);
   if (allowedAt) return { state: "working", since: allowedAt, detail: "", subagents: agents.length, endedAt: 0 };
   const state = stateOf(activity);
   const silenceLimitMs = reported ? Number.POSITIVE_INFINITY : (pid ? 120 : 15) * minute;

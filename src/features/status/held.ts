@@ -1,8 +1,9 @@
 import { clip, oneLine } from "../../lib/text/text.ts";
+import { headlineOf } from "../approvals/api.ts";
 import type { HeldCall } from "../approvals/table.ts";
 import { byUrgency, type SessionRow } from "./table.ts";
 
-export const describeHeld = ({ id, summary }: HeldCall): string => `approval ${id}: ${clip(oneLine(summary), 200)}`;
+export const describeHeld = (held: HeldCall): string => `approval ${held.id}: ${clip(oneLine(headlineOf(held)), 200)}`;
 
 /**
  * The sessions by urgency, with those whose call is held on a hub shown as waiting. Their machine cannot report that:

@@ -12,8 +12,8 @@ import { birthOf } from "../../lib/process/process.ts";
 import { resident } from "../../lib/resident.ts";
 import { defineFeature, type FeatureExtras, type Need } from "../../sdk/feature.ts";
 import { append } from "../../store/journal.ts";
+import { presenceFile } from "../approvals/api.ts";
 import { hubOf } from "../hub/api.ts";
-import { presenceFile } from "./presence.ts";
 import { asksPerson, type Signal, type StateChange, type StatusEvent, stateChanges } from "./signal.ts";
 
 const sessions = lazy(() => import("./sessions.ts"));

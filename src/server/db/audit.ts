@@ -1,6 +1,6 @@
 import { setImmediate as yieldToLoop } from "node:timers/promises";
-import { sql } from "kysely";
-import { asOfNow, type HeldCall } from "../../features/approvals/table.ts";
+import { type Kysely, sql } from "kysely";
+
 import type { PageCursor } from "../../features/log/table.ts";
 import { registry } from "../../features/tables.ts";
 import { deleteOlder } from "../../store/retention.ts";
@@ -29,7 +29,8 @@ export async function* auditTrail(db: HubDb, since: number, until: number): Asyn
         .orderBy("id")
         .limit(pageSize)
         .execute();
-      yield rows.map((row) => ({ kind: hub.kind, ...(table === "approvals" ? asOfNow(row as HeldCall) : row) }));
+      const shown = (await hub.present?.(db as unknown as Kysely<unknown>, rows as never[])) ?? rows;
+      yield shown.map((row) => ({ kind: hub.kind, ...row }));
       after = rows[pageSize - 1];
     }
   }

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { heldTopic } from "../../features/approvals/notices.ts";
+import { rule } from "../../features/approvals/rule.ts";
+import { describeTooLate } from "../../features/approvals/state.ts";
 import {
   consumeHeld,
-  decideHeld,
   getHeld,
   type HeldCall,
   holdCall,
@@ -42,14 +43,17 @@ const ruling = (verb: "approve" | "deny", summary: string): Route =>
     path: `/api/approvals/:id/${verb}`,
     summary,
     roles: ["approver"],
-    input: z.object({ note: text(4000).optional().describe("With a denial, the reason that the model is given") }),
+    input: z.object({
+      note: text(4000).optional().describe("With a denial, the reason that the model is given"),
+      via: z.enum(["page", "command", "api"]).default("api").describe("Where the answer is given"),
+    }),
     output: heldCall,
     refusals: { ...unknown, 409: "The call was decided already, expired or was withdrawn" },
-    async handle({ hub, id, caller, input: { note } }) {
-      const ruled = await decideHeld(hub.db, id, { approve: verb === "approve", by: caller.name, note });
+    async handle({ hub, id, caller, input }) {
+      const answer = { ...input, approve: verb === "approve", by: caller.name };
+      const ruled = await rule(hub.db, id, answer, (stored) => announceRuling(hub, stored));
       const { held, won } = ruled ?? refuse(404, "There is no such held call.");
-      if (!won) refuse(409, `This call is already ${held.state}${held.decidedBy && ` by ${held.decidedBy}`}.`);
-      announceRuling(hub, held);
+      if (!won) refuse(409, describeTooLate(held));
       return held;
     },
   });
@@ -62,6 +66,7 @@ export const approvalRoutes = [
     roles,
     input: z.object({
       all: z.stringbool().optional().describe("Also those that no longer wait"),
+      untaken: z.stringbool().optional().describe("Also those whose session has yet to take its answer"),
       id: text(100).optional().describe("An id, or its start"),
       session: text(200).optional(),
       run: text(200).optional(),

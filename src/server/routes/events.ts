@@ -15,6 +15,7 @@ export const eventsRoute = route({
     const refused = events.flatMap((given, index) => (given ? [] : index));
     await ingest(hub, { machine: caller.name, events: readable });
     hub.changes.announce("events");
+    for (const { kind, data } of readable) if (kind === "approval") hub.changes.announce(`held ${data.id}`);
     hub.metrics.events.inc(readable.length);
     hub.metrics.refusedEvents.inc(refused.length);
     if (refused.length) hub.complain(`Events from ${caller.name}`, "some are not as the API describes");

@@ -17,7 +17,7 @@ const grantReply: Reply<{ granted: boolean }> = ({ z }) => z.object({ granted: z
 const pause = (signal?: AbortSignal): Promise<void> =>
   sleep(200 + Math.random() * 600, undefined, { signal }).catch(() => {});
 
-/** Held calls on a hub. Nothing of them is kept on this machine, so nothing here can release one. */
+/** Held calls on a hub. This machine keeps only how each one ended, so nothing here can release one. */
 export function hubBackend(hub: Connection, dirs: Dirs): ApprovalBackend {
   const about = <T>(id: string, rest: string, reply: Reply<T>, options?: HubRequest): Promise<T> =>
     askHub<T>(hub, `approvals/${encodeURIComponent(id)}${rest}`, reply, options);
@@ -71,10 +71,10 @@ export function hubBackend(hub: Connection, dirs: Dirs): ApprovalBackend {
       return filter.run ? retry(ask, { when: isRetryable, forMs: 10_000 }) : ask();
     },
 
-    async decide(id, { approve, note }) {
+    async decide(id, { approve, note, via }) {
       try {
         return {
-          held: await about<HeldCall>(id, approve ? "/approve" : "/deny", heldCallRow, { body: { note } }),
+          held: await about<HeldCall>(id, approve ? "/approve" : "/deny", heldCallRow, { body: { note, via } }),
           won: true,
         };
       } catch (error) {

@@ -2,16 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { logFailure } from "../../../lib/log.ts";
 import { lazy } from "../../../lib/memo.ts";
 import { openTables } from "../../../store/tables.ts";
-import {
-  approvalTables,
-  consumeHeld,
-  decideHeld,
-  getHeld,
-  type HeldCall,
-  holdCall,
-  listHeld,
-  withdrawHeld,
-} from "../table.ts";
+import { rule } from "../rule.ts";
+import { approvalTables, consumeHeld, getHeld, type HeldCall, holdCall, listHeld, withdrawHeld } from "../table.ts";
 import type { ApprovalBackend, BackendOptions } from "./types.ts";
 
 /** An answer can come from any process, and SQLite has no way to say so. */
@@ -51,6 +43,6 @@ export function localBackend(options: BackendOptions): ApprovalBackend {
     consume: async (id) => consumeHeld(await open(), id),
     withdraw: async (id) => withdrawHeld(await open(), id),
     list: async (filter) => listHeld(await open(), filter),
-    decide: async (id, ruling) => decideHeld(await open(), id, ruling),
+    decide: async (id, ruling) => rule(await open(), id, ruling),
   };
 }

@@ -1,0 +1,17 @@
+import { z } from "zod";
+import { section } from "../../config/section.ts";
+
+const schema = z.strictObject({
+  content: z
+    .boolean()
+    .optional()
+    .describe("Also send a hub the diffs of runs and of held writes, masked. By default it gets only their diffstat"),
+});
+
+declare module "../../config/types.ts" {
+  interface Config {
+    hub?: z.output<typeof schema>;
+  }
+}
+
+export const sections = [section("hub", schema, { userOnly: true })];
