@@ -40,7 +40,6 @@ async function buildModules(): Promise<void> {
     minifySyntax: true,
     mainFields: ["module", "main"],
     external: [...Object.keys(dependencies), "pg-native"],
-    alias: { "@secretlint/profiler": "./src/lib/secrets/no-profiler.ts" },
     define: { COMMAND_NAMES: JSON.stringify(commands) },
     banner: { js },
     logLevel: "warning",

@@ -3,6 +3,7 @@ import type { Command } from "commander";
 import { maxPostLength, post } from "../../features/messages/post.ts";
 import { Failure, UsageError } from "../../lib/errors.ts";
 import { describe } from "../command.ts";
+import { currentWorkspace } from "../workspace.ts";
 
 /** All of it is read before the socket is opened, so that a slow command holds no connection. */
 async function piped(): Promise<string> {
@@ -32,5 +33,7 @@ export default (command: Command): Command =>
       // A hook's stdin is its event, and a background job's may never close: only read it when asked to.
       const reads = !words.length || words.at(-1) === "-";
       const parts = reads ? [words.slice(0, -1).join(" "), await piped()] : [words.join(" ")];
+      // Opening the workspace makes its secrets known to the mask.
+      await currentWorkspace({ quiet: true });
       await post(process.env, parts.filter(Boolean).join("\n"));
     });

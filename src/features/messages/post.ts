@@ -6,6 +6,7 @@ import { type Dirs, dirsOf, type Env } from "../../lib/dirs.ts";
 import { attempt, Failure, messageOf } from "../../lib/errors.ts";
 import { appendJsonLines, readJsonLines } from "../../lib/fs/jsonl.ts";
 import { shortHash } from "../../lib/hash.ts";
+import { findSecrets, hide, maskFor } from "../../lib/secrets/mask.ts";
 import { intact, type Stored } from "../../store/json.ts";
 
 export const maxPostLength = 100_000;
@@ -80,13 +81,12 @@ export async function post(env: Env, text: string): Promise<void> {
   if (!path) throw new Failure("There is no session to post to: run this from a Claude Code hook or Bash call.");
   if (!text.trim()) throw new Failure("There is nothing to post: the text is empty.");
   if (text.length > maxPostLength) throw new Failure("Not posted: the text is over the limit of 100,000 characters.");
-  const hash = shortHash(text.trim());
+  // A posted line reaches the model as a prompt, which no filter of outputs sees.
+  const content = hide(text, await findSecrets(text, "sure"), maskFor);
+  const hash = shortHash(content.trim());
   refuseLoop(env, hash);
   // The host drops plain text and content blocks without a word.
-  const lines = [
-    ...(token ? [{ type: "auth", token }] : []),
-    { type: "user", message: { role: "user", content: text } },
-  ];
+  const lines = [...(token ? [{ type: "auth", token }] : []), { type: "user", message: { role: "user", content } }];
   const { connect } = await import("node:net");
   const socket = connect(path);
   const signal = AbortSignal.timeout(5000);

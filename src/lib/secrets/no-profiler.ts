@@ -1,2 +1,0 @@
-/** The build puts this in the place of secretlint's profiler, which keeps every mark for the life of the process. */
-export const secretLintProfiler = { mark(): void {} };
