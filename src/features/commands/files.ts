@@ -1,11 +1,11 @@
-import { join } from "node:path";
 import type { EventName } from "../../contract/events.ts";
 import { realPath } from "../../lib/fs/real-path.ts";
-import { changedFiles, readTree, type Tree, type TreeOptions, treeAt } from "../../lib/git/tree.ts";
-import { slashed } from "../../lib/paths.ts";
+import { uncommittedIn } from "../../lib/git/git.ts";
+import { resolvePath, slashed } from "../../lib/paths.ts";
 import type { Call } from "../../sdk/call.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { type State, stateOf } from "../../store/state.ts";
+import { changedBetween, isFollowed, type Moment, now } from "../timeline/api.ts";
 
 export type Context = FeatureContext<EventName> & { call?: Call; calls?: Call[] };
 
@@ -13,23 +13,22 @@ export type Context = FeatureContext<EventName> & { call?: Call; calls?: Call[] 
 const turnState = ({ dirs, session, root }: Context): State =>
   stateOf(dirs, ["commands.turn", session.host, session.id, root]);
 
-const treeOptions = ({ root, env, signal }: Context): TreeOptions => ({ cwd: root, env, signal });
-
 /** A turn that never reached its stop, as after an interrupt, goes on with the next prompt. */
 export async function startTurn(context: Context): Promise<void> {
   const state = turnState(context);
-  if (!(await state.get("tree"))) await state.set("tree", await readTree(treeOptions(context)));
+  if (isFollowed(context) && (await state.get("start")) === undefined) await state.set("start", await now(context));
 }
 
-export const endTurn = (context: Context): Promise<void> => turnState(context).set("tree", undefined);
+export const endTurn = (context: Context): Promise<void> => turnState(context).set("start", undefined);
 
-/** In a worktree that was entered after the prompt, that is whatever is not committed. */
+/** In a worktree that was entered after the prompt, or that the timeline does not follow, that is whatever is not committed. */
 export async function changedInTurn(context: Context): Promise<string[]> {
-  const options = treeOptions(context);
-  const start = await turnState(context).get<Tree>("tree");
-  const now = await readTree(options, start);
-  const changed = await changedFiles(start ?? (await treeAt(now.head, options)), now, options);
-  return changed.map((path) => join(context.root, path));
+  const { root, project, env, signal } = context;
+  const start = isFollowed(context) ? await turnState(context).get<Moment>("start") : undefined;
+  if (start === undefined) return project.repo ? uncommittedIn({ cwd: root, env, signal }) : [];
+  return (await changedBetween(context, start)).flatMap(({ path, ignored }) =>
+    ignored ? [] : resolvePath(root, path),
+  );
 }
 
 function pathsOf(call: Call, edits: boolean): string[] {

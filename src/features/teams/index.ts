@@ -1,15 +1,15 @@
 // Two features for agents that work on their own.
-// batch: before each write, its files join the agent's tally (batch/tally.ts). Once the tally passes the limit, it is cut
-// down to the model's current reply (batch/count.ts), and the turn ends if it is still over.
+// batch: before each write, the timeline gives the files that the agent has written since its mark (batch/mark.ts). Past
+// the limit, they are cut down to the model's current reply (batch/count.ts), and the turn ends if they are still over.
 // teammates: when a teammate is about to go idle, the shared task list is read (teammates/task-list.ts), and the teammate
 // is sent back while the list holds work for it (teammates/nudge.ts).
 
 import type { Config } from "../../config/types.ts";
 import { lazy } from "../../lib/memo.ts";
 import { defineFeature } from "../../sdk/feature.ts";
-import { countWrites } from "./batch/count.ts";
+import { countWrites, endBatch } from "./batch/count.ts";
 import { maxFilesOf } from "./batch/limit.ts";
-import { clearTally } from "./batch/tally.ts";
+import { clearMark } from "./batch/mark.ts";
 
 export const batch = defineFeature({
   name: "batch",
@@ -18,10 +18,10 @@ export const batch = defineFeature({
     // A hook at the end of every batch slows every call. Only a session with no transcript needs it, and sets the key.
     return [{ event: "PreToolUse" }, { event: "PostToolBatch", onRequest: true, dispensable: !policy.config.batch }];
   },
-  on: { UserPromptSubmit: clearTally, PostToolBatch: clearTally, SessionEnd: clearTally },
+  on: { UserPromptSubmit: clearMark, PostToolBatch: endBatch, SessionEnd: clearMark },
   settle: { PreToolUse: countWrites },
   stateFiles: [
-    { path: "batches", holds: "The files that each agent wrote in its batch", keep: { days: 1 }, erase: true },
+    { path: "batches", holds: "Where the count of each agent's batch begins", keep: { days: 1 }, erase: true },
   ],
 });
 

@@ -54,10 +54,17 @@ export const worktreesOf = from(actors, "worktreesOf");
 /** How an actor has moved the repository's branches, tags and stash. */
 export const refMovesBy = from(actors, "refMovesBy");
 
+/** The files that an actor's calls named, and really wrote. */
+export const namedWritesBy = from(actors, "namedWritesBy");
+
+/** The newest session whose changes to the worktree still stand. */
 export const lastSessionIn = from(actors, "lastSessionIn");
 
 /** Those of the absolute paths in which all that is not committed is the actor's own work. */
-export const ownWork = from(actors, "ownWork");
+export const ownWork = from(
+  lazy(() => import("./read/own-work.ts")),
+  "ownWork",
+);
 
 /** Saves these absolute paths now, and gives what could not be saved. Rebuildable folders are not listed. */
 export const uncovered = from(coverage, "uncovered");

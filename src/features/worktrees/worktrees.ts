@@ -5,7 +5,7 @@ import { findProject } from "../../config/project.ts";
 import { type Answer, worktree } from "../../contract/answers.ts";
 import { attempt, Failure, messageOf } from "../../lib/errors.ts";
 import { statOf } from "../../lib/fs/files.ts";
-import { git, userGit } from "../../lib/git/git.ts";
+import { git, uncommittedIn, userGit } from "../../lib/git/git.ts";
 import { branchOf, findRepo } from "../../lib/git/repo.ts";
 import { logFailure } from "../../lib/log.ts";
 import { failureOf, runScript } from "../../lib/process/script.ts";
@@ -29,17 +29,8 @@ async function fingerprintOf(cwd: string, context: Context): Promise<string> {
   const head = await git(["rev-parse", "HEAD"], { cwd, env, signal });
   // With the timeline off, a worktree is only known to be unused while git sees no change in it.
   const site = { ...context, project: findProject(cwd) };
-  const content = isFollowed(site) ? (await contentId(site)).id : (await uncommittedIn(cwd, context)).join();
+  const content = isFollowed(site) ? (await contentId(site)).id : (await uncommittedIn({ cwd, env, signal })).join();
   return `${head.trim()} ${content}`;
-}
-
-async function uncommittedIn(cwd: string, { env, signal }: Context): Promise<string[]> {
-  const status = await git(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"], {
-    cwd,
-    env,
-    signal,
-  });
-  return status.split("\0").flatMap((line) => (line ? [resolve(cwd, line.slice(3))] : []));
 }
 
 const change = (args: string[], cwd: string, { env, signal }: Context): Promise<string> =>
@@ -123,7 +114,7 @@ async function removeWorktree(folder: string, context: Context): Promise<void> {
 
   const branch = branchOf(repo);
   const main = { ...context, project: findProject(repo.mainRoot) };
-  const mustKeep = await uncommittedIn(folder, context);
+  const mustKeep = await uncommittedIn(options);
   await recordStep(
     main,
     { label: `Removal of the worktree ${folder}`, paths: [folder, repo.gitDir], mustKeep },

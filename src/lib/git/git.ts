@@ -1,6 +1,7 @@
 import type { Env } from "../dirs.ts";
 import { Failure } from "../errors.ts";
 import { stampOf } from "../fs/files.ts";
+import { resolvePath } from "../paths.ts";
 import { type RunOptions, run } from "../process/run.ts";
 import { failureOf } from "../process/script.ts";
 import { residentCache } from "../resident.ts";
@@ -82,4 +83,14 @@ export async function userGit(
   if (!failure) return result.stdout;
   const name = args.slice(0, args[0] === "worktree" ? 2 : 1).join(" ");
   throw new Failure(`git ${name} ${shortened(await maskSecrets(failure), 500)}`);
+}
+
+/** The absolute paths of a worktree's files that differ from its commit, or are new and not ignored. */
+export async function uncommittedIn({ cwd, env, signal }: RunOptions): Promise<string[]> {
+  const status = await git(["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"], {
+    cwd,
+    env,
+    signal,
+  });
+  return status.split("\0").flatMap((line) => (line ? resolvePath(cwd, line.slice(3)) : []));
 }

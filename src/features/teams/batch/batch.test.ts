@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sandbox } from "../../../../test/support/box.ts";
 import { answer } from "../../../runtime/answer.ts";
+import timeline, { savesBeforeCalls } from "../../timeline/index.ts";
 import { batch } from "../index.ts";
 
 const write = (file_path) => ({ name: "Write", input: { file_path } });
@@ -12,7 +13,9 @@ let replies = 0;
 
 async function fire(box, event) {
   const request = { route: "claude", body: box.eventText(event), env: box.env };
-  return JSON.parse((await answer(request, { resident: false, features: [batch] })).text || "{}");
+  return JSON.parse(
+    (await answer(request, { resident: false, features: [timeline, batch, savesBeforeCalls] })).text || "{}",
+  );
 }
 
 /** Plays one reply of the model, and gives the reasons for which the turn was ended. */

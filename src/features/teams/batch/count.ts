@@ -1,13 +1,15 @@
 import { relative } from "node:path";
 import { endTurn, tellUser } from "../../../contract/answers.ts";
-import { stampOf, statOf } from "../../../lib/fs/files.ts";
+import { statOf } from "../../../lib/fs/files.ts";
+import { realPath } from "../../../lib/fs/real-path.ts";
 import { isAbsolutePath, pathWithin } from "../../../lib/paths.ts";
 import { clip, visible } from "../../../lib/text/text.ts";
 import type { Call } from "../../../sdk/call.ts";
 import type { FeatureContext } from "../../../sdk/feature.ts";
 import type { Reply } from "../../../sdk/hook.ts";
+import { namedWritesBy } from "../../timeline/api.ts";
 import { maxFilesOf } from "./limit.ts";
-import { readTally, type Tally, writeTally } from "./tally.ts";
+import { readMark, writeMark } from "./mark.ts";
 
 type Context = FeatureContext<"PreToolUse">;
 
@@ -22,7 +24,8 @@ function writtenBy(call: Call, root: string): string[] {
   );
 }
 
-const filesAmong = (paths: string[]): string[] => [...new Set(paths)].filter((path) => !statOf(path)?.isDirectory());
+const filesAmong = (paths: string[]): string[] =>
+  [...new Set(paths.map((path) => realPath(path)))].filter((path) => !statOf(path)?.isDirectory());
 
 function stopTurn({ root, session }: Context, files: string[], limit: number, isExact: boolean): Reply<"PreToolUse"> {
   const some = files.slice(0, 3).map((path) => visible(clip(relative(root, path), 100)));
@@ -31,38 +34,45 @@ function stopTurn({ root, session }: Context, files: string[], limit: number, is
   return [endTurn(reason, "batch.max-files"), session.attended ? undefined : tellUser(reason)];
 }
 
-/** Cuts a tally that has passed the limit down to the current batch, and ends the turn if it is still over. */
-async function checkBatch(context: Context, all: Tally["writes"], limit: number): Promise<Reply<"PreToolUse">> {
+const writesSince = (
+  context: FeatureContext<"PreToolUse" | "PostToolBatch">,
+  since: number,
+): ReturnType<typeof namedWritesBy> => {
+  const { host, id, agent } = context.session;
+  return namedWritesBy(context, { host, session: id, agent: agent?.id ?? "" }, since);
+};
+
+/** The agent's next write begins a new count. */
+export async function endBatch(context: FeatureContext<"PostToolBatch">): Promise<void> {
+  const { since } = readMark(context);
+  writeMark(context, { since: (await writesSince(context, since)).at(-1)?.moment ?? since });
+}
+
+async function countWith(context: Context, own: string[], limit: number): Promise<Reply<"PreToolUse">> {
   const { call: current, root } = context;
+  const mark = readMark(context);
+  const all = mark.ended ? undefined : await writesSince(context, mark.since);
+  if (!all || new Set([...all.map(({ path }) => path), ...own]).size <= limit) return undefined;
+
+  // Only past the limit is it worth finding out which of the writes are of this batch.
   const batch = await context.callsInBatch();
   const ids = (batch ?? []).map(({ id }) => id);
-  // PostToolBatch clears the tally, so where it is registered, all of the tally is of this batch.
+  // PostToolBatch moves the mark, so where it is registered, all that follows the mark is of this batch.
   const isOneBatch = !batch && (await context.isRegistered("PostToolBatch"));
-  const writes = isOneBatch ? all : all.filter(({ call }) => ids.includes(call));
-  // A call that the person refused has left its file as it was.
-  const done = writes.filter(({ path, call, before }) => call === current.id || stampOf(path) !== before);
-  const files = filesAmong(done.map(({ path }) => path));
+  const isOfBatch = ({ call }: { call: string }): boolean => isOneBatch || ids.includes(call);
+  const files = filesAmong([...all.filter(isOfBatch).map(({ path }) => path), ...own]);
   const ended = files.length > limit;
-  writeTally(context, { writes, ended });
+  writeMark(context, { since: all.findLast((write) => !isOfBatch(write))?.moment ?? mark.since, ended });
   if (!ended) return undefined;
   // The host runs the rest of the batch before it ends the turn.
   const rest = batch?.slice(ids.indexOf(current.id) + 1).flatMap((call) => writtenBy(call, root)) ?? [];
   return stopTurn(context, filesAmong([...files, ...rest]), limit, batch !== undefined);
 }
 
-export function countWrites(context: Context): Reply<"PreToolUse"> | Promise<Reply<"PreToolUse">> {
-  const { call, root, policy } = context;
-  const limit = maxFilesOf(policy);
-  const paths = new Set(Number.isFinite(limit) ? writtenBy(call, root) : []);
-  if (!paths.size) return undefined;
+export function countWrites(context: Context): Promise<Reply<"PreToolUse">> | undefined {
+  const limit = maxFilesOf(context.policy);
+  const own = Number.isFinite(limit) ? writtenBy(context.call, context.root) : [];
+  if (!own.length) return undefined;
   context.requestBatch();
-  const tally = readTally(context);
-  if (tally.ended) return undefined;
-  const writes = [
-    ...tally.writes.filter(({ path }) => !paths.has(path)),
-    ...[...paths].map((path) => ({ path, call: call.id, before: stampOf(path) })),
-  ];
-  if (writes.length > limit) return checkBatch(context, writes, limit);
-  writeTally(context, { writes });
-  return undefined;
+  return countWith(context, own, limit);
 }

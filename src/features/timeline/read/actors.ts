@@ -2,17 +2,15 @@ import { findRepo } from "../../../lib/git/repo.ts";
 import { within } from "../../../lib/paths.ts";
 import { eachInSlices } from "../../../lib/slices.ts";
 import type { OwnChange, RefMove } from "../change.ts";
-import { entryPath, gitFolderOf, inSubtree, subtree } from "../paths.ts";
-import { sync } from "../scan/sync.ts";
-import { isOn, type Moment, type Site, type Who } from "../site.ts";
+import { childOf, gitFolderOf, inSubtree, subtree } from "../paths.ts";
+import { isFollowed, isOn, type Moment, type Site, type Who } from "../site.ts";
 import { catchUpWith } from "../steps/catch-up.ts";
 import { openCalls } from "../steps/open-calls.ts";
 import { findVisit } from "../steps/visits.ts";
-import { type Change, changesWhere, historyOf, isBy, netOf, stepsBy } from "../store/changes.ts";
+import { type Change, changesWhere, historyOf, isBy, netOf, type StepRow, stepsBy } from "../store/changes.ts";
 import { momentOf, openStore, type Store } from "../store/database.ts";
-import { entriesUnder, skippedAround, versionNow, versionThen } from "../store/entries.ts";
-import { absent, hashOf, isFolder, isLeaf, type Stored } from "../store/version.ts";
-import { blobsAtHead, isBlob } from "./committed.ts";
+import { versionNow } from "../store/entries.ts";
+import { absent, type Stored } from "../store/version.ts";
 import { broughtIn, refMovesIn } from "./git-state.ts";
 import { asFileChanges, nestedWorktrees, ownPathTest, upToDate, withoutNet } from "./worktree.ts";
 
@@ -25,7 +23,7 @@ export interface Span {
 }
 
 /** Whether the session has changed anything, or may be doing so. If not, nobody need wait for a scan. */
-const hasActed = (store: Store, { session }: Who): boolean =>
+export const hasActed = (store: Store, { session }: Who): boolean =>
   Boolean(
     store.value(
       "select 1 from steps where session = ? union all select 1 from calls where session = ?",
@@ -58,9 +56,17 @@ export async function sessionStart(site: Site, who: Who): Promise<Moment | undef
 export const turnStart = async (site: Site, who: Who): Promise<Moment | undefined> =>
   findVisit(openStore(site.dirs), site, who)?.prompted ?? undefined;
 
-export async function changesBy(site: Site, who: Who, { since = 0, calls, gaps }: Span = {}): Promise<OwnChange[]> {
-  if (!gaps && !hasActed(openStore(site.dirs), who)) return [];
-  const store = await upToDate(site);
+export async function changesBy(site: Site, who: Who, span: Span = {}): Promise<OwnChange[]> {
+  if (!span.gaps && !hasActed(openStore(site.dirs), who)) return [];
+  return recordedChangesBy(await upToDate(site), site, who, span);
+}
+
+async function recordedChangesBy(
+  store: Store,
+  site: Site,
+  who: Who,
+  { since = 0, calls, gaps }: Span = {},
+): Promise<OwnChange[]> {
   const isOwnPath = ownPathTest(store, site);
   const own = new Map<string, { before: Stored; after: Stored; first: Moment; last: Moment; shared: boolean }>();
   const add = (path: string, before: Stored, first: Moment, last: Moment): void => {
@@ -147,78 +153,54 @@ export async function refMovesBy(site: Site, who: Who, { since = 0 }: Span = {})
   return [...moves.values()].filter(({ before, after }) => before !== after);
 }
 
-export async function lastSessionIn({
-  dirs,
-  project,
-}: Pick<Site, "dirs" | "project">): Promise<(Who & { at: number }) | undefined> {
-  return openStore(dirs).row(
-    `select host, session, at from steps where root = ? and kind = 'call' and exists (
-       select 1 from changes cross join folders on folders.id = folder
-       where step = steps.id and path not like '%.git' and path not like '%.git_%'
-     ) order by id desc limit 1`,
-    project.root,
-  );
+export interface LastSession extends Who {
+  host: string;
+  at: number;
+  /** From the top of the worktree, without those that git ignores. */
+  files: string[];
 }
 
-/**
- * The versions that a file has had in the session's unbroken run of changes up to a moment, the one that it first found
- * included. Undefined if the session began the run with nothing, and so made the file.
- */
-function versionsFrom(store: Store, who: Who, path: string, at: Moment): Stored[] | undefined {
-  const history = historyOf(store, path).filter(({ moment }) => moment <= at);
-  const versions = [versionThen(store, path, at)];
-  for (const change of history.toReversed()) {
-    if (change.kind !== "call" || change.rivals || !isBy(change, who)) break;
-    if (isLeaf(change.before)) {
-      versions.push(change.before);
-      continue;
-    }
-    // A file that was moved here is still whoever's it was.
-    const source = [
-      ...changesWhere(store, 0, "step = ? and after = '' and before like ?", change.step, `%${hashOf(change.after)}`),
-    ].find((other) => other.path !== path);
-    return source && !change.after.includes(" 0 ")
-      ? versionsFrom(store, who, source.path, Math.min(source.moment, change.moment) - 1)
-      : undefined;
-  }
-  return versions;
-}
+const sessionsTried = 5;
 
-export async function ownWork(
-  site: Site,
-  who: Who,
-  paths: readonly string[],
-  options: { at?: Moment } = {},
-): Promise<Set<string>> {
-  if (!isOn(site) || !hasActed(openStore(site.dirs), who)) return new Set();
+/** It goes by what is recorded, so it never waits for a scan. */
+export async function lastSessionIn(site: Site): Promise<LastSession | undefined> {
+  if (!isFollowed(site)) return undefined;
   const store = openStore(site.dirs);
-  const real = new Map(paths.map((path) => [path, entryPath(path)]));
-  if (!(await sync(store, site, { named: [...real.values()] }))) return new Set();
-  const at = options.at ?? momentOf(store);
-  // By each path asked for, its files that the session did not make, with the versions that would do if HEAD has one.
-  const inherited = new Map<string, [file: string, versions: Stored[]][]>();
-  for (const [path, top] of real) {
-    const version = versionThen(store, top, at);
-    const isKnown = version !== absent || historyOf(store, top).length > 0;
-    if (!isKnown || /excluded|crowded/.test(skippedAround(store, top) ?? "")) continue;
-    const under = isFolder(version)
-      ? [...entriesUnder(store, top)].flatMap(([, entries]) => entries)
-      : [[top, version] as const];
-    const files: [string, Stored[]][] = [];
-    await eachInSlices(under, ([file, stored]) => {
-      if (isFolder(stored) || stored === "x rebuildable") return;
-      const versions = versionsFrom(store, who, file, at);
-      if (versions) files.push([file, versions]);
-    });
-    inherited.set(path, files);
-  }
-  const heads = await blobsAtHead(
-    site,
-    [...inherited.values()].flatMap((files) => files.map(([file]) => file)),
+  const sessions = store.rows<Omit<LastSession, "files">>(
+    `select host, session, max(at) as at from steps where root = ? and kind in ('call', 'job')
+     group by host, session order by max(id) desc limit ${sessionsTried}`,
+    site.project.root,
   );
-  const isFromHead = ([file, versions]: [string, Stored[]]): boolean => {
-    const id = heads.get(file);
-    return id !== undefined && versions.some((version) => isBlob(store, version, id));
-  };
-  return new Set([...inherited].filter(([, files]) => files.every(isFromHead)).map(([path]) => path));
+  for (const session of sessions) {
+    const files = (await recordedChangesBy(store, site, session))
+      .filter(({ ignored }) => !ignored)
+      .map(({ path }) => path);
+    if (files.length) return { ...session, files };
+  }
+  return undefined;
+}
+
+export interface NamedWrite {
+  /** Absolute. */
+  path: string;
+  /** The `callKey` of the call that wrote it. */
+  call: string;
+  moment: Moment;
+}
+
+/** Since a moment, and within the actor's current turn. Oldest first. */
+export async function namedWritesBy(site: Site, who: Who, since: Moment): Promise<NamedWrite[]> {
+  if (!isOn(site)) return [];
+  const store = await withOpenCalls(site, who);
+  const from = Math.max(since, findVisit(store, site, who)?.prompted ?? 0);
+  const rows = store.rows<NamedWrite & Pick<StepRow, "host" | "session" | "agent"> & { name: string }>(
+    `select path, name, call_key as call, moment, host, session, agent from changes indexed by named_changes
+     cross join steps on steps.id = step cross join folders on folders.id = folder
+     where named and moment > cast(? as integer) and session = ? order by moment`,
+    from,
+    who.session,
+  );
+  return rows
+    .filter((row) => isBy(row, who))
+    .map(({ path, name, call, moment }) => ({ path: childOf(path, name), call, moment }));
 }

@@ -4,7 +4,7 @@ import { creditor } from "../steps/attribution.ts";
 import { putPacked } from "../store/content.ts";
 import { addToCounter } from "../store/database.ts";
 import { folderAt, folderState, setFolderState } from "../store/entries.ts";
-import { absent, isFolder, isSkipped, isUnsaved } from "../store/version.ts";
+import { absent, isFolder, isLeaf, isSkipped, isUnsaved, sameContent } from "../store/version.ts";
 import type { Finding, Place } from "./examine.ts";
 
 /** In a folder that is not listed, an entry for a missing path is what makes its creation a change. */
@@ -66,7 +66,7 @@ export function record(place: Place, findings: readonly Finding[], gapRoot: stri
     else store.run("delete from entries where folder = ? and name = ?", folder, name);
     if (credit)
       store.run(
-        "insert into changes (step, folder, name, at, before, after, rivals) values (?, ?, ?, ?, ?, ?, ?)",
+        "insert into changes (step, folder, name, at, before, after, rivals, named) values (?, ?, ?, ?, ?, ?, ?, ?)",
         credit.step,
         folder,
         name,
@@ -74,6 +74,7 @@ export function record(place: Place, findings: readonly Finding[], gapRoot: stri
         before,
         version,
         credit.rivals,
+        credit.named && isLeaf(version) && !sameContent(before, version) ? 1 : null,
       );
     else if (before !== version) news = true;
     if (!credit && !found.known) place.used.entries++;

@@ -8,6 +8,8 @@ export interface Credit {
   step: number;
   /** As JSON, the host, session and agent of each other actor who may have made the change. */
   rivals?: string;
+  /** A file tool named this very file, or a shell line did and it is in the worktree. */
+  named?: boolean;
 }
 
 interface Change {
@@ -72,7 +74,10 @@ export function creditor(store: Store, gapRoot: string): (change: Change) => Cre
         (call.names(path) || (!closeness(call, path) && call.mentions(path))) &&
         !isRefused(call),
     );
-    if (naming) return { step: stepOf(store, naming) };
+    if (naming) {
+      const named = naming.mentions(path) && (!naming.reach.runsPrograms || closeness(naming, path) > 0);
+      return { step: stepOf(store, naming), named };
+    }
     const nearest = Math.max(1, ...possible.map((call) => closeness(call, path)));
     const running = possible.filter((call) => closeness(call, path) === nearest);
     // Between turns it is the person who edits files, and a job that removes them.

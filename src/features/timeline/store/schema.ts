@@ -28,12 +28,14 @@ create index steps_by_session on steps (session);
 create index steps_by_call on steps (call_id);
 
 -- at: when the file changed, or else when that was seen. rivals: as JSON, the others who may have made the change.
+-- named: it is new content for a file that the call named as written.
 create table changes (
   moment integer primary key autoincrement, step integer not null, folder integer not null, name text not null,
-  at integer not null, before text not null, after text not null, rivals text
+  at integer not null, before text not null, after text not null, rivals text, named integer
 );
 create index changes_by_step on changes (step);
 create index changes_by_path on changes (folder, name);
+create index named_changes on changes (moment) where named;
 create index changes_with_rivals on changes (moment) where rivals is not null;
 create index changes_of_rules on changes (name) where name = '.gitignore' or name = 'exclude' or name = '.git';
 
