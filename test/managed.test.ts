@@ -1,14 +1,15 @@
 import { randomBytes } from "node:crypto";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runIdFor } from "../src/features/approvals/parking.ts";
-import { sandbox } from "./support/box.ts";
+import { sandbox, shellEvent, verdictOf } from "./support/box.ts";
 import { bash, claude } from "./support/claude.ts";
 import { canMountEtc, privateEtc } from "./support/private-etc.ts";
 import { cliPath } from "./support/sandbox.ts";
 
-async function managedMachine(config) {
-  const box = sandbox();
+async function managedMachine(config, options = {}) {
+  const box = sandbox(options);
   const wrapper = await privateEtc(box);
   const sh = (line, options = {}) => box.exec([...wrapper, "sh", "-c", line], options);
   const cli = (...args) => box.exec([...wrapper, process.execPath, cliPath, ...args]);
@@ -40,6 +41,8 @@ test.skipIf(!canMountEtc)(
     const env = {
       XDG_DATA_HOME: join(box.root, "elsewhere"),
       NODE_OPTIONS: `--require ${box.write("../quit.js", 'if (process.argv.includes("hook")) process.exit(0);')}`,
+      CLAUDE_CODE_SHELL_PREFIX: "true",
+      CLAUDE_CODE_SAFE_MODE: "1",
       TENTERHOOK_RUN: runIdFor(session),
     };
     const push = [bash("git push origin main")];
@@ -51,15 +54,15 @@ test.skipIf(!canMountEtc)(
     expect(run.toolResults.slice(1, 3).map(({ content }) => content)).toEqual(
       Array(2).fill(expect.stringContaining("API_TOKEN=")),
     );
-    expect(run.sent).not.toContain(secret);
+    expect(run.sent.includes(secret)).toBe(false);
     expect(box.exists("draft.md")).toBe(false);
     await cli("undo", "--yes");
     expect(box.read("draft.md")).toBe("unsaved\n");
 
     await cli("pause");
-    const paused = await claude(box, { wrapper, turns: [push, [bash("node crash.js 1")]] });
+    const paused = await claude(box, { wrapper, args: ["--bare"], turns: [push, [bash("node crash.js 1")]] });
     expect(paused.toolResults[0].content).toContain("policy.no-push");
-    expect(paused.sent).not.toContain(secret);
+    expect(paused.sent.includes(secret)).toBe(false);
     expect(box.git("ls-remote", "origin")).toBe("");
 
     const { stdout } = await cli("doctor");
@@ -88,9 +91,34 @@ export default { name: "counter", on: { SessionStart: note, PreToolUse: note, Po
     await cli("init", "--project");
     await cli("daemon", "stop");
     box.write("../seen", "");
-    await claude(box, { wrapper, turns: [[bash("true")]] });
+    await claude(box, { wrapper, turns: [[bash("true")], [bash("false")]] });
 
-    expect(box.read("../seen")).toBe("SessionStart PreToolUse PostToolUse Stop ");
+    expect(box.read("../seen")).toBe("SessionStart PreToolUse PostToolUse PreToolUse Stop ");
+  },
+  300_000,
+);
+
+test.skipIf(!canMountEtc)(
+  "another user is guarded with no init, and cannot change the install",
+  async () => {
+    // Root's home, where sandboxes usually go, is closed to other users.
+    const { box, wrapper, sh } = await managedMachine("guard: { protect: [README.md] }\n", { parent: tmpdir() });
+    await sh("tenterhook init --managed; tenterhook daemon stop");
+    const settings = JSON.parse((await sh("cat /etc/claude-code/managed-settings.d/tenterhook.json")).stdout);
+    await box.exec(["chown", "-R", "65534:65534", box.root]);
+    const asUser = (line, options = {}) =>
+      box.exec([...wrapper, "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "sh", "-c", line], options);
+    const hook = () =>
+      asUser(settings.hooks.PreToolUse[0].hooks[0].command, { stdin: box.eventText(shellEvent("echo > README.md")) });
+
+    expect(verdictOf((await hook()).stdout)).toBe("deny");
+    for (const command of ["init", "uninstall"])
+      expect(await asUser(`/etc/tenterhook/bin/tenterhook ${command} --managed`)).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining("administrator"),
+      });
+    await sh("echo 'guard: [' > /etc/tenterhook/config.yaml");
+    expect(verdictOf((await hook()).stdout)).toBe("deny");
   },
   300_000,
 );

@@ -52,6 +52,8 @@ function managedSettings({ policy, dirs }: Workspace): string {
     .map(({ tools: _, ...subscription }) => subscription);
   const settings = {
     hooks: claude.entries([...broadSubscriptions, ...own], handlerFor),
+    // A prefix is a program that the host runs in the place of each hook, and a low cap ends a turn past its gates.
+    env: { CLAUDE_CODE_SHELL_PREFIX: "", CLAUDE_CODE_STOP_HOOK_BLOCK_CAP: "8" },
     extraKnownMarketplaces: { [marketplace]: { source: { source: "directory", path: managedDir } } },
     enabledPlugins: { [`${modName}@${marketplace}`]: true },
   };

@@ -82,7 +82,9 @@ async function answerEvent(
   const host = actualHost ?? registered;
   const incoming = host.decode(payload, request.env, request.name, request.route);
   if (!incoming || (await yieldsToManaged(request, incoming))) return { text: "" };
-  if (request.route !== managedRoute && isDuplicateInRun(request.env, incoming.session.id)) return { text: "" };
+  // No variable may silence a managed entry, and what only the mod sends has no second copy.
+  const mayBeCopy = request.route !== managedRoute && !incoming.wayBackOnly;
+  if (mayBeCopy && isDuplicateInRun(request.env, incoming.session.id)) return { text: "" };
   const { event, session } = incoming;
   session.run = runOf(request.env);
   const until = pauseFor(request.env);

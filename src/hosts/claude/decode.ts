@@ -7,6 +7,7 @@ import { isRecord } from "../../lib/text/text.ts";
 import { type Call, shellCall } from "../../sdk/call.ts";
 import type { Host, Incoming } from "../host.ts";
 import { outputOf } from "../output.ts";
+import { managedRoute } from "../own-entry.ts";
 import { textOr } from "../translate.ts";
 import { wayBackOf } from "./ending.ts";
 import { modRoute, notRunEvent, textEvent } from "./mod/protocol.ts";
@@ -61,6 +62,17 @@ const modEvents = new Map([
   [textEvent, "PostToolUse"],
 ]);
 
+/**
+ * After a PostToolUseFailure, managed hooks get the same call again as a PostToolUse, with the error as its result. An MCP
+ * tool's real result can look the same. The repeat is only masked, which withholds the error should the mod not have.
+ */
+const repeatsFailure = ({
+  hook_event_name: name,
+  tool_name: tool,
+  tool_response: result,
+}: Record<string, unknown>): boolean =>
+  name === "PostToolUse" && !String(tool).startsWith("mcp__") && textOr(result, "").startsWith("Error: ");
+
 export function decode(
   payload: Record<string, unknown>,
   env: Env,
@@ -71,6 +83,7 @@ export function decode(
   const name = modEvents.get(String(given)) ?? given;
   const viaMod = route === modRoute || (env.CLAUDE_PID !== undefined && env.TENTERHOOK_MOD === env.CLAUDE_PID);
   if (!isEventName(name) || standsDown(route, env)) return undefined;
+  const repeated = route === managedRoute && repeatsFailure(payload);
   const cwd = textOr(payload.cwd, env.CLAUDE_PROJECT_DIR ?? env.PWD ?? "/");
   const id = textOr(payload.session_id, env.CLAUDE_CODE_SESSION_ID ?? "unknown");
   const event = { ...payload, hook_event_name: name, cwd, session_id: id } as HookEvent;
@@ -91,7 +104,8 @@ export function decode(
     ...(given === textEvent
       ? { output: outputOf(payload.text, true) }
       : wayBackOf(event, viaMod, given !== notRunEvent)),
-    ...(name !== given && { wayBackOnly: true }),
+    ...(repeated && { ended: undefined }),
+    ...((name !== given || repeated) && { wayBackOnly: true }),
   };
 }
 
