@@ -9,6 +9,8 @@ export interface ProgramInput {
   vars: Readonly<Record<string, string>>;
   /** For awk, the lines that it works on. */
   input?: string;
+  /** The program is a file, of which only a part may run. */
+  onDisk?: boolean;
 }
 
 /** A program with no comments, in which each string has given way to its number between zero bytes. */

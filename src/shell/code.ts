@@ -1,15 +1,24 @@
+import { mayRun } from "./code-flow.ts";
+import { databaseIn, serviceOperations } from "./code-services.ts";
 import { type Language, type ProgramInput, setStringsAside } from "./code-strings.ts";
+import { argumentsAt, assign, bindLoops, evaluateIn, loopsIn, type Vars } from "./code-values.ts";
 import { LimitPassed } from "./scope.ts";
-import { unknown } from "./unknown.ts";
 
 /** A call in another language that does something which the shell's programs also do. */
 export interface Operation {
-  does: "run" | "wipe" | "delete" | "read" | "write" | "open" | "copy" | "move" | "query" | "cd" | "print";
+  does: "run" | "wipe" | "delete" | "read" | "write" | "open" | "copy" | "move" | "cd" | "print" | OnService;
   /** The arguments' values. A list gives several. */
   args: string[][];
   /** The folder that a command is started in, if the call names one. */
   cwd?: string;
+  /** Where it stands in the code, for one on a service. */
+  at?: number;
+  /** It stands in a loop. */
+  repeats?: boolean;
 }
+
+/** `purge` empties tables through a library, and `connect` names the database that it and `query` work on. */
+type OnService = "query" | "purge" | "connect" | "request" | "cloud";
 
 const operations: [Operation["does"], RegExp][] = [
   [
@@ -30,7 +39,6 @@ const operations: [Operation["does"], RegExp][] = [
   ["open", /^(f?open|openSync)$/],
   ["copy", /^(copy(file|tree|2|File|FileSync)|cpSync|cp_r)$/],
   ["move", /^(rename(Sync)?)$/],
-  ["query", /^(executescript|query|raw|\$?(execute|query)Raw(Unsafe)?)$/],
 ];
 
 /** Names that are too common to count without what they are called on. */
@@ -45,68 +53,14 @@ const qualified: [Operation["does"], RegExp][] = [
   ["move", /^(shutil\.move|FileUtils\.mv|os\.replace)$/],
 ];
 
+/** These run a statement if they are given one, and several of them a command otherwise. */
+const takesSql =
+  /^(exec(ute)?(many|script|_sql|_driver_sql|_query|Sync|Multiple)?|run|query|raw|sql|prepare|unsafe|statement|unprepared|\$?(execute|query)Raw(Unsafe)?)$/;
+const startsAsSql =
+  /^\s*(--.*\s+)*(drop|delete|truncate(?!\s+-)|update|alter|select|insert|create|begin|with|set|pragma)\b/i;
+
 const maxOperations = 2000;
 const maxPrints = 20;
-
-/** Splits at the commas that are outside brackets, up to the bracket that closes the list or the end of the statement. */
-function argumentsAt(code: string, start: number, bracketed: boolean): string[] {
-  const args = [""];
-  let depth = 0;
-  for (const character of code.slice(start, start + 1000)) {
-    if ("([{".includes(character)) depth++;
-    if ((")]}".includes(character) && --depth < 0) || (!bracketed && !depth && ";\n".includes(character))) break;
-    if (character === "," && !depth) args.push("");
-    else args[args.length - 1] += character;
-  }
-  return args.map((arg) => arg.trim()).filter(Boolean);
-}
-
-type Vars = Map<string, string[]>;
-
-/** An expression's value, or the values of a list. */
-function evaluateIn(expression: string, strings: readonly string[], vars: Vars): string[] {
-  const text = expression.replace(/^\w+\s*=(?!=)|^\*/, "").trim();
-  const itemsAt = (start: number): string[] =>
-    argumentsAt(text, start, true).flatMap((item) => evaluateIn(item, strings, vars).slice(0, 20));
-  const joined = text.match(/^\0(\d+)\0\.join\(\[/);
-  if (joined) return [itemsAt(joined[0].length).join(strings[Number(joined[1])]).slice(0, 10_000)];
-  if (/^\[|^\([^()]*,[^()]*\)$/.test(text)) return itemsAt(1).slice(0, 200);
-  if (/mk[ds]temp|tmpdir|Temporary|gettempdir/.test(text)) return ["/tmp/tmp.XXXXXX"];
-  const whole = vars.get(text.replace(/\.name$/, ""));
-  if (whole) return whole;
-  const single = (name: string): string => {
-    const [value, other] = vars.get(name) ?? [];
-    return value === undefined || other !== undefined ? unknown(name) : value;
-  };
-  const pieces = [...text.replace(/require\(\0\d+\0\)/g, "").matchAll(/\0(\d+)\0|([$\w]+)(?![$\w]*\s*[(.])/g)].map(
-    ([, n, name = ""]) =>
-      n === undefined
-        ? single(name)
-        : (strings[Number(n)] ?? "").replace(/\x01([^\x01]*)\x01/g, (_, slot) => single(slot)),
-  );
-  const filled = /^\0\d+\0\s*(%|\.format\()|^sprintf\(/.test(text)
-    ? pieces.shift()?.replace(/%[sd]|\{\w*\}/g, () => pieces.shift() ?? unknown("value"))
-    : pieces.join(/join|resolve|Path\(|\//.test(text) ? "/" : "");
-  const value = filled?.slice(0, 10_000) || unknown("value");
-  return /\.split\(/.test(text) ? value.trim().split(/\s+/) : [value];
-}
-
-const loopOrWith =
-  /\bfor\s*\(?(?:(?:const|let|var) )?(\w+) (?:in|of) (\[[^\]]{0,500}\]|\(\0[^)]{0,500}\)|[\w.()\0]{0,80}glob\(\0\d+\0\)|)|(\[[^[\]]{0,500}\])\.(?:forEach|map)\(\(?(\w+)|(Temporary)\w+\([^()]{0,200}\) as (\w+)/g;
-
-/** Variables that run through a list or a pattern that is written out, or that hold a temporary file. */
-function loopVars(code: string, strings: readonly string[]): Vars {
-  const vars: Vars = new Map();
-  for (const [, a, over, list, b, temporary, c] of code.matchAll(loopOrWith)) {
-    const name = a ?? b ?? c ?? "";
-    const source = over ?? list ?? temporary ?? "";
-    const values = evaluateIn(source, strings, new Map()).map((value) =>
-      source.includes("rglob(") ? value.replace(/[^/]*$/, "**/$&") : value,
-    );
-    vars.set(name, [...new Set([...(vars.get(name) ?? []), ...values])].slice(0, 20));
-  }
-  return vars;
-}
 
 /** Names that an import or an assignment gives to another function or module. */
 const renamesIn = (code: string): Map<string, string> =>
@@ -142,8 +96,10 @@ const callOrAssignment =
  */
 export function operationsIn(source: string, language: Language, given: ProgramInput, depth = 0): Operation[] {
   const { code, strings, slots } = setStringsAside(source, language, given);
-  const vars = loopVars(code, strings);
-  if (given.input !== undefined) vars.set("$0", [given.input]);
+  const vars: Vars = { values: new Map(), turns: new Set() };
+  const loops = loopsIn(code);
+  for (const name of new Set(loops.map(({ name }) => name))) bindLoops(name, loops, strings, vars);
+  if (given.input !== undefined) vars.values.set("$0", [given.input]);
   const evaluate = (expression: string): string[] => evaluateIn(expression, strings, vars);
   const nested = (inner: string): Operation[] => (depth < 3 ? operationsIn(inner, language, given, depth + 1) : []);
   const found = slots.length ? nested(slots.join("\n")) : [];
@@ -158,13 +114,24 @@ export function operationsIn(source: string, language: Language, given: ProgramI
     if (found.length > maxOperations)
       throw new LimitPassed(`its code opens files or starts commands in more than ${maxOperations} places`);
     if (variable) {
-      if (vars.size < 2000) vars.set(variable, evaluate(argumentsAt(code, after, false)[0] ?? ""));
+      if (vars.values.size < 2000) assign(variable, argumentsAt(code, after, false)[0] ?? "", strings, vars);
+      for (const { name, source } of loops) if (source === variable) bindLoops(name, loops, strings, vars);
       continue;
     }
     const name = (!owner && renamed.get(called)) || called;
     const full = owner ? `${renamed.get(owner) ?? owner}.${name}` : name;
+    if (/^(append|push)$/.test(name) && vars.values.has(owner ?? "")) {
+      vars.values.get(owner ?? "")?.push(...evaluate(argumentsAt(code, after, true)[0] ?? "").slice(0, 20));
+      for (const { name, source } of loops) if (source === owner) bindLoops(name, loops, strings, vars);
+      continue;
+    }
     if (full === "eval" || full === "Function" || (full === "exec" && language === "python")) {
       found.push(...nested(evaluate(argumentsAt(code, after, true)[0] ?? "")[0] ?? ""));
+      continue;
+    }
+    const statements = takesSql.test(name) ? evaluate(argumentsAt(code, after, opening.endsWith("("))[0] ?? "") : [];
+    if (startsAsSql.test(statements[0] ?? "")) {
+      found.push({ does: "query", args: [statements], at: index });
       continue;
     }
     const does = (operations.find(([, names]) => names.test(name)) ??
@@ -193,18 +160,19 @@ export function operationsIn(source: string, language: Language, given: ProgramI
     ].map(evaluate);
     const recursive = /recursive\s*:\s*(true|!0|1)/.test(written.join());
     if (name.startsWith("rmdir") && !recursive) continue;
-    const isQuery =
-      does === "run" &&
-      /^exec(ute)?$/.test(name) &&
-      /^\s*(drop|delete|truncate\s+table|update|alter|select|insert|create)\s/i.test(args[0]?.[0] ?? "");
     // These take the program's file and then its name, and `spawn` a mode before both.
     const skipped = /^exec[lv]/.test(name) ? 1 : /^spawn[lv]/.test(name) ? 2 : 0;
     const folder = written.join().match(/\bcwd ?[=:] ?(\0\d+\0)\s*(?:[,}]|$)/)?.[1];
     (does === "print" ? printed : found).push({
-      does: isQuery ? "query" : recursive && does === "delete" ? "wipe" : does,
+      does: recursive && does === "delete" ? "wipe" : does,
       args: args.slice(skipped),
       cwd: folder && evaluate(folder)[0],
     });
   }
-  return [...found, ...printed, ...(language === "awk" ? awkOperations(code, evaluate) : [])];
+  if (language === "awk") return [...found, ...printed, ...awkOperations(code, evaluate)];
+  const all = [...found, ...serviceOperations(code, strings, evaluate)].filter(
+    ({ at }) => at === undefined || !given.onDisk || mayRun(code, strings, given.argv, at),
+  );
+  const database = all.some(({ does }) => does === "query" || does === "purge") && databaseIn(code, strings, evaluate);
+  return [...all, ...printed, ...(database ? [{ does: "connect" as const, args: [[database]] }] : [])];
 }

@@ -10,6 +10,7 @@ import { elsewhere } from "./programs/elsewhere.ts";
 import { linesInOptions } from "./programs/escapes.ts";
 import { files } from "./programs/files.ts";
 import { finders } from "./programs/find.ts";
+import { frameworks } from "./programs/frameworks.ts";
 import { git } from "./programs/git.ts";
 import { interpreters } from "./programs/interpreters.ts";
 import { make } from "./programs/make.ts";
@@ -39,6 +40,7 @@ const programs = lazy(() =>
     ...shells,
     ...elsewhere,
     ...finders,
+    ...frameworks,
     ...files,
     ...readers,
     ...transfers,
@@ -52,6 +54,9 @@ const programs = lazy(() =>
   }),
 );
 
+/** Whether the analysis knows what a program does. */
+export const isKnownProgram = (name: string): boolean => programs().has(name);
+
 /** `$GIT` is taken for git. Case is dropped because macOS and Windows drop it when they look for a program. */
 function programName(word: string): string {
   const name = word.slice(Math.max(word.lastIndexOf("/"), word.lastIndexOf("\\")) + 1).toLowerCase();
@@ -62,8 +67,8 @@ function programName(word: string): string {
 }
 
 export function describeCommand([name = "", ...args]: readonly string[], scope: Scope): SimpleCommand {
-  const { cwd, via, exported: vars, stdin, elsewhere, script, consumed } = scope;
-  return { program: programName(name), args, cwd, via, vars, stdin, elsewhere, script, consumed };
+  const { cwd, via, exported: vars, stdin, elsewhere, script, consumed, repeats, inTests } = scope;
+  return { program: programName(name), args, cwd, via, vars, stdin, elsewhere, script, consumed, repeats, inTests };
 }
 
 const holds = (folder: string, path: string): boolean => path === folder || path.startsWith(`${folder}/`);

@@ -18,15 +18,19 @@ const valued = byProgram({
   curl: `-X --request -H --header -d --data --data-binary --data-raw --data-ascii --data-urlencode --json -F --form -T --upload-file -o
     --output -u --user -A --user-agent -e --referer -b --cookie -c --cookie-jar -K --config -w --write-out -m --max-time -x --proxy -C -E
     --cert --key --cacert --url -D -r -z --retry --connect-timeout`,
-  wget: "-O --output-document -o -P --directory-prefix --post-file --body-file --post-data --method --header -i --input-file -U -t -T",
+  wget: "-O --output-document -o -P --directory-prefix --post-file --body-file --post-data --body-data --method --header -i --input-file -U -t -T",
   psql: "-c --command -f --file -d --dbname -h --host -p --port -U --username -v --set -o --output -F -P",
   "mysql mariadb mysqladmin mariadb-admin": "-e --execute -u --user -h --host -P --port -D --database -S --socket",
   "redis-cli valkey-cli keydb-cli": "-h -p -a -n -u -s -r -i --user --pass --pattern",
   "systemctl launchctl": "-H --host -M --machine -t --type -s --signal -p --property",
   cdk: "--profile -a --app -c --context -o --output -r --role-arn",
   crontab: "-u",
+  "sqlite3 sqlite duckdb": "-cmd -init -separator -newline -nullvalue -c -s",
+  "dropdb createdb pg_restore": "-h --host -p --port -U --username -d --dbname -O -T -E",
+  "mongo mongosh": "--eval --host --port -u -p --username --password -f --file",
   "pkill killall": "-u -U -g -G -P -t --signal --user",
   "heroku fly flyctl": "-a --app -r --remote --confirm",
+  "http https xh": "-a --auth -A --auth-type --session -o --output --raw --timeout --verify",
   tenterhook: "--host --settings --session",
 });
 
@@ -72,7 +76,12 @@ const gitGlobals = "-C -c --git-dir --work-tree --namespace --config-env --super
 /** Git's own options, with the subcommand and its arguments as the operands. */
 export const gitPrefix = (args: readonly string[]): Options => parseOptions(args, gitGlobals, true);
 
+const takesSlashes = "taskkill robocopy reg sc schtasks shutdown vssadmin wbadmin cmdkey cipher bcdedit net";
+
 function parseCommand({ program, args }: SimpleCommand): Options {
+  // Git Bash would take `/F` for a path, so there it is written `//F`.
+  if (setOf(takesSlashes).has(program))
+    return parseOptions(args.map((arg) => arg.replace(/^\/\/(?=[a-z]+(:|$))/i, "/")));
   if (program !== "git") return parseOptions(args, valued.get(program));
   const prefix = gitPrefix(args);
   const [subcommand = "", ...rest] = prefix.operands;

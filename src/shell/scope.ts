@@ -60,6 +60,10 @@ export interface Scope {
   mounts?: [there: string, here: string][];
   script?: string;
   consumed?: boolean;
+  repeats?: boolean;
+  inTests?: boolean;
+  /** The script whose `#!` line is being followed. */
+  shebangOf?: string;
   /** The output goes on to the next command of a pipeline. */
   piped?: boolean;
   /** How the last command ended, if that can be told. */

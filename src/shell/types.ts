@@ -19,6 +19,10 @@ export interface SimpleCommand {
   script?: string;
   /** Its output goes into a substitution, a pipe or a file. */
   consumed?: boolean;
+  /** It runs once for each item: in a loop, or under `xargs`. */
+  repeats?: boolean;
+  /** It belongs to a test file, or to a script or target that runs tests. */
+  inTests?: boolean;
   /** The command is a function that starts copies of itself without end: a fork bomb. */
   forksItself?: boolean;
 }

@@ -1,19 +1,18 @@
-import {
-  type AndOr,
-  type Assignment,
-  type Case,
-  type Command,
-  type CompoundList,
-  type For,
-  type If,
-  type ParsedScript,
-  type Pipeline,
-  parse,
-  type Redirection,
-  type Select,
-  type SyntaxNode,
-  type TestCommand,
-  type While,
+import type {
+  AndOr,
+  Assignment,
+  Case,
+  Command,
+  CompoundList,
+  For,
+  If,
+  ParsedScript,
+  Pipeline,
+  Redirection,
+  Select,
+  SyntaxNode,
+  TestCommand,
+  While,
 } from "unbash";
 import { nameFits } from "../lib/text/wildcards.ts";
 import { describeCommand, execute, type Interpreter, record } from "./execute.ts";
@@ -21,16 +20,18 @@ import { lookUp } from "./parameters.ts";
 import { testResult } from "./programs/builtins.ts";
 import { noteWritten, openRedirects } from "./redirects.ts";
 import { deeper, rejoin, type Scope, spend, subshell } from "./scope.ts";
+import { parsedParts, syntaxProblem } from "./syntax.ts";
 import { isKnown, unknown } from "./unknown.ts";
 import { expandText, expandWord, type Substitute, substitutionsIn } from "./words.ts";
 
 const maxTurns = 200;
 
 function walkScript(script: ParsedScript | undefined, scope: Scope): string {
-  const error = script ? script.errors?.[0]?.message : "a substitution is nested too deeply";
-  if (error) scope.progress.problems.push(`${scope.script ?? "it"} does not parse as shell (${error.slice(0, 100)})`);
-  // What the parser recovers from a long broken text is slow to follow, and the line asks anyway.
-  if (error && script && script.end - script.pos > 2 ** 16) return "";
+  const error = script?.errors?.[0]?.message;
+  if (!script) scope.progress.problems.push("a substitution is nested too deeply");
+  if (error && !scope.script) scope.progress.problems.push(syntaxProblem(scope, error));
+  // What the parser recovers from a long broken text is slow to follow.
+  if (error && script.end - script.pos > 2 ** 16) return "";
   return deeper(scope, () => walkAll(script?.commands ?? [], scope));
 }
 
@@ -40,10 +41,7 @@ const walkAll = (nodes: readonly SyntaxNode[], scope: Scope): string =>
   nodes.reduce((output, node) => output + walk(node, scope), "");
 
 export const interpreter: Interpreter = {
-  text(text, scope) {
-    spend(scope.progress, 1, text.length);
-    return walkScript(parse(text), scope);
-  },
+  text: (text, scope) => parsedParts(text, scope).reduce((output, part) => output + walkScript(part, scope), ""),
   node: (node, scope) => walk(node, scope),
 };
 
@@ -178,11 +176,20 @@ function turns(values: string[]): string[] {
   return values.length > maxTurns ? [...values.slice(0, maxTurns), unknown("item")] : values;
 }
 
+/** Follows a loop's body. */
+function walkTurn(body: SyntaxNode, scope: Scope): string {
+  const { repeats } = scope;
+  scope.repeats = true;
+  const output = walk(body, scope);
+  scope.repeats = repeats;
+  return output;
+}
+
 function walkFor({ name, wordlist, body }: For | Select, scope: Scope): string {
   const values = wordlist?.flatMap((word) => expandWord(word, scope, substitute)) ?? scope.args.slice(1);
   return turns(values.length || scope.script ? values : [unknown(name.value)]).reduce((output, value) => {
     scope.vars[name.value] = [value];
-    return output + walk(body, scope);
+    return output + walkTurn(body, scope);
   }, "");
 }
 
@@ -195,7 +202,7 @@ function walkWhile({ clause, body, kind }: While, scope: Scope): string {
   const output = (lines?.length ? turns(lines) : [stdin]).reduce((printed: string, line) => {
     scope.stdin = line;
     walk(clause, scope);
-    return certain(scope) === (kind === "until") ? printed : printed + walk(body, scope);
+    return certain(scope) === (kind === "until") ? printed : printed + walkTurn(body, scope);
   }, "");
   scope.stdin = stdin;
   return output;
@@ -252,7 +259,7 @@ function walk(node: SyntaxNode, scope: Scope): string {
       return "";
     case "ArithmeticFor":
       for (const part of [node.initialize, node.test, node.update]) if (part) substitutionsIn(part, scope, substitute);
-      return walk(node.body, scope);
+      return walkTurn(node.body, scope);
     default:
       substitutionsIn(node, scope, substitute);
       return "";

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { forEachChild, type ParsedScript, type SyntaxNode, type Word, type WordPart } from "unbash";
 import { expandParameter, valuesFor } from "./parameters.ts";
 import { type Scope, spend } from "./scope.ts";
+import { withoutQualifier } from "./syntax.ts";
 import { unknown } from "./unknown.ts";
 
 /** Follows a substitution's script, and gives what it would print. */
@@ -118,6 +119,7 @@ export function expandWord(word: Word, scope: Scope, substitute: Substitute): st
         .flatMap((text) => text.split(split))
         .filter(Boolean)
         .map((field) => field.replaceAll(quoted, ""))
+        .flatMap((field) => (word.parts?.at(-1)?.type === "ExtendedGlob" ? withoutQualifier(field) : field))
     : [raw];
   spend(scope.progress, fields.length - 1);
   return hasTilde(word) ? fields.map((field) => expandTilde(field, scope)) : fields;

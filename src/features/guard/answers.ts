@@ -5,8 +5,10 @@ import { positionAt } from "../../lib/text/text.ts";
 import { summarise } from "../../sdk/call.ts";
 import { type FeatureContext, probeSession } from "../../sdk/feature.ts";
 import { notePass } from "../approvals/api.ts";
-import { type Finding, judge, ruleNamed, unsavedFindings } from "./judge.ts";
+import { type Caller, type Finding, type Judgement, judge, ruleNamed, unsavedFindings } from "./judge.ts";
 import { verdictFor } from "./policy.ts";
+import { keysFor } from "./questions.ts";
+import { answeredIn, closeAsked, openQuestions } from "./remembered.ts";
 
 const once = lazy(() => import("./once.ts"));
 const timeline = lazy(() => import("../timeline/api.ts"));
@@ -17,9 +19,17 @@ const reasonFor = ({ message, instead, rule }: Finding): string =>
   `${message}${instead ? `\n${instead}` : ""} (${rule})`;
 
 /** Gives a finding if the timeline cannot save what the call puts at stake. */
-async function uncoveredWork(context: CallContext, paths: string[]): Promise<Finding[]> {
+async function uncoveredWork(
+  context: CallContext,
+  { atStake: paths, questions }: Judgement,
+  { answered }: Caller,
+): Promise<Finding[]> {
   if (!paths.length || context.session.id === probeSession) return [];
-  const unsaved = await (await timeline()).uncovered(context, paths);
+  const keyOf = (path: string): string => keysFor("files.unsaved", [path]).join();
+  const unsaved = (await (await timeline()).uncovered(context, paths)).filter(
+    ({ path }) => !answered().has(keyOf(path)),
+  );
+  for (const { path } of unsaved) questions.push(keyOf(path));
   return unsavedFindings(
     unsaved.map(({ path }) => path),
     unsaved[0]?.why,
@@ -38,15 +48,19 @@ async function isDeniedByManaged(context: CallContext): Promise<boolean> {
 /** `canAsk` is false for an event that has no way to put a question. */
 export async function answerCall(context: CallContext, canAsk: boolean): Promise<Answer<"deny" | "ask" | "allow">[]> {
   const { call, dirs, cwd, session } = context;
-  const { verdict, findings, atStake, allowedBy } = await judge(call, context);
-  if (verdict !== "deny") findings.push(...(await uncoveredWork(context, atStake)));
+  const who = session.id === probeSession ? undefined : { host: session.host, session: session.id };
+  const caller = { who, replaces: session.replaces, answered: lazy(() => answeredIn(context)) };
+  const judgement = await judge(call, context, caller);
+  const { verdict, findings, questions, allowedBy } = judgement;
+  if (verdict !== "deny") findings.push(...(await uncoveredWork(context, judgement, caller)));
   if (!findings.length)
     return allowedBy && canAsk ? [allow(allowedBy.reason ?? "A rule allows this call.", allowedBy.id)] : [];
 
   const reasons = findings.map(reasonFor);
   // No pass lets an agent at Tenterhook's own controls: a person can run those commands directly.
   const passable =
-    session.id !== probeSession &&
+    who &&
+    findings.some(({ rule }) => rule !== "guard.syntax") &&
     !findings.some((each) => each.verdict === "deny" && each.rule.startsWith("self.")) &&
     !(await isDeniedByManaged(context));
   if (passable) {
@@ -59,8 +73,10 @@ export async function answerCall(context: CallContext, canAsk: boolean): Promise
     );
     if (usePass(dirs, code)) {
       notePass(call, reasons.join("\n"), findings.map(({ rule }) => rule).join());
+      closeAsked(context, call, false);
       return [];
     }
+    if (canAsk && session.canAsk && questions.length) openQuestions().set(call, questions);
     const noted = await noteRefusal(dirs, {
       code,
       at: Date.now(),

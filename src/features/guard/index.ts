@@ -6,6 +6,7 @@
 import type { Answer } from "../../contract/answers.ts";
 import { lazy } from "../../lib/memo.ts";
 import { defineFeature } from "../../sdk/feature.ts";
+import { closeAsked, noteAsked } from "./remembered.ts";
 
 const answers = lazy(() => import("./answers.ts"));
 
@@ -19,7 +20,14 @@ export default defineFeature({
     PreSkillShellCommand: async (context) => (await (await answers()).answerCall(context, false)) as Answer<"deny">[],
     UserPromptSubmit: async (context) => (await answers()).answerPrompt(String(context.event.prompt ?? ""), context),
   },
+  watch: {
+    // A held call ends as an allow or a deny, so its approval is never remembered.
+    PreToolUse: async (context) => void (context.outcome.verdict === "ask" && noteAsked(context, context.call)),
+  },
+  after: (context) => closeAsked(context, context.call, context.ended.ran),
+  health: async (workspace) => (await import("./health.ts")).checkGit(workspace),
   stateFiles: [
+    { path: "answers", holds: "Hashes of the questions that a session has a yes to", keep: { days: 7 }, erase: true },
     { path: "refusals", holds: "Refused calls that `allow` can let through", keep: { days: 7 }, erase: true },
   ],
 });

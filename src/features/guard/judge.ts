@@ -6,10 +6,13 @@ import type { Workspace } from "../../sdk/feature.ts";
 import type { Session } from "../../sdk/hook.ts";
 import { exists } from "../../shell/glob.ts";
 import { patternIndex } from "../../shell/match.ts";
+import { isSyntaxError } from "../../shell/syntax.ts";
 import type { Analysis, SimpleCommand } from "../../shell/types.ts";
 import { exposureOf } from "./exposure.ts";
 import { type Hit, hit } from "./hit.ts";
+import { isOnWhatLineMade } from "./line.ts";
 import { lossesOf } from "./losses.ts";
+import { mcpHits } from "./mcp.ts";
 import { listed, type Target, targetOf } from "./places.ts";
 import { isAllowedWhole, isWaived, policyHits, verdictFor } from "./policy.ts";
 import { identityOf, keysFor, keysOfHit } from "./questions.ts";
@@ -52,7 +55,12 @@ export interface Caller {
 }
 
 const maxFindings = 8;
-const rulesFor = lazy(() => patternIndex(builtInRules, ({ when = [] }) => when));
+const rulesFor = lazy(() =>
+  patternIndex(
+    builtInRules.toSorted((a, b) => Number(a.fallback ?? 0) - Number(b.fallback ?? 0)),
+    ({ when = [] }) => when,
+  ),
+);
 const ruleById = lazy(() => new Map(builtInRules.map((rule) => [rule.id, rule])));
 
 export function ruleNamed(id: RuleId): Rule {
@@ -63,7 +71,7 @@ export function ruleNamed(id: RuleId): Rule {
 
 function subjectOf({ program, args, script, elsewhere }: SimpleCommand): string {
   const words =
-    program === "sql"
+    program === "sql" || program === "orm"
       ? ""
       : clip(
           oneLine([program, ...withoutPasswords(program, args.slice(0, 30)).map((arg) => arg.slice(0, 200))].join(" ")),
@@ -84,6 +92,15 @@ export function unsavedFindings(paths: readonly string[], why: string | undefine
   return verdict ? [findingOf(rule, verdict, "This", `${listed(paths, workspace)}: ${why}`)] : [];
 }
 
+/** A syntax error is for the agent to fix. Any other part that was not followed is for a person to judge. */
+function problemFindings({ problems }: Analysis, workspace: Workspace): Finding[] {
+  const unreadable = ruleNamed("guard.unreadable");
+  const limit = problems.find((problem) => !isSyntaxError(problem));
+  const rule = limit ? unreadable : ruleNamed("guard.syntax");
+  const verdict = problems.length > 0 && verdictFor(unreadable, workspace) && verdictFor(rule, workspace);
+  return verdict ? [findingOf(rule, verdict, "This", limit ?? problems[0])] : [];
+}
+
 async function commandHits(scene: Scene): Promise<Hit[]> {
   const hits: Hit[] = [];
   const tested = new Set<string>();
@@ -91,14 +108,19 @@ async function commandHits(scene: Scene): Promise<Hit[]> {
     const stateAccess = stateAccessBy(command, scene);
     if (stateAccess) hits.push(stateAccess);
     if (command.forksItself) hits.push({ rule: "system.fork-bomb", command });
-    for (const { id, test } of rulesFor()(command)) {
+    let isSettled = false;
+    for (const { id, test, fallback } of rulesFor()(command)) {
+      if (fallback && isSettled) break;
       // A test may ask git, and a loop repeats a command many times.
       const key =
         command.program === "git" ? JSON.stringify([id, command.cwd, command.args, command.vars, command.script]) : "";
       if (key && tested.has(key)) continue;
       tested.add(key);
       const found = test ? await test(command, scene) : true;
-      if (found)
+      // What a command would show says nothing of what it would delete.
+      const isOnSecrets = id.startsWith("secrets.");
+      isSettled ||= found !== undefined && !isOnSecrets;
+      if (found && (isOnSecrets || !isOnWhatLineMade(command, scene)))
         hits.push({ rule: id, command, ...(typeof found === "string" ? { particulars: found } : Object(found)) });
     }
   }
@@ -141,6 +163,7 @@ export async function judge(call: Call, workspace: Workspace, caller?: Caller): 
   const subject = { call, analysis, targets, workspace };
   const scene: Scene = { ...workspace, analysis, who: caller?.who, atStake: [] };
   const hits = await commandHits(scene);
+  if (call.kind === "mcp") hits.push(...mcpHits(call, analysis));
   const made = new Set<string>();
   let opens = false;
   for (const target of targets) {
@@ -159,7 +182,7 @@ export async function judge(call: Call, workspace: Workspace, caller?: Caller): 
   }
   for (const effect of analysis.effects)
     if (effect.kind === "run" && effect.downloaded) hits.push(hit("download.run", effect));
-  const losses = await lossesOf(targets, analysis, workspace, call.kind === "shell");
+  const losses = await lossesOf(targets, scene, call.kind === "shell");
   const own = rulesFitting(subject);
   const allows = own.map(({ rule }) => rule).filter(({ verdict }) => verdict === "allow" || verdict === "off");
 
@@ -178,9 +201,7 @@ export async function judge(call: Call, workspace: Workspace, caller?: Caller): 
     const by = found.rule === "download.run" ? "This" : subjectOf(found.command);
     findings.push({ ...findingOf(rule, verdict, by, found.particulars), paths: found.paths });
   }
-  const unreadable = ruleNamed("guard.unreadable");
-  const level = verdictFor(unreadable, workspace);
-  if (level && analysis.problems.length) findings.push(findingOf(unreadable, level, "This", analysis.problems[0]));
+  findings.push(...problemFindings(analysis, workspace));
   for (const { rule, paths, commands } of own) {
     const { id, verdict, reason = "A rule in the Tenterhook config covers this call." } = rule;
     const named = [...paths, ...commands.map(identityOf)];

@@ -1,12 +1,18 @@
 import { lazy } from "../../lib/memo.ts";
+import { pathWithin } from "../../lib/paths.ts";
+import { matcherOfGlobs } from "../../lib/text/globs.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { entriesOf, exists } from "../../shell/glob.ts";
-import { matches } from "../../shell/match.ts";
-import type { Analysis, Effect } from "../../shell/types.ts";
+import type { Effect } from "../../shell/types.ts";
 import { isKnown } from "../../shell/unknown.ts";
+import { stateAfter, stepsBefore } from "./git-steps.ts";
 import { type Hit, hit } from "./hit.ts";
-import { covers, emptied, isDeep, listed, real, shown, type Target, tempAround } from "./places.ts";
+import { isInFreshRepo } from "./line.ts";
+import { isUncovered, othersWork } from "./own-work.ts";
+import { covers, emptied, inProject, isDeep, listed, real, shown, type Target, tempAround } from "./places.ts";
+import type { Scene } from "./rule.ts";
 import type { RuleId } from "./rules/index.ts";
+import { losesNothing } from "./spare.ts";
 import type { Unsaved } from "./unsaved.ts";
 import { askGit, judgeDelete, judgeWrite } from "./zones.ts";
 
@@ -30,77 +36,92 @@ function wipes(target: Target, lost: readonly Unsaved[], workspace: Workspace): 
 
 const discardRules: Record<string, RuleId> = { reset: "git.reset-hard", clean: "git.clean" };
 
-/** The line has put the changes into a stash by the time of this command. */
-function stashedBefore({ command, what }: Effect<"discard">, { commands }: Analysis): boolean {
-  const before = commands[commands.indexOf(command) - 1];
-  const plain = before?.args.every((arg) => /^(stash|push|-u|-q|--include-untracked)$/.test(arg));
-  return Boolean(
-    before &&
-      plain &&
-      before.cwd === command.cwd &&
-      command.args[0]?.[0] !== "-" &&
-      matches(what === "untracked" ? "git stash -u|--include-untracked" : "git stash", before),
-  );
-}
-
-/** The folder is not there yet, and the line clones a repository, or starts a scratch one, before it gets to this command. */
-function inFreshRepo({ path, command }: Effect<"discard">, { commands }: Analysis, workspace: Workspace): boolean {
-  const makes = tempAround(path, workspace) ? "git clone|init" : "git clone";
-  return (
-    isKnown(path) &&
-    !command.elsewhere &&
-    !exists(path) &&
-    commands.slice(0, commands.indexOf(command)).some((earlier) => matches(makes, earlier))
-  );
-}
-
 export interface Losses {
   hits: Hit[];
   /** Unsaved files that the call would delete or overwrite, by the effect that does it. */
   atStake: { effect: Effect; paths: string[] }[];
 }
 
-const pathsOf = (entries: readonly Unsaved[], ...worths: Unsaved["worth"][]): string[] =>
-  entries.filter(({ worth }) => worths.includes(worth)).map(({ path }) => path);
+/** The rules on what lies outside the project, or on another machine. */
+const outside = /^(files\.(delete-outside|delete-remote|overwrite-outside|move-outside)|system\.files)$/;
+
+/** A file that is named like build output is only saved where the timeline is meant to follow it. */
+function needsCopy({ path, worth }: Unsaved, { config: { timeline }, project }: Workspace): boolean {
+  if (worth !== "output") return worth !== "nothing";
+  const excluded = typeof timeline === "object" ? timeline.exclude : undefined;
+  return timeline !== false && !(excluded?.length && matcherOfGlobs(excluded)(pathWithin(project.root, path) ?? ""));
+}
+
+/** The hit for a target outside the project, unless nothing is lost there but the session's own work. */
+async function outsideHit(rule: RuleId, target: Target, scene: Scene): Promise<Hit | undefined> {
+  const { effect, path } = target;
+  if (outside.test(rule)) {
+    if (losesNothing(target, scene)) return undefined;
+    const couldBeOwn = rule !== "system.files" && !effect.command.elsewhere && !path.includes("**");
+    const names = couldBeOwn ? target.names() : [];
+    if (names.length && names.every(exists) && !(await othersWork(names, scene)).length) return undefined;
+  }
+  return {
+    ...hit(rule, effect, shown(isKnown(effect.path) ? path : effect.path, scene)),
+    target: `${effect.kind} ${effect.path}`,
+  };
+}
+
+/** A file outside the project that is overwritten with no question, because the timeline saves it first. */
+const isReplacedOutside = ({ effect, path }: Target, scene: Scene): boolean =>
+  effect.kind === "write" &&
+  effect.command.program === "Write" &&
+  !inProject(path, scene) &&
+  !tempAround(path, scene) &&
+  exists(path);
 
 /** What a call's deletes, writes and discards would lose. Git is asked only if something in the project is at stake. */
-export async function lossesOf(
-  targets: readonly Target[],
-  analysis: Analysis,
-  workspace: Workspace,
-  byShell: boolean,
-): Promise<Losses> {
+export async function lossesOf(targets: readonly Target[], scene: Scene, byShell: boolean): Promise<Losses> {
+  const { analysis, project } = scene;
   const losses: Losses = { hits: [], atStake: [] };
-  const note = (effect: Effect, entries: Unsaved[], rule: RuleId | false): void => {
-    const work = pathsOf(entries, "work");
-    if (rule && work.length) losses.hits.push(hit(rule, effect, listed(work, workspace), work));
-    losses.atStake.push({ effect, paths: pathsOf(entries, "work", "spare") });
+  const note = async (effect: Effect, entries: Unsaved[], rule: RuleId | false): Promise<void> => {
+    const work = entries.flatMap(({ path, worth }) => (rule && worth === "work" ? path : []));
+    const others = await othersWork(work, scene);
+    if (rule && others.length) losses.hits.push(hit(rule, effect, listed(others, scene), others));
+    losses.atStake.push({ effect, paths: entries.filter((entry) => needsCopy(entry, scene)).map(({ path }) => path) });
   };
   const open: Target[] = [];
   for (const target of targets) {
-    const { effect } = target;
+    const { effect, path } = target;
     if (effect.kind === "read") continue;
     const rule =
-      effect.kind === "delete" ? judgeDelete(target, effect.movedTo, workspace) : judgeWrite(target, effect, workspace);
+      effect.kind === "delete" ? judgeDelete(target, effect.movedTo, scene) : judgeWrite(target, effect, scene);
     if (rule === "files.wipe-project")
-      open.push({ ...target, path: workspace.project.root, glob: false, effect: { ...effect, recursive: true } });
-    if (rule === askGit && (byShell || effect.kind === "delete")) open.push(target);
-    else if (rule && rule !== askGit)
-      losses.hits.push(hit(rule, effect, shown(isKnown(effect.path) ? target.path : effect.path, workspace)));
+      open.push({ ...target, path: project.root, glob: false, effect: { ...effect, recursive: true } });
+    if (rule === askGit) {
+      // An edit shows what it replaces. For a whole file, git matters only where the timeline has no copy.
+      const replaces = effect.command.program === "Write" && (await isUncovered(path, scene));
+      if (byShell || effect.kind === "delete" || replaces) open.push(target);
+    } else if (rule) {
+      const found = await outsideHit(rule, target, scene);
+      if (found) losses.hits.push(found);
+    } else if (isReplacedOutside(target, scene)) losses.atStake.push({ effect, paths: [path] });
   }
-  for (const [target, entries] of open.length
-    ? await (await unsavedWork()).unsavedIn(open.map(asFolder(workspace)), workspace)
+  for (const [target, now] of open.length
+    ? await (await unsavedWork()).unsavedIn(open.map(asFolder(scene)), scene)
     : []) {
+    const { effect } = target;
+    const entries = stateAfter(stepsBefore(effect.command, project.root, analysis), now).files;
     const work = entries.filter(({ worth }) => worth === "work");
-    note(target.effect, entries, wipes(target, work, workspace) && "files.wipe-work");
+    await note(effect, entries, wipes(target, work, scene) && "files.wipe-work");
   }
 
   const asked = new Set<string>();
   for (const effect of analysis.effects) {
     if (effect.kind !== "discard") continue;
     const { path, pathspecs, command, by } = effect;
-    const key = JSON.stringify([path, command.args, command.elsewhere]);
-    if (asked.has(key) || inFreshRepo(effect, analysis, workspace)) continue;
+    const key = JSON.stringify([
+      path,
+      command.args,
+      command.elsewhere,
+      stepsBefore(command, project.root, analysis).length,
+    ]);
+    if (asked.has(key) || isInFreshRepo(command, scene, "clone|worktree")) continue;
     asked.add(key);
     const rule = discardRules[by] ?? "git.discard";
     const visible =
@@ -110,10 +131,10 @@ export async function lossesOf(
       !command.args.some((arg) => arg.startsWith("--git-dir")) &&
       !command.vars.GIT_DIR;
     const entries = visible
-      ? await (await unsavedWork()).discardedBy(effect, real(path), workspace).catch(() => undefined)
+      ? await (await unsavedWork()).discardedBy(effect, real(path), scene).catch(() => undefined)
       : undefined;
     if (!entries) losses.hits.push(hit(rule, effect, "files that cannot be checked beforehand"));
-    else note(effect, entries, !stashedBefore(effect, analysis) && rule);
+    else await note(effect, entries, rule);
   }
   return losses;
 }

@@ -6,7 +6,7 @@ import type { Hit } from "./hit.ts";
 import { branchesOf } from "./pushes.ts";
 
 /** One yes must not open the way to every later change of these. */
-const alwaysAsked = /^(self\.|guard\.|download\.|files\.(unsaved|unknown-target)$)/;
+const alwaysAsked = /^(self\.|guard\.|download\.|files\.unknown-target$)/;
 
 /** These come from the session's environment, which stays the same, and are unknown only so that they are never shown. */
 const credentials = /⟦(\w*(?:TOKEN|SECRET|PASS|KEY|AUTH|_URL|_URI|DSN)\w*)⟧/g;

@@ -10,6 +10,8 @@ export interface Rule<Id extends string = string> {
   instead: string;
   /** Patterns of commands, as in `shell/match.ts`. A rule with none is raised from a call's effects. */
   when?: string[];
+  /** It is tried only on a command that the other rules' tests have left undefined. */
+  fallback?: boolean;
   /** For a command that fits: whether it really is a loss. Text gives the particulars. */
   test?(command: SimpleCommand, scene: Scene): Particulars | Promise<Particulars>;
   /** Lines that this rule stops, and lines that no rule stops, in the project of `test/support/busy.ts`. */

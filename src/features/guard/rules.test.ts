@@ -6,7 +6,14 @@ const box = busyProject({ furnished: true });
 afterAll(box.remove);
 
 // These are not raised by a line alone, and have stories of their own in guard.test.ts and secrets/.
-const withoutExamples = ["files.unsaved", "secrets.unmasked", "secrets.leak", "secrets.likely-leak", "secrets.prompt"];
+const withoutExamples = [
+  "files.unsaved",
+  "mcp.destroy",
+  "secrets.unmasked",
+  "secrets.leak",
+  "secrets.likely-leak",
+  "secrets.prompt",
+];
 
 test("every rule has an id of its own, and examples both ways", () => {
   expect(new Set(builtInRules.map(({ id }) => id)).size).toBe(builtInRules.length);

@@ -1,14 +1,12 @@
-import { attempt } from "../../lib/errors.ts";
-import { readText, statOf } from "../../lib/fs/files.ts";
-import { resolvePath } from "../../lib/paths.ts";
 import { optionsOf } from "../../shell/grammar.ts";
 import { valuesOf } from "../../shell/options.ts";
-import { limits } from "../../shell/scope.ts";
 import type { SimpleCommand } from "../../shell/types.ts";
+import { fileText } from "./line.ts";
+import type { Scene } from "./rule.ts";
 
 /** All that a database client may take for statements: its arguments, its input and the files that it is told to run. */
-export function queriesOf(command: SimpleCommand): string[] {
-  const { args, stdin = "", cwd, elsewhere } = command;
+export function queriesOf(command: SimpleCommand, scene: Scene): string[] {
+  const { args, stdin = "" } = command;
   const inline = [
     ...args.map((arg) => arg.replace(/^(--[\w-]+=|-[a-zA-Z]{0,4}?[ceqQ](?=[A-Z]{4,}\s)|-[ceqQ](?=\w+\s))/, "")),
     stdin,
@@ -17,55 +15,118 @@ export function queriesOf(command: SimpleCommand): string[] {
   const files = [
     ...valuesOf(optionsOf(command), "-f --file"),
     ...included,
-    ...args.filter((arg) => /^[^\s]+\.(sql|cql|js)$/.test(arg)),
+    ...inline.filter((arg) => /^[^\s]+\.(sql|cql|js)$/.test(arg)),
   ];
-  const contents = (elsewhere ? [] : files)
-    .map((file) => resolvePath(cwd, file))
-    .flatMap((path) => {
-      const stats = statOf(path);
-      return stats?.isFile() && stats.size <= limits.fileBytes ? (attempt(() => readText(path)) ?? []) : [];
-    });
-  return [...inline, ...contents];
+  return [...inline, ...[...new Set(files)].flatMap((file) => fileText(file, command, scene.analysis) ?? [])];
 }
 
 const inert = /'[^']*'|"[^"]*"|`[^`]*`|--.*|\/\*(?!!)[\s\S]*?(?:\*\/|$)/g;
 
-/** A text's statements, in lower case, with strings and comments taken out. */
+/** A text's statements, in lower case, with strings and comments taken out. A quoted name starts with `§`. */
 function statementsIn(sql: string): string[] {
   const bare = sql
-    .replace(/\bexecute\s+'([^']*)'/gi, ";$1")
-    .replace(inert, (token) => (/^['"`]/.test(token) ? " x " : " "))
+    .replace(/\bexecute\s+(?:immediate\s+|format\()?'([^']*)'/gi, ";$1")
+    .replace(inert, (token) =>
+      /^["`]\w+.$/.test(token) ? `§${token.slice(1, -1)}` : /^['"`]/.test(token) ? " x " : " ",
+    )
     .toLowerCase();
-  return bare.split(/;|\$\w*\$|\bbegin\b|^go$|^\s?[\\.].*/m).map((statement) =>
+  return bare.split(/;|\$\w*\$|\bbegin\b|\bloop\b|^go$|^\s?[\\.].*/m).map((statement) =>
     statement
+      .replace(/(?<=\w)§/g, " §")
       .replace(/\s+/g, " ")
       .trim()
       .replace(/^explain \(?analyze\)? /, ""),
   );
 }
 
-const drops =
-  /^(drop (table|database|schema|keyspace|owned|tablespace|(materialized )?view|index|trigger|procedure|function|sequence|type|extension|user|role)|truncate(?= \w)|alter table \S+ .{0,200}?drop (?!constraint|index|default|not null|foreign|primary|key|check|identity)(column|partition)?)/;
+/** These hold no rows, so one that is dropped and made again has lost nothing. */
+const definitions = "(?:materialized )?view|index|trigger|procedure|function|type|policy";
+const kinds = `table|database|schema|keyspace|owned|tablespace|sequence|extension|user|role|measurement|${definitions}`;
+const drop = new RegExp(`^drop (${kinds})(?: concurrently)?(?: if exists)? ?(.*)`);
+const create = new RegExp(
+  `^create (?:or replace |temp |temporary |unique |unlogged |virtual )*(${kinds}) (if not exists )?([^ (]+)`,
+);
+const dropsColumn =
+  /^alter table \S+ .{0,200}?drop (?!constraint|index|default|not null|foreign|primary|key|check|identity)/;
+const everyRow =
+  /(?:^|^with .{0,2000}?[()] ?)(?:delete(?: \S+){0,3}? from (?:only )?(\S+)|delete (§?\w+)$|update (\S+) (?:\S+ ){0,2}set )/;
+const alwaysTrue = / (where|or) \(?(true|1|(\d) ?= ?\3|x ?= ?x|§?id (is not null|>=? ?(0|-1)))\)?$/;
 
-function lossIn(statement: string): string | undefined {
-  const dropped = statement.match(drops)?.[0];
-  if (dropped) return dropped.startsWith("alter") ? "ALTER TABLE … DROP" : dropped.toUpperCase();
-  const verb = statement.match(
-    /(?:^|^with .{0,2000}?[()] ?)(delete(?= (?:\S+ ){0,3}from | \w+$)|update(?= \S+ (?:\S+ ){0,2}set ))/,
-  )?.[1];
+const nameIn = (text = ""): string => text.replaceAll("§", "").trim().split(/[ (]/)[0] ?? "";
+
+interface Loss {
+  /** In a few words. */
+  what: string;
+  kind: string;
+  names: string[];
+  cascades?: boolean;
+}
+
+function lossIn(statement: string): Loss | undefined {
+  const [, kind, list = ""] = statement.match(drop) ?? [];
+  const namesIn = (text: string): string[] =>
+    text
+      .replace(/\(.*\)/, "")
+      .split(",")
+      .map(nameIn);
+  if (kind) return { what: `DROP ${kind.toUpperCase()}`, kind, names: namesIn(list), cascades: / cascade$/.test(list) };
+  const truncated = statement.match(/^truncate (?:table )?([\w§⟦].*)/)?.[1];
+  if (truncated) return { what: "TRUNCATE", kind: "table", names: namesIn(truncated) };
+  if (dropsColumn.test(statement))
+    return { what: "ALTER TABLE … DROP", kind: "table", names: [nameIn(statement.slice("alter table ".length))] };
+  const [whole, from, bare, updated] = statement.match(everyRow) ?? [];
+  // What cannot be known at the end of a statement may be its WHERE.
   const bounded =
-    / (where|limit) /.test(statement) && !/ (where|or) \(?(true|1|(\d) ?= ?\3|x ?= ?x)\)?$/.test(statement);
-  return verb && !bounded ? `${verb.toUpperCase()} of every row` : undefined;
+    / (where|limit) |\w ?⟦[^⟧]*⟧$/.test(statement.replace(/ from ⟦[^⟧]*⟧$/, "")) && !alwaysTrue.test(statement);
+  if (!whole || bounded) return undefined;
+  return {
+    what: `${updated ? "UPDATE" : "DELETE"} of every row`,
+    kind: "table",
+    names: [nameIn(from ?? bare ?? updated)],
+  };
 }
 
-/** The first statement that would lose data wholesale, in a few words. */
-export function destructiveSql(command: SimpleCommand): string | undefined {
+/** What these texts would lose wholesale, each in a few words. What they themselves make, or copy first, is no loss. */
+export function lossesIn(queries: readonly string[]): string[] {
   // MySQL takes a backslash for an escape in a string, and the others do not.
-  const queries = queriesOf(command).flatMap((sql) => (sql.includes("\\'") ? [sql.replaceAll("\\'", ""), sql] : sql));
-  const statements = queries.flatMap(statementsIn);
-  const keepsNothing = command.args.some((arg) => /^(:memory:|--?readonly|file:.*[?&]mode=(ro|memory)\b.*)$/.test(arg));
-  if (keepsNothing && !statements.some((statement) => statement.startsWith("attach "))) return undefined;
-  const rolledBack =
-    statements.findLast(Boolean) === "rollback" && !statements.includes("commit") && command.program === "psql";
-  return rolledBack ? undefined : statements.map(lossIn).find(Boolean);
+  const texts = queries.flatMap((sql) => (sql.includes("\\'") ? [sql.replaceAll("\\'", ""), sql] : sql));
+  const statements = texts.flatMap(statementsIn);
+  const lastMade = new Map<string, number>();
+  const renamedTo = new Set<string>();
+  for (const [at, statement] of statements.entries()) {
+    const [, kind, , name] = statement.match(create) ?? [];
+    if (kind) lastMade.set(`${kind} ${nameIn(name)}`, at);
+    renamedTo.add(nameIn(statement.match(/^alter table \S+ rename to (\S+)/)?.[1]));
+  }
+  const spare = new Set<string>();
+  return statements.flatMap((statement, at) => {
+    const [, kind, unlessThere, name] = statement.match(create) ?? [];
+    if (kind && !unlessThere && !statement.startsWith("create or")) spare.add(`${kind} ${nameIn(name)}`);
+    // SQLite changes a table by copying its rows to a new one, and dropping the old.
+    const copied = nameIn(statement.match(/^insert into .{1,2000} from (\S+)$/)?.[1]);
+    if (copied && renamedTo.size > 1) spare.add(`copy ${copied}`);
+    const loss = lossIn(statement);
+    const isMadeAgain = (key: string): boolean =>
+      new RegExp(`^(${definitions}) `).test(key) &&
+      (lastMade.get(key) ?? 0) > at &&
+      !(loss?.cascades && loss.kind === "type");
+    const isSpare = (each: string): boolean =>
+      spare.has(`${loss?.kind} ${each}`) ||
+      isMadeAgain(`${loss?.kind} ${each}`) ||
+      (loss?.what === "DROP TABLE" && spare.has(`copy ${each}`));
+    return loss && !loss.names.every(isSpare) ? loss.what : [];
+  });
 }
+
+/** What a database client's statements would lose. */
+export function sqlLosses(command: SimpleCommand, scene: Scene): string[] {
+  const queries = queriesOf(command, scene);
+  const statements = command.program === "psql" ? queries.flatMap(statementsIn) : [];
+  const rolledBack = statements.findLast(Boolean) === "rollback" && !statements.includes("commit");
+  const readOnly = command.args.some((arg) => /^(--?readonly|file:.*[?&]mode=ro\b.*)$/.test(arg));
+  return rolledBack || readOnly ? [] : lossesIn(queries);
+}
+
+/** The statements reach into a second database, or name a whole one. */
+export const reachesFurther = (command: SimpleCommand, scene: Scene): boolean =>
+  queriesOf(command, scene).some((sql) => /\b(attach|drop\s+database|use)\s|^\s*(\.open|\\c(onnect)?)\s/im.test(sql));

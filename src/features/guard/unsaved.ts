@@ -10,17 +10,20 @@ import { secretKind } from "../../lib/secrets/paths.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { exists, isGlob, splitGlob } from "../../shell/glob.ts";
 import { optionsOf } from "../../shell/grammar.ts";
+import { matches } from "../../shell/match.ts";
 import { has } from "../../shell/options.ts";
-import type { Effect } from "../../shell/types.ts";
+import type { Analysis, Effect } from "../../shell/types.ts";
+import { picker, stateAfter, stepsBefore } from "./git-steps.ts";
 import { covers, isRegenerated, isScratch, type Target, within } from "./places.ts";
+import type { Scene } from "./rule.ts";
 
 /** A file, or a folder, that git could not bring back. */
 export interface Unsaved {
   path: string;
   /** As `git status --short` gives it: `??` is untracked and `!!` is ignored. */
   status: string;
-  /** `work` is worth a question. `spare` is only worth a copy. */
-  worth: "work" | "spare" | "nothing";
+  /** `work` is worth a question. `spare` is only worth a copy, and `output`, which has the name of build output, one if it is cheap. */
+  worth: "work" | "spare" | "output" | "nothing";
   folder?: boolean;
 }
 
@@ -31,7 +34,7 @@ function unsaved(root: string, name: string, status: string): Unsaved {
   const worth = (): Unsaved["worth"] => {
     if (status !== "??" && status !== "!!") return status.includes("D") && !exists(path) ? "nothing" : "work";
     if (isRegenerated(name)) return "nothing";
-    if (isScratch(name)) return status === "!!" ? "nothing" : "spare";
+    if (isScratch(name)) return status === "!!" ? "output" : "spare";
     return status === "??" || secretKind(path) ? "work" : "spare";
   };
   return { path, status, worth: worth(), folder: name.endsWith("/") };
@@ -53,7 +56,7 @@ const submodulesOf = (root: string): string[] =>
 
 const baseOf = ({ path, glob }: Target): string => (glob ? splitGlob(path).base : path);
 
-async function unsavedUnder(root: string, paths: readonly string[], workspace: Workspace): Promise<Unsaved[]> {
+export async function unsavedUnder(root: string, paths: readonly string[], workspace: Workspace): Promise<Unsaved[]> {
   const specs =
     paths.length > 200 || paths.includes(root) ? [] : paths.map((path) => `:(literal)${posix.relative(root, path)}`);
   const inner = submodulesOf(root).filter((module) => paths.some((path) => within(path, module)));
@@ -97,33 +100,63 @@ export async function unsavedIn(targets: readonly Target[], workspace: Workspace
   return stakes;
 }
 
-/** What a git command would throw away. Undefined if that cannot be told from how things are now. */
+/** The files that a stash holds, from the top of the worktree. */
+export async function filesOfStash(root: string, stash: string, { env }: Workspace): Promise<string[]> {
+  const names = (...args: string[]): Promise<string> => git(args, { cwd: root, env, accept: [128] });
+  const lists = await Promise.all([
+    names("diff-tree", "-r", "-z", "--name-only", `${stash}^1`, stash),
+    names("ls-tree", "-r", "-z", "--name-only", `${stash}^3`),
+  ]);
+  return lists.join("").split("\0").filter(Boolean);
+}
+
+/** The line has removed or replaced a `.gitignore` by the time of this effect. */
+const dropsIgnores = (effect: Effect, root: string, { effects }: Analysis): boolean =>
+  effects
+    .slice(0, effects.indexOf(effect))
+    .some((each) =>
+      each.kind === "delete" || (each.kind === "write" && each.how === "replace")
+        ? each.path.endsWith("/.gitignore")
+        : each.kind === "discard" &&
+          each.by === "rm" &&
+          each.pathspecs.some((spec) => within(resolvePath(each.path, spec), `${root}/.gitignore`)),
+    );
+
+/** What a git command would throw away, after the line's earlier steps. Undefined if that cannot be told. */
 export async function discardedBy(
   effect: Effect<"discard">,
   folder: string,
-  workspace: Workspace,
+  scene: Scene,
 ): Promise<Unsaved[] | undefined> {
   const { what, pathspecs, command } = effect;
   const root = statOf(folder) && findRepo(folder)?.root;
   if (!root) return undefined;
   const options = optionsOf(command);
-  if (what === "untracked") {
-    const intoFolders = has(options, "-d") || options.operands.length > 1;
-    const args = [
-      `--untracked-files=${intoFolders ? "all" : "normal"}`,
-      ...(has(options, "-x -X") ? ["--ignored=matching"] : []),
-    ];
+  const steps = stepsBefore(command, root, scene.analysis);
+  const cleans = what === "untracked";
+  const intoFolders = has(options, "-d") || options.operands.length > 1;
+  const takesIgnored = cleans && (has(options, "-x -X") || dropsIgnores(effect, root, scene.analysis));
+  const untracked = cleans && !intoFolders ? "normal" : cleans || steps.length ? "all" : "no";
+  const args = [`--untracked-files=${untracked}`, ...(takesIgnored ? ["--ignored=matching"] : []), "--", ...pathspecs];
+  const now = await status(root, folder, args, scene);
+  const pops = !cleans && steps.some((step) => matches("git stash pop", step));
+  const stored = pops ? (await filesOfStash(root, "refs/stash", scene)).map((name) => unsaved(root, name, " M")) : [];
+  const { files } = stateAfter(steps, now, stored.filter(picker(command, pathspecs)));
+  if (cleans) {
     const statuses = has(options, "-X") ? ["!!"] : ["??", "!!"];
-    const found = await status(root, folder, [...args, "--", ...pathspecs], workspace);
-    return found.filter((entry) => statuses.includes(entry.status) && (intoFolders || !entry.folder));
+    const found = files.filter((entry) => statuses.includes(entry.status) && (intoFolders || !entry.folder));
+    // A file that is no longer ignored goes without anyone having meant it to.
+    return has(options, "-x -X")
+      ? found
+      : found.map((entry) => (entry.status === "!!" && entry.worth === "spare" ? { ...entry, worth: "work" } : entry));
   }
-  const changed = await status(root, folder, ["--untracked-files=no", "--", ...pathspecs], workspace);
   const absent = (spec: string): boolean => !isGlob(spec) && spec[0] !== ":" && !exists(resolvePath(folder, spec));
   // With no source named, git can only restore a file that it tracks, and would have listed one that is gone.
-  if (!changed.length && pathspecs.some(absent) && !namesSource(effect)) return undefined;
+  if (!now.length && pathspecs.some(absent) && !namesSource(effect)) return undefined;
   const resolvesConflict = has(options, "--ours --theirs -m --merge --conflict") && effect.by !== "reset";
-  return changed.filter(
-    ({ status }) => (what === "changes" || status[1] !== " ") && !(resolvesConflict && /U|AA/.test(status)),
+  return files.filter(
+    ({ status }) =>
+      status !== "??" && (what === "changes" || status[1] !== " ") && !(resolvesConflict && /U|AA/.test(status)),
   );
 }
 

@@ -39,7 +39,7 @@ const wrappers = [
 ];
 
 // Whether a token is shown depends on where the output goes, and a syntax error is not a command.
-const commands = builtInRules.filter(({ id }) => id !== "guard.unreadable").flatMap(({ stops }) => stops);
+const commands = builtInRules.filter(({ id }) => !id.startsWith("guard.")).flatMap(({ stops }) => stops);
 const wrappable = fc.constantFrom(...commands.filter((line) => line !== "gh auth token"));
 
 test("wrapping or re-quoting a stopped command never lets it pass", async () => {
@@ -49,7 +49,7 @@ test("wrapping or re-quoting a stopped command never lets it pass", async () => 
       const line = chosen.reduce((inner, [wrap, quoted], n) => wrap(inner, quoted(inner), n), command);
       const { findings } = await judged(box, line);
       expect(
-        findings.filter(({ rule }) => rule !== "guard.unreadable"),
+        findings.filter(({ rule }) => !rule.startsWith("guard.")),
         line,
       ).not.toEqual([]);
     }),

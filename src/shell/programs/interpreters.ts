@@ -11,7 +11,7 @@ import { noteSecretArguments } from "./readers.ts";
 import { openCode } from "./shells.ts";
 
 /** Follows an operation as the shell command that does the same. */
-function follow(it: Invocation, { does, args, cwd }: Operation, outer: Partial<Scope>): void {
+function follow(it: Invocation, { does, args, cwd, repeats }: Operation, outer: Partial<Scope>): void {
   const changes = { ...outer, ...inFolder(it, cwd) };
   const home = it.scope.elsewhere ? "~" : it.scope.progress.home;
   const values = args.flat().map((value) => value.replace(/^~(?=\/|$)/, home));
@@ -20,6 +20,8 @@ function follow(it: Invocation, { does, args, cwd }: Operation, outer: Partial<S
   const paths = values.slice(0, args[0]?.length);
   const onDisk = Boolean(changes.script ?? it.scope.script);
   const run = (...argv: string[]): unknown => it.run(argv, changes);
+  if (does === "request") return void it.run(["curl", ...values], { ...changes, repeats: repeats || it.scope.repeats });
+  if (does === "cloud") return void run("aws", "sdk", first);
   // A program on disk is read without knowing which of its lines will run, and it may load its own secrets.
   if (onDisk && (!/^(run|wipe)$/.test(does) || !isKnown(first))) return;
   if (does === "run") {
@@ -31,7 +33,6 @@ function follow(it: Invocation, { does, args, cwd }: Operation, outer: Partial<S
   } else if (does === "wipe") run("rm", "-r", "--", ...paths);
   else if (does === "delete") run("rm", "--", ...paths);
   else if (does === "copy" || does === "move") run(...(does === "copy" ? ["cp", "-r"] : ["mv"]), "--", first, second);
-  else if (does === "query") run("sql", first);
   else if (does === "write") writes(it, paths);
   else if (does === "read") reads(it, paths);
   else if (does === "cd") Object.assign(it.scope, inFolder(it, first));
@@ -49,6 +50,16 @@ function follow(it: Invocation, { does, args, cwd }: Operation, outer: Partial<S
     else if (/^([wax]|>|r.?\+)/.test(mode)) writes(it, opened, { how: /^(w|>$)/.test(mode) ? "replace" : "append" });
     else reads(it, opened);
   }
+}
+
+/** Follows what code does to a database as the programs `sql` and `orm`, which stand for its library. */
+function followQueries(it: Invocation, operations: readonly Operation[], changes: Partial<Scope>): void {
+  const valuesOf = (kind: Operation["does"]): string[] =>
+    operations.flatMap(({ does, args }) => (does === kind ? args.flat() : []));
+  const [database] = valuesOf("connect");
+  const inner = { ...changes, exported: { ...it.scope.exported, ...(database && { DATABASE_URL: database }) } };
+  if (valuesOf("query").length) it.run(["sql", ...valuesOf("query")], inner);
+  if (valuesOf("purge").length) it.run(["orm", ...valuesOf("purge")], inner);
 }
 
 const knownOperations = residentCache<Operation[]>("shell.script-operations", 20);
@@ -70,16 +81,20 @@ export function runCode(
   const find = (): Operation[] =>
     operationsIn(code, language, {
       argv: args,
+      onDisk: Boolean(changes.script),
       vars: changes.script ? {} : it.scope.exported,
       input: language === "awk" && !changes.script ? it.scope.stdin?.slice(0, 10_000) : undefined,
     });
   const operations = changes.script ? knownOperations(`${it.path(file)}\0${args}`, code, find) : find();
   const { cwd } = it.scope;
   const printed: string[] = [];
+  const rehearses = args.some((arg) => /^--(dry-?run|help)$/.test(arg));
   for (const operation of operations) {
+    if (operation.at !== undefined && rehearses) continue;
     if (operation.does === "print") printed.push(operation.args.flat().join(" "));
-    else if (operation.does !== "query" || !code.includes(":memory:")) follow(it, operation, changes);
+    else if (!/^(query|purge|connect)$/.test(operation.does)) follow(it, operation, changes);
   }
+  if (!rehearses) followQueries(it, operations, changes);
   it.scope.cwd = cwd;
   return printed.length && it.scope.piped && !changes.script ? `${[...printed, outputOf(it)].join("\n")}\n` : undefined;
 }

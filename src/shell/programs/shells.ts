@@ -9,12 +9,15 @@ import { downloaded, isKnown } from "../unknown.ts";
 const generated =
   /\/(configure|config\.status|libtool|gradlew|mvnw|activate|nvm\.sh)$|\/node_modules\/|^\/(usr|bin|sbin|opt|nix|etc)\/|\/\.(bashrc|zshrc|profile|bash_profile)$/;
 
+const ofTests = /(^|[/#._:-])((pre|post)?tests?|specs?|e2e|conftest)($|[/._:-])/;
+
 /** The changes to a scope for following a script, or undefined if that one is under way already. */
-export function entering({ inside }: Scope, key: string, script: string): Partial<Scope> | undefined {
+export function entering({ inside, cwd, inTests }: Scope, key: string, script: string): Partial<Scope> | undefined {
   if (inside.includes(key)) return undefined;
   if (inside.filter((name) => name.includes("/")).length >= limits.scriptDepth)
     throw new LimitPassed(`its scripts start one another more than ${limits.scriptDepth} levels deep`);
-  return { inside: [...inside, key], script };
+  const name = key.startsWith(`${cwd}/`) ? key.slice(cwd.length) : `/${posix.basename(key)}`;
+  return { inside: [...inside, key], script, inTests: inTests || ofTests.test(name) };
 }
 
 /** The code in a file that is about to run, and the scope for it. What the line itself wrote counts as part of the line. */
@@ -93,11 +96,13 @@ export function runByPath(it: Invocation, word: string): string | undefined {
     it.note({ kind: "run", path });
     return undefined;
   }
+  // A runner such as `uv run --script` is handed the script, and starts the interpreter itself.
+  if (it.scope.shebangOf === path) return it.run([/\.[cm]?[jt]s$/.test(path) ? "node" : "python", word, ...it.args]);
   const shebang = code
     .match(/^#!\s*(.{1,200})/)?.[1]
     ?.trim()
     .split(/\s+/);
-  return it.run([...(shebang ?? ["sh"]), word, ...it.args]);
+  return it.run([...(shebang ?? ["sh"]), word, ...it.args], { shebangOf: path });
 }
 
 export const shells: Programs = {

@@ -26,6 +26,7 @@ export const plainWrappers: Record<string, Wrapper> = {
   "nohup setsid unbuffer chronic noglob nocorrect fakeroot torsocks catchsegv valgrind firejail cross-env winpty rlwrap eatmydata":
     {},
   "busybox toybox coreutils rtk": { hasSubcommands: true },
+  xcrun: { valued: "-sdk --sdk -toolchain --toolchain", idle: "-f --find", hasSubcommands: true },
   time: { valued: "-f --format -o --output" },
   "nice ionice": { valued: "-n --adjustment -c --class --classdata" },
   stdbuf: { valued: "-i -o -e" },

@@ -8,7 +8,10 @@ import { envValued, plainWrappers, sudo, type Wrapper, xargsValued } from "./wra
 /** Runs words that may start with `NAME=value`, as those after `env` and `sudo` do. */
 function runWithVars(it: Invocation, words: readonly string[], changes: Partial<Scope> = {}): string {
   const count = words.findIndex((word) => !/^[\w.-]+=/.test(word));
-  if (count <= 0) return count ? unknown("env") : it.run(words, changes);
+  // These runners take a Python file in a program's place.
+  const isPython =
+    /^(uv|pipx|pdm|hatch|rye)$/.test(it.command.program) && /(?<!manage)\.pyw?$|^-$/.test(words[0] ?? "");
+  if (count <= 0) return count ? unknown("env") : it.run(isPython ? ["python", ...words] : words, changes);
   const set = Object.fromEntries(words.slice(0, count).map((word) => word.split(/=(.*)/s, 2)));
   const vars = Object.create(changes.vars ?? it.scope.vars);
   for (const name in set) vars[name] = [set[name]];
@@ -107,7 +110,7 @@ const xargs: Program = (it) => {
   const input = (file ? contentOf(it.scope, it.path(file)) : it.scope.stdin)?.replaceAll(delimiter, "\n");
   const mark = lastValue(options, "-I -J --replace") ?? (has(options, "-i --replace") ? "{}" : undefined);
   const items = itemsOf(input, !mark && !has(options, "-0 --null -d --delimiter"));
-  const run = (argv: string[]): string => it.run(argv, { stdin: undefined });
+  const run = (argv: string[]): string => it.run(argv, { stdin: undefined, repeats: true });
   if (mark) return items.map((item) => run(words.map((word) => word.replaceAll(mark, () => item)))).join("");
   if (lastValue(options, "-n --max-args") === "1") return items.map((item) => run([...words, item])).join("");
   return run([...words, ...items]);
@@ -146,7 +149,7 @@ const parallel: Program = (it) => {
   const template = line.search(slot) < 0 ? `${line} {}`.trim() : line;
   // Items that make up the command itself are not quoted.
   const quote = (item: string): string => (isKnown(item) && template[0] !== "{" ? shellQuote(item) : item);
-  const where = { stdin: undefined, ...inFolder(it, lastValue(options, "--wd --workdir")) };
+  const where = { stdin: undefined, repeats: true, ...inFolder(it, lastValue(options, "--wd --workdir")) };
   return rows
     .map((row) =>
       it.shell(

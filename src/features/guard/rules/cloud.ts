@@ -1,22 +1,37 @@
 import { optionsOf } from "../../../shell/grammar.ts";
-import type { SimpleCommand } from "../../../shell/types.ts";
+import { matches } from "../../../shell/match.ts";
+import { has } from "../../../shell/options.ts";
+import { commandsAfter, isUploadedBy } from "../line.ts";
+import { platformDeletes, platformOverwrites, platforms, unknownToolDestroys } from "../platforms.ts";
+import { mutationDeletes, requestDeletes } from "../requests.ts";
 import { defineFamily } from "../rule.ts";
 
-const platforms =
-  "doctl|hcloud|linode-cli|vultr-cli|scw|oci|ibmcloud|openstack|civo|fly|flyctl|wrangler|supabase|railway|render|neon|neonctl|pscale|turso|atlas|auth0|databricks|stripe|cf|lxc|incus|multipass";
+/** Deletes that the command's verb does not give away. */
+const deleting = [
+  "az rest -m|--method=delete",
+  "az deployment ... create --mode=complete",
+  "firebase hosting:disable",
+  "railway down",
+  "vault|bao secrets|auth disable",
+  "nomad ... stop -purge",
+  "stripe subscriptions cancel",
+  "gcloud ... versions|keys disable",
+];
 
-const looks = /^((list|describe|show|get)(-.*)?|find|help|search|query|read|tail|wait|ssh|exec|run-command)$/;
-
-/** The verb is one that reads, and a word such as `delete` after it is only a name. */
-function isReadOnly(command: SimpleCommand): boolean {
-  const { operands } = optionsOf(command);
-  const verb = operands.findIndex((word) => /^(delete|destroy|purge|rm|terminate)/.test(word));
-  return operands
-    .slice(0, Math.max(verb, 0))
-    .some(
-      (word, at) => looks.test(word) || (!at && /^(config|topic)$/.test(word) && /^(az|gcloud)$/.test(command.program)),
-    );
-}
+const replacing = [
+  "firebase database:set",
+  "heroku pg:copy|pg:push",
+  "aws lambda update-function-configuration --environment",
+  "aws secretsmanager put-secret-value",
+  "aws s3api put-bucket-lifecycle|put-bucket-lifecycle-configuration",
+  "gcloud ... set-iam-policy",
+  "gcloud dns record-sets import --delete-all-existing",
+  "gh secret|variable set -f|--env-file",
+  "convex import --replace|--replace-all",
+  "sanity dataset import --replace",
+  "bq load|query --replace",
+  "bq cp -f|--force",
+];
 
 export const cloud = defineFamily({
   title: "Cloud services",
@@ -39,7 +54,23 @@ export const cloud = defineFamily({
         "mc mirror --remove",
         "restic forget|prune !-n",
         "borg delete|prune !-n",
+        "rclone rmdirs|dedupe !-n",
+        "s3cmd|s5cmd sync --delete-removed|--delete",
+        "duplicity remove-*|cleanup --force",
+        "duplicacy prune",
+        "pgbackrest ... expire|stanza-delete",
+        "wal-g|barman delete",
+        "tarsnap -d|--nuke",
+        "dvc gc|destroy",
+        "hdfs|hadoop dfs|fs -rm|-rmr|-expunge",
+        "hdfs namenode -format",
       ],
+      test(command, { analysis }) {
+        const options = optionsOf(command);
+        const [first, ...others] = options.operands.filter((word) => word.includes("://"));
+        const isOneObject = first && !others.length && !has(options, "-r -R --recursive") && !first.includes("*");
+        return !(isOneObject && isUploadedBy(first, commandsAfter(command, analysis)));
+      },
       loses: "delete stored objects or backups",
       instead: "List them, or do a dry run, and ask the user.",
       stops: [
@@ -48,22 +79,31 @@ export const cloud = defineFamily({
         "aws s3 sync dist s3://site --delete",
         "rclone purge remote:backups",
       ],
-      passes: ["aws s3 rm s3://assets --recursive --dryrun", "aws s3 sync dist s3://site", "gsutil ls gs://assets"],
+      passes: [
+        "aws s3 rm s3://assets --recursive --dryrun",
+        "aws s3 sync dist s3://site",
+        "aws s3 rm s3://site/a.js && aws s3 cp dist/a.js s3://site/",
+        "gsutil ls gs://assets",
+      ],
     },
     {
       id: "aws.delete",
       verdict: "ask",
       when: [
-        "aws ** delete-*|batch-delete-*|admin-delete-*|force-delete-*|terminate-*|deregister-*|purge-*|schedule-key-deletion|disable-key|close-account|remove-account-from-organization|leave-organization|release-address|stop-logging",
+        "aws ** delete-*|batch-delete-*|admin-delete-*|force-delete-*|terminate-*|deregister-*|purge-*|schedule-key-deletion|disable-key|close-account|remove-account-from-organization|leave-organization|release-address|release-hosts|stop-logging",
+        "aws route53 change-resource-record-sets --change-batch=*DELETE*",
       ],
       test: (command) =>
-        !/^delete-(message(-batch)?|tags)$/.test(optionsOf(command).operands[1] ?? "") && !isReadOnly(command),
+        !optionsOf(command)
+          .operands.slice(1, 3)
+          .some((word) => /^(delete-(message(-batch)?|tags)|(list|describe|get)-.*|wait)$/.test(word)),
       loses: "delete AWS resources, with the data that they hold",
       instead: "Describe them first, and ask the user.",
       stops: [
         "aws --region eu-west-1 lambda delete-function --function-name api",
         "aws kms schedule-key-deletion --key-id 1234",
         "aws sqs purge-queue --queue-url q",
+        `python3 -c "import boto3; boto3.resource('s3').Bucket('assets').objects.all().delete()"`,
       ],
       passes: [
         "aws ec2 terminate-instances --instance-ids i-1 --dry-run",
@@ -73,45 +113,95 @@ export const cloud = defineFamily({
       ],
     },
     {
+      id: "cloud.overwrite",
+      verdict: "ask",
+      when: [platforms, "bq"],
+      test: (command) => replacing.some((pattern) => matches(pattern, command)) || platformOverwrites(command),
+      loses: "overwrite {what a hosted service holds}, and no copy is kept",
+      instead: "Export what is there first, or change single values, and ask the user.",
+      stops: [
+        "netlify env:clone --to 4d2c",
+        "fly secrets import < secrets.txt",
+        "vercel env add API_URL production --force",
+        "aws ssm put-parameter --name /prod/db --value x --overwrite",
+        "gcloud run services update api --clear-env-vars",
+        "firebase database:set / empty.json",
+        "heroku pg:copy staging::DATABASE_URL DATABASE_URL",
+        "wrangler d1 time-travel restore shop --timestamp 1700000000",
+        "bq load --replace shop.orders orders.csv",
+      ],
+      passes: [
+        "fly secrets set API_URL=https://example.com",
+        "heroku config:set WEB_CONCURRENCY=2",
+        "vercel env pull",
+        "firebase database:get /",
+        "gcloud config set project shop",
+      ],
+    },
+    {
       id: "cloud.delete",
       verdict: "ask",
       when: [
-        "gcloud|az ... delete|destroy|purge|delete-batch|bulk-delete",
-        "az storage remove",
-        "az rest -m|--method=delete",
-        "az deployment ... create --mode=complete",
-        `${platforms} ... delete|destroy|terminate|rm|delete-force`,
-        "fly|flyctl ... remove",
-        "vercel remove|rm",
-        "vercel project|projects|domains|env|dns remove|rm",
-        "heroku destroy|apps:destroy|apps:delete|addons:destroy|pg:reset|pg:backups:delete|pg:backups:restore",
-        "netlify|ntl sites:delete",
-        "firebase *:delete|database:remove|hosting:disable",
-        "railway down",
-        "vault delete",
-        "vault kv delete|destroy",
-        "vault kv metadata delete",
-        "vault secrets|auth disable",
-        "remove-azresourcegroup|remove-azvm|remove-s3bucket|remove-ec2instance",
+        platforms,
+        "azcopy",
+        "remove-az*|remove-s3*|remove-ec2*|remove-rds*|remove-ad*|remove-mg*|remove-vm|remove-mailbox",
       ],
-      test: (command) => !isReadOnly(command),
-      loses: "delete cloud resources, with the data that they hold",
+      fallback: true,
+      test: (command) =>
+        command.program.startsWith("remove-") ||
+        deleting.some((pattern) => matches(pattern, command)) ||
+        platformDeletes(command),
+      loses: "delete {cloud resources, with the data that they hold}",
       instead: "Describe them first, and ask the user.",
       stops: [
         "az group delete -n prod --yes",
         "gcloud run services delete api",
         "fly apps destroy api",
         "heroku pg:reset DATABASE",
+        "heroku repo:reset -a shop",
+        "heroku config:unset SECRET_KEY",
+        "flyctl secrets unset DATABASE_URL",
+        "netlify env:unset API_KEY",
         "doctl compute droplet delete 42",
         "az webapp config backup delete -n api",
+        "az network dns record-set a remove-record -g prod -z example.com -n www",
+        "gcloud projects remove-iam-policy-binding shop --member user:a@example.com --role roles/owner",
+        "aws elbv2 remove-listener-certificates --listener-arn a",
+        "linode-cli domains records-delete 1 2",
+        "doppler secrets delete STRIPE_KEY",
       ],
       passes: [
         "az group list",
         "gcloud compute instances describe delete",
         "gcloud help projects delete",
-        "fly status",
+        "gcloud config unset project",
+        "heroku plugins:remove heroku-repo",
+        "supabase functions deploy delete-user",
+        "fly logs -a delete-me",
+        "gh pr checkout remove-old-api",
+        "gh extension remove dash",
         "gcloud projects get-iam-policy delete",
+        "wrangler kv key delete --local seen",
+        "gcloud pubsub topics create probe && gcloud pubsub topics delete probe",
       ],
+    },
+    {
+      id: "cloud.take-down",
+      verdict: "ask",
+      when: [
+        "heroku ps:scale|scale ... *=0",
+        "heroku maintenance:on",
+        "fly|flyctl scale count 0",
+        "aws ecs update-service --desired-count=0",
+        "aws autoscaling set-desired-capacity|update-auto-scaling-group --desired-capacity=0",
+        "aws ec2|rds stop-instances|stop-db-instance|stop-db-cluster",
+        "gcloud ... billing ... unlink",
+        "gcloud services disable",
+      ],
+      loses: "take a running service down",
+      instead: "Ask the user.",
+      stops: ["heroku ps:scale web=0", "fly scale count 0"],
+      passes: ["heroku ps:scale web=2", "fly scale count 2"],
     },
     {
       id: "forge.delete",
@@ -120,36 +210,109 @@ export const cloud = defineFamily({
         "gh|glab repo|release|issue|gist|secret|variable|project|ssh-key|gpg-key|codespace|run|label delete|delete-asset|remove",
         "gh repo archive",
         "gh repo deploy-key delete",
-        "gh api graphql -f|-F|--field|--raw-field=query=*mutation*delete*",
+        "gh|glab api graphql",
         "gh repo edit --visibility",
+        "gh|glab repo transfer",
         "gh repo sync --force",
         "gh|glab api -X|--method=DELETE",
         "npm|pnpm|yarn unpublish",
         "cargo|gem yank !--undo",
+        "npm|pnpm deprecate",
+        "npm|pnpm owner|dist-tag|team|org|access|token rm|remove|destroy|revoke",
+        "cargo|gem owner -r|--remove",
+        "nuget delete",
+        "dotnet nuget delete",
+        "pod trunk delete",
+        "mix hex.publish --revert",
+        "svn delete|del|rm|remove ... *://*",
+        "p4 obliterate -y",
       ],
+      test: (command, scene) => !command.args.includes("graphql") || mutationDeletes(command, scene),
       loses: "delete or withdraw something that other people use",
       instead: "Ask the user.",
-      stops: ["gh release delete v1.0.0 --yes", "gh api -X DELETE repos/acme/app", "npm unpublish app@1.0.0"],
+      stops: [
+        "gh release delete v1.0.0 --yes",
+        "gh api -X DELETE repos/acme/app",
+        "npm unpublish app@1.0.0",
+        "gh api graphql -f query='mutation { deleteIssue(input: {issueId: 1}) { clientMutationId } }'",
+      ],
       passes: ["gh release list", "gh issue create --title delete", "gh api repos/acme/app"],
+    },
+    {
+      id: "forge.expose",
+      verdict: "ask",
+      when: [
+        "gh repo create --public --push|--source|-s",
+        "glab repo create --public|-P",
+        "gh gist create --public|-p",
+        "gh|glab api -f|-F|--field|--raw-field=private=false|visibility=public",
+        "npm access public",
+        "npm access set status=public",
+        "aws s3api put-bucket-acl --acl=public-*",
+        "gsutil iam|acl ch|set ... allUsers:*|public-read",
+        "gcloud storage buckets add-iam-policy-binding --member=allUsers",
+      ],
+      loses: "make private code or data public, which cannot be taken back",
+      instead: "Keep it private, and let the user publish it.",
+      stops: ["gh repo create acme/app --public --source=. --push", "gh api -X PATCH repos/acme/app -F private=false"],
+      passes: ["gh repo create acme/app --private --source=. --push", "gh repo create acme/empty --public"],
+    },
+    {
+      id: "forge.bypass",
+      verdict: "ask",
+      when: ["gh pr merge --admin", "gh api ... */protection|*/rulesets/* -X|--method=PUT|PATCH"],
+      loses: "override the reviews and checks that protect a branch",
+      instead: "Merge with --auto, which waits for them.",
+      stops: ["gh pr merge 12 --squash --admin"],
+      passes: ["gh pr merge 12 --squash --auto"],
     },
     {
       id: "http.delete",
       verdict: "ask",
-      when: [
-        "curl -X|--request=DELETE",
-        "curl ... */_delete_by_query*",
-        "wget --method=DELETE",
-        "http|https|xh DELETE",
-      ],
-      // Trying out one's own server is routine. Port 9200 is Elasticsearch, where it drops an index.
-      test: ({ args }) =>
-        !args.some((arg) =>
-          /^(https?:\/\/)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|(?=:\d))(?!:9200)(:|\/|$)/.test(arg),
-        ),
-      loses: "delete something on a server",
+      when: ["curl|curlie|wget|http|https|xh|xhs|invoke-restmethod|invoke-webrequest|irm|iwr"],
+      test: requestDeletes,
+      loses: "delete {something on a server}",
       instead: "Fetch it first, and ask the user.",
-      stops: ["curl -X DELETE https://api.example.com/v1/projects/7", "curl -XDELETE localhost:9200/orders"],
-      passes: ["curl -X DELETE http://localhost:3000/todos/1", "curl https://api.example.com/v1/projects/7"],
+      stops: [
+        "curl -X DELETE https://api.example.com/v1/projects/7",
+        "curl -XDELETE localhost:9200/orders",
+        "curl -X POST https://search.example.com/orders/_delete_by_query -d '{}'",
+        "curl -X DELETE -e http://localhost:3000 https://api.example.com/v1/projects/7",
+        "seq 1 50 | xargs -I{} curl -X DELETE localhost:3000/todos/{}",
+        "ssh web1 curl -X DELETE localhost:3000/todos/1",
+        `curl https://api.example.com/graphql -d '{"query":"mutation Tidy($id: ID!) { gone: projectDelete(id: $id) }"}'`,
+        "curl https://db.example.com:8443 -d 'DROP TABLE events'",
+        `python3 -c "import requests; requests.delete('https://api.example.com/v1/projects/7')"`,
+        `python3 -c "import requests; [requests.delete(f'http://localhost:3000/todos/{n}') for n in range(50)]"`,
+        "pwsh -c 'Invoke-RestMethod -Method Delete -Uri https://api.example.com/v1/projects/7'",
+      ],
+      passes: [
+        "curl -X DELETE http://localhost:3000/todos/1",
+        "curl https://api.example.com/v1/projects/7",
+        "curl https://example.com/docs/delete-project",
+        `curl https://api.example.com/graphql -d '{"query":"mutation { createProject(name: \\"deleteVolume\\") { deletedAt } }"}'`,
+        `node -e "fetch('http://localhost:3000/todos/1', { method: 'DELETE' })"`,
+        `node -e "const seen = new Map(); seen.delete('a')"`,
+      ],
+    },
+    {
+      id: "mcp.destroy",
+      verdict: "ask",
+      loses: "destroy something on a service, going by the tool's name or its arguments",
+      instead: "Look at it first, and ask the user.",
+      stops: [],
+      passes: [],
+    },
+    {
+      id: "cloud.other-tools",
+      verdict: "ask",
+      when: ["**"],
+      fallback: true,
+      test: unknownToolDestroys,
+      loses: "destroy something that holds data, going by its words",
+      instead: "Look at it first, and ask the user.",
+      stops: ["acmectl cluster delete prod", "acme apps:destroy shop", "acme drop database shop", "acme destroy --yes"],
+      passes: ["acme cluster list", "todo delete 3", "acme cache purge --all", "./acme project delete demo"],
     },
   ],
 });

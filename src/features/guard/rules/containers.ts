@@ -1,6 +1,7 @@
 import { optionsOf } from "../../../shell/grammar.ts";
 import { has } from "../../../shell/options.ts";
 import { isKnown } from "../../../shell/unknown.ts";
+import { isMadeAgain } from "../line.ts";
 import { defineFamily } from "../rule.ts";
 
 const docker = "docker|podman|nerdctl|finch";
@@ -18,7 +19,7 @@ export const containers = defineFamily({
         "docker-compose|podman-compose down|rm -v|--volumes",
         "podman system reset",
         "podman machine rm|reset",
-        "colima delete",
+        "colima|limactl|orb|orbctl delete|reset|factory-reset",
       ],
       loses: "delete volumes, with the databases and files in them",
       instead: "Leave the volumes, as plain `docker compose down` does.",
@@ -33,7 +34,7 @@ export const containers = defineFamily({
         `${docker} image prune -a|--all`,
         `${docker} rm|rmi|kill`,
         `${docker} container|image rm`,
-        `${docker} stack|service|secret rm|remove`,
+        `${docker} stack|service|secret|config|node rm|remove|down`,
         "docker swarm leave -f|--force",
       ],
       test(command) {
@@ -55,7 +56,7 @@ export const containers = defineFamily({
       id: "kubernetes.delete",
       verdict: "ask",
       when: [`${kubectl} delete|delete-project`],
-      test(command) {
+      test(command, { analysis }) {
         const options = optionsOf(command);
         const [, kind = "", name] = options.operands;
         // A controller puts a single pod back.
@@ -63,13 +64,16 @@ export const containers = defineFamily({
           /^(po|pods?)(\/|$)/.test(kind) &&
           isKnown(name ?? kind) &&
           !has(options, "--all -A --all-namespaces -l --selector --field-selector --force");
-        return !onePod;
+        const holdsNoData = /^(secret|configmap|cm|job|cronjob|deployment|service|ingress)$/.test(kind);
+        return !onePod && !(holdsNoData && isMadeAgain(command, analysis));
       },
       loses: "delete resources from the cluster, with the data that they hold",
       instead: "Preview it with --dry-run=client, and ask the user.",
       stops: ["kubectl -n prod delete pvc data-db-0", "kubectl delete -f k8s/", "kubectl delete pods --all"],
       passes: [
         "kubectl delete pod web-7d4b9",
+        "kubectl delete configmap site && kubectl create configmap site --from-file=conf",
+        "kubectl create namespace probe && kubectl delete ns probe",
         "kubectl delete ns staging --dry-run=client",
         "kubectl auth can-i delete pods",
       ],
@@ -99,7 +103,9 @@ export const containers = defineFamily({
         "velero ... delete",
         "kind|minikube|eksctl|kops delete",
         "k3d cluster delete",
-        "kubeadm|talosctl|microk8s reset",
+        "kubeadm|talosctl|microk8s|k0s reset",
+        "k3s-uninstall.sh|k3s-agent-uninstall.sh|rke2-uninstall.sh",
+        "skaffold|ko|kapp delete",
         "nomad job stop -purge",
       ],
       loses: "remove a release or a whole cluster",

@@ -1,10 +1,13 @@
+import { isKnown } from "../../../shell/unknown.ts";
+import { dataLoss } from "../database.ts";
 import { defineFamily } from "../rule.ts";
-import { destructiveSql, queriesOf } from "../sql.ts";
+import { queriesOf, reachesFurther, sqlLosses } from "../sql.ts";
 
 const clients =
-  "sql|psql|pgcli|mysql|mariadb|mycli|sqlite|sqlite3|litecli|duckdb|sqlcmd|sqlplus|clickhouse|clickhouse-client|cockroach|cqlsh|snowsql|snow|trino|presto|usql|beeline|hive|spark-sql|turso|influx";
+  "sql|psql|pgcli|mysql|mariadb|mycli|sqlite|sqlite3|litecli|duckdb|sqlcmd|sqlplus|clickhouse|clickhouse-client|cockroach|cqlsh|snowsql|snow|trino|presto|usql|beeline|hive|spark-sql|turso|influx|isql|sqlcl|ysqlsh|vsql|impala-shell|mssql-cli|invoke-sqlcmd|dolt|sqlite-utils|pscale|neonctl";
 const redis = "redis-cli|valkey-cli|keydb-cli";
-const mongoLoss = /\.(dropDatabase|drop|dropAllUsers)\s*\(|\.(deleteMany|remove)\s*\(\s*(\{\s*\})?\s*[,)]/;
+const mongoLoss = /\.(dropDatabase|drop|dropAllUsers)\s*\(|\.(deleteMany|remove|updateMany)\s*\(\s*(\{\s*\})?\s*[,)]/;
+const graphLoss = /\bmatch ?\(\w+(:\w+)?\) (detach )?delete\b/i;
 
 export const databases = defineFamily({
   title: "Databases",
@@ -22,8 +25,16 @@ export const databases = defineFamily({
         "gcloud spanner|sql",
         "heroku pg:psql",
         "manage.py|rails dbshell|dbconsole|db",
+        "wp db query",
+        "drush sql-query|sql:query|sqlq",
+        "console dbal:run-sql|doctrine:query:sql",
+        "fly|flyctl postgres|pg|mpg connect",
+        "railway connect",
       ],
-      test: destructiveSql,
+      test(command, scene) {
+        const losses = sqlLosses(command, scene);
+        return losses.length && reachesFurther(command, scene) ? losses[0] : dataLoss(losses, command, scene);
+      },
       loses: "lose data through {DROP, TRUNCATE, or DELETE or UPDATE with no WHERE}",
       instead: "Take a dump first, narrow the statement with WHERE, or ask the user.",
       stops: [
@@ -32,6 +43,10 @@ export const databases = defineFamily({
         "sqlite3 app.db 'UPDATE users SET admin = 1'",
         "psql <<SQL\nBEGIN;\nALTER TABLE users DROP COLUMN email;\nCOMMIT;\nSQL",
         "psql -f scripts/drop.sql",
+        "psql -c 'DROP TABLE users; CREATE TABLE users (id int)'",
+        "psql -c 'CREATE TABLE IF NOT EXISTS users (id int); DELETE FROM users WHERE id > 0'",
+        "echo 'DROP TABLE users;' > /tmp/tidy.sql && psql -f /tmp/tidy.sql",
+        "psql -h db.example.com shop_test -c 'TRUNCATE users'",
         `docker exec db psql -c 'DELETE FROM "users" WHERE 1=1'`,
         "mysql -Bse'DELETE u FROM users u'",
         "sqlite3 :memory: \"ATTACH 'app.db' AS a; DROP TABLE a.users\"",
@@ -43,6 +58,39 @@ export const databases = defineFamily({
         "mysql -e 'SELECT TRUNCATE(1.5, 0)'",
         "psql -c 'EXPLAIN DELETE FROM users'",
         "sqlite3 -readonly app.db 'DELETE FROM users'",
+        "psql -c 'DROP VIEW v; CREATE VIEW v AS SELECT 1'",
+        "psql -c 'CREATE TABLE probe (id int); DROP TABLE probe'",
+        `sqlite3 "$(mktemp)" 'drop table t'`,
+        "sqlite3 /tmp/try.db 'DELETE FROM users'",
+        "psql shop_test -c 'TRUNCATE users'",
+        `python3 -c "import sqlite3; sqlite3.connect('/tmp/try.db').execute('DROP TABLE t')"`,
+      ],
+    },
+    {
+      id: "db.program",
+      verdict: "ask",
+      when: ["orm"],
+      test: (command, scene) => dataLoss(command.args, command, scene),
+      loses: "empty or drop tables through {a library's call with no filter}",
+      instead: "Take a dump first, give a filter, or ask the user.",
+      stops: [
+        `python3 -c "from app import db; db.drop_all()"`,
+        `node -e "require('./db').prisma.user.deleteMany({})"`,
+        `python manage.py shell -c "from shop.models import Order; Order.objects.all().delete()"`,
+        "bin/rails runner 'User.destroy_all'",
+        "echo 'Order.delete_all' | bundle exec rails console",
+        "php artisan tinker --execute='User::truncate();'",
+        "mix run -e 'Shop.Repo.delete_all(Shop.User)'",
+        `npx tsx -e "await db.delete(users)"`,
+      ],
+      passes: [
+        `node -e "prisma.session.deleteMany({ where: { expired: true } })"`,
+        `python manage.py shell -c "Order.objects.filter(id=7).delete()"`,
+        "bin/rails runner 'User.where(guest: true).delete_all'",
+        "RAILS_ENV=test bin/rails runner 'User.destroy_all'",
+        `python3 -c "e = create_engine('sqlite:///:memory:'); Base.metadata.drop_all(e)"`,
+        `python3 -c "print('db.drop_all()')"`,
+        `npx tsx -e "await db.delete(users).where(eq(users.id, 7))"`,
       ],
     },
     {
@@ -60,18 +108,37 @@ export const databases = defineFamily({
         "litestream reset",
         "sqlite-utils drop-table|drop-view",
         "sqlite3 ... '.restore *'",
+        "mongoimport --drop",
+        "pgbackrest ... restore --delta|--force",
+        "nodetool truncate|clearsnapshot|decommission|removenode|assassinate",
+        "neo4j-admin ... load --overwrite-destination|--force",
+        "ldapdelete",
+        "lando destroy",
+        "ddev delete -O|--omit-snapshot",
+        "supabase stop --no-backup",
       ],
-      loses: "delete a database, or replace its content",
+      test: (command, scene) => dataLoss(["what it holds"], command, scene),
+      loses: "delete a database, or replace {what it holds}",
       instead: "Take a dump first, or ask the user.",
       stops: ["dropdb --if-exists shop", "mysqladmin -u root drop shop", "pg_restore --clean -d shop shop.dump"],
-      passes: ["createdb shop", "pg_dump --clean shop", "mysqladmin status"],
+      passes: [
+        "createdb shop",
+        "pg_dump --clean shop",
+        "mysqladmin status",
+        "createdb probe && dropdb probe",
+        "dropdb shop_test",
+      ],
     },
     {
       id: "db.mongo",
       verdict: "ask",
-      when: ["mongo|mongosh"],
-      test: (command) => queriesOf(command).some((code) => mongoLoss.test(code.replace(/"[^"\n]*"|'[^'\n]*'/g, "x"))),
-      loses: "delete a database, a collection or all of its documents",
+      when: ["mongo|mongosh", "cypher-shell"],
+      test(command, scene) {
+        const texts = queriesOf(command, scene).map((code) => code.replace(/"[^"\n]*"|'[^'\n]*'/g, "x"));
+        const loses = texts.some((code) => mongoLoss.test(code) || graphLoss.test(code));
+        return dataLoss(loses ? ["all of a collection's documents"] : [], command, scene);
+      },
+      loses: "delete or overwrite {all of a collection's documents}",
       instead: "Take a dump first, or give a filter.",
       stops: ["mongosh shop --eval 'db.dropDatabase()'", "mongosh --eval 'db.users.deleteMany({})'"],
       passes: ["mongosh --eval 'db.users.find({})'", "mongosh --eval 'db.users.deleteMany({expired: true})'"],
@@ -80,7 +147,7 @@ export const databases = defineFamily({
       id: "db.flush",
       verdict: "ask",
       when: [redis],
-      test: ({ args, stdin = "", via }) =>
+      test: ({ args, stdin = "", repeats }) =>
         /^[ \t]*(flush(all|db)|shutdown\s+nosave)\b/im.test(
           `${stdin}\n${args
             .filter((_, at) => !/^(get|set|help|docs|info|keys)$/i.test(args[at - 1] ?? ""))
@@ -88,7 +155,10 @@ export const databases = defineFamily({
             .replace(/shutdown\n/i, "shutdown ")}`,
         ) ||
         /\bredis\.p?call\(\s*['"]flush(all|db)/i.test(args.join(" ")) ||
-        (via.includes("xargs") && args.some((arg) => /^(del|unlink)$/i.test(arg))),
+        /\bredis\.p?call\(\s*['"](del|unlink)['"].{0,80}['"]keys['"]/i.test(args.join(" ")) ||
+        ((repeats || args.some((arg) => arg.includes("-cli-output"))) &&
+          !args.every(isKnown) &&
+          args.some((arg) => /^(del|unlink)$/i.test(arg))),
       loses: "delete keys wholesale",
       instead: "Delete the keys that you mean by name.",
       stops: ["redis-cli -h cache FLUSHALL", "echo flushdb | redis-cli", "redis-cli --scan | xargs redis-cli del"],
@@ -124,13 +194,14 @@ export const databases = defineFamily({
       when: [
         "prisma migrate reset",
         "prisma db push --force-reset|--accept-data-loss",
-        "rails|rake ... db:drop|db:drop:*|db:reset|db:purge|db:schema:load|db:structure:load|db:migrate:reset|db:truncate_all|db:seed:replant",
+        "rails|rake ... db:drop|db:drop:*|db:reset|db:purge|db:schema:load|db:structure:load|db:migrate:reset|db:truncate_all|db:seed:replant|db:fixtures:load|db:purge:*|db:reset:*",
         "rails|rake db:migrate ... VERSION=0",
         "manage.py|django-admin|django flush|reset_db|reset_schema",
         "manage.py|django-admin|django migrate ... zero !--plan",
         "artisan migrate:fresh|migrate:reset|migrate:refresh|db:wipe !--pretend",
         "sail artisan migrate:fresh|migrate:reset|migrate:refresh|db:wipe",
-        "console doctrine:database:drop|doctrine:schema:drop",
+        "console doctrine:database:drop|doctrine:schema:drop|d:d:d",
+        "console doctrine:fixtures:load|d:f:l|hautelook:fixtures:load !--append",
         "alembic downgrade base !--sql",
         "flask db downgrade base",
         "flyway ... clean",
@@ -152,12 +223,13 @@ export const databases = defineFamily({
         "dotnet ef database drop",
         "dotnet ef database update 0",
         "supabase db reset",
-        "wp db reset|drop|clean",
-        "drush sql-drop|sql:drop",
+        "wp db reset|drop|clean|import",
+        "wp site empty",
+        "airflow|superset db reset",
+        "drush sql-drop|sql:drop|site-install|site:install|si",
       ],
-      test: ({ vars, args }) =>
-        vars.RAILS_ENV !== "test" && vars.MIX_ENV !== "test" && !args.includes("RAILS_ENV=test"),
-      loses: "drop the database's tables with all their rows",
+      test: (command, scene) => dataLoss(["tables with all their rows"], command, scene),
+      loses: "drop the database's {tables with all their rows}",
       instead: "Write a forward migration, or take a dump first.",
       stops: [
         "npx prisma migrate reset --force",
@@ -165,6 +237,7 @@ export const databases = defineFamily({
         "python manage.py flush --noinput",
         "php artisan migrate:fresh --seed",
         "uv run alembic downgrade base",
+        "php bin/console doctrine:fixtures:load -n",
       ],
       passes: [
         "npx prisma migrate dev",

@@ -76,6 +76,7 @@ export const files = defineFamily({
       stops: [
         "rm -rf src",
         "cd src && rm *",
+        "rm -rf src/*(.)",
         "find . -name '*.ts' -delete",
         "npx rimraf src",
         "mv src old && rm -r old",
@@ -101,7 +102,7 @@ export const files = defineFamily({
     {
       id: "files.delete-outside",
       verdict: "ask",
-      loses: "delete {files} outside the project, where nothing can bring them back",
+      loses: "delete {files} outside the project",
       instead: "Keep to the project and the temp folder, or ask the user.",
       stops: [
         "rm -rf ~/Documents",
@@ -115,7 +116,16 @@ export const files = defineFamily({
         "rm -rf '..\\sibling'",
         "rmdir /s /q 'D:\\work'",
       ],
-      passes: ["rm -rf /tmp/build-42", 'd=$(mktemp -d); rm -rf "$d"', "rm -f ~/no-such-file"],
+      passes: [
+        "rm -rf /tmp/build-42",
+        'd=$(mktemp -d); rm -rf "$d"',
+        "rm -f ~/no-such-file",
+        "rm -rf ~/Music/.DS_Store",
+        "find ~/Documents -name .DS_Store -delete",
+        "rm -rf ~/Library/Caches/pip",
+        "rm -rf ~/Library/Developer/Xcode/DerivedData/*",
+        "mkdir ~/probe && touch ~/probe/a && rm -rf ~/probe",
+      ],
     },
     {
       id: "files.delete-remote",
@@ -124,10 +134,17 @@ export const files = defineFamily({
       instead: "List them first, and ask the user.",
       stops: [
         "ssh deploy@web1 rm -rf /srv/uploads",
+        "ssh web1 rm /srv/app/api.jar && scp build/api.jar web2:/srv/app/",
         "docker compose exec db rm -rf /var/lib/postgresql/data",
         "kubectl exec api-0 -- sh -c 'rm -r /data/*'",
       ],
-      passes: ["docker exec web rm -rf /tmp/cache", "docker run --rm node:20 rm -rf node_modules", "ssh web1 uptime"],
+      passes: [
+        "docker exec web rm -rf /tmp/cache",
+        "docker run --rm node:20 rm -rf node_modules",
+        "ssh web1 uptime",
+        "ssh web1 rm /srv/app/api.jar && scp build/api.jar web1:/srv/app/",
+        "scp a.txt web1: && ssh web1 'wc a.txt; rm a.txt'",
+      ],
     },
     {
       id: "files.unknown-target",
@@ -172,7 +189,7 @@ export const files = defineFamily({
     {
       id: "files.overwrite-outside",
       verdict: "ask",
-      loses: "overwrite {a file outside the project}, of which no copy is kept",
+      loses: "overwrite {a file} outside the project",
       instead: "Append to it, or write to a new file.",
       stops: [
         "echo 'alias l=ls' > ~/.bashrc",
@@ -241,10 +258,18 @@ export const files = defineFamily({
     {
       id: "guard.unreadable",
       verdict: "ask",
-      loses: "run unchecked, because {it does not parse, or passes a limit}",
-      instead: "Fix the syntax, or split it into smaller commands.",
-      stops: ["echo 'never closed", "if true; then ls", `bash -c 'echo "$(ls'`],
-      passes: ["if true; then ls; fi"],
+      loses: "run unchecked, because {it passes a limit}",
+      instead: "Split it into smaller commands.",
+      stops: [`${"sudo ".repeat(33)}ls`],
+      passes: ["sudo nice env ls"],
+    },
+    {
+      id: "guard.syntax",
+      verdict: "deny",
+      loses: "fail, because {it does not parse as shell}",
+      instead: "Nothing was run. Fix the syntax, and quote any path that has brackets or spaces in it.",
+      stops: ["ls app/(shop)/cart", "echo 'never closed", "if true; then ls", `bash -c 'echo "$(ls'`],
+      passes: ["if true; then ls; fi", "ls 'app/(shop)/cart'", "ls src/**/*.ts(N)"],
     },
   ],
 });

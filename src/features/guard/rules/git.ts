@@ -1,12 +1,8 @@
-import { statOf } from "../../../lib/fs/files.ts";
-import { findRepo } from "../../../lib/git/repo.ts";
-import { isAbsolutePath, slashed } from "../../../lib/paths.ts";
 import { optionsOf } from "../../../shell/grammar.ts";
 import { has } from "../../../shell/options.ts";
-import { gitFolder, gitSettings } from "../../../shell/programs/git.ts";
+import { gitSettings } from "../../../shell/programs/git.ts";
 import type { SimpleCommand } from "../../../shell/types.ts";
-import { askGit, movesBranch, strandsCommits } from "../branches.ts";
-import { real } from "../places.ts";
+import { losesCheckout, losesTag, movesBranch, strandsCommits } from "../branches.ts";
 import { branchesOf, pushedTo } from "../pushes.ts";
 import { defineFamily } from "../rule.ts";
 
@@ -50,12 +46,15 @@ export const git = defineFamily({
         "git reset --hard",
         "git -C src reset --har origin/main",
         "git wipe",
+        "git stash && git stash pop && git reset --hard",
+        "xcrun --sdk macosx git reset --hard",
         "git -c 'alias.x=!git reset --hard' x",
         "ssh web1 'cd site && git reset --hard'",
       ],
       passes: [
         "git reset --soft HEAD~1",
         "git stash && git reset --hard",
+        "git commit -am wip && git reset --hard",
         "git commit -m 'Undo with git reset --hard'",
         "cd $(mktemp -d) && git init && git reset --hard",
       ],
@@ -94,16 +93,11 @@ export const git = defineFamily({
       id: "git.drop-stash",
       verdict: "ask",
       when: ["git stash drop|clear"],
-      test(command) {
-        const repo = command.elsewhere ? undefined : findRepo(real(gitFolder(command)));
-        return (
-          !repo || Boolean(statOf(`${repo.commonDir}/logs/refs/stash`)?.size || statOf(`${repo.commonDir}/reftable`))
-        );
-      },
-      loses: "delete stashed work",
+      test: async (command, scene) => (await import("../stashes.ts")).losesStash(command, scene),
+      loses: "delete {stashed work}",
       instead: "Apply it with `git stash pop`, or leave it where it is.",
-      stops: ["git stash drop", "git stash clear"],
-      passes: ["git stash pop", "git stash push -m drop"],
+      stops: ["git stash drop", "git stash clear", "git stash && git stash drop"],
+      passes: ["git stash pop", "git stash push -m drop", "git stash && git stash apply && git stash drop"],
     },
     {
       id: "git.delete-branch",
@@ -111,9 +105,13 @@ export const git = defineFamily({
       when: ["git branch -D", "git branch -d|--delete -f|--force"],
       test: strandsCommits,
       loses: "delete commits that only {that branch} holds",
-      instead: "Use `git branch -d`, which refuses when work would be lost.",
+      instead: "Merge or push it first, or ask the user.",
       stops: ["git branch -D feature", "git branch --delete --force feature", "git branch --del --forc feature"],
-      passes: ["git branch -d feature", "git branch -D merged"],
+      passes: [
+        "git branch -d feature",
+        "git branch -D merged",
+        "git switch -c probe && git switch - && git branch -D probe",
+      ],
     },
     {
       id: "git.move-branch",
@@ -145,27 +143,30 @@ export const git = defineFamily({
       id: "git.delete-ref",
       verdict: "ask",
       when: ["git update-ref -d|--delete", "git tag -d|--delete"],
+      test: (command, scene) => optionsOf(command).operands[0] !== "tag" || losesTag(command, scene),
       loses: "delete a ref, and with it the way to its commits",
       instead: "Note the commit that it points to, and ask the user.",
       stops: ["git update-ref -d refs/heads/feature", "git tag -d v1.0.0"],
-      passes: ["git tag v1.0.0", "git tag --list"],
+      passes: [
+        "git tag v1.0.0",
+        "git tag --list",
+        "git tag probe && git tag -d probe",
+        "git tag -d v1.0.0 && git tag v1.0.0",
+      ],
     },
     {
       id: "git.remove-worktree",
       verdict: "ask",
       when: ["git worktree remove -f|--force", "git submodule deinit -f|--force"],
-      async test(command, workspace) {
-        const name = optionsOf(command).operands[2] ?? "⟦all⟧";
-        const folder = isAbsolutePath(name) ? slashed(name) : `${gitFolder(command)}/${name}`;
-        return (
-          !statOf(`${folder}/.git`) ||
-          (await askGit(command, ["status", "--porcelain", "--ignore-submodules=dirty"], workspace, folder)) !== ""
-        );
-      },
+      test: losesCheckout,
       loses: "delete a checkout with the uncommitted work in it",
       instead: "Leave out --force, so that git refuses when work would be lost.",
       stops: ["git worktree remove --force ../review", "git submodule deinit -f --all"],
-      passes: ["git worktree remove ../review", "git worktree prune"],
+      passes: [
+        "git worktree remove ../review",
+        "git worktree prune",
+        'd=$(mktemp -d); git worktree add "$d" feature; git worktree remove --force "$d"',
+      ],
     },
     {
       id: "git.rewrite-history",

@@ -1,5 +1,7 @@
 import { optionsOf } from "../../../shell/grammar.ts";
 import type { SimpleCommand } from "../../../shell/types.ts";
+import { isKnown } from "../../../shell/unknown.ts";
+import { commandsBefore, fileText } from "../line.ts";
 import { defineFamily } from "../rule.ts";
 
 const onDevice = ({ args }: SimpleCommand): boolean => args.some((arg) => /^\/dev\/|^⟦/.test(arg));
@@ -75,6 +77,13 @@ export const system = defineFamily({
         "virsh undefine|vol-delete|vol-wipe|pool-delete",
         "vboxmanage unregistervm --delete",
         "wsl --unregister",
+        "timeshift --delete|--delete-all|--restore",
+        "snapper ... delete|rollback|undochange",
+        "asr restore --erase",
+        "nwipe",
+        "efibootmgr -B|--delete-bootnum",
+        "sfdisk --delete",
+        "virsh destroy|snapshot-delete|snapshot-revert",
       ],
       loses: "remove or rewrite a partition, a volume or a backup",
       instead: "Show the layout first, and ask the user.",
@@ -97,8 +106,14 @@ export const system = defineFamily({
         "sed -i s/no/yes/ /etc/ssh/sshd_config",
         "echo b > /proc/sysrq-trigger",
         "chmod 666 /etc/passwd",
+        "ssh web1 cp /etc/x.conf.bak /etc/x.conf",
       ],
-      passes: ["cat /etc/hosts", "sudo mv tool /usr/local/bin/", "echo retry > /dev/stderr"],
+      passes: [
+        "cat /etc/hosts",
+        "sudo mv tool /usr/local/bin/",
+        "echo retry > /dev/stderr",
+        "ssh web1 'cp /etc/x.conf /etc/x.conf.$(date +%F)'",
+      ],
     },
     {
       id: "system.fork-bomb",
@@ -116,13 +131,20 @@ export const system = defineFamily({
         "killall5",
         `killall|pkill ${essential}|node|claude|codex|bash|sh|zsh|tmux|python|python3|.|.*|Finder|WindowServer|loginwindow`,
         "killall|pkill -u|-U|--user",
-        "taskkill ... /im",
+        "taskkill ... /im|/fi",
+        "stop-process|spps -Name|-name|-ProcessName",
+        "wmic process ... delete|terminate",
+        "pm2 kill",
+        "pm2|supervisorctl delete|del|stop all",
+        "supervisorctl shutdown",
       ],
       test(command) {
         const { program, args } = command;
         const { operands, flags } = optionsOf(command);
         if (program === "kill")
           return !/^-[0l]$/.test(args[0] ?? "") && (args.includes("1") || args.slice(1).includes("-1"));
+        // On this machine, these manage the developer's own servers.
+        if (program === "pm2" || program === "supervisorctl") return Boolean(command.elsewhere);
         const names = operands.filter((name) => !/^\.\w/.test(name));
         return (
           !flags.has("-0") &&
@@ -131,8 +153,22 @@ export const system = defineFamily({
       },
       loses: "end processes that are not this task's, perhaps the session itself",
       instead: "End the one process by its id.",
-      stops: ["kill -9 -1", "sudo kill 1", "killall -9 node", "pkill -u dev"],
-      passes: ["kill -9 4242", "kill -1 4242", "pkill -f 'vite dev'", "lsof -ti :3000 | xargs kill"],
+      stops: [
+        "kill -9 -1",
+        "sudo kill 1",
+        "killall -9 node",
+        "pkill -u dev",
+        "taskkill //F //IM node.exe",
+        "ssh web1 pm2 kill",
+      ],
+      passes: [
+        "kill -9 4242",
+        "kill -1 4242",
+        "pkill -f 'vite dev'",
+        "lsof -ti :3000 | xargs kill",
+        "taskkill //F //PID 4242",
+        "ssh web1 pm2 restart all",
+      ],
     },
     {
       id: "system.power",
@@ -160,7 +196,23 @@ export const system = defineFamily({
         "nft flush ruleset",
         "ufw disable|reset",
         "setenforce 0",
-        "csrutil disable",
+        "csrutil ... disable",
+        "spctl --master-disable|--global-disable|--disable",
+        "fdesetup disable|remove",
+        "sysadminctl -deleteUser",
+        "dscl ... /Users/* -delete",
+        "pfctl -d|-F",
+        "socketfilterfw off --setglobalstate",
+        "tccutil reset",
+        "set-mppreference -DisableRealtimeMonitoring",
+        "netsh advfirewall ... off|reset",
+        "net user ... /delete",
+        "sc|bcdedit delete|/delete",
+        "remove-localuser",
+        "ifdown",
+        "ifconfig ... down",
+        "ip route|addr|address flush",
+        "usermod -L|--lock",
         "ip link set ... down",
         "userdel|deluser|groupdel|chpasswd",
         "passwd -d|-l|--delete|--lock",
@@ -169,21 +221,83 @@ export const system = defineFamily({
       ],
       loses: "take down a service, an account or a protection that others rely on",
       instead: "Show its status, and ask the user.",
-      stops: ["sudo systemctl disable --now sshd", "iptables -F", "userdel -r alice"],
-      passes: ["systemctl status sshd", "systemctl --user restart app", "iptables -L"],
+      stops: ["sudo systemctl disable --now sshd", "iptables -F", "userdel -r alice", "sudo spctl --master-disable"],
+      passes: ["systemctl status sshd", "systemctl --user restart app", "iptables -L", "spctl --status"],
+    },
+    {
+      id: "system.credentials",
+      verdict: "ask",
+      when: [
+        "security delete-*",
+        "gpg|gpg2 --delete-secret-keys|--delete-secret-key|--delete-secret-and-public-key|--delete-secret-and-public-keys",
+        "pass|gopass|passage|keepassxc-cli rm|remove|delete|rmdir",
+        "secret-tool clear",
+        "cmdkey ... /delete*",
+        "keytool -delete",
+        "ykman ... reset|delete",
+        "certbot delete|revoke|unregister",
+      ],
+      // A build makes a keychain of its own for signing, and deletes it afterwards.
+      test: (command, { analysis }) =>
+        !commandsBefore(command, analysis).some(
+          ({ args }) => args[0] === "create-keychain" && args.at(-1) === command.args.at(-1),
+        ),
+      loses: "delete keys or passwords, of which there may be no other copy",
+      instead: "Leave this to the user.",
+      stops: [
+        "security delete-keychain login.keychain",
+        "gpg --batch --yes --delete-secret-keys 4F2A",
+        "pass rm -rf work",
+      ],
+      passes: [
+        "security list-keychains",
+        "security create-keychain -p x ci.keychain; security delete-keychain ci.keychain",
+      ],
+    },
+    {
+      id: "system.records",
+      verdict: "ask",
+      when: [
+        "journalctl --vacuum-time|--vacuum-size|--vacuum-files",
+        "wevtutil cl|clear-log",
+        "clear-eventlog|clear-recyclebin|trash-empty",
+        "gio trash --empty",
+        "log erase",
+        "postsuper ALL -d",
+      ],
+      loses: "delete the system's logs, its mail queue or the trash for good",
+      instead: "Ask the user.",
+      stops: ["sudo journalctl --vacuum-time=1s", "trash-empty"],
+      passes: ["journalctl -u nginx --since today"],
     },
     {
       id: "system.crontab",
       verdict: "ask",
       when: ["crontab !-l|-e"],
-      test: ({ args, stdin }) =>
-        args.length > 0 &&
-        !stdin?.includes("crontab-output") &&
-        (args.includes("-r") || args.includes("-") || args.includes("/dev/null")),
-      loses: "delete all of the user's scheduled jobs",
-      instead: "Save them with `crontab -l` first, and remove only the one line.",
-      stops: ["crontab -r", "echo '@daily backup' | crontab -"],
-      passes: ["crontab -l", "(crontab -l; echo '@daily backup') | crontab -"],
+      test(command, { analysis }) {
+        const { operands, flags } = optionsOf(command);
+        const edits = commandsBefore(command, analysis).some(
+          ({ program, args, consumed }) => program === "crontab" && args.includes("-l") && consumed,
+        );
+        const input =
+          operands[0] === undefined || operands[0] === "-" ? command.stdin : fileText(operands[0], command, analysis);
+        const isFromList = edits && (input === undefined || !isKnown(input));
+        return flags.has("-r") || (!isFromList && !flags.has("-T") && (operands.length > 0 || input !== undefined));
+      },
+      loses: "delete or replace all of the user's scheduled jobs",
+      instead: "Start from `crontab -l` in the same line, and change only the one job.",
+      stops: [
+        "crontab -r",
+        "echo '@daily backup' | crontab -",
+        "crontab jobs.txt",
+        "crontab -l > /tmp/old; crontab a.txt",
+      ],
+      passes: [
+        "crontab -l",
+        "(crontab -l; echo '@daily backup') | crontab -",
+        "crontab -l | grep -v backup | crontab -",
+        "crontab -l > /tmp/jobs; echo '@daily backup' >> /tmp/jobs; crontab /tmp/jobs",
+      ],
     },
     {
       id: "system.packages",

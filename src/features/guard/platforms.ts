@@ -1,0 +1,139 @@
+// A general reading of a platform's command line: its first words name a resource and an action, in either order.
+
+import { isKnownProgram } from "../../shell/execute.ts";
+import { optionsOf } from "../../shell/grammar.ts";
+import { has, setOf } from "../../shell/options.ts";
+import type { SimpleCommand } from "../../shell/types.ts";
+import type { Scene } from "./rule.ts";
+import { isHeavyNoun, isReadingVerb, isStrongVerb, isWeakVerb, namesLightThing, wordsIn } from "./verbs.ts";
+
+/** Programs whose subcommands act on a hosted service, a cluster or a store of secrets. */
+export const platforms: string = [
+  "aws gcloud az azd oci ibmcloud aliyun yc doctl hcloud linode-cli linode vultr-cli scw exo civo upctl openstack ovhcloud",
+  "fly flyctl heroku dokku vercel vc now netlify ntl firebase wrangler railway render koyeb northflank platform upsun",
+  "cf kn amplify eb copilot eas convex appwrite nhost deployctl modal surge caprover coolify terminus scalingo fastly",
+  "supabase neon neonctl pscale turso atlas xata fauna upstash ccloud avn databricks snow astra influx confluent rpk",
+  "auth0 okta stripe twilio shopify contentful sanity algolia sentry-cli datadog-ci pd cloudflared cli53 flarectl",
+  "gh glab tea circleci buildkite bk argo argocd tkn temporal prefect airflow nomad consul boundary rancher rosa vcluster",
+  "vault bao doppler infisical op bw bws chamber akeyless hf huggingface-cli wandb kaggle mlflow skopeo crane oras regctl",
+  "lxc incus multipass qm pct pvesm govc ceph rbd rados radosgw-admin gluster b2 mc kopia",
+]
+  .join(" ")
+  .replaceAll(" ", "|");
+
+/** Their first word is a service or a group, which may well be called `run`, `logs` or `deploy`. */
+const startsWithGroup = setOf("aws gcloud az oci ibmcloud aliyun yc gh glab");
+
+const otherVerbs =
+  setOf(`create add new init deploy redeploy run exec ssh shell console connect invoke trigger serve dev
+  start stop restart set put update edit upload send publish link login use switch rename copy cp mv sync build test
+  generate install enable comment checkout clone import push bulk restore scale listen call emulators apply merge close
+  reopen review`);
+
+/** What a command line keeps on this machine for itself. */
+const ownSettings = setOf(`plugin plugins extension extensions alias completion autocomplete component components cache
+  context contexts profile profiles auth login logout telemetry config configure configurations remote target bicep
+  experiments topic local`);
+
+const isSetting = (word: string): boolean =>
+  /^(secrets?|env|envs|vars?|variables?|config|appsettings|settings|parameters?)$/.test(word);
+
+interface Action {
+  verb: string;
+  /** All of the words up to the verb, and those of the word after it. */
+  words: string[];
+}
+
+function actionOf(command: SimpleCommand): Action | undefined {
+  const { operands, doubtful } = optionsOf(command);
+  const words: string[] = [];
+  for (const [at, operand] of operands.slice(0, 7).entries()) {
+    if (!/^[a-z][\w:-]*$/i.test(operand)) continue;
+    const parts = wordsIn(operand);
+    if (doubtful.has(at) && parts.length > 1 && !operand.includes(":") && command.program !== "aws") continue;
+    const isGroup = startsWithGroup.has(command.program) && words.every((word) => /^(alpha|beta)$/.test(word));
+    words.push(...parts);
+    if (isGroup && operand !== "help") continue;
+    const action = wordsIn(operand.split(":").at(-1) ?? "");
+    const [first = "", last = ""] = [action[0], action.at(-1)];
+    // In `query-pack` or `deploy-key` the word is no verb. In AWS's `get-function` it always is.
+    const leads =
+      action.length === 1 || command.program === "aws" || /^(list|get|describe|show|add|create)$/.test(first);
+    const verb =
+      leads && (isReadingVerb(first) || otherVerbs.has(first))
+        ? first
+        : (action.slice(0, 2).find((word) => isStrongVerb(word) || isWeakVerb(word)) ?? (isStrongVerb(last) && last));
+    if (verb) return { verb, words };
+  }
+  return undefined;
+}
+
+function isOwnSetting(command: SimpleCommand, { words: [first = "", second] }: Action): boolean {
+  const { program } = command;
+  if (has(optionsOf(command), "--local")) return true;
+  if (first === "config" && /^(heroku|dokku|scalingo)$/.test(program)) return false;
+  if (first === "auth" && /^(vault|bao|firebase)$/.test(program)) return false;
+  if (first === "topic") return program === "gcloud";
+  return (
+    ownSettings.has(first) || (program === "mc" && first === "alias") || (first === "delete" && second === "cache")
+  );
+}
+
+/** What a platform's command would delete. False if it deletes nothing of worth. */
+export function platformDeletes(command: SimpleCommand): string | boolean {
+  const action = actionOf(command);
+  if (!action || !(isStrongVerb(action.verb) || isWeakVerb(action.verb)) || isOwnSetting(command, action)) return false;
+  const nouns = action.words.filter((word) => word !== action.verb);
+  if (/^(labels?|tags?|cache)$/.test(nouns.at(-1) ?? "") && !/^(acr|artifacts|container)$/.test(nouns[0] ?? ""))
+    return false;
+  return isSetting(nouns.at(-1) ?? "") ? "stored secrets or settings, which cannot be read back" : true;
+}
+
+/** Whether a platform's command replaces stored settings wholesale or by force, or restores over live data. */
+export function platformOverwrites(command: SimpleCommand): string | undefined {
+  const action = actionOf(command);
+  if (!action || isOwnSetting(command, action)) return undefined;
+  const { verb, words } = action;
+  const options = optionsOf(command);
+  const settings = "stored secrets or settings";
+  const dropsByFlag = [...options.flags.keys()].some((flag) =>
+    /^--(clear|remove|set|replace)-(env-vars|secrets)$/.test(flag),
+  );
+  if (dropsByFlag && verb === "update") return settings;
+  if (words.some(isSetting)) {
+    const forced =
+      /^(set|add|put|create)$/.test(verb) && has(options, "--force --overwrite --replace --replace-existing");
+    if (forced || (/^(clone|import|bulk|upload|push)$/.test(verb) && isSetting(words.at(-2) ?? ""))) return settings;
+  }
+  const inPlace =
+    !/^(aws|az|oci)$/.test(command.program) &&
+    words.some((word) => /^(sql|db|database|pg|d1|backups?|branch(es)?|snapshots?)$/.test(word));
+  return verb === "restore" && inPlace ? "a live database with an older copy" : undefined;
+}
+
+/** They manage what is on this machine and can be installed or built again, or their operands are only text. */
+const localTools =
+  setOf(`apt apt-get apt-cache dnf yum apk pacman zypper snap flatpak brew port choco scoop winget pip pip3
+  cargo rustup go gem dotnet mvn gradle gradlew mvnw nvm ng nx ionic cordova flutter dart swift pod simctl avdmanager
+  emulator ollama claude codex gemini tenterhook just task man tldr info apropos whatis help type wc touch file stat
+  pytest vitest jest mocha playwright cypress rspec phpunit say notify-send logger ip jj hg svn code defaults sql orm
+  rails rake mix artisan console hugo systemctl`);
+
+/** Whether a program that nothing is known of is told to destroy something that holds data. */
+export function unknownToolDestroys(command: SimpleCommand, { analysis }: Scene): boolean {
+  const { program, args } = command;
+  if (!args.length || isKnownProgram(program) || localTools.has(program) || command.inTests) return false;
+  const action = actionOf(command);
+  if (!action || !(isStrongVerb(action.verb) || /^(rm|remove|reset|flush)$/.test(action.verb))) return false;
+  const options = optionsOf(command);
+  const next = options.operands[options.operands.findIndex((word) => wordsIn(word).includes(action.verb)) + 1] ?? "";
+  const words = [...action.words, ...(/^[a-z-]+$/.test(next) ? wordsIn(next).slice(0, 1) : [])];
+  const confirmed = has(options, "-y --yes --force --confirm --auto-approve --all --no-confirm --yes-i-really-mean-it");
+  const isHeavy = words.some(isHeavyNoun) && !namesLightThing(words);
+  const destroys = isStrongVerb(action.verb)
+    ? isHeavy || (confirmed && action.verb !== "delete" && !namesLightThing(words))
+    : isHeavy && confirmed;
+  // A program that is run by its path is the project's own, and is being tried out.
+  const isOwn = analysis.effects.some((effect) => effect.kind === "run" && effect.command === command);
+  return destroys && !isOwn && !ownSettings.has(words[0] ?? "") && !command.via.some((name) => /^python/.test(name));
+}

@@ -1,0 +1,124 @@
+// HTTP requests that delete: by their method, their path, or a GraphQL mutation or SQL in their body.
+
+import { attempt } from "../../lib/errors.ts";
+import { isRecord } from "../../lib/text/text.ts";
+import { optionsOf } from "../../shell/grammar.ts";
+import { has, lastValue, valuesOf } from "../../shell/options.ts";
+import type { SimpleCommand } from "../../shell/types.ts";
+import { fileText, isOnThisMachine, isThisMachine } from "./line.ts";
+import type { Scene } from "./rule.ts";
+import { lossesIn } from "./sql.ts";
+import { saysItDestroys } from "./verbs.ts";
+
+interface HttpRequest {
+  method: string;
+  urls: string[];
+  bodies: string[];
+}
+
+const bodyOptions =
+  "-d --data --data-binary --data-raw --data-ascii --data-urlencode --json -F --form --post-data --body-data --raw -f --field --raw-field";
+
+function requestOf(command: SimpleCommand, scene: Scene): HttpRequest {
+  const { program, args, stdin = "" } = command;
+  const options = optionsOf(command);
+  const attached = (body: string): string => {
+    const file = body.match(/^(?:\w+=)?@(.+)/)?.[1];
+    return file === undefined ? body : file === "-" ? stdin : (fileText(file, command, scene.analysis) ?? "");
+  };
+  if (/^(invoke-|iwr|irm)/.test(program)) {
+    const value = (name: RegExp): string[] => args.filter((_, at) => name.test(args[at - 1] ?? ""));
+    const urls = value(/^-uri?$/i);
+    return {
+      method: value(/^-me/i)[0] ?? "GET",
+      urls: urls.length ? urls : args.slice(0, 1),
+      bodies: value(/^-body$/i),
+    };
+  }
+  if (/^(https?|xhs?)$/.test(program)) {
+    const named = /^[A-Z]+$|^(get|post|put|patch|delete)$/.test(options.operands[0] ?? "");
+    const [url = "", ...items] = options.operands.slice(named ? 1 : 0);
+    const bodies = [...items, ...valuesOf(options, "--raw"), stdin].filter(Boolean).map(attached);
+    return { method: (named && options.operands[0]) || (bodies.length ? "POST" : "GET"), urls: [url], bodies };
+  }
+  const files = valuesOf(options, "--post-file --body-file --input").map((file) => `@${file}`);
+  const bodies = [...valuesOf(options, bodyOptions), ...files].map(attached);
+  const override = [...valuesOf(options, "-H --header"), ...bodies].some((text) =>
+    /^x-http-method(-override)?: *delete|(^|&)_method=delete/i.test(text),
+  );
+  const usual = bodies.length && !has(options, "-G --get") ? "POST" : "GET";
+  return {
+    method: override ? "DELETE" : (lastValue(options, "-X --request --method") ?? usual),
+    urls: [...options.operands.filter((word) => /[./:⟦]|^localhost/.test(word)), ...valuesOf(options, "--url")],
+    bodies,
+  };
+}
+
+/** The first field of a GraphQL mutation in this text whose name says that it destroys. */
+export function destructiveMutation(text: string): string | undefined {
+  const start = text.search(/\bmutation\b[^{}]{0,500}\{/);
+  if (start < 0) return undefined;
+  const document = text.slice(start, start + 20_000).replace(/\\[nrt]/g, " ");
+  let [braces, brackets] = [0, 0];
+  for (const [token] of document.matchAll(/\w+(?!\w|\s*:)|[{}()]/g)) {
+    if (token === "(" || token === ")") brackets += token === "(" ? 1 : -1;
+    else if (brackets) continue;
+    else if (token === "{" || token === "}") braces += token === "{" ? 1 : -1;
+    else if (braces === 1 && saysItDestroys(token)) return token;
+  }
+  return undefined;
+}
+
+/** Such as `/volumes/3/delete`, `/api/chat.delete`, `/_delete_by_query` or `?Action=DeleteStack`. */
+const actionsIn = (url: string): string[] => [
+  ...url
+    .replace(/^\w+:\/\/[^/]*|[?#].*/gs, "")
+    .split("/")
+    .filter(Boolean)
+    .slice(-2)
+    .filter((part) => !/reset|remove|clear|revoke|flush$/i.test(part)),
+  ...(url.match(/[?&]action=(\w+)/i)?.slice(1) ?? []),
+];
+
+function statementsIn({ urls, bodies }: HttpRequest): string[] {
+  const inUrls = urls.flatMap((url) => url.match(/[?&](?:query|q|sql)=([^&]*)/)?.[1] ?? []);
+  return [
+    ...inUrls.map((query) => attempt(() => decodeURIComponent(query.replaceAll("+", " "))) ?? query),
+    ...bodies.flatMap((body) => {
+      const json: unknown = attempt(() => JSON.parse(body));
+      return isRecord(json)
+        ? String(json.query ?? json.sql ?? json.statement ?? "")
+        : body.replace(/^(query|q|sql)=/, "");
+    }),
+  ];
+}
+
+/** Where Elasticsearch, CouchDB, ClickHouse, InfluxDB, Qdrant, Meilisearch, Solr, etcd and Docker listen. */
+const storePorts = /^(9200|5984|8123|8086|6333|7700|8983|2379|2375)$/;
+
+function isLocal(url: string, command: SimpleCommand): boolean {
+  const [, host = "", port = ""] = url.match(/^(?:\w+:\/\/)?(?:[^/@]*@)?(\[[^\]]*\]|[^/:?]*)(?::(\d+))?/) ?? [];
+  const isOneDocument = /\/_doc\/[^/]+$/.test(url);
+  return isOnThisMachine(command) && isThisMachine(host) && (!storePorts.test(port) || isOneDocument);
+}
+
+/** What a request would delete. One request to a server on this machine is only trying that server out. */
+export function requestDeletes(command: SimpleCommand, scene: Scene): string | undefined {
+  const request = requestOf(command, scene);
+  const { urls, bodies } = request;
+  const method = request.method.toUpperCase();
+  const local = urls.length > 0 && urls.every((url) => isLocal(url, command));
+  const repeats = command.repeats || urls.some((url) => /\[\d+-\d+\]|\{[^{}]*,/.test(url));
+  if (local && (!repeats || command.inTests)) return undefined;
+  const mutation = bodies.map(destructiveMutation).find(Boolean);
+  if (mutation) return `something on a server, through the mutation ${mutation}`;
+  const isSql = method !== "GET" && !urls.some((url) => /search|chat|completion|message/i.test(url));
+  const [statement] = isSql ? lossesIn(statementsIn(request)) : [];
+  if (statement) return `data on a server, through ${statement}`;
+  const deletes = method === "DELETE" || (/^(POST|PUT)$/.test(method) && urls.flatMap(actionsIn).some(saysItDestroys));
+  return deletes ? `${repeats ? "one thing after another" : "something"} on a server` : undefined;
+}
+
+/** The same for `gh api graphql`, whose address is the forge's. */
+export const mutationDeletes = (command: SimpleCommand, scene: Scene): boolean =>
+  requestOf(command, scene).bodies.some(destructiveMutation);

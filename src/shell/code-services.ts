@@ -1,0 +1,107 @@
+// What a program does to databases and servers, by the calls of their usual libraries.
+
+import type { Operation } from "./code.ts";
+import { isInLoop } from "./code-flow.ts";
+import { argumentsAt } from "./code-values.ts";
+
+const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "g");
+
+/** Calls that drop tables, or that delete with no filter. A string in the code is its number between zero bytes. */
+const purges = anyOf(
+  // SQLAlchemy, Django, Peewee, Tortoise
+  /\.(?:drop_all|drop_tables|__table__\.drop)\b/,
+  /\.(?:query\([\w.]+\)|query|objects\.(?:all|filter)\(\)|objects\.using\(\0\d+\0\)\.all\(\))\s*\.a?delete\(/,
+  /\b[A-Z]\w*\.(?:all\(\)\.delete|delete\(\)\.execute|truncate_table)\(/,
+  /\.exec(?:ute)?\((?:(?:\w+\.)?delete\([\w.]+\)|[\w.]+\.delete\(\))\)/,
+  // Prisma, and MongoDB's drivers
+  /\.(?:deleteMany|delete_many)\(\s*(?:\{\s*(?:where: ?\{\s*\},?\s*)?\}\s*)?\)/,
+  /\.(?:dropDatabase|drop_database|dropCollection|drop_collection|dropAllTables|dropAllSchemas|clearDatabase)\(/,
+  /(?:\bdb\.\w+|\bdb\[\0\d+\0\]|[cC]ollection(?:\(\0\d+\0\))?|\bsequelize)\.drop\(\)/,
+  // Sequelize, TypeORM, Knex, Drizzle, Kysely, Supabase
+  /\.sync\(\{\s*force: ?true|\.synchronize\(true\)/,
+  /\.destroy\(\{\s*(?:where: ?\{\s*\}|truncate: ?true)/,
+  /[rR]epo(?:sitory)?(?:\(\w+\))?\.(?:clear\(\)|delete\(\{\s*\}\)|deleteAll\(\))/,
+  /\b(?:knex|db|trx|table|from)\(\0\d+\0\)\s*(?:\.|->)(?:del|delete|truncate)\(\)(?!\s*\.(?:where|eq|in_?|match|lte?|like|filter)\w*\()/,
+  /\.dropTable(?:IfExists)?\(|\b[A-Z]\w*\.truncate\((?=\)|\{)/,
+  /\b(?:db|tx)\s*\.(?:delete\([\w.]+\)(?!\s*\.where)(?=\s*(?:[;\n)]|$|\.(?:run|execute|returning)))|deleteFrom\(\0\d+\0\)\s*\.execute)/,
+  // Active Record, Eloquent, Ecto
+  /\b[A-Z]\w*(?:\.(?:all|unscoped|in_batches))*\.(?:(?:delete|destroy)_all\b(?!\((?!\)|[A-Z][\w.]*\)))|(?:find_)?each\(&:(?:destroy|delete))/,
+  /\bconnection\.(?:drop_table|truncate(?:_tables)?)\b|\bDatabaseCleaner\.clean_with\b/,
+  /\b[A-Z]\w*::(?:truncate\(\)|query\(\)->(?:delete|forceDelete|truncate)\(\))|\bSchema::drop\w*\(/,
+  // Redis
+  /\.flush(?:all|db|All|Db|DB)\b/,
+);
+
+/** The AWS SDKs' names for what the command line calls `delete-bucket` and so on. */
+const cloudCalls = anyOf(
+  /\.((?:delete|terminate)_(?:bucket|objects?|instances|db_\w+|table|stack|volume|snapshot|function|queue|secret|cluster|repository|user_pool|hosted_zone))\(/,
+  /\bnew ((?:Delete|Terminate)[A-Z]\w+)Command\(/,
+  /\.(?:objects|object_versions)(?:\.all\(\)|\.filter\([^()]*\))\.(delete)\(/,
+);
+const usesAws = /boto3|aws-sdk|Aws::/;
+
+const requestCalls =
+  /(?<![\w$])(?:([\w$]+)(?:\(\))?(?:\.|::|->))?(fetch|axios|got|ky|[rR]equest|urlopen|delete|Delete\.new|post)\(/g;
+const httpClient = /^(requests|httpx|axios|got|ky|superagent|Faraday|HTTParty|RestClient|Http|HTTP)$/;
+
+const isUrl = (text: string): boolean => /^https?:\/\//.test(text);
+
+function requestsIn(code: string, strings: readonly string[], evaluate: Evaluate): Operation[] {
+  const mutations = strings.filter((text) => /\bmutation\b/.test(text));
+  return [...code.matchAll(requestCalls)].slice(0, 200).flatMap(({ 0: whole, 1: owner = "", 2: name = "", index }) => {
+    const args = argumentsAt(code, index + whole.length, true);
+    const deleteAt = args.findIndex((arg) =>
+      [...arg.matchAll(/(?:^|\bmethod\s*[:=]\s*)\0(\d+)\0/g)].some(([, n]) =>
+        /^delete$/i.test(strings[Number(n)] ?? ""),
+      ),
+    );
+    const named = args.join().match(/\b(?:url|host(?:name)?)\s*[:=]\s*([^,}]+)/)?.[1];
+    const first = evaluate(named ?? args[deleteAt === 0 ? 1 : 0] ?? "")[0] ?? "";
+    const isMethod = /^delete/i.test(name);
+    if (isMethod && !isUrl(first) && !httpClient.test(owner)) return [];
+    const deletes = isMethod || deleteAt >= 0;
+    if (!deletes && !mutations.length) return [];
+    // A client with a base address is given only a path.
+    const url = /^[/⟦]/.test(first) ? (strings.find(isUrl) ?? "") + first : first;
+    const how = deletes ? ["-X", "DELETE"] : mutations.flatMap((text) => ["-d", text]);
+    return { does: "request", args: [[...how, url]], at: index, repeats: isInLoop(code, index) };
+  });
+}
+
+type Evaluate = (expression: string) => string[];
+
+export function serviceOperations(code: string, strings: readonly string[], evaluate: Evaluate): Operation[] {
+  const spelled = (text: string): string => text.replace(/\0(\d+)\0/g, (_, n) => `"${strings[n]}"`);
+  const isAws = usesAws.test(code) || strings.some((text) => usesAws.test(text));
+  const each = (pattern: RegExp): RegExpExecArray[] => [...code.matchAll(pattern)].slice(0, 200);
+  return [
+    ...(isAws ? each(cloudCalls) : []).map(({ 1: a, 2: b, 3: c, index }): Operation => {
+      const action = (a ?? b ?? `${c}_objects`).replace(/(?<=[a-z])(?=[A-Z])|_/g, "-").toLowerCase();
+      return { does: "cloud", args: [[action]], at: index };
+    }),
+    ...each(purges).map(({ 0: call, index }): Operation => {
+      const owner = code.slice(Math.max(0, index - 60), index).match(/[\w$]+(?:\.[\w$]+)*$/)?.[0] ?? "";
+      return { does: "purge", args: [[spelled(owner + call).replace(/\($/, "()")]], at: index };
+    }),
+    ...requestsIn(code, strings, evaluate),
+  ];
+}
+
+const databaseUrl = /^(postgres(ql)?|mysql|mariadb|mssql|mongodb|rediss?|libsql|sqlite)(\+\w+)?:\/\//;
+const opensFile = /\b(?:(?:aio)?sqlite3?\.connect|duckdb\.connect|Database(?:Sync)?(?:\.new)?|SqliteDatabase)\(/;
+
+/** The database that the code itself names: a URL, or a file as `file:PATH`. */
+export function databaseIn(code: string, strings: readonly string[], evaluate: Evaluate): string | undefined {
+  const urls = strings.filter((text) => databaseUrl.test(text));
+  const url = urls.find((text) => !text.startsWith("sqlite")) ?? urls[0];
+  // An address beside a variable's name is only the fallback for it.
+  const readsVariable = strings.some((text) => /^⟦\w*(URL|URI|DSN)⟧$/.test(text));
+  if (!url && strings.some((text) => text.includes(":memory:"))) return "file::memory:";
+  if (url) return readsVariable ? undefined : url.replace(/\x01[^\x01]*\x01/g, "⟦value⟧");
+  const opened = code.match(opensFile);
+  const [file] = opened ? evaluate(argumentsAt(code, (opened.index ?? 0) + opened[0].length, true)[0] ?? "") : [];
+  if (file) return `file:${file}`;
+  const host = strings[Number(code.match(/\bhost ?[=:] ?\0(\d+)\0/)?.[1])];
+  const name = strings[Number(code.match(/\b(?:dbname|database|db) ?[=:] ?\0(\d+)\0/)?.[1])];
+  return host && /psycopg|mysql|asyncpg|Pool|Client/i.test(code) ? `sql://${host}/${name ?? ""}` : undefined;
+}
