@@ -61,6 +61,9 @@ export const modsSince = "2.1.287";
 /** Before this release, one unknown event name voids the whole settings file. */
 export const unknownEventsIgnoredSince = "2.1.101";
 
+/** Before this release, auto mode's classifier answered a hook's `ask` in the person's place. */
+export const askHoldsInAutoSince = "2.1.211";
+
 const sortable = (version: string): string => version.replace(/\d+/g, (part) => part.padStart(8, "0"));
 
 export const isOlder = (version: string, than: string): boolean => sortable(version) < sortable(than);

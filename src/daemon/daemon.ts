@@ -41,7 +41,8 @@ interface Daemon {
   serveEvent: Serve;
 }
 
-const buildStamp = (): string => stampOf(join(packageDir, "dist/build-id"));
+/** Without the Node that it runs on, which an upgrade can remove, a daemon could start no worker. */
+const buildStamp = (): string => (statOf(process.execPath) ? stampOf(join(packageDir, "dist/build-id")) : "");
 
 const isCurrent = ({ dirs, folder }: Daemon): boolean =>
   readEndpoint(dirs)?.pid === process.pid && statOf(folder) !== undefined;

@@ -5,7 +5,7 @@ import type { Answered } from "../runtime/answer.ts";
 import type { Request } from "../runtime/request.ts";
 
 interface FirstDelivery {
-  route: string;
+  entry: string;
   /** Undefined if no feature saw the event. */
   text: Promise<string | undefined>;
 }
@@ -23,16 +23,18 @@ export async function deduplicate(request: Request, answer: () => Promise<Answer
   const { route, name = "", body, dedupe = true } = request;
   // A managed entry always gets the whole answer: a user's entry can be one whose answer the host ignores.
   if (route === "query" || route === managedRoute || !dedupe) return answer();
+  // The mod gives all our entries one route. A project's that starts Node then still differs by this variable.
+  const entry = route + (request.env.TENTERHOOK_ENTRY ?? "");
   const slot = recentEvents(shortHash(body.trim()), "", () => ({}));
   const { first } = slot;
-  if (first && first.route !== route) {
+  if (first && first.entry !== entry) {
     slot.first = undefined;
     const text = await first.text;
     return text === undefined ? answer() : { text: mustRepeat.test(name) ? text : "" };
   }
   const answered = answer();
   slot.first = {
-    route,
+    entry,
     text: answered.then(
       ({ text, seen }) => seen && text,
       () => undefined,

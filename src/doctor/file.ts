@@ -104,7 +104,11 @@ function countEntries(hooks: Node | undefined): number {
 }
 
 /** Reads a hook file and the scripts that it names. It never throws. */
-export function readHookFile(target: Target, around: Surroundings, content = readContent(target.file)): HookFile {
+export function readHookFile(
+  target: Target,
+  around: Surroundings,
+  content: Content = target.content ?? readContent(target.file),
+): HookFile {
   const text = around.edited?.get(target.file) ?? content.text;
   const whole = parseJson(text, Boolean(target.dialect.comments));
   const tooMany = countEntries(valueAt(whole.tree, "hooks")) > maxEntries;

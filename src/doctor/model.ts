@@ -19,6 +19,8 @@ export interface Target {
   inPlace: boolean;
   /** The host owns the file, as it does an installed plugin's. */
   foreign?: boolean;
+  /** What the host reads, where that is not the file's own text: a profile or a registry value, as JSON. */
+  content?: { text: string };
 }
 
 export interface Text {

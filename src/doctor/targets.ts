@@ -9,7 +9,9 @@ import { folderOf, type SettingsScope } from "../hosts/paths.ts";
 import { dirsOf, type Env } from "../lib/dirs.ts";
 import { attempt } from "../lib/errors.ts";
 import { readJson, statOf } from "../lib/fs/files.ts";
+import { realPath } from "../lib/fs/real-path.ts";
 import { ancestors } from "../lib/git/repo.ts";
+import { within } from "../lib/paths.ts";
 import { findProgram } from "../lib/process/programs.ts";
 import { readContent } from "./file.ts";
 import type { Target } from "./model.ts";
@@ -19,9 +21,7 @@ export const namesIn = (folder: string): string[] => attempt(() => readdirSync(f
 /** The nearest folder of the repository that has Claude Code settings, or else its top. */
 export function projectAround(cwd: string): string {
   const { root, repo } = findProject(cwd);
-  const inside = ancestors(attempt(() => realpathSync(cwd)) ?? cwd).filter(
-    (folder) => !repo || folder.startsWith(root),
-  );
+  const inside = ancestors(realPath(resolve(cwd))).filter((folder) => !repo || within(root, folder));
   return (repo ? inside : inside.slice(0, 1)).find((folder) => statOf(join(folder, claudeFolder))) ?? root;
 }
 
@@ -41,7 +41,10 @@ const hostOfFolder = (name: string): HostFacts | undefined =>
   allFacts.find(({ userFolder, projectFolder }) => name === userFolder.name || name === projectFolder);
 
 const existing = (targets: Target[]): Target[] =>
-  targets.filter(({ file }, index) => statOf(file) && targets.findIndex((other) => other.file === file) === index);
+  targets.filter(
+    ({ file, content }, index) =>
+      (content || statOf(file)) && targets.findIndex((other) => other.file === file) === index,
+  );
 
 /** The hook files that a project brings with it, for every host and as a plugin. */
 export function projectTargets(root: string, env: Env): Target[] {
@@ -71,7 +74,7 @@ export function projectTargets(root: string, env: Env): Target[] {
 
 /** Every hook file that a session in this project reads. */
 function targetsInForce(root: string, env: Env): Target[] {
-  const claude = loadSettings({ projectDir: root, env }).files.map(({ file, scope, plugin }): Target => {
+  const claude = loadSettings({ projectDir: root, env }).files.map(({ file, scope, plugin, text }): Target => {
     const known = scope === "named" || scope === "code" ? "unknown" : scope;
     return {
       file,
@@ -81,6 +84,7 @@ function targetsInForce(root: string, env: Env): Target[] {
       pluginRoot: plugin?.root,
       inPlace: true,
       foreign: Boolean(plugin),
+      ...(scope === "managed" && !file.endsWith(".json") && { content: { text } }),
     };
   });
   return existing([...claude, ...otherHosts("user", root, env), ...projectTargets(root, env)]);

@@ -7,6 +7,7 @@ import { attempt, Failure } from "../lib/errors.ts";
 import { isRecord } from "../lib/text/text.ts";
 import { enabledPluginFiles, pluginFiles } from "./plugins.ts";
 import { readSettings, type SettingsFile } from "./settings-file.ts";
+import { managedInForce } from "./system-policy.ts";
 import type { ConfiguredHook, Permissions, Source } from "./types.ts";
 
 export interface LoadOptions {
@@ -56,6 +57,13 @@ function settingsSources({ projectDir, env, managedDir }: LoadOptions): Source[]
   return sources.filter(({ file }, index) => sources.findIndex((source) => source.file === file) === index);
 }
 
+function filesFound(options: LoadOptions): SettingsFile[] {
+  const files = settingsSources(options).flatMap((source) => readSettings(source) ?? []);
+  if (options.managedDir) return files;
+  const managed = files.filter(({ scope }) => scope === "managed");
+  return [...files.filter((file) => !managed.includes(file)), ...managedInForce(managed)];
+}
+
 function namedFile(file: string): SettingsFile {
   const read = readSettings({ scope: "named", file: resolve(file) });
   if (!read) throw new Failure(`There is no settings file at ${resolve(file)}.`);
@@ -99,7 +107,7 @@ function combineSettings(files: SettingsFile[]): Settings {
 /** Finds and reads hooks as the host does. Runs nothing, and throws only for a named file that is missing. */
 export function loadSettings(options: LoadOptions): Settings {
   const { projectDir, env, files: named, pluginDirs = [] } = options;
-  const files = named?.map(namedFile) ?? settingsSources(options).flatMap((source) => readSettings(source) ?? []);
+  const files = named?.map(namedFile) ?? filesFound(options);
   const inForce = files.filter((file) => !file.void);
   return combineSettings([
     ...files,

@@ -9,10 +9,9 @@ export type Way = "relay" | "direct" | "node";
 /** The route of the entries of `--direct`. On PreToolUse it lets the mod do the entry's work. */
 export const directRoute = "claude:direct";
 
-const missing = JSON.stringify({
-  systemMessage:
-    "Tenterhook is registered here but not installed, so nothing is guarded. Install it and run `tenterhook init`.",
-});
+const missingText =
+  "Tenterhook is registered here but not installed, so nothing is guarded. Install it and run `tenterhook init`.";
+const missing = JSON.stringify({ systemMessage: missingText });
 
 const ownRelay = '"${XDG_DATA_HOME:-$HOME/.local/share}/tenterhook/relay.sh"';
 
@@ -36,6 +35,20 @@ export function projectCommand(route: string, name: string): string {
     '. "$3"',
   ].join("; ");
 }
+
+/**
+ * What `node -e` runs for a committed entry that needs no `sh`: the user's runtime, or else the package in the nearest
+ * `node_modules`. It holds no character that sh, cmd or PowerShell reads between double quotes.
+ */
+export const portableScript: string = [
+  "const e=process.env,cli='/dist/cli.cjs'",
+  "const homes=[e.XDG_DATA_HOME,e.LOCALAPPDATA+'/Programs',os.homedir()+'/.local/share']",
+  "const files=homes.map(d=>d+'/tenterhook/current'+cli).filter(f=>path.isAbsolute(f))",
+  "const found=[...files,...module.paths.map(d=>d+'/tenterhook'+cli)].find(f=>fs.existsSync(f))",
+  "e.TENTERHOOK_ENTRY='project'",
+  "if(found)require(found)",
+  `else if(/^sessionStart/i.test(process.argv.at(-1)))console.log(JSON.stringify({systemMessage:'${missingText.replaceAll("`", "")}'}))`,
+].join(";");
 
 /** The route of the entries that `init --managed` writes. */
 export const managedRoute = "claude:managed";
@@ -71,10 +84,16 @@ export function wayOf(handler: unknown): Way | undefined {
   if (isRelayCommand(command)) return command.startsWith(`set -- ${directRoute} `) ? "direct" : "relay";
   const words = Array.isArray(args)
     ? args.map(String)
-    : command.match(/^node "(.*)" (hook) (--host) (\w+) (--event) (\w+)$/)?.slice(1);
-  const [cli = "", hook, hostFlag, , eventFlag] = words ?? [];
+    : command
+        .match(/^node (?:-e "(.*)" (tenterhook)|"(.*)") (hook) (--host) ([\w:]+) (--event) (\w+)$/)
+        ?.slice(1)
+        .filter(Boolean);
+  const [cli = "", hook, hostFlag, , eventFlag] = words?.slice(-6) ?? [];
   const isInstalledCli = cli.replaceAll("\\", "/").toLowerCase().endsWith("/tenterhook/current/dist/cli.cjs");
-  return isInstalledCli && `${hook} ${hostFlag} ${eventFlag}` === "hook --host --event" ? "node" : undefined;
+  return (isInstalledCli || words?.at(-7) === portableScript) &&
+    `${hook} ${hostFlag} ${eventFlag}` === "hook --host --event"
+    ? "node"
+    : undefined;
 }
 
 export const isOwnHandler = (handler: unknown): boolean => wayOf(handler) !== undefined;
@@ -90,7 +109,12 @@ export function rerouted(
 ): Record<string, unknown> | undefined {
   const { command, args } = handler;
   if (Array.isArray(args))
-    return wayOf(handler) && { ...handler, args: [args[0], "hook", "--host", route, "--event", event ?? args.at(-1)] };
+    return (
+      wayOf(handler) && {
+        ...handler,
+        args: [...args.slice(0, -5), "hook", "--host", route, "--event", event ?? args.at(-1)],
+      }
+    );
   const [, managedEvent = "", managedRelay] = String(command).match(managedForm) ?? [];
   if (managedRelay) return { ...handler, command: managedCommand(managedRelay, route, event ?? managedEvent) };
   const [, before = "", relay = "", name = ""] =

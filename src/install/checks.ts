@@ -4,29 +4,39 @@ import { ensureDaemon } from "../daemon/transport/socket/client.ts";
 import { features } from "../features/index.ts";
 import { packageFor } from "../hosts/claude/precedence.ts";
 import { hostNamed, hosts } from "../hosts/index.ts";
+import { wayOf } from "../hosts/own-entry.ts";
 import { messageOf } from "../lib/errors.ts";
 import { readText } from "../lib/fs/files.ts";
 import { readLog } from "../lib/log.ts";
+import { isWindows } from "../lib/paths.ts";
 import { buildId } from "../lib/self.ts";
 import { formatDuration } from "../lib/text/duration.ts";
 import { clip } from "../lib/text/text.ts";
 import { lastEvent } from "../runtime/last-event.ts";
 import type { Check, Workspace } from "../sdk/feature.ts";
 import { stateOf } from "../store/state.ts";
+import { registeredIn } from "./entries.ts";
 import { hasManagedEntries, managedChecks } from "./managed.ts";
 import { outputChecks } from "./output-checks.ts";
 import { overruledChecks } from "./policy-report.ts";
 import { probe } from "./probe.ts";
 import type { Target } from "./records.ts";
-import { localTarget, planRegistration, registeredTargets, targetOf } from "./registration.ts";
+import { localTarget, planRegistration, registeredTargets, settingsText, targetOf } from "./registration.ts";
 
 const runInit = "Run `tenterhook init`.";
 const ok = (name: string, message: string): Check => ({ name, status: "ok", message });
 
 async function checkRegistration(target: Target, workspace: Workspace): Promise<Check> {
   const { before, after } = await planRegistration(target, workspace);
-  if (before === after) return ok("registered", `Registered in ${target.file}.`);
   const fix = target.scope === "project" ? "Run `tenterhook init --project`." : runInit;
+  if (isWindows && registeredIn(settingsText(target)).some(({ handler }) => wayOf(handler) !== "node"))
+    return {
+      name: "registered",
+      status: "error",
+      message: `The entries in ${target.file} do not work on Windows.`,
+      fix,
+    };
+  if (before === after) return ok("registered", `Registered in ${target.file}.`);
   return {
     name: "registered",
     status: "warning",

@@ -10,6 +10,10 @@ import { treeOf } from "../lib/text/json-edit.ts";
 import { positionAt } from "../lib/text/text.ts";
 import type { Target } from "./records.ts";
 
+/** False if its version cannot be told. */
+export const claudeIsOlder = async (than: string, env: Env): Promise<boolean> =>
+  isOlder((await claudeVersion(env)) ?? than, than);
+
 /** An old Claude Code drops a whole settings file, permissions and all, for one event that it does not know. */
 export async function knownToClaude(subscriptions: Subscription[], env: Env): Promise<Subscription[]> {
   const version = await claudeVersion(env);

@@ -1,5 +1,6 @@
 import { rmdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { fieldSince } from "../contract/versions.ts";
 import { localSettings } from "../hosts/claude/facts.ts";
 import { claude } from "../hosts/claude/index.ts";
 import type { Host, Subscription } from "../hosts/host.ts";
@@ -11,7 +12,7 @@ import { attempt } from "../lib/errors.ts";
 import { backUp, readUserFile, writeUserFile } from "../lib/fs/user-file.ts";
 import { sha256, shortHash } from "../lib/hash.ts";
 import type { Workspace } from "../sdk/feature.ts";
-import { knownToClaude } from "./claude-accepts.ts";
+import { claudeIsOlder, knownToClaude } from "./claude-accepts.ts";
 import { registeredIn, type SettingsText, withEntries } from "./entries.ts";
 import { keepOutOfGit } from "./exclude.ts";
 import { allRecords, readRecord, removeRecord, type Target, writeRecord } from "./records.ts";
@@ -74,7 +75,11 @@ export async function planRegistration(target: Target, workspace: Workspace): Pr
   const ways = registeredIn(settings).map(({ handler }) => wayOf(handler));
   const way = target.way ?? (ways.includes("direct") ? "direct" : ways[0]) ?? "relay";
   const viaMod = !subscriptions.some(({ event, hostHookOnly }) => event === "PreToolUse" && hostHookOnly);
-  const entries = host.entries(subscriptions, handlersFor(host, target.scope, way, workspace.dirs, viaMod));
+  const lacksArgs = host.name === "claude" && way === "node" && (await claudeIsOlder(fieldSince.args, workspace.env));
+  const entries = host.entries(
+    subscriptions,
+    handlersFor(host, target.scope, way, workspace.dirs, { viaMod, lacksArgs }),
+  );
   const text = withEntries(settings, entries);
   if (!target.statusLine || host.name !== "claude") return { target, before, after: text };
   const inherited = target.scope === "project" ? settingsText(targetOf(host, "user", workspace)) : undefined;

@@ -1,12 +1,14 @@
-import { cpSync, readdirSync, realpathSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, lstatSync, readdirSync, realpathSync, renameSync, rmSync, symlinkSync, unlinkSync } from "node:fs";
 import { createRequire } from "node:module";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { relayFile, relayScript } from "../daemon/transport/relay/relay.ts";
 import type { Dirs, Env } from "../lib/dirs.ts";
-import { attempt } from "../lib/errors.ts";
-import { makePrivateDir, readJson, statOf, writeAtomic } from "../lib/fs/files.ts";
+import { attempt, Failure } from "../lib/errors.ts";
+import { makePrivateDir, readJson, replaceFile, statOf, writeAtomic } from "../lib/fs/files.ts";
+import { isWindows, within } from "../lib/paths.ts";
 import { currentLink, installedDir, launcherFile, packageDir } from "../lib/self.ts";
 import { shellQuote } from "../lib/text/text.ts";
+import { lastingNode, ownNodeFile } from "./lasting-node.ts";
 
 interface Manifest {
   dependencies?: Record<string, string>;
@@ -37,10 +39,44 @@ function copyPackage(to: string): void {
   for (const [name = "", from = ""] of [...parts, ...libraries])
     cpSync(from, join(draft, name), { recursive: true, dereference: true });
   rmSync(to, { recursive: true, force: true });
-  renameSync(draft, to);
+  replaceFile(draft, to);
+}
+
+function writeLaunchers(dirs: Dirs, cli: string, mode: number): void {
+  const node = lastingNode(dirs);
+  const script = `#!/bin/sh\nnode=${shellQuote(node)}\n[ -x "$node" ] || node=node\nexec "$node" ${shellQuote(cli)} "$@"\n`;
+  writeAtomic(launcherFile(dirs), script, { mode });
+  if (!isWindows) return;
+  // cmd reads a batch file in the console's code page, so the folders, which hold the user's name, are relative.
+  const quoted = (path: string): string =>
+    `"${within(dirs.data, path) ? `%~dp0..\\${relative(dirs.data, path)}` : path}"`;
+  const lines = [
+    "@setlocal",
+    `@set node=${quoted(node)}`,
+    "@if not exist %node% set node=node.exe",
+    `@%node% ${quoted(cli)} %*`,
+  ];
+  writeAtomic(`${launcherFile(dirs)}.cmd`, `${lines.join("\r\n")}\r\n`);
+}
+
+/** Windows cannot replace a link to a folder in one step, so there `current` is a folder whose one program passes on. */
+function makeCurrent(dirs: Dirs, target: string): void {
+  const current = currentLink(dirs);
+  if (isWindows) {
+    if (lstatSync(current, { throwIfNoEntry: false })?.isSymbolicLink()) unlinkSync(current);
+    writeAtomic(join(current, "dist/cli.cjs"), `require("../../runtime/${basename(target)}/dist/cli.cjs");\n`);
+    writeAtomic(join(current, "build-id"), basename(target));
+  } else {
+    const link = `${current}.${process.pid}.tmp`;
+    symlinkSync(target, link);
+    renameSync(link, current);
+  }
 }
 
 export function copyRuntime(dirs: Dirs): void {
+  // Under Bun the daemon gets no word of what the relay writes, and each event waits two seconds.
+  if (process.versions.bun)
+    throw new Failure("Tenterhook needs Node, and this is Bun. Run it with `npx`, or with `bunx` without --bun.");
   const target = installedDir(dirs);
   if (!["dist/cli.cjs", "dist/build-id", "node_modules"].every((name) => statOf(join(target, name))))
     copyPackage(target);
@@ -55,15 +91,11 @@ export function installRuntime(dirs: Dirs, env: Env, { mode = 0o700, prologue = 
   copyRuntime(dirs);
   writeAtomic(
     relayFile(dirs),
-    relayScript(dirs, env).replace("\n", () => `\n${prologue}`),
+    relayScript(dirs, env, lastingNode(dirs)).replace("\n", () => `\n${prologue}`),
     { mode },
   );
-  const launcher = `#!/bin/sh\nexec ${shellQuote(process.execPath)} ${shellQuote(join(target, "dist/cli.cjs"))} "$@"\n`;
-  writeAtomic(launcherFile(dirs), launcher, { mode });
-  const link = `${currentLink(dirs)}.${process.pid}.tmp`;
-  symlinkSync(target, link, "junction");
-  if (process.platform === "win32") rmSync(currentLink(dirs), { force: true });
-  renameSync(link, currentLink(dirs));
+  writeLaunchers(dirs, join(target, "dist/cli.cjs"), mode);
+  makeCurrent(dirs, target);
 
   // The build before this one stays, for hooks that are in the middle of a long wait.
   const others = readdirSync(dirname(target))
@@ -80,6 +112,13 @@ export function removeRuntime(dirs: Dirs): void {
     currentLink(dirs),
     dirname(launcherFile(dirs)),
     dirname(installedDir(dirs)),
-  ])
-    rmSync(path, { recursive: true, force: true });
+    dirname(ownNodeFile(dirs)),
+  ]) {
+    try {
+      rmSync(path, { recursive: true, force: true, maxRetries: 5 });
+    } catch (error) {
+      // Windows keeps the files of a program that runs, and this one may run from there.
+      if (!isWindows) throw error;
+    }
+  }
 }

@@ -12,7 +12,9 @@ import type { Workspace } from "../sdk/feature.ts";
 import { type CarryOver, carryOver } from "./carry-over/index.ts";
 import { requireDirectSupport, requireUsable } from "./claude-accepts.ts";
 import { replaceHttpEntries } from "./follow.ts";
+import { keepNode } from "./lasting-node.ts";
 import { installMod } from "./mod.ts";
+import { restrictToOwner } from "./owner-only.ts";
 import {
   type Change,
   planRegistration,
@@ -22,7 +24,7 @@ import {
   targetOf,
   unregister,
 } from "./registration.ts";
-import { installRuntime } from "./runtime.ts";
+import { copyRuntime, installRuntime } from "./runtime.ts";
 import { type SelfTest, selfTest } from "./self-test.ts";
 import { starterConfig, withoutUsedExamples } from "./starter.ts";
 
@@ -62,11 +64,8 @@ export async function planEntries(
   statusLine: boolean,
   workspace: Workspace,
 ): Promise<Change[]> {
-  if (way !== "relay" && scope === "project") {
-    throw new UsageError(
-      `--${way} ${way === "direct" ? "is each person's own choice" : "writes this machine's paths"}, so it cannot go into a project's settings.`,
-    );
-  }
+  if (way === "direct" && scope === "project")
+    throw new UsageError("--direct is each person's own choice, so it cannot go into a project's settings.");
   if (way === "direct" && !hosts.some(({ name }) => name === "claude"))
     throw new UsageError("--direct works with Claude Code only.");
   if (way === "direct") await requireDirectSupport(workspace.env);
@@ -96,6 +95,8 @@ export async function applySetup(
   planned: Workspace,
 ): Promise<{ backups: string[]; tests: SelfTest[]; workspace: Workspace }> {
   const { dirs, env, cwd } = planned;
+  copyRuntime(dirs);
+  await Promise.all([restrictToOwner(dirs), keepNode(dirs)]);
   installRuntime(dirs, env);
   if (config) writeConfig(config, planned);
   const workspace = await openWorkspace(cwd, env);

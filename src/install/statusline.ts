@@ -1,11 +1,13 @@
 import type { Node } from "jsonc-parser";
-import { relayCommand } from "../hosts/own-entry.ts";
+import { portableScript, relayCommand } from "../hosts/own-entry.ts";
 import { Failure } from "../lib/errors.ts";
+import { isWindows } from "../lib/paths.ts";
+import { posixShell } from "../lib/process/programs.ts";
 import { append, remove, replace, treeOf, valueAt } from "../lib/text/json-edit.ts";
 import { positionAt, shellQuote } from "../lib/text/text.ts";
 import type { SettingsText } from "./entries.ts";
 
-const ours = relayCommand("query", "statusline");
+const ours = isWindows ? `node -e "${portableScript}" tenterhook statusline` : relayCommand("query", "statusline");
 
 // Claude Code has room for one command, and shows each line that it prints. The user's own stays whole within ours, so
 // it goes on working without Tenterhook and can be put back without a record.
@@ -43,6 +45,8 @@ export function withStatusLine(settings: SettingsText, inherited?: SettingsText)
   if (statusLineIn(settings) === "ours") return settings.text;
   const text = settings.text.trim() ? settings.text : "{}\n";
   const { root, entry, node, command } = find(settings);
+  if (entry && !posixShell(process.env))
+    throw new Failure(`Showing two status lines takes Git Bash, and ${settings.file} has one. Nothing was changed.`);
   if (node && command !== undefined) return replace(text, node, beside(command));
   if (entry || root.type !== "object") {
     const { line, column } = positionAt(text, (entry ?? root).offset);

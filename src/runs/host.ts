@@ -5,6 +5,7 @@ import { installRuntime } from "../install/runtime.ts";
 import type { Env } from "../lib/dirs.ts";
 import { attempt, Failure } from "../lib/errors.ts";
 import { statOf, writeAtomic } from "../lib/fs/files.ts";
+import { isWindows } from "../lib/paths.ts";
 import { findProgram } from "../lib/process/programs.ts";
 import { type RunResult, run } from "../lib/process/run.ts";
 import { programPath } from "../lib/self.ts";
@@ -36,7 +37,7 @@ function settingsFlag({ dirs }: Workspace, id: string, name: string, settings: S
  */
 async function verifyHooks(id: string, workspace: Workspace, settings: Settings, signal: AbortSignal): Promise<void> {
   const { cwd, env } = workspace;
-  const probe = [{ hooks: [{ type: "command", command: `echo hooks-run-${id} >&2` }] }];
+  const probe = [{ hooks: [{ type: "command", command: `echo hooks-run-${id}${isWindows ? "" : " >&2"}` }] }];
   const hooks = { ...settings.hooks, Setup: [], InstructionsLoaded: [], SessionStart: probe, SessionEnd: [] };
   const alone = ["--input-format", "stream-json", "--no-session-persistence", "--setting-sources", ""];
   const command = [

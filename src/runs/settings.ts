@@ -3,7 +3,9 @@ import { claude } from "../hosts/claude/index.ts";
 import type { Subscription } from "../hosts/host.ts";
 import { relayCommand } from "../hosts/own-entry.ts";
 import { targetOf } from "../install/registration.ts";
+import { handlersFor } from "../install/routes.ts";
 import { subscriptionsOf } from "../install/subscriptions.ts";
+import { isWindows } from "../lib/paths.ts";
 import { isRecord } from "../lib/text/text.ts";
 import type { Workspace } from "../sdk/feature.ts";
 
@@ -16,6 +18,12 @@ const entryFor = (event: string): Record<string, unknown> => ({
   type: "command",
   command: `${event === "PreToolUse" ? failClosed : ""}export TENTERHOOK_RUN_ENTRY=1; ${relayCommand(claude.name, event)}`,
 });
+
+/** Windows has no relay. A runtime that is gone makes Node fail, which blocks the call. */
+function nodeEntryFor(event: string, { dirs }: Workspace): Record<string, unknown> {
+  const { args, ...handler } = handlersFor(claude, "user", "node", dirs)(event);
+  return { ...handler, args: ["--import", "data:text/javascript,process.env.TENTERHOOK_RUN_ENTRY=1", args].flat() };
+}
 
 /** The timeout covers the longest wait that a config can ask for, since the config may change during the run. */
 function withHolding(subscriptions: readonly Subscription[]): Subscription[] {
@@ -35,7 +43,10 @@ export async function settingsFor(
   given: Record<string, unknown>,
 ): Promise<Settings> {
   const subscriptions = await subscriptionsOf(targetOf(claude, "project", workspace), workspace);
-  const ours = claude.entries(withHolding(subscriptions), entryFor);
+  const ours = claude.entries(
+    withHolding(subscriptions),
+    isWindows ? (event) => nodeEntryFor(event, workspace) : entryFor,
+  );
   const hooks = { ...recordOr(given.hooks) };
   for (const [event, entries] of Object.entries(ours)) hooks[event] = [hooks[event] ?? [], entries].flat();
   return { ...given, disableAllHooks: false, env: { ...recordOr(given.env), TENTERHOOK_RUN: run }, hooks };

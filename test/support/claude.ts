@@ -7,7 +7,8 @@ export { bash, tool } from "./model.ts";
 /** Where the real hosts and the peers are installed. */
 export const hostModules = join(packageDir, "test/hosts/node_modules");
 
-export const claudeBin = join(hostModules, `@anthropic-ai/claude-code-${process.platform}-${process.arch}/claude`);
+const binary = process.platform === "win32" ? "claude.exe" : "claude";
+export const claudeBin = join(hostModules, `@anthropic-ai/claude-code-${process.platform}-${process.arch}`, binary);
 
 /** The variables that point the binary at a scripted model and turn its other traffic off. */
 export const hostEnv = (model) => ({
@@ -23,10 +24,16 @@ export const hostEnv = (model) => ({
  */
 export async function claude(box, options = {}) {
   const { prompt = "go", turns = [], reply = inTurn(turns), args = [], env = {}, cwd = box.project } = options;
-  const { allow = "Bash,Read,Write,Edit,Agent", mode = "default", timeoutMs = 100_000, wrapper = [] } = options;
+  const {
+    allow = "Bash,Read,Write,Edit,Agent",
+    mode = "default",
+    timeoutMs = 100_000,
+    wrapper = [],
+    bin = claudeBin,
+  } = options;
   const model = await scriptedModel(reply);
   const flags = ["-p", prompt, "--output-format", "stream-json", "--verbose", "--permission-mode", mode];
-  const command = [...wrapper, claudeBin, ...flags, ...(allow ? ["--allowedTools", allow] : []), ...args];
+  const command = [...wrapper, bin, ...flags, ...(allow ? ["--allowedTools", allow] : []), ...args];
   const { code, stdout, stderr, error } = await box.exec(command, {
     cwd,
     env: { ...hostEnv(model), ...env },

@@ -11,4 +11,5 @@ for (const name of Object.keys(process.env)) {
 process.env.TENTERHOOK_TEST_NPMRC ??= join(homedir(), ".npmrc");
 const home = mkdtempSync(join(tmpdir(), "th-home-"));
 process.env.HOME = home;
+if (process.platform === "win32") Object.assign(process.env, { USERPROFILE: home, APPDATA: "", LOCALAPPDATA: "" });
 afterAll(() => rmSync(home, { recursive: true, force: true }));

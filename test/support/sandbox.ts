@@ -1,10 +1,12 @@
-import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { userInfo } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import spawn from "cross-spawn";
 import { readEndpoint } from "../../src/daemon/endpoint.ts";
 import { daemonBuilds, stopDaemons } from "../../src/daemon/transport/socket/client.ts";
 import { dirsOf } from "../../src/lib/dirs.ts";
+import { isWindows } from "../../src/lib/paths.ts";
+import { findProgram } from "../../src/lib/process/programs.ts";
 import { run } from "../../src/lib/process/run.ts";
 import { packageDir } from "../../src/lib/self.ts";
 import { shellQuote } from "../../src/lib/text/text.ts";
@@ -28,6 +30,24 @@ export const shellEvent = (command) => ({
   tool_use_id: "toolu_1",
 });
 
+/** What Windows's programs need, with the folders of this machine's git and PowerShell. */
+function windowsEnv(root, home) {
+  const { SYSTEMROOT, COMSPEC, PATHEXT } = process.env;
+  const programs = ["git", "pwsh", "cmd"].map((name) => dirname(findProgram(name, process.env) ?? root));
+  return {
+    SYSTEMROOT,
+    COMSPEC,
+    PATHEXT,
+    USERPROFILE: home,
+    APPDATA: join(home, "AppData", "Roaming"),
+    LOCALAPPDATA: join(home, "AppData", "Local"),
+    TEMP: join(root, "tmp"),
+    TMP: join(root, "tmp"),
+    PATH: [join(root, "bin"), dirname(process.execPath), ...programs].join(";"),
+    SHELL: undefined,
+  };
+}
+
 /** A scratch home, a git project with one commit, and an environment built from nothing. Call `remove()` when done. */
 export function createSandbox({ name = "app", homeName = "home", parent = boxes } = {}) {
   mkdirSync(parent, { recursive: true });
@@ -41,13 +61,23 @@ export function createSandbox({ name = "app", homeName = "home", parent = boxes 
     SHELL: "/bin/bash",
     LANG: "C.UTF-8",
   };
+  if (isWindows) Object.assign(env, windowsEnv(root, home));
   const write = (path, text, mode = undefined) => {
     const file = resolve(project, path);
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, text, { mode });
     return file;
   };
-  const git = (...args) => execFileSync("git", args, { cwd: project, env, encoding: "utf8", maxBuffer: 2 ** 28 });
+  const git = (...args) => {
+    const { status, stdout, stderr, error } = spawn.sync("git", args, {
+      cwd: project,
+      env,
+      encoding: "utf8",
+      maxBuffer: 2 ** 28,
+    });
+    if (status !== 0) throw error ?? new Error(`git ${args.join(" ")} failed: ${stderr}`);
+    return stdout;
+  };
   const exec = (command, options = {}) =>
     run(command, { cwd: project, timeoutMs: 100_000, ...options, env: { ...env, ...options.env } });
   const cli = (args, options = {}) => exec([process.execPath, cliPath, ...args], options);

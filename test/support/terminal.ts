@@ -32,7 +32,7 @@ function settleIn(box, cwd, apiKey) {
  */
 export async function terminal(box, options = {}) {
   const { turns = [], reply = inTurn(turns), args = [], env = {}, cwd = box.project } = options;
-  const { allow = "Bash,Read,Write,Edit,Agent", mode = "default" } = options;
+  const { allow = "Bash,Read,Write,Edit,Agent", mode = "default", bin = claudeBin } = options;
   const model = await scriptedModel(reply);
   const variables = { ...hostEnv(model), TERM: "xterm-256color", ...env };
   settleIn(box, cwd, variables.ANTHROPIC_API_KEY);
@@ -45,7 +45,7 @@ export async function terminal(box, options = {}) {
   };
 
   // A host that knows it is in tmux would open panes for its teammates.
-  const host = ["env", "-u", "TMUX", "-u", "TMUX_PANE", claudeBin, "--permission-mode", mode];
+  const host = ["env", "-u", "TMUX", "-u", "TMUX_PANE", bin, "--permission-mode", mode];
   const command = [...host, ...(allow ? ["--allowedTools", allow] : []), ...args];
   const pid = Number(await tmux("new-session", "-dPF", "#{pane_pid}", "-x", "200", "-y", "200", "-c", cwd, ...command));
   onTestFinished(async () => {

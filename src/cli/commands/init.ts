@@ -14,6 +14,7 @@ import { applySetup, findCarryOver, planConfig, planEntries } from "../../instal
 import { statusLineIn } from "../../install/statusline.ts";
 import { Failure } from "../../lib/errors.ts";
 import { statOf } from "../../lib/fs/files.ts";
+import { isWindows } from "../../lib/paths.ts";
 import { findProgram } from "../../lib/process/programs.ts";
 import { launcherFile } from "../../lib/self.ts";
 import type { Workspace } from "../../sdk/feature.ts";
@@ -137,7 +138,7 @@ async function initManaged(options: Options, workspace: Workspace): Promise<void
 async function init(options: Options): Promise<void> {
   const planned = await currentWorkspace();
   if (options.managed) return initManaged(options, planned);
-  const needsNode = options.node || (process.platform === "win32" && !options.project);
+  const needsNode = options.node || isWindows;
   const way = needsNode ? "node" : options.direct ? "direct" : "relay";
   const chosen = await chooseHosts(options, planned);
   const statusLine = chosen.includes(claude) && (options.statusline ?? (await offerStatusLine(options, planned)));

@@ -1,5 +1,6 @@
 import { type HandlerKind, isEventName } from "../../contract/table.ts";
 import { eventSince, fieldSince, handlerSince, isOlder, unknownEventsIgnoredSince } from "../../contract/versions.ts";
+import { isOwnHandler } from "../../hosts/own-entry.ts";
 import { valueAt } from "../../lib/text/json-edit.ts";
 import { guard, on } from "../examples.ts";
 import { defineRule, type Example } from "../rule.ts";
@@ -29,7 +30,7 @@ export default defineRule({
       };
     }
   },
-  *hook({ node, kind }, { version }) {
+  *hook({ node, kind, handler }, { version }) {
     if (!version) return;
     const since = handlerSince[kind as HandlerKind];
     if (since && isOlder(version, since))
@@ -39,6 +40,8 @@ export default defineRule({
       };
     for (const [field, first] of Object.entries(fieldSince)) {
       const at = valueAt(node, field);
+      // Our own entries are right without `onFailure`, and have it for the day that the host is updated.
+      if (field === "onFailure" && isOwnHandler(handler)) continue;
       if (at && isOlder(version, first))
         yield {
           at,

@@ -47,7 +47,7 @@ test("a daemon that wakes from a stall does not spend the approval of a hook tha
   const waiting = box.relay(publish, { onStart: (pid) => (relay = pid) });
   const { id } = await box.held();
   const daemon = box.daemonPid();
-  const hasLeft = async () => (await commandLineOf(relay, box.env)).includes("--relayed");
+  const hasLeft = () => commandLineOf(relay).includes("--relayed");
   process.kill(daemon, "SIGSTOP");
   try {
     await decideHeld(await openTables(box.dirs, approvalTables), id, { approve: true, by: "ana" });

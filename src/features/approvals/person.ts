@@ -1,7 +1,8 @@
 import { allFacts } from "../../hosts/facts.ts";
 import type { Env } from "../../lib/dirs.ts";
 import { Failure, UsageError } from "../../lib/errors.ts";
-import { ancestry, commandLineOf } from "../../lib/process/ancestry.ts";
+import { ancestry } from "../../lib/process/ancestry.ts";
+import { isRunning } from "../../lib/process/process.ts";
 import { backendsForPerson } from "./backend/index.ts";
 import type { BackendOptions } from "./backend/types.ts";
 import { localPerson } from "./identify.ts";
@@ -16,9 +17,13 @@ export const inAgentEnv = (env: Env): boolean =>
   agentVariables.some((name) => env[name]) || (terminalVariables.some((name) => env[name]) && !process.stdin.isTTY);
 
 /** A script can clear its environment, but it still descends from the host. */
-async function descendsFromHost({ pid, host, machine }: HeldCall, env: Env): Promise<boolean> {
-  if (!pid || machine || !(await ancestry(env)).has(pid)) return false;
-  return (await commandLineOf(pid, env)).split(" ", 2).join().includes(host);
+function descendsFromHost({ pid, host, machine }: HeldCall): boolean {
+  if (!pid || machine) return false;
+  const line = ancestry();
+  // Where the system hides its processes, only a terminal shows that a person is here.
+  if (!line.length) return isRunning(pid) && !process.stdin.isTTY;
+  const program = line.find((each) => each.pid === pid)?.commandLine.split(" -")[0];
+  return program?.toLowerCase().includes(host) ?? false;
 }
 
 /** A person's answer from the command line. `id` may be the start of an id. */
@@ -39,7 +44,7 @@ export async function answerHeld(
     const [held, other] = await backend.list({ all: true, id: start, limit: 2 });
     if (!held) continue;
     if (other) throw new Failure(`More than one held call starts with ${start}. Give more of the id.`);
-    if (await descendsFromHost(held, options.env)) throw byAgent;
+    if (descendsFromHost(held)) throw byAgent;
     const ruled = await backend.decide(held.id, { ...answer, by: localPerson(), via: "command" });
     if (ruled?.won) return ruled.held;
     throw new Failure(`${held.id} no longer waits. ${describeTooLate(ruled?.held ?? held)}`);

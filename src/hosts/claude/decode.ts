@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { HookEvent, ToolFields } from "../../contract/events.ts";
 import { isEventName } from "../../contract/table.ts";
+import { askHoldsInAutoSince, isOlder } from "../../contract/versions.ts";
 import { dirsOf, type Env } from "../../lib/dirs.ts";
 import { resolvePath } from "../../lib/paths.ts";
 import { isRecord } from "../../lib/text/text.ts";
@@ -73,6 +74,20 @@ const repeatsFailure = ({
 }: Record<string, unknown>): boolean =>
   name === "PostToolUse" && !String(tool).startsWith("mcp__") && textOr(result, "").startsWith("Error: ");
 
+/** Older versions, such as 2.1.240, say only how they were started: `-p` and the SDKs have other names. */
+function isAttended({ CLAUDE_CODE_SESSION_ATTENDED: attended, CLAUDE_CODE_ENTRYPOINT: entry = "" }: Env): boolean {
+  return attended === undefined ? ["cli", "claude-vscode", "claude-desktop"].includes(entry) : attended === "1";
+}
+
+/** The host names its version in AI_AGENT. One that neither does so nor says whether it is attended counts as old. */
+function overridesAsk({ permission_mode: mode }: Record<string, unknown>, env: Env): boolean {
+  if (mode !== "auto" || env.CLAUDE_CODE_SESSION_ATTENDED !== undefined) return false;
+  const version = env.AI_AGENT?.match(/^claude-code[_/](\d+)[-.](\d+)[-.](\d+)/)
+    ?.slice(1)
+    .join(".");
+  return isOlder(version ?? "0", askHoldsInAutoSince);
+}
+
 export function decode(
   payload: Record<string, unknown>,
   env: Env,
@@ -91,8 +106,8 @@ export function decode(
     host: "claude",
     id,
     agent: event.agent_id ? { id: event.agent_id, type: event.agent_type ?? "" } : undefined,
-    attended: env.CLAUDE_CODE_SESSION_ATTENDED === "1",
-    canAsk: true,
+    attended: isAttended(env),
+    canAsk: !overridesAsk(payload, env),
     replaces: viaMod ? ("all" as const) : ("successes" as const),
     pid: Number(env.CLAUDE_PID) || undefined,
   };

@@ -1,3 +1,4 @@
+import { deny } from "../../contract/answers.ts";
 import type { EventName } from "../../contract/events.ts";
 import { answersOf, type Outcome, reasonOf, textFor } from "../../contract/outcome.ts";
 import { isEnd } from "../ending.ts";
@@ -10,6 +11,11 @@ function decisionFields(outcome: Outcome, event: EventName): object {
   if (event === "PreToolUse") return { permissionDecision: verdict, permissionDecisionReason: reason };
   if (event !== "PermissionRequest" || !verdict) return {};
   return { decision: { behavior: verdict, message: verdict === "deny" ? reason : undefined } };
+}
+
+function refusal(outcome: Outcome): Outcome {
+  const reason = `${reasonOf(outcome)}\nThis needs the user's approval, which this version of Claude Code cannot ask for in auto mode.`;
+  return { ...outcome, verdict: "deny", answers: [...outcome.answers, { ...deny(reason), hook: "runtime" }] };
 }
 
 /** The hook JSON that says an outcome, or undefined where there is nothing to say. */
@@ -41,7 +47,8 @@ export function answerJson(
   return isEmpty(answer) ? undefined : answer;
 }
 
-export function encode(outcome: Outcome, { event, output }: Incoming): string {
+export function encode(given: Outcome, { event, output, session }: Incoming): string {
+  const outcome = given.verdict === "ask" && !session.canAsk ? refusal(given) : given;
   if (event.hook_event_name === "WorktreeCreate") return answersOf(outcome, "worktree").at(-1)?.path ?? "";
   const answer = answerJson(outcome, event.hook_event_name, isEnd(event) ? output?.replacement : undefined);
   return answer ? JSON.stringify(answer) : "";

@@ -1,8 +1,9 @@
-import { readFileSync } from "node:fs";
 import type { EventName, HookEvent, ToolFields } from "../../contract/events.ts";
 import type { Env } from "../../lib/dirs.ts";
 import { attempt } from "../../lib/errors.ts";
 import { resolvePath } from "../../lib/paths.ts";
+import { commandLineOf } from "../../lib/process/ancestry.ts";
+import { residentCache } from "../../lib/resident.ts";
 import { isRecord } from "../../lib/text/text.ts";
 import type { Call } from "../../sdk/call.ts";
 import { claudeCall } from "../claude/decode.ts";
@@ -132,10 +133,14 @@ export function toCall(fields: ToolFields, cwd: string, env: Env): Call {
   return server && name ? { tool: `mcp__${server}__${name}`, input, kind: "mcp", server, name } : call;
 }
 
-/** Only Linux shows another process's arguments this cheaply. Elsewhere a run counts as unattended. */
-export function isAttended(pid: number | undefined): boolean {
-  const [program = "", ...args] = attempt(() => readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0")) ?? [];
-  return (
-    program.includes("copilot") && !args.some((arg) => /^(-p|--prompt(=.*)?|--acp|--headless|--server)$/s.test(arg))
-  );
+const attendedByPid = residentCache<boolean>("copilot.attended");
+
+/** Copilot's events do not say, but its arguments do. Asking can start `ps`, so the answer is kept for the session. */
+export function isAttended({ pid, id }: { pid?: number; id: string }): boolean {
+  if (!pid) return false;
+  return attendedByPid(String(pid), id, () => {
+    const line = commandLineOf(pid);
+    const [program = ""] = line.split(" -");
+    return program.includes("copilot") && !/ (-p|--prompt|--acp|--headless|--server)([ =]|$)/.test(line);
+  });
 }

@@ -34,7 +34,7 @@ export const copilot: Host = {
     const { event, session } = incoming;
     return {
       event,
-      session: { ...session, attended: isAttended(session.pid) },
+      session: { ...session, attended: isAttended(session) },
       ...wayBackOf(event, fields),
       toCall: (tool) => toCall(tool, event.cwd, env),
     };

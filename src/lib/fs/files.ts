@@ -1,6 +1,7 @@
 import { chmodSync, mkdirSync, readFileSync, renameSync, rmSync, type Stats, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { codeOf } from "../errors.ts";
+import { isWindows } from "../paths.ts";
 
 const isMissing = (error: unknown): boolean => ["ENOENT", "ENOTDIR"].includes(codeOf(error) ?? "");
 
@@ -42,6 +43,20 @@ export function makePrivateDir(path: string): void {
   mkdirSync(path, { recursive: true, mode: 0o700 });
 }
 
+/** `renameSync`. Windows refuses while another program, such as a virus scanner, has either file open, so there it waits. */
+export function replaceFile(from: string, to: string): void {
+  for (let waitMs = 2; ; waitMs *= 2) {
+    try {
+      renameSync(from, to);
+      return;
+    } catch (error) {
+      const isBusy = isWindows && ["EPERM", "EACCES", "EBUSY"].includes(codeOf(error) ?? "");
+      if (!isBusy || waitMs > 600) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, waitMs);
+    }
+  }
+}
+
 /** Readers see the old content or the new, never a part. Owner-only unless `mode` says otherwise. */
 export function writeAtomic(path: string, content: string | Uint8Array, { mode = 0o600, durable = false } = {}): void {
   makePrivateDir(dirname(path));
@@ -49,7 +64,7 @@ export function writeAtomic(path: string, content: string | Uint8Array, { mode =
   try {
     writeFileSync(draft, content, { mode, flush: durable });
     chmodSync(draft, mode);
-    renameSync(draft, path);
+    replaceFile(draft, path);
   } catch (error) {
     rmSync(draft, { force: true });
     throw error;

@@ -1,20 +1,66 @@
-import type { Env } from "../dirs.ts";
-import { run } from "./run.ts";
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { attempt } from "../errors.ts";
+import { statOf } from "../fs/files.ts";
+import { isWindows } from "../paths.ts";
+import { statFields } from "./process.ts";
+import { windowsProgram } from "./programs.ts";
 
-/** Empty where there is no `ps`. */
-async function ps(args: string[], env: Env): Promise<string> {
-  return (await run(["ps", ...args], { cwd: "/", env: { PATH: `/bin:/usr/bin:${env.PATH}` }, timeoutMs: 5000 })).stdout;
+// Other processes, as each system shows them: Linux in /proc, macOS through `ps`, and Windows through WMI.
+
+export interface ProcessInfo {
+  pid: number;
+  parent: number;
+  commandLine: string;
 }
 
-/** A pid alone proves nothing: it may have gone to another program. */
-export const commandLineOf = (pid: number, env: Env): Promise<string> =>
-  ps(["-ww", "-o", "args=", "-p", String(pid)], env);
+function outputOf(program: string, args: string[]): string {
+  const { stdout } = spawnSync(program, args, { timeout: 20_000, maxBuffer: 2 ** 26, windowsHide: true });
+  return stdout?.toString(stdout[1] === 0 || stdout[0] === 0xff ? "utf16le" : "utf8") ?? "";
+}
 
-/** This process, its parent, and so on. */
-export async function ancestry(env: Env): Promise<Set<number>> {
-  const table = (await ps(["-A", "-o", "pid=", "-o", "ppid="], env)).matchAll(/(\d+) +(\d+)/g);
-  const parents = new Map([...table].map(([, child, parent]) => [Number(child), Number(parent)]));
-  const line = new Set([process.pid]);
-  for (const member of line) line.add(parents.get(member) ?? 0);
+/** `wmic` starts ten times as fast as PowerShell, but Windows 11 no longer has it by default. */
+function windowsTable(): ProcessInfo[] {
+  const wmic = windowsProgram("wbem\\wmic.exe");
+  const query = "Get-CimInstance Win32_Process | % { ($_.CommandLine, $_.ParentProcessId, $_.ProcessId) -join ' ' }";
+  const text = statOf(wmic)
+    ? outputOf(wmic, ["process", "get", "CommandLine,ParentProcessId,ProcessId"])
+    : outputOf(windowsProgram("WindowsPowerShell\\v1.0\\powershell.exe"), ["-NoProfile", "-Command", query]);
+  return text.split("\n").flatMap((line) => {
+    const words = line.trim().split(/\s+/);
+    const [pid, parent] = [Number(words.pop()), Number(words.pop())];
+    return pid ? { pid, parent, commandLine: words.join(" ") } : [];
+  });
+}
+
+const psTable = (which: string[]): ProcessInfo[] =>
+  [
+    ...outputOf("/bin/ps", ["-ww", "-o", "pid=", "-o", "ppid=", "-o", "args=", ...which]).matchAll(
+      /^ *(\d+) +(\d+) (.*)/gm,
+    ),
+  ].map(([, pid, parent, commandLine = ""]) => ({ pid: Number(pid), parent: Number(parent), commandLine }));
+
+function inProc(pid: number): ProcessInfo | undefined {
+  const words = attempt(() => readFileSync(`/proc/${pid}/cmdline`, "utf8"));
+  return words === undefined
+    ? undefined
+    : { pid, parent: Number(statFields(pid)?.[1]), commandLine: words.replaceAll("\0", " ").trim() };
+}
+
+function finder(only?: number): (pid: number) => ProcessInfo | undefined {
+  if (!isWindows && statFields(process.pid)) return inProc;
+  const table = isWindows ? windowsTable() : psTable(only ? ["-p", String(only)] : ["-A"]);
+  return (pid) => table.find((entry) => entry.pid === pid);
+}
+
+/** A pid alone proves nothing: it may have gone to another program. Empty if there is no such process. */
+export const commandLineOf = (pid: number, _env?: unknown): string => finder(pid)(pid)?.commandLine ?? "";
+
+/** This process, its parent, and so on. Empty where the system does not show its processes. */
+export function ancestry(): ProcessInfo[] {
+  const find = finder();
+  const line: ProcessInfo[] = [];
+  // Windows keeps a dead parent's pid, which a descendant can come to have.
+  for (let next = find(process.pid); next && !line.includes(next); next = find(next.parent)) line.push(next);
   return line;
 }

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { attempt, codeOf } from "../errors.ts";
 
 /** The fields of /proc/PID/stat from the third on. The second is the program's name, which may hold anything. */
-function statFields(pid: number): string[] | undefined {
+export function statFields(pid: number): string[] | undefined {
   const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, "latin1"));
   return stat?.slice(stat.lastIndexOf(")") + 2).split(" ");
 }

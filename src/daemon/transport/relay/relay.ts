@@ -12,10 +12,10 @@ export const filledRelay = (template: string, values: Record<string, string>): s
   template.replace(/@([A-Z]+)@/g, (_, name: string) => values[name] ?? "''");
 
 /** The relay, with this machine's paths in it: the hook's PATH may lack them. */
-export function relayScript(dirs: Dirs, env: Env): string {
+export function relayScript(dirs: Dirs, env: Env, node: string): string {
   const tool = (name: string): string => findProgram(name, { PATH: `/bin:/usr/bin:${env.PATH}` }) ?? name;
   const values: Record<string, string> = {
-    NODE: process.execPath,
+    NODE: node,
     CLI: join(installedDir(dirs), "dist/cli.cjs"),
     DD: tool("dd"),
     SLEEP: tool("sleep"),

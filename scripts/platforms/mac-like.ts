@@ -1,0 +1,41 @@
+import { spawnSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { build, cache, cached, mustRun, requireDebian, vitest } from "./setup.ts";
+
+// Runs the guard's and the timeline's tests on Linux with two traits of macOS: a disk that ignores letter case and the
+// form of accents, and no /proc. Other arguments for Vitest take the place of those tests.
+
+const source = resolve("scripts/platforms/caseless.c");
+const usual = ["src/features/guard", "src/features/timeline", "test/letter-case.test.ts"];
+
+requireDebian("gcc", "libfuse3-dev", "libutf8proc-dev");
+const programs = cached("caseless", readFileSync(source, "utf8"), (folder) => {
+  mkdirSync(folder);
+  mustRun(["gcc", "-O2", source, "-I/usr/include/fuse3", "-lfuse3", "-lutf8proc", "-o", join(folder, "caseless")]);
+});
+build();
+
+// The mounts and the file system's process end with the namespaces.
+const script = `
+set -e
+mkdir "$SCRATCH/disk" "$TENTERHOOK_TEST_BOXES"
+"$CASELESS" "$SCRATCH/disk" "$TENTERHOOK_TEST_BOXES" &
+touch "$SCRATCH/disk/ready"
+until [ -e "$TENTERHOOK_TEST_BOXES/READY" ]; do kill -0 $!; sleep 0.1; done
+mount -t tmpfs -o ro none /proc
+"$@"
+`;
+const scratch = mkdtempSync(join(cache, "run-"));
+const env = {
+  ...process.env,
+  SCRATCH: scratch,
+  CASELESS: join(programs, "caseless"),
+  TENTERHOOK_TEST_BOXES: join(scratch, "boxes"),
+};
+const given = process.argv.slice(2);
+const command = [process.execPath, ...vitest, ...(given.length ? given : usual)];
+const isolated = ["--mount", "--pid", "--fork", "--kill-child"];
+const { status } = spawnSync("unshare", [...isolated, "sh", "-c", script, "sh", ...command], { env, stdio: "inherit" });
+rmSync(scratch, { recursive: true, force: true });
+process.exitCode = status ?? 1;
