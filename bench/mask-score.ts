@@ -1,5 +1,5 @@
 // jiti bench/mask-score.ts FOLDER...: counts the lines that masking would change in projects that hold no real secret.
-// Each folder is read as a session in it would read it. With SHOW=1 every such line is printed.
+// Each file is read as a session in its folder would read it. With SHOW=1 every such line is printed.
 
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -19,11 +19,12 @@ const filesIn = (folder: string): string[] =>
   });
 
 for (const folder of process.argv.slice(2).map((given) => resolve(given))) {
-  const find = await finderFor(await openWorkspace(folder, { HOME: home, PATH: process.env.PATH }));
+  const workspace = await openWorkspace(folder, { HOME: home, PATH: process.env.PATH });
   let [lines, masked] = [0, 0];
   for (const file of filesIn(folder)) {
     const text = readFileSync(file, "utf8");
     if (text.includes("\0")) continue;
+    const find = await finderFor(workspace, { kind: "read", tool: "Read", input: {}, paths: [file] });
     const all = text.split("\n");
     const hit = new Map((await find(text)).map(({ start, name }) => [positionAt(text, start).line, name]));
     lines += all.length;

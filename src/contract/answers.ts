@@ -5,6 +5,8 @@ interface Reasoned {
   reason: string;
   /** The id of the rule behind the answer, for the log. */
   rule?: string;
+  /** The reason quotes a file, so the log leaves it out. */
+  unlogged?: boolean;
 }
 
 interface AnswerFields {

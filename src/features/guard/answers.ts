@@ -9,6 +9,7 @@ import { type Caller, type Finding, type Judgement, judge, ruleNamed, unsavedFin
 import { verdictFor } from "./policy.ts";
 import { keysFor } from "./questions.ts";
 import { answeredIn, closeAsked, openQuestions } from "./remembered.ts";
+import { harmlessParts } from "./secrets/index.ts";
 
 const once = lazy(() => import("./once.ts"));
 const timeline = lazy(() => import("../timeline/api.ts"));
@@ -88,7 +89,13 @@ export async function answerCall(context: CallContext, canAsk: boolean): Promise
       reasons[reasons.length - 1] +=
         `\nThe user can let this exact call through once by running \`tenterhook allow ${code}\` in their own terminal.`;
   }
-  return findings.map(({ verdict, rule }, at) => (verdict === "ask" && canAsk ? ask : deny)(reasons[at] ?? "", rule));
+  const refusedReads = findings.flatMap(({ rule, verdict, paths = [] }) =>
+    rule === "secrets.read" && verdict === "deny" ? paths : [],
+  );
+  return [
+    ...findings.map(({ verdict, rule }, at) => (verdict === "ask" && canAsk ? ask : deny)(reasons[at] ?? "", rule)),
+    ...(await harmlessParts(refusedReads, context)).map((part) => ({ ...deny(part), unlogged: true })),
+  ];
 }
 
 // People write of short passwords in prompts, as examples and for tests, far more often than they paste real ones.

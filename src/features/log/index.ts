@@ -34,7 +34,9 @@ async function record(context: FeatureContext<EventName> & { outcome: Outcome; c
     // Only a call that was stopped or held may be stored.
     summary: call && (verdict === "allow" && !held ? call.tool : summarise(call)),
     held,
-    reason: reasonOf(outcome) || deciding.map(({ reason }) => reason).join("\n"),
+    reason:
+      reasonOf({ ...outcome, answers: outcome.answers.filter((answer) => !("unlogged" in answer)) }) ||
+      deciding.map(({ reason }) => reason).join("\n"),
     trace: JSON.stringify(
       outcome.trace.map(({ hook, ms, answers, failure }) => ({
         hook,

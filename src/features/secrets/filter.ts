@@ -44,10 +44,7 @@ async function reportSeen(context: FilterContext, names: string[]): Promise<Afte
 
 export async function maskOutput(context: FilterContext): Promise<AfterReply> {
   const { output, call } = context;
-  const find = await finderFor(
-    context,
-    lazy(() => JSON.stringify(call?.input ?? "")),
-  );
+  const find = await finderFor(context, call);
   const names = new Set<string>();
   await output.edit(async (text) => {
     const found = await find(text);

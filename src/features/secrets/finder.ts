@@ -2,6 +2,8 @@ import { lazy } from "../../lib/memo.ts";
 import { secretsIn } from "../../lib/secrets/find.ts";
 import { searchOf } from "../../lib/secrets/known.ts";
 import type { Secret } from "../../lib/secrets/search.ts";
+import { stringsIn } from "../../lib/text/text.ts";
+import type { Call } from "../../sdk/call.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { secretValues } from "../guard/api.ts";
 
@@ -9,8 +11,16 @@ const madeUp = lazy(() => import("./made-up.ts"));
 
 export type Finder = (text: string) => Promise<Secret[]>;
 
-/** Finds what the model may not see in a workspace. `typed` is text that the model wrote, and so has seen. */
-export async function finderFor(workspace: Workspace, typed = (): string => ""): Promise<Finder> {
+const filesOf = (call?: Call): string[] =>
+  call?.kind === "shell"
+    ? call.analysis.effects.flatMap((effect) => ("path" in effect ? effect.path : []))
+    : call && "paths" in call
+      ? call.paths
+      : [];
+
+/** Finds what the model may not see in a workspace. The model wrote the input of `call`, and so has seen what that holds. */
+export async function finderFor(workspace: Workspace, call?: Call): Promise<Finder> {
+  const typed = lazy(() => stringsIn(call?.input).join("\n"));
   const { project, env, config } = workspace;
   const search = searchOf(await secretValues(workspace));
   return async (text) => {
@@ -20,7 +30,7 @@ export async function finderFor(workspace: Workspace, typed = (): string => ""):
     if (!doubtful.length) return found;
     const own = new Set([...new Set(doubtful)].slice(0, 100).filter((value) => typed().includes(value)));
     const rest = doubtful.filter((value) => !own.has(value));
-    const tested = project.repo && (await (await madeUp()).inCommittedTests(rest, project.repo, env));
+    const tested = project.repo && (await (await madeUp()).inCommittedTests(rest, filesOf(call), project.repo, env));
     return found.filter((secret) => !secret.doubtful || !(own.has(textOf(secret)) || tested?.has(textOf(secret))));
   };
 }

@@ -29,6 +29,7 @@ describe.each([true, false])("with resident: %s", (resident) => {
     const inHome = (path) => join(box.home, path);
     const sources = [
       ["PAYMENTS_KEY", ".env", (value) => `\uFEFFPAYMENTS_KEY = "${value}" # live\r\n\r\n`],
+      ["MAPS_KEY", ".env.staging", (value) => `MAPS_KEY=${value}`, randomUUID()],
       ["ANYTHING", "apps/a/b/.env.local", (value) => `export ANYTHING='${value}'`],
       ["DATABASE_URL.password", ".env.production", (value) => `DATABASE_URL=postgres://app:${value}@localhost/app`],
       ["RPC_URL.password", ".dev.vars", (value) => `RPC_URL=https://node.example.com/v2/${value}`],
@@ -59,8 +60,7 @@ describe.each([true, false])("with resident: %s", (resident) => {
         inHome("AppData/Roaming/GitHub CLI/hosts.yml"),
         (value) => `oauth_token: ${value}\r\n`,
       ],
-    ].map(([name, path, text]) => {
-      const value = randomValue();
+    ].map(([name, path, text, value = randomValue()]) => {
       box.write(path, text(value));
       return { name, value };
     });
@@ -144,7 +144,7 @@ test("nothing else is touched, nor what a committed test makes up", async () => 
   box.git("add", ".");
   box.git("commit", "-qm", "Test");
   const settings = `NODE_ENV=production\nPORT=30000001\nDB_USER=shopfront\nDB_PASSWORD=shopfront\nPGPASSWORD=postgres\nGIT_SHA=${sha}\nTENANT_ID=${id}
-    API_KEY=your-api-key-here\nJWT_SECRET=dev-secret\nMODEL=claude-3-5-sonnet-20241022\nTOKEN_URL=https://example.com/oauth/token
+    API_KEY=your-api-key-here\nJWT_SECRET=dev-secret\nAUTH_FLOW=implicit\nPASSWORD_RESET_VIEW=reset-form\nMODEL=claude-3-5-sonnet-20241022\nTOKEN_URL=https://example.com/oauth/token
     NEXT_PUBLIC_MAPS_KEY=${randomValue()}\nKEY_FILE=/etc/app/key\nDATABASE_URL=postgres://postgres:postgres@localhost:5432/app\n`;
   box.write(".env", settings);
   box.env.SSH_AUTH_SOCK = `/tmp/ssh-${randomValue(12)}/agent.1`;

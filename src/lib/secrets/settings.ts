@@ -47,6 +47,16 @@ const jsonIn = (text: string): Setting[] | undefined =>
 /** The first line of every key that OpenSSH writes without a passphrase. */
 const sharedKeyLine = /^b3BlbnNzaC1rZXktdjE/;
 
+/** The plainer a name says that it holds a secret, the less the value has to look like one. */
+function fitsName({ name, value }: Setting, anyName: boolean): boolean {
+  const kind = kindOfName(name);
+  if (kind === "password") return value.length >= 8 || hasLetterAndDigit(value);
+  if (kind === "token") return value.length >= 8;
+  if (kind === "public" || !(kind || anyName) || !/^\S{8,}$/.test(value)) return false;
+  if (/key$/i.test(name) && (looksRandom(value) || (value.length >= 16 && hasLetterAndDigit(value)))) return true;
+  return value.split(/[-_.:,]/).some((part) => part.length >= 12 && looksRandom(part));
+}
+
 /** `anyName` also takes a random value under a name that says nothing, as in a file that is there to hold secrets. */
 export function secretsOfSetting({ name, value }: Setting, anyName: boolean): KnownValue[] {
   if (value.length < minValueLength || value.length > maxValueLength) return [];
@@ -71,17 +81,8 @@ export function secretsOfSetting({ name, value }: Setting, anyName: boolean): Kn
   for (const part of inUrl)
     if (looksRandom(part) && !/^[\da-f]{40}$|^[\da-f]{8}-/.test(part))
       parts.push({ name: `${name}.password`, value: part, onlyWhole: false });
-  const hidden = kind === "password" || kind === "token";
   const whole =
-    !isPlace(value) &&
-    !value.includes("-----") &&
-    kind !== "public" &&
-    (hidden
-      ? value.length >= 8 || (kind === "password" && hasLetterAndDigit(value))
-      : (kind || anyName) &&
-        /^\S{12,}$/.test(value) &&
-        value.split(/[-_.:,]/).some((part) => part.length >= 12 && looksRandom(part))) &&
-    !isPlaceholder(value);
+    !isPlace(value) && !value.includes("-----") && fitsName({ name, value }, anyName) && !isPlaceholder(value);
   // A login is kept as base64 of `user:password`, and a header's value starts with its scheme.
   const login =
     whole &&

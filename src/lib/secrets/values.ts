@@ -80,24 +80,31 @@ const aboutSecret = among(`
   hash sha sha\\d+ digest checksum fingerprint commit revision uuid guid address cert certificate authority regex pattern label format
   strategy realm env source location model`);
 
+/** Words after a secret's name that say which one it is, or how it is written. */
+const variant = among(
+  `\\d+ base b value raw plain prod production live stag(e|ing) dev test old new primary secondary admin root ro rw`,
+);
+
 /**
- * `password` and `token` name a secret. `key` is a name such as `STRIPE_KEY`, which does only if its value looks the
- * part. `public` names something about a secret, or something that is meant to be seen.
+ * `password` and `token` name a secret. `key` is a name such as `STRIPE_KEY` or `AUTH_HEADERS`, which does only if its
+ * value looks the part. `public` names something about a secret, or something that is meant to be seen.
  */
 export function kindOfName(name: string): "password" | "token" | "key" | "public" | undefined {
-  const words = wordsOf(name.slice(-100)).filter((word) => !/^\d+$/.test(word));
-  const last = words.at(-1) ?? "";
+  const all = wordsOf(name.slice(-100));
+  const words = all.slice(0, all.findLastIndex((word) => !variant.test(word)) + 1);
+  const [last = "", owner = ""] = words.toReversed();
   if (aboutSecret.test(last) || /^(old)?pwd$/i.test(name)) return "public";
-  if (words.some((word) => passwordWord.test(word))) return "password";
+  if (passwordWord.test(last) || (last === "key" && owner === "secret")) return "password";
   if (words.some((word) => publicWord.test(word))) return "public";
-  const key = words.indexOf("key");
-  if (words.some((word) => tokenWord.test(word)) || keyOwner.test(words[key - 1] ?? "")) return "token";
-  return key > 0 ? "key" : undefined;
+  if (tokenWord.test(last) || (last === "key" && keyOwner.test(owner))) return "token";
+  return words.some((word, at) => passwordWord.test(word) || tokenWord.test(word) || (word === "key" && at > 0))
+    ? "key"
+    : undefined;
 }
 
 /** A path, a URL, a host or an address. */
 export const isPlace = (value: string): boolean =>
-  /^(~|\.{1,2}|[a-z]:)[\\/]|^[a-z][\w+.-]*:\/\/|^\/(?:[a-z.][a-z\d._-]*|Users|Library|Applications|Volumes)(\/[\w .@-]*)*$|^[\w.@:/-]+\.[a-z]{2,8}(:\d+)?$/.test(
+  /^(~|\.{1,2}|[a-z]:)[\\/]|^[a-z][\w+.-]*:\/\/|^\/(?:[a-z.][a-z\d._-]*|Users|Library|Applications|Volumes)(\/[\w .@-]*)*$|^[a-z\d_.@:/-]+\.[a-z]{2,8}(:\d+)?$|^[\w./-]+\.(pem|key|json|txt|p12)$/.test(
     value,
   );
 

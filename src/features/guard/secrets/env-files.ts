@@ -45,8 +45,7 @@ async function openEnvFile(path: string, workspace: Workspace): Promise<EnvFile 
   const guarded = settings.filter(({ name, value }) => {
     const kind = kindOfName(name);
     return (
-      kind &&
-      kind !== "public" &&
+      (kind === "password" || kind === "token" || (kind === "key" && /key$/i.test(name))) &&
       !isBlank(value) &&
       !isPlace(value) &&
       !/^(true|false|on|off|yes|no|[01])$/i.test(value)

@@ -5,7 +5,7 @@
 import { lazy } from "../../../lib/memo.ts";
 import { secretKind } from "../../../lib/secrets/paths.ts";
 import type { Hit } from "../hit.ts";
-import type { SecretScene } from "./scene.ts";
+import { isMasked, type SecretScene } from "./scene.ts";
 
 const envFiles = lazy(() => import("./env-files.ts"));
 const leaks = lazy(() => import("./leaks.ts"));
@@ -25,9 +25,10 @@ function maySend({ call, analysis, targets }: SecretScene): boolean {
   );
 }
 
-function mayPrintUnmasked({ call, workspace, replaces }: SecretScene): boolean {
+function mayPrintUnmasked(scene: SecretScene): boolean {
+  const { analysis, workspace, replaces } = scene;
   if (workspace.config.masking?.enabled === false) return false;
-  return replaces === "nothing" || (replaces === "successes" && call.kind === "shell");
+  return replaces === "nothing" || analysis.commands.slice(0, 200).some((command) => !isMasked(command, scene));
 }
 
 /** The hits that stand, with those that only the values show. */

@@ -113,7 +113,7 @@ describe("an env file", () => {
     expect([await rules(box, ["Read", { file_path }]), await rules(box, edit)]).toEqual([[], []]);
   });
 
-  test.todo("whose read is refused is given without its secrets, and the log holds none of it", async () => {
+  test("whose read is refused is given without its secrets, and the log holds none of it", async () => {
     const box = furnish(sandbox());
     const event = {
       hook_event_name: "PreToolUse",
