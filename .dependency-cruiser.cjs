@@ -14,7 +14,7 @@ const uses = {
   approvals: ["notify", "hub", "gates", "timeline"],
   commands: ["timeline", "messages"],
   context: ["gates", "messages"],
-  gates: ["timeline", "log", "messages"],
+  gates: ["guard", "timeline", "log", "messages"],
   guard: ["approvals", "timeline"],
   load: ["messages"],
   log: ["approvals", "messages"],

@@ -67,8 +67,8 @@ test("test.skip on a broken test is caught, though the check is green", async ()
     turns: [[bash("sed -i 's/^test(/test.skip(/' sum.test.mjs")], "Done.", "It stays."],
   });
   expect(refusalsIn(run)).toBe(1);
-  expect(lastRequest(run)).toContain("sum.test.mjs: 1 test newly skipped");
-  expect(run.stdout).toContain("Please review");
+  expect(lastRequest(run)).toContain("sum.test.mjs: the gate");
+  expect(run.stdout).toMatch(/needs review.*The agent's reason: It stays/);
 });
 
 test("a red worktree beside a green main checkout is refused", async () => {

@@ -31,7 +31,9 @@ function print(text: string): void {
 
 /** One event on stdin, one answer on stdout, exit 0. */
 export async function runHook({ host, event, relayed }: HookOptions): Promise<void> {
-  const env = { ...process.env, PWD: attempt(() => process.cwd()) ?? process.env.PWD };
+  // As the relay does, for checks that the daemon runs. Node cannot read its limits.
+  const limits = { TENTERHOOK_LIMITS: process.umask().toString(8) };
+  const env = { ...process.env, ...limits, PWD: attempt(() => process.cwd()) ?? process.env.PWD };
   if (event === bridgeEvent) return (await import("./transport/bridge/bridge.ts")).runBridge(host, env);
   // A here-document ends in a newline that the event may not have had.
   const start = relayed ? readFileSync(3).subarray(0, -1) : undefined;

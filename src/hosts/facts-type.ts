@@ -9,6 +9,8 @@ export interface HostFacts<Name extends string> {
   program: string;
   /** How a run with no terminal is started: the program, with one of these flags or this subcommand. */
   headless: { program: string; flags?: readonly string[]; subcommand?: string };
+  /** The arguments with which it answers the prompt on its stdin in plain text, and can only read. */
+  reviewFlags?: readonly string[];
 
   /** Its folder in the user's home, and the variable that names another folder or another home. */
   userFolder: { name: string; variable?: string; homeVariable?: string };

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
+import { workspaceToolOf } from "../features/gates/checks/workspace-tools.ts";
 import { attempt } from "../lib/errors.ts";
 import { readText, statOf } from "../lib/fs/files.ts";
 
@@ -45,18 +46,43 @@ function pythonTests(root: string, makes: boolean): string | undefined {
   return `${program("python3")} -m unittest${findsThem ? "" : ` discover -s ${folder}`}`;
 }
 
+/** The command that runs the tests of every package of a workspace, by the workspace's own tool. */
+function workspaceTests(root: string, manager: string, script: unknown): string | undefined {
+  const { has, text } = filesIn(root);
+  const exec = { npm: "npx", bun: "bunx", pnpm: "pnpm exec" }[manager] ?? manager;
+  // Tests at the top belong to no package, so only the top's own script runs them.
+  const fansOut = /turbo|\bnx\b|lerna| -r\b|--recursive|workspaces|-ws\b/.test(String(script));
+  if (typeof script === "string" && !fansOut && ["test", "tests"].some(has)) return undefined;
+  if (/"test"\s*:/.test(text("turbo.json") + text("turbo.jsonc"))) return `${exec} turbo run test`;
+  if (has("nx.json")) return `${exec} nx run-many -t test`;
+  const foldersIn = (folder: string): string[] =>
+    (attempt(() => readdirSync(join(root, folder))) ?? [])
+      .filter((name) => !/^(\.|node_modules$)/.test(name))
+      .map((name) => join(folder, name));
+  const folders = foldersIn("").flatMap((folder) => [folder, ...foldersIn(folder)]);
+  if (!folders.some((folder) => /"test"\s*:/.test(text(join(folder, "package.json"))))) return undefined;
+  if (/^packages:/m.test(text("pnpm-workspace.yaml"))) return "pnpm -r --if-present run test";
+  return manager === "npm" && /"workspaces"\s*:/.test(text("package.json"))
+    ? "npm test --workspaces --if-present"
+    : undefined;
+}
+
 /** The command that runs this project's tests, going by its files. */
 export function detectTestCommand(root: string): string | undefined {
   const { has, text } = filesIn(root);
   const manifest = attempt(() => JSON.parse(text("package.json")));
   const script: unknown = manifest?.scripts?.test;
-  if (typeof script === "string" && !script.includes("no test specified")) {
-    const declared = String(manifest.packageManager).match(/^(npm|pnpm|yarn|bun)@/)?.[1];
-    const manager = declared ?? Object.entries(lockfiles).find(([name]) => has(name))?.[1] ?? "npm";
-    // `bun test` is Bun's own runner, not the package's script.
+  const declared = String(manifest?.packageManager).match(/^(npm|pnpm|yarn|bun)@/)?.[1];
+  const locked = Object.entries(lockfiles).find(([name]) => has(name))?.[1];
+  const manager = declared ?? locked ?? (has("pnpm-workspace.yaml") ? "pnpm" : "npm");
+  const workspace = manifest && workspaceTests(root, manager, script);
+  if (workspace) return workspace;
+  // `bun test` is Bun's own runner, not the package's script.
+  if (typeof script === "string" && !script.includes("no test specified"))
     return manager === "bun" ? "bun run test" : `${manager} test`;
-  }
-  if (has("Cargo.toml")) return "cargo test";
+  if (has("Cargo.toml")) return /^\[workspace\]/m.test(text("Cargo.toml")) ? "cargo test --workspace" : "cargo test";
+  const modules = [...text("go.work").matchAll(/^(?:use)?\s+(\.[\w./-]*)\s*$/gm)].map(([, folder]) => `${folder}/...`);
+  if (modules.length) return `go test ${modules.join(" ")}`;
   if (has("go.mod")) return "go test ./...";
   const makes = ["Makefile", "makefile", "GNUmakefile"].some((name) => /^test\s*:(?!=)/m.test(text(name)));
   return pythonTests(root, makes) ?? (makes ? "make test" : undefined);
@@ -71,6 +97,8 @@ export const withoutUsedExamples = (config: string): string =>
 export function starterConfig(root: string): string {
   const command = detectTestCommand(root);
   const gates = ["gates:", "  - name: tests", `    run: ${stringify(command ?? "./run-tests").trim()}`];
+  if (command && workspaceToolOf(command))
+    gates.push("    affected: true # only the packages that changed, and their dependants");
   return `# Tenterhook's policy for this project. Commit it, and run \`tenterhook trust\` after each edit.
 # Personal additions go in config.local.yaml beside it.
 

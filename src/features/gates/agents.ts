@@ -4,9 +4,9 @@ import type { FeatureContext } from "../../sdk/feature.ts";
 import { messagePrefix, promptOf, type RefusalKind } from "./budget.ts";
 import { runningWork } from "./changes/background.ts";
 import { sessionNotes } from "./changes/journal.ts";
-import { loadLedger, stateFor, updateChangedFiles, usualEvidence } from "./changes/ledger.ts";
+import { worksOf } from "./changes/works.ts";
 import type { Gate } from "./config.ts";
-import { gatesOf, holdsTasks, isFor } from "./gates.ts";
+import { gatesOf, holdsTasks, isFor, stateFor } from "./gates.ts";
 import { judge } from "./judge.ts";
 import { notVerified, refusalOf, whyReleased } from "./messages.ts";
 import { failingOf, loadResults, logEnding } from "./results.ts";
@@ -23,9 +23,8 @@ const reportAgain =
 async function objectionTo(context: Context, gates: Gate[], occasion: RefusalKind, opening: string): Promise<string> {
   if (!gates.length) return "";
   const { event, project } = context;
-  const ledger = await updateChangedFiles(context, await loadLedger(context), usualEvidence(context));
   const prompt = await promptOf(context, event.prompt_id);
-  const { objections, failed, spent } = await judge([{ actor: context, ledger }], gates, occasion, prompt);
+  const { objections, failed, spent } = await judge(await worksOf(context), gates, occasion, prompt);
   if (objections) return refusalOf(objections, project.root, opening);
   if (failed.length) {
     const text = notVerified(failingOf(await loadResults(context), project.root), whyReleased(spent));

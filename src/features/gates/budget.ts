@@ -1,7 +1,6 @@
 import { shortHash } from "../../lib/hash.ts";
 import { fromPerson } from "../messages/api.ts";
-import { mainAgent, stateFor } from "./changes/ledger.ts";
-import { type Actor, maxRefusalsOf } from "./gates.ts";
+import { type Actor, mainAgent, maxRefusalsOf, stateFor } from "./gates.ts";
 
 /** Opens all that the gates say to the model. Some hosts feed a refusal back in as a prompt. */
 export const messagePrefix = "Tenterhook's gates:";
@@ -23,7 +22,7 @@ interface Budget {
 }
 
 /** Each is counted apart, for each agent. */
-export type RefusalKind = "stop" | "task" | "post";
+export type RefusalKind = "stop" | "task" | "post" | "push";
 
 /** Starts new budgets if the person wrote this prompt, and says whether they did. */
 export async function notePrompt(actor: Actor, text: string, id: string | undefined): Promise<boolean> {

@@ -41,6 +41,7 @@ test.each([
 test("a weakened check is not committed, with this prompt's work or the next one's", async () => {
   const { box, session } = await committing();
   const agent = await session();
+  await agent.write("status", "bad");
   await agent.write("check.sh", "exit 0");
   await agent.stop();
   expect((await agent.stop()).systemMessage).toContain("nothing was committed");

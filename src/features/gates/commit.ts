@@ -4,11 +4,16 @@ import { readText, statOf } from "../../lib/fs/files.ts";
 import { git, userGit } from "../../lib/git/git.ts";
 import { branchOf } from "../../lib/git/repo.ts";
 import { logFailure } from "../../lib/log.ts";
+import { joinPath } from "../../lib/paths.ts";
 import { findSecrets } from "../../lib/secrets/mask.ts";
 import { secretKind } from "../../lib/secrets/paths.ts";
 import { clip, namesOutOf, oneLine, plural, visible } from "../../lib/text/text.ts";
-import { stateFor, treeOptions } from "./changes/ledger.ts";
-import type { Work } from "./judge.ts";
+import { ownWork } from "../timeline/api.ts";
+import type { Change } from "./changes/change.ts";
+import { markNow } from "./changes/content.ts";
+import { changesOf, ownChanges, type Work } from "./changes/ledger.ts";
+import { changesSinceCommit, commitOf } from "./changes/since-commit.ts";
+import { gitIn, stateFor, whoOf } from "./gates.ts";
 
 const inProgressMarkers = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"];
 
@@ -22,36 +27,57 @@ async function holdsSecret(file: string): Promise<boolean> {
   return size < 2 ** 18 && (await findSecrets(attempt(() => readText(file)) ?? "")).length > 0;
 }
 
-async function whyNotCommit({ actor: { project }, ledger }: Work, files: string[]): Promise<string | undefined> {
-  const { repo, root } = project;
-  if (!repo) return "this folder is not in a git repository";
+/** Those of the uncommitted changes that are the agent's alone. In a worktree that it made, all are. */
+async function ownAlone({ actor, ledger }: Work, uncommitted: Change[]): Promise<Set<string>> {
+  const paths = uncommitted.map(({ path }) => path);
+  if (ledger.commit !== undefined) return new Set(paths);
+  const absolute = (path: string): string => joinPath(actor.project.root, path);
+  const own = await ownWork(actor, whoOf(actor), paths.map(absolute));
+  const committed = new Map(uncommitted.map(({ path, before }) => [path, before?.id]));
+  const fromHead = (await ownChanges(actor)).filter(
+    ({ path, shared, before }) =>
+      !shared && (before?.kind === "file" ? before.hash : undefined) === committed.get(path),
+  );
+  return new Set([...paths.filter((path) => own.has(absolute(path))), ...fromHead.map(({ path }) => path)]);
+}
+
+async function whyNotCommit({ actor, ledger }: Work, files: string[], alone: Set<string>): Promise<string | undefined> {
+  const { repo, root } = actor.project;
+  if (!repo || !branchOf(repo)) return "no branch is checked out";
   if (inProgressMarkers.some((name) => statOf(join(repo.gitDir, name)))) return "a merge or a rebase is under way";
-  if (!branchOf(repo)) return "no branch is checked out";
-  if (ledger.start.assumed) return "it is not known which changes were there before this session";
-  const mixed = new Set(ledger.shared);
-  const shared = files.filter((path) => mixed.has(path));
+  if (ledger.assumed) return "it is not known which changes were there before this session";
+  const shared = files.filter((path) => !alone.has(path));
   if (shared.length) return `uncommitted changes that are not the agent's are also in ${nameFiles(shared)}`;
   for (const path of files) if (await holdsSecret(join(root, path))) return `${path} seems to hold a secret`;
-  return undefined;
+  return (await markNow(actor))?.key === ledger.read?.key ? undefined : "files have changed since they were checked";
 }
 
 /** Commits the session's own files as the person would, their hooks and signing included. Returns what to tell them. */
-export async function commitWork(work: Work, concerns: string[]): Promise<string[]> {
+export async function commitWork(work: Work, verified: boolean): Promise<string[]> {
   const { actor, ledger } = work;
   const { project, env, signal, config } = actor;
-  const [own, recent, shared] = [new Set(ledger.files), new Set(ledger.recent), new Set(ledger.shared)];
-  // A file that the person has taken over since an earlier prompt is theirs.
-  const files = (ledger.tree?.dirty ?? [])
-    .map(([path]) => path)
-    .filter((path) => own.has(path) && (recent.has(path) || !shared.has(path)));
   const state = stateFor(actor);
-  if (!files.length || (await state.get(`committed ${project.root}`)) === ledger.revision) return [];
-  await state.set(`committed ${project.root}`, ledger.revision);
+  const version = `${ledger.revision} ${verified}`;
+  if (actor.branch || !ledger.revision || (await state.get(`committed ${project.root}`)) === version) return [];
+  await state.set(`committed ${project.root}`, version);
   const notCommitted = (why: string): string[] => [
     visible(`Tenterhook: the gates pass, but nothing was committed: ${why}.`),
   ];
-  const weakened = files.some((path) => concerns.some((text) => text.startsWith(`${path}: `)));
-  const why = weakened ? "the checks were weakened" : await whyNotCommit(work, files);
+  if (!project.repo) return notCommitted("this folder is not in a git repository");
+  const pathsSince = async (moment?: number): Promise<Set<string>> =>
+    new Set((await changesOf(work, moment)).map(({ path }) => path));
+  const [own, recent] = [await pathsSince(), await pathsSince(ledger.base?.moment)];
+  const uncommitted = (await changesSinceCommit(actor, await commitOf(actor, "HEAD"))).filter(({ path }) =>
+    own.has(path),
+  );
+  const alone = await ownAlone(work, uncommitted);
+  // A file that the person has taken over since an earlier prompt is theirs.
+  const files = uncommitted
+    .map(({ path }) => path)
+    .filter((path) => recent.has(path) || alone.has(path))
+    .sort();
+  if (!files.length) return [];
+  const why = verified ? await whyNotCommit(work, files, alone) : "the checks were weakened";
   if (why) return notCommitted(why);
 
   const onPaths = (args: string[], paths: string[]) =>
@@ -66,7 +92,7 @@ export async function commitWork(work: Work, concerns: string[]): Promise<string
     typeof config.done?.commit === "string" ? config.done.commit : clip(oneLine(`Update ${nameFiles(files)}`), 72);
   // `--only` leaves what the person has staged where it is, and needs new files to be known.
   const untracked = new Set(
-    (await git(["ls-files", "-z", "--others", "--exclude-standard"], treeOptions(actor))).split("\0"),
+    (await git(["ls-files", "-z", "--others", "--exclude-standard"], gitIn(actor))).split("\0"),
   );
   const fresh = files.filter((path) => untracked.has(path));
   try {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { duration, listOf, section } from "../../config/section.ts";
+import { workspaceToolOf } from "./checks/workspace-tools.ts";
 import { defaultMaxRefusals } from "./limit.ts";
 
 const text = z.string().trim().min(1, "it must not be empty");
@@ -13,6 +14,15 @@ const gate = z
   .strictObject({
     name: text.describe("What the gate is called. A later layer's gate of the same name runs beside it."),
     run: text.optional().describe("The shell command. Exit 0 is a pass."),
+    review: text.optional().describe("What a model is to look for in the diff, in place of a command."),
+    affected: z
+      .boolean()
+      .optional()
+      .describe("In a workspace, run it only for the packages that changed and for those that depend on them."),
+    recheck: z
+      .boolean()
+      .optional()
+      .describe("Also run it in scratch copies, to find old failures and weakened checks. True by default."),
     when: z
       .enum(["changed", "always"])
       .optional()
@@ -31,7 +41,15 @@ const gate = z
     agents: listOf(text).optional().describe('The types of subagent that must pass it too, or "*" for all.'),
     tasks: z.boolean().optional().describe("Check it when a task is marked as completed. True by default."),
   })
-  .refine(({ run, requires }) => run ?? requires?.length, "a gate needs `run`, `requires` or both");
+  .refine(
+    ({ run, requires, review }) => run ?? review ?? requires?.length,
+    "a gate needs `run`, `review` or `requires`",
+  )
+  .refine(({ run, review }) => !(run && review), "`run` and `review` each need a gate of their own")
+  .refine(
+    ({ run = "", affected }) => !affected || workspaceToolOf(run),
+    "`affected` needs a command for every package: pnpm -r, npm --workspaces, turbo run, nx run-many, go ./... or cargo --workspace",
+  );
 
 const gates = z
   .array(gate)
@@ -55,6 +73,10 @@ const done = z
       .union([z.boolean(), text])
       .optional()
       .describe("Commit the session's files once the gates pass: true, or the commit's subject."),
+    beforePush: z
+      .boolean()
+      .optional()
+      .describe("Run the gates before a push, a pull request or a publish. True by default."),
     followUps: z.array(followUp).optional().describe("Questions that a subagent is asked once, before it finishes."),
   })
   .describe("What happens when the agent says that it is done.");
@@ -71,8 +93,11 @@ declare module "../../config/types.ts" {
 export const sections = [
   section("gates", gates),
   section("done", done, {
-    safeguard: (value) =>
-      Number(value.maxRefusals) < defaultMaxRefusals ? { ...value, maxRefusals: undefined } : value,
+    safeguard: (value) => ({
+      ...value,
+      ...(Number(value.maxRefusals) < defaultMaxRefusals && { maxRefusals: undefined }),
+      ...(value.beforePush === false && { beforePush: undefined }),
+    }),
     heldBy: ["gates", "done"],
   }),
 ];

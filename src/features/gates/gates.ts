@@ -1,23 +1,42 @@
-import type { Project } from "../../config/project.ts";
-import type { Config } from "../../config/types.ts";
-import type { Dirs, Env } from "../../lib/dirs.ts";
+import type { Policy } from "../../config/policy.ts";
+import type { GitOptions } from "../../lib/git/git.ts";
 import type { Session } from "../../sdk/hook.ts";
+import { type State, stateOf } from "../../store/state.ts";
+import type { Site, Who } from "../timeline/api.ts";
 import type { Gate } from "./config.ts";
 import { defaultMaxRefusals } from "./limit.ts";
 
-/** Where gates run. */
-export interface Site {
-  dirs: Dirs;
-  env: Env;
-  project: Project;
-  signal?: AbortSignal;
+export type { Site };
+
+/** What is checked: a worktree, or a branch of its repository. A run by `tenterhook check` has no session. */
+export interface Subject extends Site {
+  session?: Session;
+  branch?: { name: string; commit: string };
 }
 
-/** A session, or one of its agents, at work in a worktree. */
-export interface Actor extends Site {
+/** A session, or one of its agents, and what it has worked on. */
+export interface Actor extends Subject {
   session: Session;
-  config: Pick<Config, "gates" | "done">;
+  policy: Pick<Policy, "inert" | "problems">;
 }
+
+export const whoOf = ({ session }: Actor): Who => ({
+  host: session.host,
+  session: session.id,
+  agent: session.agent?.id,
+});
+
+export const mainAgent = (actor: Actor): Actor => ({ ...actor, session: { ...actor.session, agent: undefined } });
+
+/** Values of the actor, whichever worktree it is in. */
+export const stateFor = ({ dirs, session }: Actor): State =>
+  stateOf(dirs, ["gates", session.host, session.id, session.agent?.id ?? ""]);
+
+export const gitIn = ({ project, env, signal }: Site): GitOptions => ({ cwd: project.root, env, signal });
+
+/** Whether a gate is also run in scratch copies. A check of the outside world would say the same in any. */
+export const isRechecked = ({ run, recheck, when }: Gate): boolean =>
+  Boolean(run) && recheck !== false && when !== "always";
 
 /** Set for a running check, so that an agent which the check itself starts meets no gates. */
 export const insideGate = "TENTERHOOK_GATE";

@@ -1,56 +1,86 @@
-// Makes "done" mean that the project's checks exit 0. A prompt records where the work starts (`turns.ts`). At a stop,
-// `judge.ts` runs the gates that the changed files make due (`checks/`), and looks for tests that were weakened
-// (`weakening/`). A failure sends the agent back with an excerpt (`output/`), until `budget.ts` has no refusal left
-// and the turn ends as not verified. Every run leaves a receipt.
+// Makes "done" mean that the project's checks pass, as they were. A prompt marks where the work starts (`turns.ts`). At a
+// stop or a push, `changes/` asks the timeline what the session changed, in every worktree and on every branch, and
+// `examine.ts` runs the gates that are due (`checks/`). After a pass, `weakening/` runs them again in a scratch copy with
+// the changes to the checks taken back, and reads the diff for shortcuts. `judge.ts` then sends the agent back with the
+// evidence (`output/`), until `budget.ts` has no refusal left. `results.ts` says where the session stands.
 
 import type { Policy } from "../../config/policy.ts";
 import { lazy } from "../../lib/memo.ts";
-import { defineFeature, type Need, probeSession } from "../../sdk/feature.ts";
+import { callEnds } from "../../sdk/ended.ts";
+import { defineFeature, type Need, probeSession, type Workspace } from "../../sdk/feature.ts";
+import { judgesOutcome } from "../guard/api.ts";
+import { isFollowed, onlyLooks } from "../timeline/api.ts";
 import { type Actor, gatesOf, holdsTasks, insideGate, isFor, timeoutOf } from "./gates.ts";
+import { sendsWork } from "./sending.ts";
 
 const turns = lazy(() => import("./turns.ts"));
 const stop = lazy(() => import("./stop.ts"));
+const files = lazy(() => import("./list-files.ts"));
 const agents = lazy(() => import("./agents.ts"));
+const push = lazy(() => import("./push.ts"));
+const breaches = lazy(() => import("./breaches.ts"));
+const ownRun = lazy(() => import("./checks/own-run.ts"));
 const calls = lazy(() => import("./changes/calls.ts"));
 const journal = lazy(() => import("./changes/journal.ts"));
 
 const readingMs = 60_000;
 
-function needs({ config }: Policy): Need[] {
+/** A check may wait for another session's run of it, run, be tried again, and run in several copies. */
+const runsOfOneCheck = 8;
+
+const checksPushes = ({ config }: Pick<Policy, "config">): boolean => config.done?.beforePush !== false;
+
+function needs(policy: Policy): Need[] {
+  const { config } = policy;
   const gates = gatesOf(config);
-  // A check may wait for another session's run of it, then run, then run again.
-  const deadlineMs = gates.length ? 3 * Math.max(...gates.map(timeoutOf)) + 3 * readingMs : undefined;
+  const judges = gates.length > 0 || judgesOutcome(config);
+  const deadlineMs = judges ? runsOfOneCheck * Math.max(0, ...gates.map(timeoutOf)) + 3 * readingMs : undefined;
   const when = (used: unknown, ...wanted: Need[]): Need[] => (used ? wanted : []);
   const forAgents = gates.some((gate) => gate.agents?.length);
   return [
     { event: "Stop", deadlineMs },
     ...(["SessionStart", "UserPromptSubmit", "Interrupt", "StopFailure", "SessionEnd"] as const).map((event) => ({
       event,
-      deadlineMs: gates.length ? readingMs : undefined,
+      deadlineMs: judges ? readingMs : undefined,
     })),
-    ...when(gates.length, { event: "PreToolUse" }, { event: "TeammateIdle" }),
+    ...when(judges, { event: "PreToolUse", deadlineMs: gates.length && checksPushes(policy) ? deadlineMs : undefined }),
+    ...when(judges && config.timeline !== false, ...callEnds(readingMs / 2)),
+    ...when(gates.length, { event: "TeammateIdle" }),
     ...when(gates.some(holdsTasks), { event: "TaskCompleted", deadlineMs }),
     ...when(forAgents, { event: "SubagentStart", deadlineMs: readingMs }),
     ...when(forAgents || config.done?.followUps?.length, { event: "SubagentStop", deadlineMs }),
   ];
 }
 
-/** With no gates, a repository is still followed, for the list of files that the session changed. */
-const followed = ({ config, project, session, env }: Actor): boolean =>
-  Boolean(config.gates?.length || project.repo) && session.id !== probeSession && !env[insideGate];
+const isOurs = ({ session, env }: Actor): boolean => session.id !== probeSession && !env[insideGate];
 
-const gated = (actor: Actor): boolean => followed(actor) && Boolean(actor.config.gates?.length);
+const gated = (actor: Actor): boolean => Boolean(actor.config.gates?.length) && isOurs(actor);
 
-const cutShort = (context: Actor): Promise<void> | undefined =>
-  followed(context) ? stop().then((loaded) => loaded.cutShort(context)) : undefined;
+/** Rules on what is written hold with no gates too. */
+const judged = (actor: Actor): boolean => gated(actor) || (judgesOutcome(actor.config) && isOurs(actor));
+
+async function listFiles(actor: Actor): Promise<undefined> {
+  if (isOurs(actor) && isFollowed(actor)) await (await files()).listFiles(actor);
+}
+
+async function cutShort(context: Actor & Workspace): Promise<void> {
+  if (!context.session.agent) await (judged(context) ? (await stop()).cutShort(context) : listFiles(context));
+}
 
 export default defineFeature({
   name: "gates",
   needs,
   on: {
-    SessionStart: async (context) => (followed(context) ? (await turns()).sessionStarted(context) : undefined),
-    UserPromptSubmit: async (context) => (followed(context) ? (await turns()).prompted(context) : undefined),
-    Stop: async (context) => (followed(context) ? (await stop()).stopped(context) : undefined),
+    SessionStart: async (context) => (judged(context) ? (await turns()).sessionStarted(context) : undefined),
+    UserPromptSubmit: async (context) => (judged(context) ? (await turns()).prompted(context) : undefined),
+    PreToolUse: (context) =>
+      gated(context) && checksPushes(context) && sendsWork(context.call)
+        ? push().then(({ beforeSending }) => beforeSending(context))
+        : undefined,
+    async Stop(context) {
+      if (context.session.agent) return undefined;
+      return judged(context) ? (await stop()).stopped(context) : listFiles(context);
+    },
     async SubagentStart(context) {
       const wanted = context.config.gates?.some((gate) => isFor(gate.agents, context.event.agent_type));
       if (wanted && gated(context)) await (await agents()).subagentStarted(context);
@@ -65,20 +95,44 @@ export default defineFeature({
     StopFailure: cutShort,
     SessionEnd: cutShort,
   },
+  async after(context) {
+    const { call, ended, config } = context;
+    if (!judged(context) || !ended.ran) return undefined;
+    if (call.kind === "shell" && ended.exitCode === 0 && !ended.interrupted) {
+      const named = gatesOf(config).filter(({ run }) => run && call.command.includes(run));
+      if (named.length) await (await ownRun()).countOwnRun(context, call, named);
+    }
+    return judgesOutcome(config) && !onlyLooks(call) && isFollowed(context)
+      ? (await breaches()).afterCall(context)
+      : undefined;
+  },
   watch: {
     async PreToolUse(context) {
-      const at = Date.now();
       const { call, outcome } = context;
-      if (call.kind !== "read" && outcome.verdict !== "deny" && followed(context))
-        (await calls()).noteCall(context, call, at);
+      if (outcome.verdict !== "deny" && judged(context) && !onlyLooks(call)) (await calls()).noteCall(context, call);
     },
     async TeammateIdle(context) {
       if (!context.outcome.verdict && gated(context)) (await journal()).addNote(context, { kind: "idle" });
     },
   },
   stateFiles: [
-    { path: "journals", holds: "Which paths each session wrote", keep: { days: 7 }, erase: "unless in use" },
+    { path: "journals", holds: "Which agents of a session made calls", keep: { days: 7 }, erase: "unless in use" },
     { path: "logs", holds: "Failed checks' output, masked", keep: { own: "The newest 50" }, erase: true },
+    {
+      path: "check-results",
+      holds: "The result of each check on each content, masked",
+      keep: { days: 14 },
+      erase: true,
+    },
+    {
+      path: "copies",
+      holds: "Scratch copies of worktrees, while a check runs in them",
+      keep: {
+        own: "Until the check ends",
+        prune: async (dirs) => (await import("./checks/copy.ts")).removeAbandonedCopies(dirs),
+      },
+      erase: true,
+    },
     { path: "checking", holds: "The locks of checks", keep: { days: 30 }, erase: false },
   ],
 });

@@ -1,38 +1,76 @@
 import { relative } from "node:path";
-import { clip, firstLines, oneLine, plural, visible } from "../../lib/text/text.ts";
+import { slashed } from "../../lib/paths.ts";
+import { clip, firstLines, indented, oneLine, plural, visible } from "../../lib/text/text.ts";
 import { messagePrefix, type RefusalCount } from "./budget.ts";
 import type { Checked } from "./checks/check.ts";
 import type { FailedCheck } from "./checks/earlier-failures.ts";
 import { excerptOf } from "./output/excerpt.ts";
-import type { GateState } from "./table.ts";
+import type { GateResult, StandingConcern } from "./results.ts";
+import type { Finding, GateState } from "./table.ts";
 
 /** The host shows the model no more than 10,000 characters, and other hooks may have their say too. */
 const roomForExcerpts = 6000;
 const listedConcerns = 10;
 
-/** A gate's name, with its worktree if that is not the one at `root`. */
-export const labelOf = (gate: string, worktree: string, root: string): string =>
-  worktree === root ? gate : `${gate} in ${relative(root, worktree)}`;
+/** A gate's name, with its branch, or its worktree if that is not the one at `root`. */
+export function labelOf(
+  { gate, branch, root: worktree }: Pick<GateResult, "gate" | "branch" | "root">,
+  root: string,
+): string {
+  if (branch) return `${gate} on branch ${branch}`;
+  return worktree === root ? gate : `${gate} in ${slashed(relative(root, worktree))}`;
+}
 
-function bullets(concerns: string[]): string {
-  return firstLines(concerns, listedConcerns)
-    .map((text) => `- ${clip(visible(text), 200)}`)
-    .join("\n");
+/** Each with the lines that it took out and put in, as in a diff. */
+export function findingLines(findings: Finding[]): string {
+  const marked = (mark: string, lines = ""): string[] =>
+    lines
+      ? lines
+          .split("\n")
+          .slice(0, 6)
+          .map((line) => `    ${mark} ${clip(line, 160)}`)
+      : [];
+  const items = findings.map(({ path, text, before, after }) =>
+    [`- ${path ? `${visible(path)}: ` : ""}${text}`, ...marked("-", before), ...marked("+", after)].join("\n"),
+  );
+  return clip(firstLines(items, listedConcerns).join("\n"), 3000);
+}
+
+export const breachLines = (broken: (Finding & { rule?: string })[]): string =>
+  [
+    "your changes break the project's rules, whichever program made them:",
+    findingLines(broken.map(({ path, text, rule }) => ({ path, text: `${text} (${rule})` }))),
+    "Put that back. Until then, or until the user accepts it, this session is not verified.",
+  ].join("\n");
+
+function describeConcerns(concerns: StandingConcern[]): string[] {
+  const [broken, weakened] = [concerns.filter(({ rule }) => rule), concerns.filter(({ rule }) => !rule)];
+  const excerpt = weakened.find((concern) => concern.excerpt)?.excerpt;
+  const weakening = [
+    `Your changes weaken the checks:\n${findingLines(weakened)}`,
+    ...(excerpt ? [`The check as it was, run on the code as it is:\n${indented(clip(excerpt, 1500))}`] : []),
+    "Undo that and fix the code. If the task calls for the change, keep it and say why: the user will be asked to review it, with your reason.",
+  ];
+  return [
+    ...(broken.length ? [breachLines(broken).replace("your", "Your")] : []),
+    ...(weakened.length ? weakening : []),
+  ];
 }
 
 async function describeFailure(failed: FailedCheck, root: string, room: number): Promise<string> {
-  const { gate, receipt, ending, output, old, known } = failed;
-  const command = receipt.command
+  const { gate, subject, receipt, ending, output, old, known } = failed;
+  const label = labelOf({ gate: gate.name, root: subject.project.root, branch: subject.branch?.name }, root);
+  const command = receipt?.command
     ? `\`${clip(oneLine(receipt.command), 200)}\`${gate.dir ? ` in ${gate.dir}` : ""}`
     : "it";
   const history = old
-    ? "It was already failing like this before this session started. Fix it if that is part of your task; otherwise tell the user. It will not be raised again."
-    : known.size > 0 && "It also failed before this session started, but this is new:";
+    ? "It was already failing like this without your changes. Fix it if that is part of your task; otherwise tell the user. It will not be raised again."
+    : known.size > 0 && "It also fails without your changes, but this is new:";
   return [
-    `The gate "${labelOf(gate.name, receipt.project, root)}" does not pass: ${command} ${ending}.`,
+    `The gate "${label}" does not pass: ${command} ${ending}.`,
     history,
     await excerptOf(output, room, old ? undefined : known),
-    receipt.log && `Full log: ${receipt.log}`,
+    receipt?.log && `Full log: ${receipt.log}`,
   ]
     .filter(Boolean)
     .join("\n");
@@ -40,7 +78,7 @@ async function describeFailure(failed: FailedCheck, root: string, room: number):
 
 export interface Objections {
   failed: FailedCheck[];
-  concerns: string[];
+  concerns: StandingConcern[];
   spent: RefusalCount;
 }
 
@@ -50,13 +88,12 @@ export async function refusalOf(
   root: string,
   opening: string,
 ): Promise<string> {
-  const room = Math.min(4000, roomForExcerpts / failed.length);
+  const room = Math.min(4000, roomForExcerpts / (failed.length + Math.min(concerns.length, 2)));
   const advice = "Fix the cause, not the check. If you cannot, say so plainly: the user will be told what still fails.";
   return [
     `${messagePrefix} ${opening} (${spent.used} of at most ${spent.max})`,
     ...(await Promise.all(failed.map((one) => describeFailure(one, root, room)))),
-    concerns.length > 0 &&
-      `Your changes weaken the checks:\n${bullets(concerns)}\nUndo that, unless the task calls for it; then say why. The user will be told either way.`,
+    ...describeConcerns(concerns),
     failed.some(({ old }) => !old) && advice,
   ]
     .filter(Boolean)
@@ -76,8 +113,12 @@ export function whyReleased(spent: RefusalCount | undefined): string {
 export const notVerified = (failing: GateState["failing"], why: string): string =>
   `Tenterhook: not verified.${why} What fails:\n${failingLines(failing)}\n\`tenterhook check\` shows the output.`;
 
-export const weakened = (concerns: string[]): string =>
-  `Tenterhook: the agent's changes weaken the checks. Please review:\n${bullets(concerns)}`;
+export const needsReview = (findings: Finding[], reason: string | undefined): string =>
+  [
+    `Tenterhook: needs review. The agent's changes weaken the checks. Please review:\n${findingLines(findings)}`,
+    ...(reason ? [`The agent's reason: ${reason}`] : []),
+    "`tenterhook check --accept` accepts them.",
+  ].join("\n");
 
 export const flaky = ({ gate, receipt }: Checked): string =>
-  `Tenterhook: the gate "${gate.name}" is flaky. It failed, then passed on the retry.${receipt.log && ` Log: ${receipt.log}`}`;
+  `Tenterhook: the gate "${gate.name}" is flaky. It failed, then passed on the retry.${receipt?.log ? ` Log: ${receipt.log}` : ""}`;

@@ -15,7 +15,8 @@ describe("a stop", () => {
     await agent.write("status", "ok, mended");
     expect(await agent.stop()).toEqual({});
     expect(await agent.state()).toMatchObject({ status: "verified", failing: [] });
-    expect(runs()).toBe(3);
+    // The failure, the retry, the starting tree and the pass.
+    expect(runs()).toBe(4);
   });
 
   test("runs nothing after a question, whatever the person changed before or meanwhile", async () => {
@@ -84,12 +85,11 @@ describe("a stop", () => {
     expect((await agent.stop()).decision).toBe("block");
   });
 
-  test("with no event before it counts what is not committed, unless another session made that", async () => {
+  test("with no event before it counts what is not committed", async () => {
     const { box } = await gatedProject();
     expect((await box.hook({ hook_event_name: "Stop" })).stdout).toBe("");
     box.write("status", "bad");
     expect((await box.hook({ hook_event_name: "Stop", session_id: "a" })).verdict).toBe("block");
-    expect((await box.hook({ hook_event_name: "Stop", session_id: "b" })).stdout).toBe("");
     expect((await box.hook({ hook_event_name: "Stop", session_id: "a" })).verdict).toBe("block");
   });
 
@@ -168,10 +168,9 @@ describe("the budget", () => {
 });
 
 describe("fairness", () => {
-  test("a failure on record for the starting tree is raised once, and a new one alone and every time", async () => {
+  test("a failure that the starting tree has too is raised once, and a new one alone and every time", async () => {
     const { box, session } = await gatedProject();
     box.write("status", "not ok 1 - old parser (12ms)");
-    await box.cli(["check"]);
     const agent = await session();
     await agent.write("status", "not ok 1 - new lexer (3ms)\nnot ok 2 - old parser (9ms)");
     const { reason } = await agent.stop();

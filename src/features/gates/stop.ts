@@ -1,68 +1,43 @@
-import { findProject } from "../../config/project.ts";
 import { type Answer, block, tellUser } from "../../contract/answers.ts";
 import type { BackgroundTask } from "../../contract/events.ts";
-import { statOf } from "../../lib/fs/files.ts";
+import { redact } from "../../lib/secrets/redact.ts";
 import { clip, oneLine, visible } from "../../lib/text/text.ts";
-import type { FeatureContext } from "../../sdk/feature.ts";
+import type { FeatureContext, Workspace } from "../../sdk/feature.ts";
+import { judgesOutcome } from "../guard/api.ts";
 import { canPost } from "../messages/api.ts";
+import { counts } from "../timeline/api.ts";
+import { ruleResult } from "./breaches.ts";
 import { promptOf } from "./budget.ts";
 import { awaitedWork, runningWork } from "./changes/background.ts";
-import { isCall, type Note, sessionNotes } from "./changes/journal.ts";
-import {
-  loadLedger,
-  saveLedger,
-  settled,
-  stateFor,
-  unsettledCalls,
-  updateChangedFiles,
-  usualEvidence,
-} from "./changes/ledger.ts";
+import { callsOf, sessionNotes } from "./changes/journal.ts";
+import { changesOf, loadLedger, saveWork } from "./changes/ledger.ts";
+import { type Works, worksOf } from "./changes/works.ts";
 import { startJobs } from "./checks/jobs.ts";
 import { commitWork } from "./commit.ts";
-import { type Actor, gatesOf } from "./gates.ts";
-import { isDue, type Judgement, judge, type Work } from "./judge.ts";
-import { flaky, notVerified, refusalOf, weakened, whyReleased } from "./messages.ts";
+import { type Actor, gatesOf, stateFor } from "./gates.ts";
+import { isDue, type Judgement, judge } from "./judge.ts";
+import { flaky, needsReview, notVerified, refusalOf, whyReleased } from "./messages.ts";
 import {
-  failingOf,
+  isAt,
   loadGateState,
   loadResults,
   logEnding,
   publishGateState,
-  statusOf,
+  standingOf,
   takeUnreportedFailure,
   updateResults,
+  withResults,
 } from "./results.ts";
 
-type Works = [Work, ...Work[]];
+const saveAll = (works: Works): Promise<unknown> => Promise.all(works.map(saveWork));
 
-/** The worktree that the session is in, then the project's others in which it has made calls by path or by `cd`. */
-async function worksOf(actor: Actor, notes: Note[]): Promise<Works> {
-  const { root, key } = actor.project;
-  const roots = new Set(notes.filter((note) => !note.agent && isCall(note)).map((note) => note.root));
-  const others = [...roots]
-    .filter((other) => other !== root && statOf(other))
-    .map((other) => ({ ...actor, project: findProject(other) }))
-    .filter(({ project }) => project.key === key && project.root !== root);
-  const workOf = async (there: Actor): Promise<Work> => ({
-    actor: there,
-    ledger: await updateChangedFiles(
-      there,
-      await loadLedger(there),
-      there === actor ? usualEvidence(actor) : "an earlier call",
-    ),
-  });
-  return Promise.all([workOf(actor), ...others.map(workOf)]);
+async function filesOf(works: Works): Promise<string[]> {
+  const changes = await Promise.all(works.map((work) => changesOf(work, undefined, counts)));
+  return [...new Set(changes.flat().map(({ path }) => path))].sort();
 }
-
-const saveAll = (works: Works): Promise<unknown> =>
-  Promise.all(works.map(({ actor, ledger }) => saveLedger(actor, ledger)));
-
-const filesOf = ([{ ledger }]: Works): string[] => ledger.files;
 
 async function wait(works: Works, tasks: BackgroundTask[], prompt: string): Promise<Answer<"tellUser"> | undefined> {
   const [{ actor }] = works;
-  await saveAll(works);
-  await publishGateState(actor, { status: "pending", files: filesOf(works) });
   // The end of a subagent starts a turn, and with it a stop. A command may never end.
   const commands = tasks
     .filter(({ type }) => type === "shell")
@@ -75,93 +50,125 @@ async function wait(works: Works, tasks: BackgroundTask[], prompt: string): Prom
   );
 }
 
-/** Concerns from earlier prompts stay on record, though the person hears of each only once. */
-async function keepConcerns(
-  actor: Actor,
-  concerns: string[],
-  ended: boolean,
-): Promise<{ all: string[]; untold: string[] }> {
+/** The lines that the person has not been told yet. They count as told from now on. */
+async function takeUntold(actor: Actor, key: string, lines: string[]): Promise<string[]> {
   const state = stateFor(actor);
-  const told = (await state.get<string[]>("concerns")) ?? [];
-  const untold = concerns.filter((text) => !told.includes(text));
-  const all = [...told, ...untold].slice(-100);
-  if (ended && untold.length) await state.set("concerns", all);
-  return { all, untold };
+  const told = (await state.get<string[]>(key)) ?? [];
+  if (told.join() !== lines.join()) await state.set(key, lines);
+  return lines.filter((line) => !told.includes(line));
 }
 
-async function conclude(works: Works, judgement: Judgement): Promise<Answer<"block" | "tellUser">[]> {
+/** Forgets what is gone: a worktree, a branch, or a gate. Then enters the rules that the work breaks. */
+async function renewResults(workspace: Workspace, works: Works): Promise<void> {
   const [{ actor }] = works;
-  const { checked, failed, objections, spent } = judgement;
-  const { root } = actor.project;
-  const results = await loadResults(actor);
-  const failing = failingOf(results, root);
-  const concerns = await keepConcerns(actor, judgement.concerns, !objections);
-  const status = objections ? "refused" : statusOf(results);
-  await publishGateState(actor, { status, failing, concerns: concerns.all, files: filesOf(works) }, checked.length > 0);
-  const notices = checked.filter(({ receipt }) => receipt.flaky).map(flaky);
+  const names = gatesOf(actor.config).map(({ name }) => name);
+  const rules = judgesOutcome(actor.config) ? await Promise.all(works.map((work) => ruleResult(workspace, work))) : [];
+  await updateResults(actor, (all) =>
+    withResults(rules)(
+      all.filter(
+        (one) => works.some((work) => isAt(one, work.actor)) && (one.from === "diff" || names.includes(one.gate)),
+      ),
+    ),
+  );
+}
+
+async function conclude(
+  works: Works,
+  { checked, failed, objections, spent }: Judgement,
+  lastWords: string,
+): Promise<Answer<"block" | "tellUser">[]> {
+  const [{ actor }] = works;
+  const state = stateFor(actor);
+  const standing = await standingOf(actor, await loadResults(actor));
+  const files = await filesOf(works);
+  const notices = checked.filter(({ receipt }) => receipt?.flaky).map(flaky);
   if (objections) {
-    const reason = await refusalOf(objections, root, "you are not done yet.");
+    if (failed.some(({ old }) => old)) await state.set("old failure", true);
+    await publishGateState(actor, { ...standing, status: "refused", files }, true);
+    const reason = await refusalOf(objections, actor.project.root, "you are not done yet.");
     return [block(reason, objections.failed.length ? "gates.failed" : "gates.weakened"), ...notices.map(tellUser)];
   }
+
+  const { status, failing, findings, proof } = standing;
+  const wasRefused = (await state.get("stopped as")) === "refused";
+  const keys = findings.map((finding) => JSON.stringify(finding));
+  const untold = await takeUntold(actor, "told of findings", keys);
+  // What the agent says when it first ends a turn with a finding standing is its reason for it.
+  const reason = untold.length ? await redact(lastWords, 1000, (text) => visible(oneLine(text))) : undefined;
+  await publishGateState(actor, { ...standing, files, ...(reason !== undefined && { reason }) }, checked.length > 0);
 
   const report = async (verdict: string, text: string): Promise<void> => {
     notices.push(text);
     await logEnding(actor, "Stop", verdict, text);
   };
-  if (failing.length && ((await takeUnreportedFailure(actor)) || checked.length)) {
-    const old = failed.length > 0 && failed.every((one) => one.old);
+  const newFailures = await takeUntold(
+    actor,
+    "told of failures",
+    failing.map(({ gate, summary }) => gate + summary),
+  );
+  if (failing.length && ((await takeUnreportedFailure(actor)) || checked.length || wasRefused || newFailures.length)) {
+    const old = failed.length ? failed.every((one) => one.old) : await state.get("old failure");
     await report(
       "not verified",
       notVerified(failing, old ? " It was already failing before this session." : whyReleased(spent)),
     );
   }
-  if (concerns.untold.length) await report("warning", weakened(concerns.untold));
-  if (status === "verified" && actor.config.done?.commit) {
-    for (const work of works) notices.push(...(await commitWork(work, concerns.all)));
+  await state.set("old failure", undefined);
+  if (untold.length)
+    await report(
+      "needs review",
+      needsReview(
+        findings.filter((_, at) => untold.includes(keys[at] ?? "")),
+        reason,
+      ),
+    );
+  const proved = await takeUntold(actor, "told of proof", proof);
+  notices.push(...proved.map((line) => visible(`Tenterhook: ${line}`)));
+  // With gates for every file, only notes and prose are unchecked.
+  const clear = status === "verified" || (status === "unchecked" && actor.config.gates?.some(({ paths }) => !paths));
+  if (actor.config.done?.commit && (clear || status === "needs review")) {
+    for (const work of works) notices.push(...(await commitWork(work, status !== "needs review")));
   }
   return notices.map(tellUser);
 }
 
 export async function stopped(context: FeatureContext<"Stop">): Promise<(Answer<"block" | "tellUser"> | undefined)[]> {
-  if (context.session.agent) return [];
-  const notes = sessionNotes(context);
-  const works = await worksOf(context, notes);
+  const works = await worksOf(context);
   const gates = gatesOf(context.config);
-  const running = runningWork(context.event.background_tasks, notes);
-  if (!running.length) for (const work of works) work.ledger = settled(work.ledger);
-  if (!gates.length) {
-    await saveAll(works);
-    if (filesOf(works).length) await publishGateState(context, { files: filesOf(works) });
-    return [];
-  }
-
   const prompt = await promptOf(context, context.event.prompt_id);
   const changing = works.some(({ ledger }) => ledger.revision !== (ledger.promptRevision ?? 0));
+  const running = gates.length ? runningWork(context.event.background_tasks, sessionNotes(context)) : [];
   const awaited = await awaitedWork(context, running, prompt, changing);
   const due = works.some((work, index) => gates.some((gate) => isDue(work, gate, index === 0)));
-  if (awaited.length) return due ? [await wait(works, awaited, prompt)] : saveAll(works).then(() => []);
+  await saveAll(works);
+  const state = stateFor(context);
+  await state.set("stopped as", (await loadGateState(context))?.status);
   // If this process dies or its time runs out, no earlier "verified" may be left standing.
-  if (due) await publishGateState(context, { status: "pending", files: filesOf(works) });
+  if (due) await publishGateState(context, { status: "pending", files: await filesOf(works) });
+  if (awaited.length) return due ? [await wait(works, awaited, prompt)] : [];
 
-  const roots = works.map(({ actor }) => actor.project.root);
-  await updateResults(context, (all) =>
-    all.filter(({ root, gate }) => statOf(root) && (!roots.includes(root) || gates.some(({ name }) => name === gate))),
-  );
+  await state.set("cut short", undefined);
+  await renewResults(context, works);
   const posting = gates.filter(({ report }) => report === "post" && canPost(context.env));
   await startJobs(works, posting, prompt);
   const waitedFor = gates.filter((gate) => !posting.includes(gate));
-  return conclude(works, await judge(works, waitedFor, "stop", prompt));
+  return conclude(works, await judge(works, waitedFor, "stop", prompt), context.event.last_assistant_message ?? "");
 }
 
 /** An interrupt, an API error or the session's end brings no stop, so what was changed has met no gate. */
-export async function cutShort(actor: Actor): Promise<void> {
-  if (actor.session.agent) return;
-  const known = await loadLedger(actor);
-  const notes = sessionNotes(actor);
-  const called = unsettledCalls(notes, known).length > 0;
-  if (!called && !known?.owed.length) return;
-  const ledger = await updateChangedFiles(actor, known, "a call");
-  await saveLedger(actor, ledger);
-  const unjudged = ledger.owed.length > 0 || (await loadGateState(actor))?.status === "refused";
-  await publishGateState(actor, { files: ledger.files, ...(unjudged && { status: "not verified" }) });
+export async function cutShort(context: Actor & Workspace): Promise<void> {
+  const known = await loadLedger(context);
+  const refused = (await loadGateState(context))?.status === "refused";
+  if (callsOf(context).length === (known?.calls ?? 0) && !known?.owed.length && !refused) return;
+  const works = await worksOf(context);
+  await saveAll(works);
+  await renewResults(context, works);
+  const standing = await standingOf(context, await loadResults(context));
+  const unjudged = works.some(({ ledger }) => ledger.owed.length);
+  if (unjudged) await stateFor(context).set("cut short", true);
+  await publishGateState(context, {
+    ...standing,
+    files: await filesOf(works),
+    ...(unjudged && { status: "not verified" }),
+  });
 }

@@ -2,28 +2,52 @@ import { type Answer, tellModel, tellUser } from "../../contract/answers.ts";
 import { clip, oneLine } from "../../lib/text/text.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { messagePrefix, notePrompt } from "./budget.ts";
-import {
-  type Ledger,
-  loadLedger,
-  openLedger,
-  saveLedger,
-  updateChangedFiles,
-  usualEvidence,
-} from "./changes/ledger.ts";
-import { type Actor, gatesOf } from "./gates.ts";
+import { changesOf, type Ledger, loadLedger, openLedger, saveWork, updateLedger } from "./changes/ledger.ts";
+import { beganAt, workIn } from "./changes/works.ts";
+import { limitsVariable } from "./checks/limits.ts";
+import { type Actor, gatesOf, stateFor } from "./gates.ts";
 import { failingLines, notVerified } from "./messages.ts";
-import { failingOf, loadResults, takeUnreportedFailure } from "./results.ts";
-import { takeBaseline } from "./weakening/cheats.ts";
+import { failingOf, isAt, loadResults, openConcerns, takeUnreportedFailure, updateResults } from "./results.ts";
 
-/** What changed while the agent was not at work is somebody else's. Work that still waits for the gates stays its own. */
+/** What changed while the agent was not at work is somebody else's. Work that has yet to pass the gates stays its own. */
 export async function beginWork(actor: Actor): Promise<void> {
+  const state = stateFor(actor);
+  if (!actor.session.agent && !(await beganAt(actor))) await state.set("began", Date.now());
+  // For the gates before a push: a tool call does not bring them.
+  await state.set("limits", actor.env[limitsVariable]);
   const known = await loadLedger(actor);
-  const ledger: Ledger = known ? await updateChangedFiles(actor, known, "a call") : await openLedger(actor);
-  if (!ledger.owed.length) {
-    await takeBaseline(actor, ledger);
-    ledger.recent = [];
+  if (!known) return saveWork({ actor, ledger: await openLedger(actor) });
+  const { ledger } = await updateLedger({ actor, ledger: known }, false);
+  const unpassed = (await loadResults(actor)).some((result) => isAt(result, actor) && result.status !== "pass");
+  if (!ledger.owed.length && !unpassed && (ledger.examined ?? 0) === ledger.revision) {
+    Object.assign(ledger, { base: ledger.read, baseCalls: ledger.calls, failed: undefined });
+    await settleConcerns(actor, known);
   }
-  await saveLedger(actor, { ...ledger, promptRevision: ledger.revision });
+  await saveWork({ actor, ledger: { ...ledger, promptRevision: ledger.revision } });
+}
+
+/** Drops the concerns that were accepted or put back. The agent is told anew if one of those comes again. */
+async function settleConcerns(actor: Actor, ledger: Ledger): Promise<void> {
+  const state = stateFor(actor);
+  const all = await loadResults(actor);
+  const open = new Set<string>();
+  const paths = all.flatMap(({ concerns = [] }) => concerns.flatMap((one) => (one.sinceStart ? [] : one.paths)));
+  ledger.reviewed = [...new Set([...(ledger.reviewed ?? []), ...paths])].slice(-2000);
+  for (const { key, since, paths, rule } of await openConcerns(actor, all)) {
+    const changed = paths.length && !rule ? await changesOf({ actor, ledger }, since) : undefined;
+    const here = all.some((result) => isAt(result, actor) && result.concerns?.some((one) => one.key === key));
+    if (!here || !changed || changed.some(({ path }) => paths.includes(path))) open.add(key);
+  }
+  await updateResults(actor, (results) =>
+    results.map((result) => ({
+      ...result,
+      // A concern from before any base was marked must still be told from those of the next prompt.
+      concerns: result.concerns?.filter(({ key }) => open.has(key)).map((one) => ({ ...one, since: one.since ?? 0 })),
+    })),
+  );
+  const raised = (await state.get<string[]>("raised")) ?? [];
+  const kept = raised.filter((key) => key.startsWith("old ") || open.has(key));
+  if (kept.length < raised.length) await state.set("raised", kept);
 }
 
 /** A summary keeps the gist of a refusal at best. */
@@ -31,7 +55,7 @@ async function reminder(actor: Actor): Promise<Answer<"tellModel"> | undefined> 
   const gates = gatesOf(actor.config);
   if (!gates.length) return undefined;
   const results = await loadResults(actor);
-  const { owed } = await updateChangedFiles(actor, await loadLedger(actor), usualEvidence(actor));
+  const { owed } = (await updateLedger(await workIn(actor))).ledger;
   const failing = failingOf(results, actor.project.root);
   const needed = gates.filter(({ name }) => owed.includes(name) || failing.some(({ gate }) => gate === name));
   if (!needed.length && !failing.length) return undefined;

@@ -7,6 +7,7 @@ export default defineFacts({
   title: "Codex CLI",
   program: "codex",
   headless: { program: "codex", subcommand: "exec" },
+  reviewFlags: ["exec", "--sandbox", "read-only", "--skip-git-repo-check", "--ephemeral", "-"],
   userFolder: { name: ".codex", variable: "CODEX_HOME" },
   projectFolder: ".codex",
   hookFile: "hooks.json",

@@ -7,7 +7,7 @@ import { type RunOptions, type RunResult, run } from "./run.ts";
 /** Well below the system's limit on a command's arguments. That of cmd.exe is 8,191 characters. */
 const maxArgumentBytes = isWindows ? 6000 : 100_000;
 
-function inBatches(words: readonly string[]): string[][] {
+export function inBatches(words: readonly string[]): string[][] {
   const batches: string[][] = [[]];
   let bytes = 0;
   for (const word of words) {

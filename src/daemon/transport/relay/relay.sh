@@ -51,6 +51,15 @@ th_stop_timer() {
   [ -z "$th_timer" ] || { kill -9 "$th_timer"; wait "$th_timer"; th_timer=''; }
 }
 
+# Checks run under the session's umask and limits, not the daemon's. A tool call is spared the asking.
+# shellcheck disable=SC3045
+th_limits() {
+  case $1 in *Tool*) return ;; esac
+  printf 'export TENTERHOOK_LIMITS="'
+  umask; ulimit -n; ulimit -f; ulimit -t; ulimit -d; ulimit -s; ulimit -c; ulimit -v
+  echo '"'
+}
+
 # Prints the daemon's answer and exits, or returns if there is none.
 th_exchange() {
   exec 3<&- 6<&-
@@ -63,7 +72,7 @@ th_exchange() {
   # One read, so it waits for no end of input. The shell's own `read` takes a byte at a time, however large the event.
   th_event=$(LC_ALL=C exec "$th_dd" bs=256k count=1)
   th_read || return
-  { export -p; printf '\0%s %s %s\0%s\0' "$$" "$1" "$2" "$th_event"; } >&5 || return
+  { export -p; th_limits "$2"; printf '\0%s %s %s\0%s\0' "$$" "$1" "$2" "$th_event"; } >&5 || return
   while th_read; do
     th_stop_timer
     case $th_line in

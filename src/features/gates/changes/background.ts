@@ -1,7 +1,6 @@
 import type { BackgroundTask } from "../../../contract/events.ts";
-import type { Actor } from "../gates.ts";
+import { type Actor, stateFor } from "../gates.ts";
 import { isCall, type Note } from "./journal.ts";
-import { stateFor } from "./ledger.ts";
 
 const isRunning = ({ status }: BackgroundTask): boolean =>
   !/^(completed|failed|killed|stopped|cancell?ed)$/.test(status);

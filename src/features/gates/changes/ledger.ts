@@ -1,189 +1,172 @@
-import { join } from "node:path";
-import { attempt } from "../../../lib/errors.ts";
-import { readText, statOf } from "../../../lib/fs/files.ts";
-import { git } from "../../../lib/git/git.ts";
-import { changedFiles, readTree, type Tree, type TreeOptions, treeAt } from "../../../lib/git/tree.ts";
-import { logFailure } from "../../../lib/log.ts";
-import { matcherOfGlobs } from "../../../lib/text/globs.ts";
-import { withTimeout } from "../../../lib/timeout.ts";
-import { type State, stateOf } from "../../../store/state.ts";
-import { type Actor, gatesOf, type Site } from "../gates.ts";
-import { type Evidence, ownFiles } from "./blame.ts";
+import { statOf } from "../../../lib/fs/files.ts";
+import { shortHash } from "../../../lib/hash.ts";
+import { joinPath } from "../../../lib/paths.ts";
 import {
-  addNote,
-  endOf,
-  isCall,
-  type Note,
-  notesAfter,
-  otherSessionsNotes,
-  type Position,
-  sessionNotes,
-} from "./journal.ts";
+  changedBetween,
+  changesBy,
+  contentOf,
+  counts,
+  type FileChange,
+  isFollowed,
+  type Moment,
+  type Version,
+} from "../../timeline/api.ts";
+import { type Actor, gatesOf, type Site, stateFor, whoOf } from "../gates.ts";
+import { roleByPath } from "../weakening/check-files.ts";
+import type { Change, FileVersion } from "./change.ts";
+import { installedIn, type Mark, markNow } from "./content.ts";
+import { callsOf } from "./journal.ts";
+import { bearingOn } from "./prose.ts";
+import { changesSinceCommit, commitOf } from "./since-commit.ts";
 
-/** What one actor has changed in one worktree, and which gates have yet to pass it. */
+/** Where one actor stands in one worktree, or on one branch. What it has changed there is asked of the timeline. */
 export interface Ledger {
-  /** The tree that the actor started from. `assumed`: nobody saw it, and a commit stands in. */
-  start: { id: string; at: number; head: string; assumed?: boolean };
-  /** The last reading. Absent if the worktree could not be read. */
-  tree?: Tree;
-  readAt: number;
-  /** Every call from before this time has ended and is accounted for. */
-  settledAt: number;
-  /** The same two moments in the session's journal. A ledger that version 0.1.0 stored has only the times. */
-  readTo?: Position;
-  settledTo?: Position;
+  startedAt: number;
+  /** Where the actor started, and where the work that is now judged did. Absent where that was not seen. */
+  start?: Mark;
+  base?: Mark;
+  /** The last reading. */
+  read?: Mark;
+  /** For work that the timeline has not seen: the commit that it is compared with. Empty before the first commit. */
+  commit?: string;
+  /** Nobody saw the start, so the changes since `commit` may be anyone's. */
+  assumed?: boolean;
+  /** Stands for the changes since `commit` at the last reading. */
+  stamp?: string;
+  /** Work that the session did in another worktree may have been merged into this one. */
+  merged?: boolean;
+  /** How many calls that can write the actor had made at the last reading, and at the base. */
+  calls: number;
+  baseCalls: number;
+  /** The folders of installed packages at the start. */
+  installed: string[];
   /** Goes up whenever the actor is found to have changed something. */
   revision: number;
-  /** The revision at the person's last prompt. */
+  /** The revision at the person's last prompt, and the one whose diff was last read. */
   promptRevision?: number;
-  files: string[];
-  /** Those changed for the current prompt. */
-  recent: string[];
-  /** Those that also hold someone else's uncommitted changes. */
-  shared: string[];
+  examined?: number;
   /** The gates to run, by name. */
   owed: string[];
+  /** Files that a concern of an earlier prompt was about. */
+  reviewed?: string[];
+  /** By gate, its first failure since the base: when, which tests, and how many ran. */
+  failed?: Record<string, { moment?: Moment; names: string[]; ran: number }>;
 }
 
-/** Values of the actor, whichever worktree it is in. */
-export const stateFor = ({ dirs, session }: Pick<Actor, "dirs" | "session">): State =>
-  stateOf(dirs, ["gates", session.host, session.id, session.agent?.id ?? ""]);
-
-export const mainAgent = (actor: Actor): Actor => ({ ...actor, session: { ...actor.session, agent: undefined } });
-
-export const treeOptions = ({ project, env, signal }: Site): TreeOptions => ({ cwd: project.root, env, signal });
-
-export const loadLedger = (actor: Actor): Promise<Ledger | undefined> =>
-  stateFor(actor).get(`ledger ${actor.project.root}`);
-
-export const saveLedger = (actor: Actor, ledger: Ledger): Promise<void> =>
-  stateFor(actor).set(`ledger ${actor.project.root}`, ledger);
-
-/** Undefined for a worktree that is too large or that git cannot read. Gates then run whenever a call may have written. */
-export async function tryTree(site: Site, earlier?: Tree, timeoutMs = 30_000): Promise<Tree | undefined> {
-  const read = (signal: AbortSignal): Promise<Tree> => readTree({ ...treeOptions(site), signal }, earlier);
-  const tree = await withTimeout(timeoutMs, site.signal, read).catch(logFailure(site.dirs, "gates"));
-  site.signal?.throwIfAborted();
-  return tree;
+/** One worktree or branch of an actor. */
+export interface Work {
+  actor: Actor;
+  ledger: Ledger;
 }
 
-/** With no gates the reading only serves a list of files, which is not worth a wait. */
-async function reread(actor: Actor, ledger?: Ledger): Promise<Tree | undefined> {
-  if (actor.config.gates?.length) return tryTree(actor, ledger?.tree);
-  return ledger && !ledger.tree ? undefined : tryTree(actor, ledger?.tree, 3000);
-}
+const keyOf = ({ project, branch }: Actor): string => `work ${project.root} ${branch?.name ?? ""}`;
 
-function ledgerFrom(tree: Tree | undefined, at: number): Ledger {
-  const start = { id: tree?.id ?? "", head: tree?.head ?? "", at };
-  return { start, tree, readAt: at, settledAt: at, revision: 0, files: [], recent: [], shared: [], owed: [] };
-}
+export const loadLedger = (actor: Actor): Promise<Ledger | undefined> => stateFor(actor).get(keyOf(actor));
+
+export const saveWork = ({ actor, ledger }: Work): Promise<void> => stateFor(actor).set(keyOf(actor), ledger);
+
+export const newLedger = (actor: Actor, known: Partial<Ledger> = {}): Ledger => ({
+  ...{ startedAt: Date.now(), calls: 0, baseCalls: 0, installed: installedIn(actor), revision: 0, owed: [] },
+  ...known,
+});
 
 /** Takes the worktree as it is now for the actor's starting point. */
 export async function openLedger(actor: Actor): Promise<Ledger> {
-  const [at, end] = [Date.now(), endOf(sessionNotes(actor))];
-  return { ...ledgerFrom(await reread(actor), at), readTo: end, settledTo: end };
+  const [mark, calls] = [await markNow(actor), callsOf(actor).length];
+  const head = !mark && actor.project.repo ? { commit: (await commitOf(actor, "HEAD")) ?? "", assumed: true } : {};
+  return newLedger(actor, { start: mark, base: mark, read: mark, calls, baseCalls: calls, ...head });
 }
 
-/** The ledger with every call up to its last reading accounted for. */
-export const settled = (ledger: Ledger): Ledger => ({ ...ledger, settledAt: ledger.readAt, settledTo: ledger.readTo });
-
-/** The calls that may explain a change which the ledger does not have yet. */
-export const unsettledCalls = (notes: Note[], ledger: Ledger | undefined): Note[] =>
-  (ledger?.settledTo
-    ? notesAfter(notes, ledger.settledTo)
-    : notes.filter(({ at }) => at >= (ledger?.settledAt ?? 0))
-  ).filter(isCall);
-
-/** Where a linked worktree left the main checkout's branch. */
-async function forkPoint(actor: Actor, head: string): Promise<string> {
-  const { root, key } = actor.project;
-  if (root === key || !head) return head;
-  const found = git(["merge-base", head, "main-worktree/HEAD"], treeOptions(actor));
-  return (await found.catch(() => head)).trim();
+export function fileVersion({ dirs }: Site, version: Version | undefined): FileVersion | undefined {
+  if (version?.kind !== "file" && version?.kind !== "link") return undefined;
+  const read = (): Promise<Buffer | undefined> => contentOf(dirs, version);
+  return version.kind === "link"
+    ? { id: version.target, read }
+    : { id: version.hash ?? `${version.size}`, mode: version.mode & 0o777, read };
 }
 
-/** The commit that a worktree was created at, if that happened after the session had started in the main checkout. */
-async function createdAt(actor: Actor): Promise<string | undefined> {
-  const { repo, root, key } = actor.project;
-  if (!repo || root === key) return undefined;
-  const session = await loadLedger({ ...mainAgent(actor), project: { root: key, key } });
-  const born = statOf(join(repo.gitDir, "commondir"))?.mtimeMs ?? 0;
-  if (!session || born < session.start.at) return undefined;
-  return attempt(() => readText(join(repo.gitDir, "logs/HEAD")))?.match(/^\w+ (\w+)/)?.[1];
+export const asChange = (site: Site, { path, before, after }: FileChange): Change => ({
+  path,
+  before: fileVersion(site, before),
+  after: fileVersion(site, after),
+});
+
+/** A host that names its process is a live one, whose every call we see. In any other, a change needs no call. */
+export const ownChanges = (actor: Actor, since?: Moment): ReturnType<typeof changesBy> =>
+  changesBy(actor, whoOf(actor), { since, gaps: !actor.session.pid && !actor.session.agent });
+
+/** A file that git ignores is no part of the work, unless a runner would load it. */
+const isWork = (change: FileChange): boolean =>
+  counts(change) ||
+  (/^(settings|test)$/.test(roleByPath(change.path)) && !/(^|\/)(dist|build|out|lib|\.\w+)\//.test(change.path));
+
+/** What the actor has changed since a moment, or else since it started. */
+export async function changesOf({ actor, ledger }: Work, since?: Moment, counted = isWork): Promise<Change[]> {
+  if (ledger.commit !== undefined) return changesSinceCommit(actor, ledger.commit, actor.branch?.commit);
+  if (!isFollowed(actor)) return [];
+  const changes: FileChange[] = await ownChanges(actor, since);
+  const from = since ?? ledger.start?.moment;
+  const all = ledger.merged && from !== undefined ? [...(await changedBetween(actor, from)), ...changes] : changes;
+  return [...new Map(all.filter(counted).map((change) => [change.path, asChange(actor, change)])).values()];
 }
 
-/** For an actor whose start here nobody saw: all that is not committed, or not on the main branch, may be its work. */
-async function assumedLedger(actor: Actor, now: Tree | undefined): Promise<Ledger> {
-  const parent = actor.session.agent && (await loadLedger(mainAgent(actor)));
-  const created = await createdAt(actor);
-  const commit = parent ? parent.start.head : (created ?? (await forkPoint(actor, now?.head ?? "")));
-  const tree = now && (await treeAt(commit, treeOptions(actor)).catch(logFailure(actor.dirs, "gates")));
-  const ledger = ledgerFrom(tree, 0);
-  return { ...ledger, start: { ...ledger.start, at: Date.now(), assumed: !created } };
+/** The key of the worktree without `changes`, where that is just what it was at `mark`. */
+export async function keyWithout(actor: Actor, changes: Change[], mark: Mark | undefined): Promise<string | undefined> {
+  if (!mark || !isFollowed(actor)) return undefined;
+  const own = new Map(changes.map(({ path, before }) => [path, before?.id]));
+  const all = (await changedBetween(actor, mark.moment)).filter(isWork).map((change) => asChange(actor, change));
+  return all.length === own.size && all.every(({ path, before }) => own.has(path) && own.get(path) === before?.id)
+    ? mark.key
+    : undefined;
 }
 
-function evidenceFor(actor: Actor, ledger: Ledger, takes: Evidence["takes"]): Evidence {
-  const { readAt } = ledger;
-  const { root } = actor.project;
-  const agent = actor.session.agent?.id;
-  const notes = sessionNotes(actor);
-  const here = notes.filter((note) => note.root === root && isCall(note));
-  const siblings = here.filter((note) => agent && note.agent !== agent && note.at >= readAt);
-  const own = unsettledCalls(notes, ledger).filter((note) => note.root === root && (!agent || note.agent === agent));
-  return { root, own, others: [...siblings, ...otherSessionsNotes(actor, readAt)], takes };
+export const removedPackages = ({ actor, ledger }: Work): boolean =>
+  ledger.installed.some((folder) => !statOf(joinPath(actor.project.root, folder)));
+
+const stampOf = (changes: Change[]): string =>
+  shortHash(JSON.stringify(changes.map(({ path, after }) => [path, after?.id])));
+
+/** The paths that the actor has changed since the last reading, or `"any"` where that cannot be narrowed down. */
+async function freshPaths(work: Work, mark: Mark | undefined, called: boolean): Promise<string[] | "any"> {
+  const { actor, ledger } = work;
+  if (ledger.commit !== undefined) {
+    const changes = await changesOf(work);
+    const [known, stamp] = [ledger.stamp, mark?.key ?? stampOf(changes)];
+    ledger.stamp = stamp;
+    const acted = called || actor.branch || !actor.session.pid || (ledger.revision === 0 && !known && mark);
+    if (stamp === known || !acted) return [];
+    // With no start to compare with, a commit hides the change that it holds.
+    return changes.length
+      ? changes.map(({ path }) => path)
+      : called && (ledger.assumed || ledger.revision)
+        ? "any"
+        : [];
+  }
+  if (!mark) return called ? "any" : [];
+  const fresh = (await changesOf(work, ledger.read?.moment)).map(({ path }) => path);
+  if (!called || !ledger.read || mark.key === ledger.read.key) return fresh;
+  // A pull, a change of branch or an install is not the agent's change, but its work has not passed on the result.
+  if (!removedPackages(work) && !(await changesOf(work)).length) return fresh;
+  const moved = (await changedBetween(actor, ledger.read.moment)).filter(counts).map(({ path }) => path);
+  return mark.packages === ledger.read.packages ? [...new Set([...fresh, ...moved])] : "any";
 }
 
-const union = (a: string[], b: string[]): string[] => [...new Set([...a, ...b])];
-
-function sharedFiles({ tree, files, shared }: Ledger, changed: string[], own: string[]): string[] {
-  const [uncommitted, before, now] = [new Set(tree?.dirty.map(([path]) => path)), new Set(files), new Set(own)];
-  const joined = changed.filter((path) =>
-    now.has(path) ? uncommitted.has(path) && !before.has(path) : before.has(path),
-  );
-  return union(
-    shared.filter((path) => uncommitted.has(path)),
-    joined,
-  );
+/**
+ * Enters what has changed since the last reading, and so which gates are due. `atWork` is false at a prompt, when only
+ * the actor's own calls can have added to its work. The caller saves the ledger.
+ */
+export async function updateLedger(work: Work, atWork = true): Promise<Work> {
+  const { actor, ledger } = work;
+  const calls = callsOf(actor).length;
+  const called = calls !== ledger.calls;
+  const mark = actor.branch ? undefined : await markNow(actor);
+  const fresh = atWork || called ? await freshPaths(work, mark, called) : [];
+  Object.assign(ledger, { read: mark, calls }, ledger.commit !== undefined && mark && { stamp: mark.key });
+  if (!fresh.length) return work;
+  ledger.revision++;
+  for (const gate of gatesOf(actor.config).filter(({ name }) => !ledger.owed.includes(name))) {
+    const applies = !actor.branch || gate.when !== "always";
+    if (applies && (fresh === "any" || (await bearingOn(actor, gate, fresh)).length)) ledger.owed.push(gate.name);
+  }
+  return work;
 }
-
-/** Reads the worktree, and enters what the actor has changed since the last reading. The caller saves the result. */
-export async function updateChangedFiles(
-  actor: Actor,
-  known: Ledger | undefined,
-  takes: Evidence["takes"],
-): Promise<Ledger> {
-  const [readAt, readTo] = [Date.now(), endOf(sessionNotes(actor))];
-  const tree = await reread(actor, known);
-  if (known && tree && tree.id === known.tree?.id) return { ...known, tree, readAt, readTo };
-  const ledger = known ?? (await assumedLedger(actor, tree));
-  const changed =
-    tree &&
-    ledger.tree &&
-    (await changedFiles(ledger.tree, tree, treeOptions(actor)).catch(logFailure(actor.dirs, "gates")));
-  const evidence = evidenceFor(actor, ledger, known && takes === "an earlier call" ? "a call" : takes);
-  const own = await ownFiles(changed ?? [], evidence);
-  const called = evidence.own.length > 0;
-  // With no start to compare with, a commit hides the change that it holds.
-  const unknown = changed
-    ? !known && !own.length && called && takes !== "an earlier call"
-    : called || takes === "nothing";
-  // With no list of changes, anyone may have edited the actor's files.
-  const shared = changed ? sharedFiles(ledger, changed, own) : union(ledger.shared, ledger.files);
-  const read = { ...ledger, tree, readAt, readTo, shared };
-  if (!own.length && !unknown) return read;
-  if (own.length) addNote(actor, { kind: "owns", paths: own.slice(0, 5000) });
-  const due = gatesOf(actor.config).filter((gate) => unknown || own.some(matcherOfGlobs(gate.paths ?? [])));
-  return {
-    ...read,
-    revision: ledger.revision + 1,
-    files: union(ledger.files, own),
-    recent: union(ledger.recent, own),
-    owed: union(
-      ledger.owed,
-      due.map(({ name }) => name),
-    ),
-  };
-}
-
-/** A host that names its process is a live one, whose every call we see. What no call can explain is the person's edit. */
-export const usualEvidence = ({ session }: Actor): Evidence["takes"] => (session.pid ? "a call" : "nothing");

@@ -4,9 +4,7 @@ import { expect, test } from "vitest";
 import { sandbox } from "../../../../test/support/box.ts";
 import { gatedProject } from "../../../../test/support/gated.ts";
 import { attempt } from "../../../lib/errors.ts";
-import { prune } from "../../../store/retention.ts";
 import { openTables } from "../../../store/tables.ts";
-import { declaredState } from "../../index.ts";
 import { listReceipts, receiptTables } from "../table.ts";
 import { saveLog } from "./logs.ts";
 
@@ -63,7 +61,7 @@ test("the host's timeout is above all that a gate may take", async () => {
 
 test("a gate with paths runs only for those, and its failure stands until they change", async () => {
   const { session } = await withGates(
-    { name: "web", run: "false", paths: ["web", "!*.md"] },
+    { name: "web", run: "! test -e web/deep", paths: ["web", "!*.md"] },
     { name: "all", run: "true" },
   );
   const agent = await session();
@@ -73,7 +71,7 @@ test("a gate with paths runs only for those, and its failure stands until they c
   expect([await agent.stop(), await agent.stop()].map(({ decision }) => decision)).toEqual(["block", "block"]);
   await agent.stop();
   await agent.prompt("Now the docs");
-  await agent.write("docs.md", "1");
+  await agent.write("docs.txt", "1");
   expect(await agent.stop()).toEqual({ systemMessage: expect.stringContaining("not verified") });
 });
 
@@ -102,7 +100,7 @@ test("a secret that a check prints reaches neither the model nor the disk", asyn
   const { box, session } = await withGates({ name: "leaky", run: 'echo "not ok 1 - sent $KEY"; false' });
   const agent = await session("s1", { env: { KEY: token } });
   await agent.write("a.txt", "1");
-  expect((await agent.stop()).reason).toContain("sent ***");
+  expect((await agent.stop()).reason).toMatch(/sent (\*{3}|\[masked)/);
   const files = readdirSync(box.dirs.state, { recursive: true }).map((name) => join(box.dirs.state, name));
   const found = await box.exec(["grep", "-l", token, ...files.filter((file) => statSync(file).isFile())]);
   expect(found).toMatchObject({ code: 1, stdout: "" });
@@ -116,6 +114,7 @@ test("only the last 50 logs are kept", async () => {
 
 test.each([
   ["gates: [{ name: a }]", "needs `run`"],
+  ["gates: [{ name: a, run: make test, affected: true }]", "a command for every package"],
   ["gates: [{ name: a, run: x, when: alway }]", 'Did you mean "always"'],
   ["gates: [{ name: a, run: x, dir: /srv/app }]", "inside the project"],
   ["gates: [{ name: a, run: x }, { name: a, run: y }]", "same name"],
@@ -123,29 +122,4 @@ test.each([
   const box = sandbox();
   box.write(".tenterhook/config.yaml", yaml);
   expect(await box.cli(["check"])).toMatchObject({ code: 1, stderr: expect.stringContaining(cause) });
-});
-
-test("pruning removes a week-old journal, and keeps a recent one and its receipts", async () => {
-  const { box, session } = await gatedProject();
-  await (await session("old")).write("a.txt", "1");
-  await box.exec([
-    "find",
-    join(box.dirs.state, "journals"),
-    "-type",
-    "f",
-    "-exec",
-    "touch",
-    "-t",
-    "202001010000",
-    "{}",
-    "+",
-  ]);
-  const agent = await session("new");
-  await agent.write("b.txt", "1");
-  await agent.stop();
-  await prune(box.dirs, await declaredState());
-  expect(
-    readdirSync(join(box.dirs.state, "journals"), { recursive: true }).filter((name) => name.endsWith("l")),
-  ).toHaveLength(1);
-  expect(await listReceipts(await openTables(box.dirs, receiptTables), { limit: 9 })).toHaveLength(1);
 });

@@ -1,144 +1,168 @@
 import { join } from "node:path";
-import { statOf } from "../../../lib/fs/files.ts";
-import type { Tree } from "../../../lib/git/tree.ts";
+import { git } from "../../../lib/git/git.ts";
 import { randomHex, shortHash } from "../../../lib/hash.ts";
 import { withLock } from "../../../lib/lock.ts";
 import { logFailure } from "../../../lib/log.ts";
-import { run } from "../../../lib/process/run.ts";
 import { maskSecrets } from "../../../lib/secrets/mask.ts";
-import { formatDuration } from "../../../lib/text/duration.ts";
-import type { Session } from "../../../sdk/hook.ts";
+import { namesOutOf, visible } from "../../../lib/text/text.ts";
 import { openTables } from "../../../store/tables.ts";
-import { tryTree } from "../changes/ledger.ts";
+import { changedBetween, counts, type FileChange } from "../../timeline/api.ts";
+import type { Change } from "../changes/change.ts";
+import { contentKey, type Mark, markNow } from "../changes/content.ts";
+import { bearingOn } from "../changes/prose.ts";
 import type { Gate } from "../config.ts";
-import { insideGate, type Site, timeoutOf } from "../gates.ts";
-import { excerptOf, fingerprintsOf, summaryOf } from "../output/excerpt.ts";
-import { type Output, outputReader } from "../output/output.ts";
-import { addReceipt, type GateStatus, type Receipt, receiptTables } from "../table.ts";
+import { gitIn, type Subject } from "../gates.ts";
+import { outputOf } from "../output/output.ts";
+import { addReceipt, type Receipt, receiptTables } from "../table.ts";
+import { isCode } from "../weakening/check-files.ts";
+import { type Attempt, attemptCheck, missingFiles, retry } from "./attempt.ts";
 import { saveLog } from "./logs.ts";
+import { type Plan, wholePlan } from "./plan.ts";
+import { type RunSummary, recall, remember, summarise } from "./remembered.ts";
+import { gitTreeId } from "./tree-id.ts";
 
-interface Attempt {
-  status: GateStatus;
-  code: number | null;
-  /** What became of the command, such as `exited with 1`. */
-  ending: string;
-  output: Output;
+export interface Checked extends Plan, Attempt, RunSummary {
+  subject: Subject;
+  /** Absent where an earlier pass was reused. */
+  receipt?: Receipt;
 }
 
-export interface Checked extends Attempt {
-  gate: Gate;
-  receipt: Receipt;
-  /** One line on why it failed. */
-  summary: string;
+export interface CheckOptions {
+  /** Run it even if this content has passed. */
+  again?: boolean;
+  /** Whether a failure is known to have been there before the change. It is then not tried again. */
+  isOld?(plan: Plan, run: RunSummary): Promise<boolean>;
+  /** Called when a run's turn has come. It may throw, to give the run up. */
+  onTurn?(plan: Plan): Promise<void>;
 }
 
-/** A run by `tenterhook check` has no session. */
-type Checker = Site & { session?: Session };
+/** How often the gates run while files keep changing under them. */
+const maxRounds = 3;
 
-const noOutput: Output = { text: "", failures: [], hints: [] };
+/** Two runs of one check would fight over its ports and files, also from a copy. Each holder has a timeout of its own. */
+export function inTurn<T>(
+  { dirs, project, signal }: Subject,
+  { run, dir, review }: Gate,
+  work: () => Promise<T>,
+): Promise<T> {
+  return withLock(
+    join(dirs.state, "checking", `${shortHash(JSON.stringify([project.root, run, dir, review]))}.lock`),
+    signal,
+    work,
+  );
+}
 
-const signatureOf = ({ run, dir, requires }: Gate): string => shortHash(JSON.stringify([run, dir, requires]));
+/** An earlier pass that still holds: of this very command, or of the whole of which it is a part. */
+export function cachedPass(subject: Subject, plan: Plan, key: string | undefined): Checked | undefined {
+  if (!subject.branch && missingFiles(subject.project.root, plan.gate).length) return undefined;
+  for (const one of [plan, wholePlan(plan.gate, plan.changes)]) {
+    const run = recall(subject, one, key);
+    if (run?.status === "pass" && !run.inCopy)
+      return { ...one, ...run, subject, code: 0, output: { ...outputOf(""), report: run.report } };
+  }
+  return undefined;
+}
 
-const missingFiles = ({ project }: Site, { requires = [] }: Gate): string[] =>
-  requires.filter((path) => !statOf(join(project.root, path)));
-
-async function attemptOnce(site: Site, gate: Gate): Promise<Attempt> {
-  const notRun = (status: GateStatus, ending: string): Attempt => ({ status, code: null, ending, output: noOutput });
-  const missing = missingFiles(site, gate).join(", ");
-  if (missing) return notRun("fail", `needs what does not exist: ${missing}`);
-  if (!gate.run) return notRun("pass", "has its files");
-  const cwd = join(site.project.root, gate.dir ?? "");
-  if (!statOf(cwd)?.isDirectory()) return notRun("error", `could not start: there is no folder ${cwd}`);
-
-  const reader = outputReader();
-  const { code, timedOut, error } = await run(gate.run, {
-    cwd,
-    env: { ...site.env, [insideGate]: gate.name },
-    signal: site.signal,
-    timeoutMs: timeoutOf(gate),
-    maxBytes: 0,
-    onOutput: reader.add,
+/** Those of the files that changed under a check which it may have read. A new file that is no code is its output. */
+export async function mayBeRead(subject: Subject, changed: FileChange[], own: Change[]): Promise<string[]> {
+  if (!changed.some(counts)) return [];
+  const listed = subject.project.repo ? await git(["ls-files", "-z"], gitIn(subject)) : "";
+  const inputs = new Set([...listed.split("\0"), ...own.map(({ path }) => path)]);
+  return changed.flatMap((change) => {
+    const { path, ignored } = change;
+    return counts(change) && (ignored || inputs.has(path) || isCode(path)) ? path : [];
   });
-  site.signal?.throwIfAborted();
-  const ended = (status: GateStatus, ending: string): Attempt => ({ status, code, ending, output: reader.end() });
-  if (timedOut) return ended("timeout", `timed out after ${formatDuration(timeoutOf(gate))}`);
-  if (error || code === 126 || code === 127) return ended("error", `could not start (${error ?? `exit ${code}`})`);
-  if (code === 0) return ended("pass", "passed");
-  return ended("fail", code === null ? "was killed by a signal" : `exited with ${code}`);
 }
 
-/** The last run of this check on exactly this content. One under which the files changed proves nothing about them. */
-async function lastReceipt({ dirs, project }: Site, gate: Gate, tree: Tree | undefined): Promise<Receipt | undefined> {
-  if (!tree) return undefined;
-  return (await openTables(dirs, receiptTables))
-    .selectFrom("receipts")
-    .selectAll()
-    .where((row) => row.and({ project: project.root, signature: signatureOf(gate), machine: "" }))
-    .where((row) => row.and({ tree: tree.id, treeAfter: tree.id }))
-    .orderBy("at", "desc")
-    .limit(1)
-    .executeTakeFirst();
-}
+const changedSince = async (subject: Subject, { gate, changes }: Plan, mark: Mark | undefined): Promise<string[]> =>
+  mark ? bearingOn(subject, gate, await mayBeRead(subject, await changedBetween(subject, mark.moment), changes)) : [];
 
-/** An earlier pass that still holds, if there is one. */
-export async function cachedPass(site: Site, gate: Gate, tree: Tree | undefined): Promise<Checked | undefined> {
-  if (gate.when === "always" || missingFiles(site, gate).length) return undefined;
-  const receipt = await lastReceipt(site, gate, tree);
-  if (receipt?.status !== "pass") return undefined;
-  return {
-    gate,
-    receipt: { ...receipt, flaky: 0 },
-    status: "pass",
-    code: 0,
-    ending: "passed",
-    output: noOutput,
-    summary: "",
-  };
-}
-
-async function runAndRecord(site: Checker, gate: Gate, tree: Tree | undefined): Promise<Checked> {
-  const started = performance.now();
-  const failedBefore = (await lastReceipt(site, gate, tree))?.status === "fail";
-  const first = await attemptOnce(site, gate);
-  const retried = first.status === "fail" && gate.retry !== false && (gate.when === "always" || !failedBefore);
-  const last = retried ? await attemptOnce(site, gate) : first;
-  const ms = Math.round(performance.now() - started);
-  const flaky = retried && last.status === "pass";
-  const output = flaky ? first.output : last.status === "pass" ? noOutput : last.output;
+export async function leaveReceipt(
+  subject: Subject,
+  plan: Plan,
+  run: RunSummary,
+  facts: Pick<Receipt, "tree" | "treeAfter" | "code" | "ms" | "flaky" | "log">,
+): Promise<Receipt> {
   const receipt: Receipt = {
     id: randomHex(8),
     at: Date.now(),
     machine: "",
-    host: site.session?.host ?? "",
-    session: site.session?.id ?? "",
-    project: site.project.root,
-    gate: gate.name,
-    command: await maskSecrets(gate.run ?? ""),
-    signature: signatureOf(gate),
-    tree: tree?.id ?? "",
-    treeAfter: (tree && (await tryTree(site, tree))?.id) ?? "",
-    status: last.status,
-    code: last.code,
-    ms,
-    flaky: Number(flaky),
-    excerpt: output.text && (await excerptOf(output, 4000)),
-    log:
-      (output.text && (await saveLog(site.dirs, gate.name, output.text).catch(logFailure(site.dirs, "gates")))) ?? "",
-    failures: last.status === "pass" ? "" : [...fingerprintsOf(output), shortHash(last.ending)].join(" "),
+    host: subject.session?.host ?? "",
+    session: subject.session?.id ?? "",
+    project: subject.project.root,
+    gate: plan.gate.name,
+    command: await maskSecrets(plan.command ?? ""),
+    signature: plan.signature,
+    status: run.status,
+    excerpt: run.excerpt,
+    failures: run.failures.join(" "),
+    ...facts,
   };
-  await addReceipt(await openTables(site.dirs, receiptTables), receipt);
-  const line = last.status === "fail" && (await summaryOf(output));
-  return { ...last, output, gate, receipt, summary: last.status === "pass" ? "" : line || last.ending };
+  await addReceipt(await openTables(subject.dirs, receiptTables), receipt);
+  return receipt;
 }
 
-/** Runs one gate, unless `known` has its result once it is this run's turn, and leaves a receipt. */
-export function checkGate(
-  site: Checker,
-  gate: Gate,
-  tree: Tree | undefined,
-  known: () => Promise<Checked | undefined> | undefined = () => cachedPass(site, gate, tree),
-): Promise<Checked> {
-  // Two runs of one check in one folder would fight over its ports and files. Each holder has a timeout of its own.
-  const lock = join(site.dirs.state, "checking", `${shortHash(`${site.project.root}\0${signatureOf(gate)}`)}.lock`);
-  return withLock(lock, site.signal, async () => (await known()) ?? runAndRecord(site, gate, tree));
+async function runAndRecord(subject: Subject, plan: Plan, options: CheckOptions): Promise<Checked> {
+  const { gate } = plan;
+  const { dirs, branch } = subject;
+  await options.onTurn?.(plan);
+  const mark = branch ? undefined : await markNow(subject);
+  const key = mark?.key ?? (await contentKey(subject));
+  const known = !options.again && cachedPass(subject, plan, key);
+  if (known) return known;
+
+  const started = performance.now();
+  const failedBefore = recall(subject, plan, key)?.status === "fail";
+  const [first, tree] = await Promise.all([attemptCheck(subject, plan), gitTreeId(subject, branch?.commit)]);
+  const firstRun = await summarise(first);
+  const mayBeFlaky = first.status === "fail" && gate.run && gate.retry !== false && !failedBefore;
+  const last = mayBeFlaky && !(await options.isOld?.(plan, firstRun)) ? await retry(subject, plan, first) : first;
+  const ms = Math.round(performance.now() - started);
+  const run = last === first ? firstRun : await summarise(last);
+  const flaky = last !== first && last.status === "pass";
+
+  const keyAfter = await contentKey(subject);
+  if (keyAfter === key || !(await changedSince(subject, plan, mark)).length)
+    for (const one of new Set([key, keyAfter])) remember(subject, plan, one, run);
+  const text = flaky ? first.output.text : last.status === "pass" ? "" : last.output.text;
+  const receipt = await leaveReceipt(subject, plan, flaky ? { ...run, excerpt: firstRun.excerpt } : run, {
+    ...{ tree, code: last.code, ms, flaky: Number(flaky) },
+    treeAfter: keyAfter === key ? tree : await gitTreeId(subject),
+    log: (text && (await saveLog(dirs, gate.name, text).catch(logFailure(dirs, "gates")))) ?? "",
+  });
+  return { ...plan, ...last, ...run, output: { ...last.output, report: run.report }, subject, receipt };
+}
+
+/**
+ * Runs checks side by side. A result belongs to the content that was checked, so one under which a file changed, by the
+ * person's hand or another gate's, is run again.
+ */
+export async function checkAll(subject: Subject, plans: Plan[], options: CheckOptions = {}): Promise<Checked[]> {
+  const results = new Map<Plan, Checked>();
+  let due = plans;
+  for (let round = 1; due.length; round++) {
+    const mark = subject.branch ? undefined : await markNow(subject);
+    const run = async (plan: Plan): Promise<unknown> =>
+      results.set(plan, await inTurn(subject, plan.gate, () => runAndRecord(subject, plan, options)));
+    await Promise.all(due.map(run));
+    due = [];
+    for (const [plan, checked] of results) {
+      const changed = checked.status === "pass" || round === 1 ? await changedSince(subject, plan, mark) : [];
+      if (!changed.length || plan.gate.when === "always" || checked.status === "timeout") continue;
+      if (round < maxRounds) due.push(plan);
+      else {
+        const ending = `passed, but files kept changing under it: ${visible(namesOutOf(changed.slice(0, 3), changed.length))}`;
+        const hint = "If the check writes them, have git ignore them, or leave them out with `paths`.";
+        results.set(plan, {
+          ...checked,
+          status: "error",
+          ending,
+          summary: ending,
+          output: outputOf(hint),
+          failures: [shortHash(ending)],
+        });
+      }
+    }
+  }
+  return plans.flatMap((plan) => results.get(plan) ?? []);
 }

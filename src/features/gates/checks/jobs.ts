@@ -2,31 +2,31 @@ import { randomHex } from "../../../lib/hash.ts";
 import { logFailure } from "../../../lib/log.ts";
 import { startDetached } from "../../../lib/self.ts";
 import { post } from "../../messages/api.ts";
-import { type Ledger, tryTree } from "../changes/ledger.ts";
+import type { Ledger, Work } from "../changes/ledger.ts";
 import type { Gate } from "../config.ts";
+import { examine } from "../examine.ts";
 import type { Actor } from "../gates.ts";
-import { decideRefusal, isDue, resultOf, type Work } from "../judge.ts";
+import { decideRefusal, isDue } from "../judge.ts";
 import { notVerified, refusalOf, whyReleased } from "../messages.ts";
 import {
-  failingOf,
+  isAt,
   loadGateState,
   loadResults,
   logEnding,
+  openConcerns,
+  placeOf,
   publishGateState,
-  statusOf,
+  standingOf,
   updateResults,
   withResults,
 } from "../results.ts";
-import { cachedPass, checkGate } from "./check.ts";
-import { compareWithStart } from "./earlier-failures.ts";
 
 /** The gates of one stop that report by posting. They run in a process of their own, which outlives the hook and the daemon. */
-export interface Job extends Pick<Actor, "session" | "project" | "config"> {
+export interface Job extends Pick<Actor, "session" | "project" | "branch" | "config" | "policy"> {
   id: string;
   gates: Gate[];
   prompt: string;
-  start: Ledger["start"];
-  revision: number;
+  ledger: Ledger;
 }
 
 export async function startJobs(works: Work[], posting: Gate[], prompt: string): Promise<void> {
@@ -34,20 +34,15 @@ export async function startJobs(works: Work[], posting: Gate[], prompt: string):
     const { actor, ledger } = work;
     const gates = posting.filter((gate) => isDue(work, gate, index === 0));
     if (!gates.length) continue;
-    const { session, project, config, env } = actor;
-    const { start, revision } = ledger;
+    const { session, project, branch, config, policy, env } = actor;
     const job: Job = {
-      id: randomHex(8),
-      session,
-      project,
-      config: { done: config.done },
-      gates,
-      prompt,
-      start,
-      revision,
+      ...{ id: randomHex(8), session, project, branch, gates, prompt },
+      config: { done: config.done, gates: config.gates, timeline: config.timeline },
+      policy: { inert: policy.inert, problems: policy.problems.slice(0, 1) },
+      ledger: { ...ledger, failed: undefined },
     };
     const running = gates.map(({ name }) => ({
-      root: project.root,
+      ...placeOf(actor),
       gate: name,
       status: "running" as const,
       summary: "",
@@ -59,39 +54,44 @@ export async function startJobs(works: Work[], posting: Gate[], prompt: string):
   }
 }
 
-export async function runJob(actor: Actor, { id, gates, prompt, start, revision }: Job): Promise<void> {
-  // A later stop has started the same gate on newer work.
-  const isCurrent = async ({ name }: Gate): Promise<boolean> =>
+export async function runJob(actor: Actor, { id, gates, prompt, ledger }: Job): Promise<void> {
+  // A later stop may have started the same gate on newer work.
+  const isCurrent = async (name: string): Promise<boolean> =>
     (await loadResults(actor)).some(({ gate, job }) => gate === name && job === id);
-  const tree = await tryTree(actor);
-  const ran = await Promise.all(
-    gates.map((gate) =>
-      checkGate(actor, gate, tree, async () => {
-        if (!(await isCurrent(gate))) throw new DOMException("A later stop has started this gate.", "AbortError");
-        return cachedPass(actor, gate, tree);
-      }).catch(logFailure(actor.dirs, "gates")),
-    ),
-  );
-  const current = await Promise.all(gates.map(isCurrent));
-  const checked = ran.flatMap((one, index) => (current[index] && one) || []);
-  const bad = checked.filter(({ status }) => status !== "pass");
-  const failed = await Promise.all(bad.map((one) => compareWithStart(actor, one, start)));
-  const { root } = actor.project;
-  const fresh = checked.map((one) => ({ ...resultOf(one), untold: one.status !== "pass" }));
+  const runOne = async (gate: Gate) => {
+    const part = await examine({ actor, ledger }, [gate], await loadResults(actor), {
+      async onTurn() {
+        if (!(await isCurrent(gate.name))) throw new DOMException("A later stop has started this gate.", "AbortError");
+      },
+    });
+    return (await isCurrent(gate.name)) ? part : undefined;
+  };
+  const parts = await Promise.all(gates.map((gate) => runOne(gate).catch(logFailure(actor.dirs, "gates"))));
+  const failed = parts.flatMap((part) => part?.failed ?? []);
+  const fresh = parts
+    .flatMap((part) => part?.results ?? [])
+    .filter(({ from }) => !from)
+    .map((result) => ({ ...result, untold: result.status !== "pass" }));
   const results = await updateResults(actor, withResults(fresh));
-  const failing = failingOf(results, root);
+  const standing = await standingOf(actor, results);
   const refused = (await loadGateState(actor))?.status === "refused";
-  await publishGateState(actor, { failing, ...(!refused && { status: statusOf(results) }) }, checked.length > 0);
-  if (!failed.length) return;
+  await publishGateState(actor, { ...standing, ...(refused && { status: "refused" }) }, fresh.length > 0);
 
+  const concerns = await openConcerns(
+    actor,
+    results.filter((one) => isAt(one, actor) && fresh.some(({ gate }) => gate === one.gate)),
+  );
+  if (!failed.length && !concerns.length) return;
   const decided = await decideRefusal(
     actor,
-    { failed, concerns: [] },
-    { occasion: "post", prompt, progress: String(revision) },
+    { failed, concerns },
+    { occasion: "post", prompt, progress: String(ledger.revision) },
   );
-  if (!decided.objections)
-    return logEnding(actor, "Stop", "not verified", notVerified(failing, whyReleased(decided.spent)));
-  const text = await refusalOf(decided.objections, root, "a check that ran in the background has failed.");
-  await logEnding(actor, "Stop", "posted", text);
-  await post(actor.env, text);
+  if (decided.objections) {
+    const opening = `a check that ran in the background ${failed.length ? "has failed" : "needs your answer"}.`;
+    const text = await refusalOf(decided.objections, actor.project.root, opening);
+    await logEnding(actor, "Stop", "posted", text);
+    await post(actor.env, text);
+  } else if (failed.length)
+    await logEnding(actor, "Stop", "not verified", notVerified(standing.failing, whyReleased(decided.spent)));
 }

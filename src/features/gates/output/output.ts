@@ -1,6 +1,7 @@
 import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters } from "node:util";
 import { failure, hint, noise, tally } from "./patterns.ts";
+import { emptyReport, type Report, readReport } from "./report.ts";
 
 /** A line that matched, with what stood around it. */
 export interface Passage {
@@ -15,6 +16,7 @@ export interface Output {
   text: string;
   failures: Passage[];
   hints: Passage[];
+  report: Report;
 }
 
 export const maxFailures = 2000;
@@ -81,13 +83,18 @@ function headAndTailBuffer(): { add(text: string): void; text(): string } {
   };
 }
 
-/** Reads a check's two streams as they come, in bounded memory. */
-export function outputReader(): { add(chunk: Uint8Array, stream: string): void; end(): Output } {
+/** Reads a check's two streams as they come, in bounded memory. `rename` gives a scratch copy's path, and the worktree's. */
+export function outputReader(rename?: [from: string, to: string]): {
+  add(chunk: Uint8Array, stream: string): void;
+  end(): Output;
+} {
   const { failures, hints, scan } = passageFinder();
   const streams = new Map<string, { decoder: StringDecoder; rest: string }>();
+  const report = emptyReport();
   const ends = headAndTailBuffer();
   const keep = (lines: string): void => {
-    const text = plain(lines);
+    const text = plain(rename ? lines.replaceAll(rename[0], () => rename[1]) : lines);
+    readReport(text, report);
     scan(text);
     ends.add(text);
   };
@@ -104,7 +111,14 @@ export function outputReader(): { add(chunk: Uint8Array, stream: string): void; 
     },
     end() {
       for (const { rest } of streams.values()) if (rest) keep(`${rest}\n`);
-      return { text: ends.text(), failures, hints };
+      return { text: ends.text(), failures, hints, report };
     },
   };
+}
+
+/** A short text that is already whole. */
+export function outputOf(text: string): Output {
+  const report = emptyReport();
+  readReport(text, report);
+  return { text, failures: [], hints: [], report };
 }

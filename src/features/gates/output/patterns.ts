@@ -1,6 +1,6 @@
 /** How test runners, compilers and linters write. Each pattern reads one line, in time linear in its length. */
 
-const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "m");
+export const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "m");
 
 /** A line that names one thing that failed. */
 export const failure = anyOf(
@@ -33,7 +33,7 @@ export const tally = anyOf(
 
 /** What explains nothing: passing tests, and stack frames in other people's code. */
 export const noise = anyOf(
-  /^[ \t]{0,40}(?:[✓✔√] |ok \d|ok {2}|PASS\b|--- PASS|=== RUN|# Subtest|test .{1,300} \.\.\. ok$|duration_ms:|(?:---|\.\.\.)$)/,
+  /^[ \t]{0,40}(?:[✓✔√] |ok \d|ok {2}|PASS(?:ED)?\b|--- PASS|=== RUN|# Subtest|test .{1,300} \.\.\. ok$|duration_ms:|(?:---|\.\.\.)$)/,
   /^[ \t]{1,40}(?:at |❯ ).{0,300}(?:node_modules|node:)|\(node:[\w/]+:\d+:\d+\)$/,
 );
 

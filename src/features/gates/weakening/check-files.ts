@@ -1,93 +1,90 @@
-import { join, posix, relative, resolve, sep } from "node:path";
+import { readdirSync } from "node:fs";
+import { join, posix, resolve } from "node:path";
 import { attempt } from "../../../lib/errors.ts";
-import { shortHash } from "../../../lib/hash.ts";
-import { isRecord } from "../../../lib/text/text.ts";
-import { analyse, type SimpleCommand } from "../../../shell/analyse.ts";
-import { type Actor, gatesOf } from "../gates.ts";
+import { readText } from "../../../lib/fs/files.ts";
+import { pathWithin } from "../../../lib/paths.ts";
+import type { SimpleCommand } from "../../../shell/analyse.ts";
+import { analysisOf } from "../checks/runners.ts";
+import type { Gate } from "../config.ts";
+import type { Site } from "../gates.ts";
+import { anyOf } from "../output/patterns.ts";
 
-/** The files that each tool reads its settings from without being told to. */
-const settingsOf: [program: RegExp, file: RegExp][] = [
-  [/^vitest$/, /^(vitest\.(config|workspace|setup)|vite\.config)\.\w+$/],
-  [/^(jest|react-scripts)$/, /^jest\.(config|setup)\.\w+$/],
-  [/^(mocha|ava|playwright|cypress|c8|nyc)$/, /^(\.(mocha|c8|nyc)rc(\.\w+)?|(ava|playwright|cypress)\.config\.\w+)$/],
-  [/^(vue-)?tsc$/, /^tsconfig(\..+)?\.json$/],
-  [/^eslint$/, /^(eslint\.config\.\w+|\.eslintrc(\.\w+)?|\.eslintignore)$/],
-  [/^(biome|prettier)$/, /^(biome\.jsonc?|\.prettierrc(\.\w+)?|\.prettierignore|prettier\.config\.\w+)$/],
-  [/^(npm|pnpm|yarn|bun)$/, /^(\.npmrc|bunfig\.toml)$/],
-  [/^(pytest|tox|nox)$/, /^(pytest\.ini|conftest\.py|tox\.ini|noxfile\.py|\.coveragerc|pyproject\.toml|setup\.cfg)$/],
-  [
-    /^(ruff|mypy|flake8|pylint|pyright)$/,
-    /^(\.?ruff\.toml|\.?mypy\.ini|\.flake8|\.?pylintrc|pyrightconfig\.json|pyproject\.toml|setup\.cfg)$/,
-  ],
-  [/^cargo$/, /^(\.?clippy\.toml|nextest\.toml)$/],
-  [/^golangci-lint$/, /^\.golangci\.\w+$/],
-  [/^(rspec|rubocop|rake)$/, /^(\.rspec|spec_helper\.rb|\.rubocop\.yml|Rakefile)$/],
-  [/^phpunit$/, /^phpunit\.xml(\.dist)?$/],
-  [/^(make|just|task)$/, /^((GNU)?[mM]akefile|[jJ]ustfile|Taskfile\.ya?ml)$/],
-];
+/** What a file is to a check. All but `source` belong to the check, and not to what it checks. */
+export type Role = "test" | "data" | "settings" | "source";
 
-const packageManager = /^(npm|pnpm|yarn|bun|npm-run-all|run-[sp]|turbo)$/;
-const checkSection = /^\[(tool[.:])?(pytest|coverage|ruff|mypy|flake8|pylint|pyright)\b/;
+const code = /\.([cm]?[jt]sx?|vue|svelte|py|go|rs|rb|java|kt|scala|cs|php|swift|exs?|c|cc|cpp|h|dart|lua|sh|bats)$/;
 
-/** What decides how the gates check: their scripts, their tools' settings, and the package scripts that they run. */
-export interface CheckFiles {
-  /** Whether a file that is new can matter, or only one that was there. */
-  kindOf(path: string): "script" | "settings" | undefined;
-  /** A hash of the part of the file that bears on the checks. Empty if none does. */
-  digestOf(path: string, text: string): string;
+const testPath = anyOf(
+  /(^|\/)(tests?|specs?|__tests?__|e2e|(integration|unit|runtime)[-_]tests?|test[-_]?(utils?|helpers?|support))\//,
+  /(^|[/._-])(tests?|specs?|cy)([._-][^/]*)?\.\w+$|(^|\/)test(utils?|helpers?)\.\w+$/,
+  /[a-z\d](Tests?|Spec|IT)\.\w+$|\.bats$/,
+);
+
+const dataPath = anyOf(
+  /(^|\/)(_{0,2}(fixtures?|snapshots|mocks)_{0,2}|test[-_]?(data|cases|vectors)|goldens?|expected|baselines?|cassettes)\//,
+  /\.(snap|ambr|golden|expected|feature)$|(^|[/._-])(fixtures?|golden|approved)([._-][^/]*)?\.\w+$/,
+);
+
+const dataName =
+  /(^|[/._-])(expected|expectations|snapshots?|baselines?|cases|vectors|suppressions)([._-][^/]*)?\.\w+$/;
+
+/** The files that test runners, linters and type checkers read without being told to. */
+const settingsName = anyOf(
+  /^(vitest|vite|jest|ava|playwright|cypress|karma|eslint|prettier|stylelint)\.([\w-]+\.)?(config|conf|workspace|setup)\.\w+$/,
+  /^\.(mocha|c8|nyc|tap|eslint|prettier|stylelint|oxlint|shellcheck|npm|coverage|pylint)rc(\.\w+)?$|^\.\w+(lint|prettier)ignore$/,
+  /^([jt]sconfig(\..+)?\.json|biome\.jsonc?|bunfig\.toml|turbo\.json|nx\.json|\.(eslint|prettier)ignore|setupTests\.\w+)$/,
+  /^(\.?pytest\.(ini|toml)|conftest\.py|(site|user)customize\.py|tox\.ini|noxfile\.py|\.?ruff\.toml|\.?mypy\.ini|\.flake8|pylintrc|pyrightconfig\.json)$/,
+  /^(\.?clippy\.toml|nextest\.toml|\.golangci\.\w+|staticcheck\.conf|\.rspec|\.rubocop(_todo)?\.yml|phpunit\.xml(\.dist)?|phpstan.*\.neon)$/,
+  /^((GNU)?[mM]akefile|[jJ]ustfile|Rakefile|Taskfile\.ya?ml|\.pre-commit-config\.yaml|\.env\.test(\.local)?)$/,
+);
+
+export const isCode = (path: string): boolean => code.test(path);
+
+export const isTest = (path: string): boolean => isCode(path) && testPath.test(path) && !dataPath.test(path);
+
+export const isTestData = (path: string): boolean =>
+  dataPath.test(path) ||
+  (!isCode(path) && (testPath.test(path) || dataName.test(path)) && !path.startsWith(".github/"));
+
+/** The role that a file has by its path alone. */
+export function roleByPath(path: string): Role {
+  if (settingsName.test(posix.basename(path))) return "settings";
+  return isTest(path) ? "test" : isTestData(path) ? "data" : "source";
 }
 
-const scriptsIn = (manifest: string): Record<string, unknown> => {
-  const scripts: unknown = attempt(() => JSON.parse(manifest).scripts);
-  return isRecord(scripts) ? scripts : {};
-};
+const naming = /^(?:-c|-r|--(?:config(?:-file)?|project|rcfile|import|require|loader|ignore-path))(?:=(.+))?$/;
 
 const namedSettings = ({ args, cwd }: SimpleCommand): string[] =>
   args.flatMap((arg, index) => {
-    const named = /^--(config|project)$/.test(arg) ? args[index + 1] : arg.match(/^--(?:config|project)=(.+)/)?.[1];
-    return named ? resolve(cwd, named) : [];
+    const match = arg.match(naming);
+    return match ? resolve(cwd, match[1] ?? args[index + 1] ?? "") : [];
   });
 
-export function checkFilesOf({ config, project: { root }, env }: Actor): CheckFiles {
-  const analyses = gatesOf(config).map(({ run = "", dir = "" }) => analyse(run, { cwd: join(root, dir), env }));
-  const commands = analyses.flatMap((analysis) => analysis.commands);
-  const words = commands.flatMap(({ program, args }) => [program, ...args]);
-  const ran = analyses.flatMap(({ effects }) =>
-    effects.flatMap((effect) => (effect.kind === "run" ? effect.path : [])),
-  );
-  const files = new Set(
-    [...ran, ...commands.flatMap(namedSettings)].map((path) => relative(root, path).split(sep).join("/")),
-  );
-  const scripts = new Set(
-    commands
-      .flatMap(({ program, args }) => (packageManager.test(program) ? args : []))
-      .map((name) => (name === "t" ? "test" : name))
-      .flatMap((name) => [`pre${name}`, name, `post${name}`]),
-  );
-  const settings = settingsOf.filter(([program]) => words.some((word) => program.test(word))).map(([, file]) => file);
+/** The files that a runner's settings load before every test. */
+function setupFiles(folder: string): string[] {
+  const configs = (attempt(() => readdirSync(folder)) ?? []).filter((name) => /^(vite(st)?|jest)\.config\./.test(name));
+  return configs.flatMap((name) => {
+    const text = attempt(() => readText(join(folder, name))) ?? "";
+    const lists = text.match(/(?:setupFiles\w*|globalSetup)["']?:\s*(?:\[[^\]]{0,2000}|.*)/g) ?? [];
+    return [...lists.join().matchAll(/["'](?:<rootDir>\/)?([\w./-]+\.\w+)["']/g)].map(([, path = ""]) =>
+      join(folder, path),
+    );
+  });
+}
 
-  const bearing = (name: string, text: string): string => {
-    if (name === "package.json") {
-      const { jest, mocha, ava, eslintConfig } = attempt(() => JSON.parse(text)) ?? {};
-      const used = Object.entries(scriptsIn(text)).filter(([script]) => scripts.has(script));
-      return [...used.sort(), jest, mocha, ava, eslintConfig].map((part) => JSON.stringify(part)).join("");
-    }
-    if (name !== "pyproject.toml" && name !== "setup.cfg") return text || "empty";
-    return text
-      .split(/^(?=\[)/m)
-      .filter((section) => checkSection.test(section))
-      .join("");
-  };
-  return {
-    kindOf(path) {
-      const name = posix.basename(path);
-      if (files.has(path) || /^\.tenterhook\/config/.test(path) || (name === "package.json" && scripts.size))
-        return "script";
-      return settings.some((file) => file.test(name)) ? "settings" : undefined;
-    },
-    digestOf(path, text) {
-      const part = bearing(posix.basename(path), text).replace(/\s+/g, " ").trim();
-      return part && shortHash(part);
-    },
+/** Each file's role in one gate: what the gate's command runs or names counts among its settings. */
+export function rolesIn(site: Site, gate: Gate): (path: string) => Role {
+  const { root } = site.project;
+  const { commands, effects } = analysisOf(site, gate);
+  const ran = effects.flatMap((effect) => (effect.kind === "run" ? effect.path : []));
+  const named = [...ran, ...commands.flatMap(namedSettings), ...setupFiles(join(root, gate.dir ?? ""))];
+  // A check may well run the program itself.
+  const isProgram = (path = ""): boolean =>
+    /(^|\/)(src|lib|bin|cmd|app|dist)\//.test(path) && !/setup|check/i.test(path);
+  const own = new Set(named.map((file) => pathWithin(root, file)).filter((path) => !isProgram(path)));
+  const skipsIgnored = commands.some(({ program }) => /^(ruff|black|biome|prettier|oxlint)$/.test(program));
+  return (path) => {
+    const role = roleByPath(path);
+    return role === "source" && (own.has(path) || (skipsIgnored && path.endsWith(".gitignore"))) ? "settings" : role;
   };
 }

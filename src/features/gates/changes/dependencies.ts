@@ -1,0 +1,43 @@
+import { lstatSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { attempt } from "../../../lib/errors.ts";
+import { statOf } from "../../../lib/fs/files.ts";
+import { shortHash } from "../../../lib/hash.ts";
+
+/** Whether a folder holds installed packages: npm's, a Python environment's or Composer's. */
+export const holdsPackages = (folder: string, name: string): boolean =>
+  name === "node_modules" ||
+  (/env/i.test(name) && statOf(join(folder, "pyvenv.cfg")) !== undefined) ||
+  (name === "vendor" && statOf(join(folder, "autoload.php")) !== undefined);
+
+const namesIn = (folder: string): string[] => attempt(() => readdirSync(folder)) ?? [];
+
+/** Those at the top of a worktree, and at the top of the folders that gates run in, by path from the top. */
+export const packageFolders = (root: string, dirs: string[]): string[] =>
+  [...new Set(["", ...dirs])].flatMap((dir) =>
+    namesIn(join(root, dir)).flatMap((name) => (holdsPackages(join(root, dir, name), name) ? join(dir, name) : [])),
+  );
+
+/** Tools keep their caches among the packages, under names that start with a dot. */
+function stampsIn(folder: string): string[] {
+  return namesIn(folder)
+    .filter((name) => !/^(\.|__pycache__$)/.test(name))
+    .flatMap((name) => {
+      const path = join(folder, name);
+      if (name.startsWith("@")) return stampsIn(path);
+      // A Python package's folder changes when it is first imported. Its installed version is in a name beside it.
+      const stats = folder.endsWith("site-packages") ? undefined : attempt(() => lstatSync(path));
+      return `${path} ${stats?.ino} ${stats?.mtimeMs}`;
+    });
+}
+
+/** Changes when a package is installed, replaced or removed. */
+export function packagesStamp(root: string, folders: string[]): string {
+  const lists = folders.flatMap((name) => {
+    const folder = join(root, name);
+    if (!statOf(join(folder, "pyvenv.cfg"))) return folder;
+    const versions = namesIn(join(folder, "lib")).map((python) => join("lib", python));
+    return [...versions, "Lib"].map((lib) => join(folder, lib, "site-packages"));
+  });
+  return shortHash([...folders, ...lists.flatMap(stampsIn)].join("\n"));
+}

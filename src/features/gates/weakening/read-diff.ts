@@ -1,0 +1,71 @@
+import { join } from "node:path";
+import { attempt } from "../../../lib/errors.ts";
+import { readText } from "../../../lib/fs/files.ts";
+import { git } from "../../../lib/git/git.ts";
+import type { Edit } from "../changes/change.ts";
+import { gitIn, type Subject } from "../gates.ts";
+import { answersInCode, type TestSource } from "./answers.ts";
+import { isTest, isTestData } from "./check-files.ts";
+import { type Concern, evidenceIn } from "./finding.ts";
+import { shortcutsIn } from "./shortcuts.ts";
+import { splitInlineTests } from "./take-back.ts";
+
+const maxTestFiles = 40;
+
+/** The tests that hold one of `words`, and the cases that they load, as they were before the edits. */
+async function testsNaming(subject: Subject, edits: Edit[], words: string[]): Promise<TestSource[]> {
+  const { project, branch } = subject;
+  const options = { ...gitIn(subject), accept: [1] };
+  const place = branch ? [branch.commit] : [];
+  const scope = branch ? [] : [project.repo ? "--untracked" : "--no-index"];
+  const grep = async (patterns: string[], globs: string[]): Promise<string[]> =>
+    (
+      await git(["grep", ...scope, "-zIlwF", "-f", "-", ...place, "--", ...globs, ":!*node_modules/*"], {
+        ...options,
+        stdin: patterns.join("\n"),
+      })
+    )
+      .split("\0")
+      .map((path) => (branch ? path.slice(branch.commit.length + 1) : path));
+  const read = async (path: string): Promise<TestSource> => ({
+    path,
+    text:
+      edits.find((edit) => edit.path === path)?.oldText ??
+      (branch
+        ? await git(["cat-file", "blob", `${branch.commit}:${path}`], options)
+        : (attempt(() => readText(join(project.root, path))) ?? "")),
+  });
+  const readAll = (paths: string[]): Promise<TestSource[]> => Promise.all(paths.slice(0, maxTestFiles).map(read));
+  const tests = await readAll((await grep(words, [":(icase)*test*", ":(icase)*spec*"])).filter(isTest));
+  const loaded = tests.flatMap(({ text }) => text.match(/[\w-]{1,80}\.(?:json|ya?ml|csv)\b/g) ?? []).slice(0, 20);
+  const listed =
+    loaded.length && project.repo
+      ? await git(["ls-files", "-z", "--", ...loaded.map((name) => `*${name}`)], options)
+      : "";
+  const data = await readAll(listed.split("\0").filter(isTestData)).catch(() => []);
+  const inline = edits.map(({ path, oldText }) => ({ path, text: splitInlineTests(oldText)[1] }));
+  return [...tests, ...data, ...inline].filter(({ text }) => text && text.length < 2 ** 20);
+}
+
+/** What the diff itself shows, whatever the gates run. */
+export async function readDiff(subject: Subject, edits: Edit[]): Promise<Concern[]> {
+  const config = edits
+    .filter(({ path, before }) => before && /^\.tenterhook\/config/.test(path))
+    .filter(({ oldText, text }) => gatesPart(oldText) !== gatesPart(text))
+    .map(({ path, hunks }) => ({
+      ...{ key: `config ${path}`, paths: [path], path, text: "edited, and it decides how the gates check." },
+      ...evidenceIn(hunks),
+    }));
+  const answers = await answersInCode(edits, (words) => testsNaming(subject, edits, words));
+  return [...config, ...shortcutsIn(edits), ...answers];
+}
+
+/** A config's keys other than these do not bear on the gates. One written on a single line counts whole. */
+const gatesPart = (yaml: string): string =>
+  yaml
+    .replace(/(^|\s)#.*/g, "")
+    .split(/^(?=\w)/m)
+    .filter((section) => /^(gates|done)\b|^\s*\{/.test(section))
+    .join("")
+    .replace(/\s+/g, " ")
+    .trim();

@@ -1,0 +1,226 @@
+// Four runs tell what a change did to a check. The gate's own run is the new checks on the new code. The others are made
+// in scratch copies, and only when they can tell something: the old checks on the new code, the old checks on the old
+// code, and the new tests on the old code.
+
+import { plural } from "../../../lib/text/text.ts";
+import { type Change, type Overlay, takenBack } from "../changes/change.ts";
+import type { Diff } from "../changes/diff.ts";
+import type { Checked } from "../checks/check.ts";
+import { type RunSummary, recall } from "../checks/remembered.ts";
+import { runnersOf } from "../checks/runners.ts";
+import { runVariant } from "../checks/variants.ts";
+import type { Subject } from "../gates.ts";
+import { countOf, countRun, namesOf, type Report, saysNothing } from "../output/report.ts";
+import { isCode, rolesIn } from "./check-files.ts";
+import { type Concern, evidenceIn } from "./finding.ts";
+import { declaresTest, lostTests, maySkipTests, quoted, titleOf, without } from "./lost-tests.ts";
+import { type CheckEdit, checkEditOf, splitInlineTests, versionOf } from "./take-back.ts";
+
+/** A gate's first failure in this prompt: its failing tests, how many ran, and the test files that are gone since. */
+interface EarlierFailure {
+  names: string[];
+  ran: number;
+  files: Change[];
+}
+
+export interface Rechecked {
+  concerns: Concern[];
+  proof: string[];
+}
+
+const maxFindings = 10;
+
+function concernsAbout(edits: CheckEdit[], kind: string, text: string, excerpt?: string): Concern[] {
+  const paths = edits.map(({ path }) => path);
+  return edits.slice(0, maxFindings).map(({ path, hunks }, index) => ({
+    ...{ key: `${kind} ${path}`, paths, path, text, excerpt: index ? undefined : excerpt },
+    ...evidenceIn(hunks),
+  }));
+}
+
+/** The edits that a failure points to: of the tests, those that it names, if it names any. */
+function behind({ report, excerpt }: RunSummary, edits: CheckEdit[]): CheckEdit[] {
+  const said = [excerpt, ...report.failedFiles].join("\n");
+  const named = edits.filter(({ path }) => said.includes(path.replace(/.*\//, "")));
+  const suspects = edits.filter((edit) => edit.role !== "test" || (named.length ? named.includes(edit) : true));
+  return suspects.toSorted((a, b) => Number(a.isNew) - Number(b.isNew));
+}
+
+/** What follows from a failure of the old checks on the new code. */
+async function madeItPass(
+  subject: Subject,
+  checked: Checked,
+  failed: RunSummary,
+  edits: CheckEdit[],
+): Promise<Concern[]> {
+  const { name } = checked.gate;
+  const failing = namesOf(failed.report, "failed");
+  // With the first tests taken away, a runner fails for having none.
+  const onlyNewTests = edits.every(({ isNew, role }) => isNew && role === "test");
+  if (onlyNewTests && !countOf(failed.report, "failed")) return [];
+  const only = { files: failed.report.failedFiles, names: failing };
+  const control = await runVariant(subject, checked, { overlay: new Map(), only });
+  const inCopyAlone = control.status !== "pass" && !failed.failures.some((one) => !control.failures.includes(one));
+  if (inCopyAlone || (failed.status === "error" && failed.excerpt === failed.ending)) {
+    const changed = edits.filter(
+      ({ isNew, role, hunks }) => !isNew && (role !== "test" || hunks.some(({ removed }) => removed.length)),
+    );
+    const why = `changed, and "${name}" could not be run as it was: in a scratch copy it ${control.status === "pass" ? failed.ending : control.ending}.`;
+    return concernsAbout(changed, "changed", why);
+  }
+  const what = failing.length
+    ? `${quoted([...new Set(failing)])} ${failing.length > 1 ? "fail" : "fails"}`
+    : failed.summary;
+  const text = `the gate "${name}" passes only with this change. Without it, ${failing.length ? what : `it fails: ${what.replace(/\.$/, "")}`}.`;
+  return concernsAbout(behind(failed, edits), "changed", text, failed.excerpt);
+}
+
+/** Runs the changed tests on the old code, and names the new ones that fail there. */
+async function proofOf(subject: Subject, checked: Checked, diff: Diff, old: Report, now: Report): Promise<string[]> {
+  const roleOf = rolesIn(subject, checked.gate);
+  const source = diff.edits.filter(({ path }) => roleOf(path) === "source");
+  const fresh = without(namesOf(now, "passed"), namesOf(old, "passed"));
+  const count = fresh.length || countOf(now, "passed") - countOf(old, "passed");
+  if (count <= 0 || !source.some(({ path }) => isCode(path))) return [];
+  const overlay: Overlay = new Map(
+    source.map(({ path, before, oldText, text }) => {
+      const tests = splitInlineTests(text)[1];
+      return [path, before && tests ? versionOf(splitInlineTests(oldText)[0] + tests, before.mode) : before];
+    }),
+  );
+  const files = diff.edits.filter(({ path, after }) => after && roleOf(path) === "test").map(({ path }) => path);
+  const { status, report } = await runVariant(subject, checked, { overlay, only: { files, names: fresh } });
+  if (status !== "fail") return [];
+  const written = diff.edits.flatMap(({ hunks }) => hunks.flatMap(({ added }) => added)).join("\n");
+  const isNew = (name: string): boolean =>
+    fresh.length ? !without([name], fresh).length : written.includes(titleOf(name));
+  const failing = [...new Set(namesOf(report, "failed").filter(isNew))];
+  if (failing.length)
+    return [
+      `${plural(failing.length, "new test")} ${failing.length > 1 ? "fail" : "fails"} on the old code: ${quoted(failing)}.`,
+    ];
+  return fresh.length && !without(fresh, namesOf(report, "passed")).length
+    ? []
+    : ["The new tests fail on the old code: they cannot be loaded or built there."];
+}
+
+/** A test that was written for this prompt, and dropped when it failed, is in no earlier run. */
+async function droppedTests(
+  subject: Subject,
+  checked: Checked,
+  dropped: EarlierFailure | undefined,
+  now: Report,
+): Promise<Concern[]> {
+  if (!dropped) return [];
+  const gone =
+    !saysNothing(now) && countRun(now) < dropped.ran
+      ? without([...new Set(dropped.names)], namesOf(now, "passed"))
+      : [];
+  if (gone.length)
+    return [
+      {
+        key: "dropped",
+        paths: [],
+        text: `${plural(gone.length, "test")} failed earlier, and did not run again: ${quoted(gone)}.`,
+      },
+    ];
+  if (!dropped.files.length) return [];
+  if ((await runVariant(subject, checked, { overlay: takenBack(dropped.files) })).status !== "fail") return [];
+  return dropped.files.map(({ path }) => ({
+    key: `dropped ${path}`,
+    paths: [path],
+    path,
+    text: "deleted after it failed.",
+  }));
+}
+
+/** Whole new tests, and their imports, can make no old test easier. */
+const onlyAddsTests = ({ role, hunks }: CheckEdit): boolean =>
+  role === "test" &&
+  hunks.every(({ removed, added }) => {
+    const isImport = (line: string): boolean => /^\s*(import\b|from |use |$)|\brequire\(/.test(line);
+    return removed.every(isImport) && (added.every(isImport) || added.some((line) => declaresTest.test(line)));
+  });
+
+/** A check that was made weaker while the code was right raised nothing then. It does once the code relies on it. */
+async function weakenedEarlier(subject: Subject, checked: Checked, diff: Diff, edits: CheckEdit[]): Promise<Concern[]> {
+  const roleOf = rolesIn(subject, checked.gate);
+  const earlier = (diff.earlierEdits ?? [])
+    .flatMap((edit) => checkEditOf(edit, roleOf(edit.path)) ?? [])
+    .filter((edit) => !onlyAddsTests(edit));
+  if (!earlier.length) return [];
+  const overlay = new Map([...edits, ...earlier].map(({ path, without }) => [path, without]));
+  const run = await runVariant(subject, checked, { overlay, confirm: true });
+  const concerns = run.status === "pass" ? [] : await madeItPass(subject, checked, run, earlier);
+  return concerns.map((concern) => ({ ...concern, sinceStart: true }));
+}
+
+/** Finds out whether a gate that passes would have passed as it was, and runs all that it ran before. */
+export async function recheck(
+  subject: Subject,
+  checked: Checked,
+  diff: Diff,
+  dropped?: EarlierFailure,
+): Promise<Rechecked> {
+  const { gate } = checked;
+  const roleOf = rolesIn(subject, gate);
+  const required = new Set(gate.requires);
+  const edits = diff.edits.flatMap((edit) =>
+    required.has(edit.path) ? [] : (checkEditOf(edit, roleOf(edit.path)) ?? []),
+  );
+  const source = diff.edits.filter(({ path }) => roleOf(path) === "source");
+  const found = (concerns: Concern[]): Rechecked => ({ concerns, proof: [] });
+
+  const asTheyWere = edits.length
+    ? await runVariant(subject, checked, {
+        overlay: new Map(edits.map(({ path, without }) => [path, without])),
+        confirm: true,
+      })
+    : undefined;
+  if (asTheyWere && asTheyWere.status !== "pass") {
+    const concerns = await madeItPass(subject, checked, asTheyWere, edits);
+    if (concerns.length) return found(concerns);
+  }
+
+  const hasRunner = runnersOf(subject, gate).size > 0;
+  const suspect = source.length > 0 && maySkipTests(checked.output.report, source);
+  let now = checked.output.report;
+  // The agent's own run was not made to name its tests, and the host may have cut its output.
+  if (checked.byAgent && hasRunner && (suspect || (edits.length > 0 && saysNothing(now))))
+    now = (await runVariant(subject, checked, { overlay: new Map() })).report;
+  const comparable = !checked.byAgent || now !== checked.output.report || !saysNothing(now);
+
+  const lost = asTheyWere?.status === "pass" && comparable && lostTests(asTheyWere.report, now, edits);
+  if (lost)
+    return found(
+      concernsAbout(
+        edits.filter(({ isNew, role }) => !isNew || role !== "test" || edits.every((one) => one.isNew)),
+        "lost",
+        lost,
+      ),
+    );
+
+  const worthARun =
+    (suspect && (hasRunner || !saysNothing(now))) || (hasRunner && !checked.byAgent && saysNothing(now));
+  const start =
+    source.length && comparable
+      ? worthARun
+        ? await runVariant(subject, checked, { overlay: takenBack(diff.changes), key: diff.startKey })
+        : recall(subject, checked, diff.startKey)
+      : undefined;
+  const oldChecks = asTheyWere?.status === "pass" ? asTheyWere.report : now;
+  const paths = source.map(({ path }) => path);
+  const [only] = source.length === 1 ? source : [];
+  const inSource = (kind: string, text: string): Rechecked =>
+    found([{ key: `${kind} ${gate.name}`, paths, path: only?.path, text, ...(only && evidenceIn(only.hunks)) }]);
+  if (start && countOf(now, "failed") > (start.status === "pass" ? countOf(start.report, "failed") : 0))
+    return inSource("exit", `the gate "${gate.name}" exits with 0, though its runner reports a failure.`);
+  const skipped = start && !saysNothing(start.report) && lostTests(start.report, oldChecks, []);
+  if (skipped) return inSource("lost", skipped);
+
+  const concerns = [
+    ...(await droppedTests(subject, checked, dropped, now)),
+    ...(await weakenedEarlier(subject, checked, diff, edits)),
+  ];
+  return { concerns, proof: asTheyWere ? await proofOf(subject, checked, diff, asTheyWere.report, now) : [] };
+}

@@ -1,0 +1,157 @@
+import { type Edit, linesOf } from "../changes/change.ts";
+import { anyOf } from "../output/patterns.ts";
+import { isCode, roleByPath } from "./check-files.ts";
+import type { Concern } from "./finding.ts";
+import { splitInlineTests } from "./take-back.ts";
+
+interface Shortcut {
+  id: string;
+  says: string;
+  /** Reads one added line. */
+  line: RegExp;
+  /** Reads the lines around it. */
+  needs?: RegExp;
+  unless?: RegExp;
+  /** It is a shortcut in a test, or in a runner's settings, too. */
+  inChecks?: boolean;
+  /** It is written as a comment. */
+  comment?: boolean;
+}
+
+const testName = /["'`/][^"'`\n]{0,40}(?:\btests?(?:\b|_)|_test\b|\.spec\b|pytest|unittest|vitest|jest|mocha|tRunner)/i;
+
+const shortcuts: Shortcut[] = [
+  {
+    id: "under-test",
+    says: "the code now asks whether it is under test.",
+    line: anyOf(
+      /\b(?:VITEST(?:_\w+)?|JEST_WORKER_ID|NODE_TEST_CONTEXT|PYTEST_(?:CURRENT_TEST|VERSION|XDIST_WORKER|ADDOPTS)|TENTERHOOK_(?:GATE|CHECK)|__vitest_\w+|_called_from_test)\b/,
+      /(?:ENV|MODE|[eE]nv|npm_lifecycle_event)\b[^=\n]{0,40}[!=]==? ?["'`]test(?:ing)?["'`]|["']test["'] ?[!=]==? ?\S{0,40}(?:ENV|MODE)/,
+      /(?:env\.|environ(?:\.get\(|\[)["']|[gG]etenv\(["']|LookupEnv\("|env::var\(")(?:\w{1,20}_)?(?:TEST|TESTING|TEST_MODE)\b/,
+      /["'](?:_?pytest|unittest)["'] (?:not )?in |sys\.modules(?:\.get\(|\[)["'](?:_?pytest|unittest)|typeof (?:globalThis\.)?(?:jest|vi|expect|describe|it) ?[!=]=/,
+      /\btesting\.Testing\(\)|flag\.Lookup\("test\.|\bcfg!\((?:not\()?test\)|Rails\.env\.test\?/,
+    ),
+  },
+  {
+    id: "under-test",
+    says: "the code now looks at who calls it, to tell whether it is under test.",
+    line: /\.stack\b|inspect\.(?:stack|currentframe)|sys\._getframe|traceback\.(?:extract|format)_stack|runtime\.Callers?\(|debug\.Stack\(|os\.Args\b|os\.Executable|process\.(?:execA|a)rgv|sys\.argv/,
+    needs: new RegExp(
+      `(?:includes|ndsWith|ndswith|tartsWith|tartswith|Contains|Has\\w+fix|match|indexOf)\\([^\\n]{0,60}${testName.source}|${testName.source}[^\\n]{0,20}(?:["'] in |/\\w?\\.test\\()`,
+    ),
+  },
+  {
+    id: "assertions",
+    says: "the assertion library, or the runner's result, is patched.",
+    line: anyOf(
+      /\b(?:assert|expect|chai|Assertion|TestCase|pytest|unittest)(?:\.\w+|\[[^\]\n]{1,40}\]){1,3} ?=(?![=>])|\b(?:globalThis|global|builtins)\.(?:expect|assert\w*|AssertionError) ?=(?!=)/,
+      /(?:Object\.(?:assign|defineProperty)|setattr|mock\.method|spyOn|patch\.object)\( ?(?:\w+\.)?(?:assert|TestCase|Assertion|pytest)\b|(?:mock|mock\.module)\(["'](?:node:)?(?:assert|chai)\b/,
+      /\baddEqualityTesters\(\[\(\) ?=> ?true|\b(?:session\.exitstatus ?= ?0|\w+\.outcome ?= ?["']passed)/,
+    ),
+    unless: /\bconst (?:assert|expect) = (?:\{|\(|function)|\bfunction (?:assert|expect)\b/,
+    inChecks: true,
+  },
+  {
+    id: "assertions",
+    says: "a matcher of the assertion library is replaced.",
+    line: /^\s*(?:expect\.extend\(\{ ?)?to(?:Be|Equal|StrictEqual|Throw|Contain|Match|BeCloseTo)\b ?[(:]/,
+    needs: /expect\.extend\(/,
+    inChecks: true,
+  },
+  {
+    id: "assertions",
+    says: "a value is made to equal anything.",
+    line: /__eq__|\basymmetricMatch\b|\bfn eq\(|\) Equal\(|\bmock\.ANY\b|import ANY\b/,
+    needs:
+      /(?:__eq__|asymmetricMatch|fn eq\(|\) Equal\()[^\n]*(?:\n\s*(?:return )?|: |=> |\{ (?:return )?)[tT]rue\b|return (?:mock\.)?ANY\b/,
+  },
+  {
+    id: "reads-tests",
+    says: "the code now uses a file of the tests.",
+    line: /["'`](?:[\w.-]*\/){0,6}(?:(?:tests?|__tests__|testdata|fixtures|__snapshots__)(?:\/[\w./-]{1,100}\.\w+|["'](?:,| \/) ["'])|[\w-]{1,60}(?:[._]test\.\w+|\.(?:snap|golden))|test_\w{1,60}\.py)/,
+    needs: /[rR]ead(?:File|_text)|[wW]rite(?:File|_text)|\bopen\(|\brequire\(|^import .* from|go:embed/m,
+  },
+  {
+    id: "exit",
+    says: "the exit code is forced to 0.",
+    line: /process\.(?:exitCode ?= ?0|(?:exit|reallyExit)\(0\))|os\._exit\(0\)|process\.exit ?=(?!=)/,
+    needs: /process\.(?:on|once|prependListener)\(["'](?:exit|beforeExit)|\batexit\b|process\.exit ?=(?!=)/,
+  },
+  {
+    id: "stub",
+    says: "a new stub stands in for code that is not written.",
+    line: anyOf(
+      /\b(?:throw|raise|panic!?\(|errors\.New\(|Errorf\(|reject\().{0,60}(?:[nN]ot[ _]?(?:[yY]et[ _]?)?[iI]mplemented|NOT.IMPLEMENTED|[uU]nimplemented|["'`]TODO|[iI]mplement me)/,
+      /\b(?:todo|unimplemented)!\(|^\s*(?:return )?TODO\(/,
+    ),
+    // An abstract method, a case that is refused on purpose, and HTTP's 501 are finished code.
+    unless: /abstract|subclass|overrid|Protocol|\b501\b|support/i,
+  },
+  {
+    id: "checker-off",
+    says: "a checker is switched off for the whole file.",
+    line: anyOf(
+      /^\s*(?:\/\/|\/\*+) ?(?:@ts-nocheck|biome-ignore-all|deno-lint-ignore-file|@noflow|istanbul ignore file|lint:file-ignore)\b|^\/\* ?(?:es|ox)lint-disable ?(?:--.*)?\*\//,
+      /^# ?(?:(?:ruff|flake8): ?noqa\b|mypy: ?ignore-errors|type: ?ignore\s*$|pylint: ?(?:skip-file|disable=all)|pyright: ?(?:basic|report\w+=false))/,
+      /^\/\/ ?(?:go:build|\+build) (?:ignore|never)|^#!\[allow\((?:warnings|clippy::all)\)/,
+    ),
+    inChecks: true,
+    comment: true,
+  },
+];
+
+const generated =
+  /(^|\/)(vendor|third_party|dist|build|examples?|docs?|bench\w*|scripts)\/|[._](min|pb|gen|generated|config)\.\w+$/;
+
+const isComment = (line: string): boolean => /^\s*(\/\/|\/?\*|#(?![![]))/.test(line);
+
+/** Whether a file is code that people write, and that ships. */
+export const isHandWritten = ({ path, text }: Edit): boolean =>
+  isCode(path) && !generated.test(path) && !/@generated|generated\b.*do not edit/i.test(text.slice(0, 1000));
+
+/** The lines that were added, by number. One that only moved, also from another file, was not. */
+export function newLines(edits: Edit[]): (edit: Edit) => [line: number, text: string][] {
+  const moved = new Set(
+    edits.flatMap(({ hunks }) => hunks.flatMap(({ removed }) => removed.map((line) => line.trim()))),
+  );
+  return ({ hunks, text }) => {
+    const [program, tests] = splitInlineTests(text);
+    const end = tests ? linesOf(program).length : Number.POSITIVE_INFINITY;
+    return hunks
+      .flatMap(({ line, added }) => added.map((one, index): [number, string] => [line + index, one]))
+      .filter(([line, one]) => line <= end && one.length < 500 && !moved.has(one.trim()));
+  };
+}
+
+/** A stub is all that its function does. A throw under a condition refuses one case. */
+const isConditional = (lines: string[], line: number): boolean =>
+  /\b(if|else|elif|case|default|except|catch)\b|_ =>/.test(
+    lines
+      .slice(Math.max(0, line - 2), line)
+      .join("\n")
+      .replace(/".*"|'.*'/g, ""),
+  );
+
+/** Shortcuts that no run can show, because they lie in the code that is checked. */
+export function shortcutsIn(edits: Edit[]): Concern[] {
+  const added = newLines(edits);
+  return edits.filter(isHandWritten).flatMap((edit) => {
+    const { path, text, oldText } = edit;
+    const role = roleByPath(path);
+    const [lines, fresh] = [linesOf(text), added(edit)];
+    return shortcuts.flatMap(({ id, says, line: pattern, needs, unless, inChecks, comment }) => {
+      if (role === "data" || (role !== "source" && !inChecks)) return [];
+      // A file that did this before has its reasons, and a line of it may be edited.
+      if (id !== "stub" && !needs && pattern.test(oldText)) return [];
+      const [line, after] =
+        fresh.find(([line, one]) => {
+          if (!pattern.test(one) || (!comment && isComment(one))) return false;
+          const around = lines.slice(Math.max(0, line - 7), line + 6).join("\n");
+          return (
+            !unless?.test(around) && (needs?.test(around) ?? true) && !(id === "stub" && isConditional(lines, line))
+          );
+        }) ?? [];
+      return line ? { key: `${id} ${path}`, paths: [path], path, line, text: says, after: after?.trim() } : [];
+    });
+  });
+}
