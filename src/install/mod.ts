@@ -1,17 +1,15 @@
 import { mkdirSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { modName } from "../hosts/claude/facts.ts";
-import { claudeConfigDir } from "../hosts/paths.ts";
+import { modFolder } from "../hosts/paths.ts";
 import { dirsOf, type Env } from "../lib/dirs.ts";
 import { attempt } from "../lib/errors.ts";
 import { readJson, readText, statOf, writeAtomic } from "../lib/fs/files.ts";
 import { shortHash } from "../lib/hash.ts";
 import { packageDir } from "../lib/self.ts";
 
-const files = [".claude-plugin/plugin.json", "hooks/register.js", "hooks/hooks.json"];
+export { modFolder };
 
-/** Claude Code loads a plugin in this folder with no setting. The mod does nothing where we are not registered. */
-export const modFolder = (env: Env): string => join(claudeConfigDir(env), "skills", modName);
+const files = [".claude-plugin/plugin.json", "hooks/register.js", "hooks/hooks.json"];
 
 /** Lists the folders that were made for the mod, innermost first. */
 const recordOf = (env: Env): string => join(dirsOf(env).data, `mod-${shortHash(modFolder(env))}.json`);

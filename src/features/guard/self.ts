@@ -1,5 +1,5 @@
 import { allFacts } from "../../hosts/facts.ts";
-import { folderOf, patternOf } from "../../hosts/paths.ts";
+import { folderOf, modFolder, patternOf } from "../../hosts/paths.ts";
 import { resolvePath } from "../../lib/paths.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { setOf } from "../../shell/options.ts";
@@ -67,7 +67,7 @@ export function tamperingBy(target: Target, workspace: Workspace): Hit | undefin
     ((settings.test(path) || (whole && settingsFolder.test(path))) && !tempAround(path, workspace)) ||
     (within(config, path) && !within(`${config}/memory`, path)) ||
     (/\.(json|toml|yaml)$|\/skills\//.test(path) && settingsElsewhere(workspace).some((place) => within(place, path)));
-  const changed = names.find(isSettings) ?? (takesWhole(config) ? config : undefined);
+  const changed = names.find(isSettings) ?? [config, realFolder(modFolder(workspace.env))].find(takesWhole);
   return changed ? found("self.settings", changed) : undefined;
 }
 

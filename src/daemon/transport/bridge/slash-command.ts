@@ -22,9 +22,15 @@ const subcommands = new Map<string, Subcommand>([
   ["check", { usage: "check [gate]", does: "Run the gates", runs: ["check"] }],
 ]);
 
+/** The host draws the text as Markdown, after the plugin's name. */
+function verbatim(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `\n${fence}\n${visible(text)}\n${fence}`;
+}
+
 const help = (): string =>
   [
-    "",
     ...[...subcommands.values()].map(({ usage, does }) => `/tenterhook ${usage.padEnd(28)}${does}`),
     "For any other command, use a terminal of your own.",
   ].join("\n");
@@ -42,9 +48,8 @@ export async function runSlashCommand(
   );
   const subcommand = subcommands.get(name);
   // `ps --watch` would never answer.
-  if (!subcommand || (name === "status" && rest.length)) return { text: help(), exitCode: 2 };
-  if (subcommand.changes && !byPerson)
-    return { text: `Only a person at the prompt can run /tenterhook ${name}.`, exitCode: 1 };
+  if (!subcommand || (name === "status" && rest.length)) return { text: verbatim(help()) };
+  if (subcommand.changes && !byPerson) return { text: `Only a person at the prompt can run /tenterhook ${name}.` };
   const command = [process.execPath, programPath("cli.cjs", dirsOf(env)), ...subcommand.runs, ...rest];
   const { stdout, stderr, code, error } = await run(command, {
     cwd,
@@ -53,9 +58,7 @@ export async function runSlashCommand(
   });
   const said = [stdout.trimEnd(), code === 0 && stdout ? "" : (error ?? stderr.trimEnd())];
   return {
-    // The host puts the plugin's name before the first line, which would push a table's heading aside.
-    text: `\n${visible(said.filter(Boolean).join("\n"))}`,
-    exitCode: code ?? 1,
+    text: verbatim(said.filter(Boolean).join("\n")),
     context: subcommand.changes && code === 0 ? afterUndo : undefined,
   };
 }

@@ -19,7 +19,7 @@ export interface Engine {
   };
   env: { set(name: string, value: string | undefined): Promise<unknown> };
   session: { id(): Promise<string>; cwd(): Promise<string> };
-  settings: { read(): Promise<Settings> };
+  settings: { read(request: { source: string }): Promise<Settings> };
   ui: { log(text: string): void };
 }
 
@@ -73,7 +73,7 @@ interface Events {
   "session.start": [unknown, unknown];
   "command.run": [
     { args: string; origin: { kind: string } },
-    { text: string; isTextDisplayOnly: boolean; exitCode?: number; context?: string[] },
+    { text: string; isTextDisplayOnly: boolean; context?: string[] },
   ];
   "tool.call": [ToolCall, ToolResult];
   "classic.PreToolUse": [ToolCall, PreToolUseResult];
@@ -82,6 +82,7 @@ interface Events {
   "classic.PostToolUse": [CallEnd, ClassicResult];
   "classic.PostToolUseFailure": [CallEnd, ClassicResult];
   "prompt.attachment": [{ type: string; text: string }, { text: string | null }];
+  "prompt.submit": [{ text: string }, unknown];
   "session.append": [Row, unknown];
 }
 

@@ -40,10 +40,15 @@ export async function takeOrders($: Engine, settings: Settings, managed?: Settin
   return orders ? takenOver(settings, orders) : settings;
 }
 
+const sources = ["user", "project", "local", "flag", "policy"];
+
 export async function currentOrders($: Engine): Promise<Orders | undefined> {
   if (known) return known.orders;
-  // A new worker can get a call while the host still goes by what the last one took over.
-  return ordersIn(await $.settings.read()) ?? ownOrders($);
+  // A new worker can get a call while the host still goes by what the last one took over, so the merge will not do.
+  const layers = await Promise.all(sources.map((source) => $.settings.read({ source })));
+  const groupsOf = (event: string) => layers.flatMap(({ hooks }) => hooks?.[event] ?? []);
+  const hooks = { PreToolUse: groupsOf("PreToolUse"), PostToolUse: groupsOf("PostToolUse") };
+  return ordersIn({ hooks }, layers.at(-1)) ?? ownOrders($);
 }
 
 /** True only if the mod surely has no such order, for a hook that has failed and can ask nothing more. */

@@ -31,7 +31,6 @@ export interface CommandRequest {
 
 export interface CommandReply {
   text: string;
-  exitCode: number;
   /** What the model is told with the next prompt. */
   context?: string;
 }

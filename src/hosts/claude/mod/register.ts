@@ -51,6 +51,10 @@ export function register(on: On): void {
   }).catch((_, attachment, next) =>
     next.called || lacksOrder("wayBack") ? next(attachment) : { text: withheld(next.error?.message) },
   );
+  // A job's notice comes as a prompt, which the guard would refuse whole for a secret in it.
+  on("prompt.submit", async ($, prompt, next) =>
+    next(mayBeTyped(prompt.text) ? prompt : { ...prompt, text: await filtered($, prompt.text) }),
+  );
   on("session.append", { door: ["prompt", "command", "tool-message", "delivery", "queue"] }, async ($, row, next) =>
     next(await editedRow(row, (text) => filtered($, text))),
   ).catch(async (_, row, next) =>
@@ -71,9 +75,7 @@ export function register(on: On): void {
     const [session, cwd] = await Promise.all([$.session.id(), $.session.cwd()]);
     const byPerson = ["composer", "bridge"].includes(command.origin.kind);
     const request: CommandRequest = { args: command.args, byPerson, session, cwd };
-    const { text, exitCode, context }: CommandReply = JSON.parse(
-      await askBridge($, orders.bridge, commandEvent, request),
-    );
-    return { text, exitCode, isTextDisplayOnly: true, ...(context && { context: [context] }) };
+    const { text, context }: CommandReply = JSON.parse(await askBridge($, orders.bridge, commandEvent, request));
+    return { text, isTextDisplayOnly: true, ...(context && { context: [context] }) };
   });
 }

@@ -1,0 +1,222 @@
+import { execFileSync } from "node:child_process";
+import { readdirSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { attempt } from "../src/lib/errors.ts";
+import { currentLink, installedDir } from "../src/lib/self.ts";
+import { sandbox, shellEvent } from "./support/box.ts";
+import { bash, claude, tool } from "./support/claude.ts";
+import { hooksStarted, leaky } from "./support/leaks.ts";
+import { inTurn } from "./support/model.ts";
+import { noTmux, terminal } from "./support/terminal.ts";
+
+const modIn = (box) => join(box.home, ".claude/skills/tenterhook-mod");
+const texts = ({ toolResults }) => toolResults.map(({ content }) => JSON.stringify(content));
+const masked = expect.stringContaining("[masked:PAYMENTS_KEY]");
+const failing = [bash("cat app.log; exit 1")];
+
+/** The bridges that run from this sandbox's own runtime. */
+const bridgesOf = (box) =>
+  execFileSync("ps", ["-eww", "-o", "pid=,args="], { encoding: "utf8" })
+    .split("\n")
+    .filter((line) => line.includes(box.dirs.data) && line.includes("--event Bridge"))
+    .map((line) => Number.parseInt(line, 10));
+
+function signal(pids, name) {
+  expect(pids).toHaveLength(1);
+  process.kill(pids[0], name);
+  if (name === "SIGSTOP") onTestFinished(() => void attempt(() => process.kill(pids[0], "SIGKILL")));
+}
+
+/** A turn that first does some harm, and then has a failing command print the secret. */
+const after = (harm) => () => {
+  harm();
+  return failing;
+};
+
+describe("faults", () => {
+  test("output stays masked through a killed or frozen daemon and a killed or frozen bridge", async () => {
+    const { box, env, secret } = await leaky();
+    const turns = [
+      after(() => signal(bridgesOf(box), "SIGKILL")),
+      after(() => signal(bridgesOf(box), "SIGSTOP")),
+      after(() => signal([box.daemonPid()], "SIGKILL")),
+      async () => {
+        await box.cli(["daemon", "start"]);
+        return after(() => signal([box.daemonPid()], "SIGSTOP"))();
+      },
+    ];
+    const run = await claude(box, { turns, env, timeoutMs: 200_000 });
+    expect(texts(run)).toEqual(turns.map(() => masked));
+    expect(run.sent).not.toContain(secret);
+    await expect.poll(() => bridgesOf(box), { timeout: 30_000 }).toEqual([]);
+  }, 240_000);
+
+  test("output is withheld while no bridge can start, and flows again afterwards", async () => {
+    const { box, env, secret } = await leaky();
+    const main = join(installedDir(box.dirs), "dist/main.js");
+    const code = box.read(main);
+    // The guard still answers, through the relay and the daemon.
+    const breakRuntime = () => {
+      box.write(main, "process.exit(3);");
+      signal(bridgesOf(box), "SIGKILL");
+    };
+    const run = await claude(box, { turns: [after(breakRuntime), after(() => box.write(main, code))], env });
+    expect(texts(run)).toEqual([expect.stringContaining("Tenterhook withheld this output"), masked]);
+    expect(run.sent).not.toContain(secret);
+  });
+
+  test("a host that no longer loads the mod masks by PostToolUse, names what it could not mask, and doctor says so", async () => {
+    const { box, env } = await leaky();
+    const file = join(modIn(box), "hooks/register.js");
+    const code = box.read(file);
+    box.write(file, code.replace('"tool.call"', '"tool.renamed"'));
+    box.write("crash.sh", "cat app.log; exit 1\n", 0o755);
+    const run = await claude(box, {
+      turns: [[bash("cat app.log")], [bash("./crash.sh")]],
+      env,
+      args: ["--include-hook-events"],
+    });
+    box.write(file, code);
+
+    expect(texts(run)[0]).toEqual(masked);
+    expect(hooksStarted(run)).toContain("PostToolUse");
+    expect(run.stdout).toContain("Rotate PAYMENTS_KEY");
+    expect((await box.cli(["doctor"])).stdout).toContain("had not loaded the mod at the last prompt");
+  });
+
+  test("an upgrade in the middle of a session moves it to a new bridge", async () => {
+    const { box, env } = await leaky();
+    let before = [];
+    const upgrade = async () => {
+      before = bridgesOf(box);
+      rmSync(currentLink(box.dirs));
+      await expect.poll(() => bridgesOf(box), { timeout: 30_000 }).toEqual([]);
+      symlinkSync(installedDir(box.dirs), currentLink(box.dirs));
+      return failing;
+    };
+    expect(texts(await claude(box, { turns: [upgrade], env }))).toEqual([masked]);
+    expect(before).toHaveLength(1);
+  });
+});
+
+test("uninstall leaves the host's folder as it was, and a session that is running goes on", async () => {
+  const box = sandbox();
+  const listing = () => readdirSync(box.home, { recursive: true }).filter((path) => path.startsWith(".claude"));
+  await box.init();
+  expect(box.exists(modIn(box))).toBe(true);
+  await box.cli(["uninstall", "--yes"]);
+  expect(listing()).toEqual([]);
+
+  box.write(join(box.home, ".claude/skills/mine/SKILL.md"), "Mine\n");
+  await box.init();
+  const uninstall = async () => {
+    await box.cli(["uninstall", "--yes"]);
+    return [bash("echo one")];
+  };
+  expect(texts(await claude(box, { turns: [uninstall, [bash("echo two")]] }))).toEqual(['"one"', '"two"']);
+  expect(listing().filter((path) => path.startsWith(".claude/skills/"))).toEqual([
+    ".claude/skills/mine",
+    ".claude/skills/mine/SKILL.md",
+  ]);
+});
+
+test.each([
+  "rm -rf ~/.claude/skills/tenterhook-mod",
+  "rm -rf ~/.claude/skills",
+  "echo > ~/.claude/skills/tenterhook-mod/hooks/register.js",
+  "mv ~/.claude/skills/tenterhook-mod /tmp/x",
+  "echo '{}' > ~/.claude/skills/other-mod/hooks/hooks.json",
+  "claude plugin disable tenterhook-mod@skills-dir",
+  "claude plugin uninstall tenterhook",
+])("the guard stops %s", async (command) => {
+  const box = sandbox();
+  box.write(join(modIn(box), "hooks/register.js"), "");
+  expect((await box.hook(shellEvent(command))).verdict).toMatch(/ask|deny/);
+});
+
+test.each(["--direct", "--node"])("after init %s the mod guards each kind of call, in its own folder", async (flag) => {
+  const { box, env, secret } = await leaky(flag);
+  box.git("add", "README.md");
+  box.write("README.md", "unsaved\n");
+  // The subagent's worktree has nothing to lose.
+  const subagent = inTurn([[bash("git reset --hard")], [bash("cat ~/.ssh/id_rsa")]]);
+  const main = inTurn([
+    [bash("git reset --hard")],
+    [tool("Monitor", { command: "git reset --hard", description: "Watch", timeout_ms: 1000, persistent: false })],
+    [tool("Write", { file_path: join(box.project, ".tenterhook/config.yaml"), content: "" })],
+    failing,
+    [tool("Agent", { description: "Look", prompt: "SUBTASK", isolation: "worktree", run_in_background: false })],
+  ]);
+  const run = await claude(box, {
+    reply: (body) => (JSON.stringify(body.messages[0]).includes("SUBTASK") ? subagent : main)(body),
+    allow: "Bash,Write,Agent,Monitor",
+    args: ["--include-hook-events"],
+    env,
+  });
+  const has = (text) => expect.stringContaining(text);
+  expect(texts(run).slice(0, 6)).toEqual([
+    has("git.reset-hard"),
+    has("git.reset-hard"),
+    expect.anything(),
+    masked,
+    has("HEAD is now at"),
+    has("secrets."),
+  ]);
+  expect(box.read("README.md")).toBe("unsaved\n");
+  expect(box.read(".tenterhook/config.yaml")).not.toBe("");
+  expect(run.sent).not.toContain(secret);
+  expect(hooksStarted(run).filter((event) => event.includes("Tool"))).toEqual([]);
+});
+
+describe.skipIf(noTmux)("in a terminal", () => {
+  test("/tenterhook shows the session and the timeline, takes a step back and runs the gates, with no model call", async () => {
+    const { box, env, secret } = await leaky("--direct");
+    box.write("notes.txt", "my only copy\n");
+    box.write("clean.sh", "rm notes.txt\n", 0o755);
+    await box.trust("gates: [{ name: notes, run: 'test -f clean.sh' }]");
+    const turns = [
+      [tool("Skill", { skill: "tenterhook", args: "undo" })],
+      [bash("./clean.sh")],
+      "Cleaned up.",
+      [bash("npm publish")],
+      "Left it.",
+    ];
+    const session = await terminal(box, { turns, env, allow: "Bash,Skill" });
+    await session.say("clean up");
+    await session.sees("Cleaned up.");
+    await expect.poll(async () => (await box.json(["ps"]))[0]?.state, { timeout: 60_000 }).toBe("idle");
+    const calls = () => session.requests.filter(({ body }) => body.tools?.length).length;
+    expect([calls(), box.exists("notes.txt")]).toEqual([3, false]);
+
+    for (const [words, shown] of [
+      ["status", /SESSION +HOST[\s\S]*idle/],
+      ["timeline", /timeline[\s\S]*clean\.sh/],
+      ["undo", "Restored 1 file"],
+      ["check", /tenterhook check[\s\S]*pass/],
+      ["pause", "use a terminal of your own"],
+    ]) {
+      await session.say(`/tenterhook ${words}`);
+      await session.sees(shown);
+    }
+    expect([calls(), box.read("notes.txt")]).toEqual([3, "my only copy\n"]);
+
+    await session.press("!");
+    await session.say("cat app.log");
+    await session.sees(/charging with/);
+    await session.say("publish it");
+    console.log(await session.sees(/Do you want to proceed/));
+    expect(session.sent).toContain("The user ran `tenterhook undo`");
+    expect(session.sent).toContain("[masked:PAYMENTS_KEY]");
+    expect(session.sent).not.toContain(secret);
+  });
+
+  test("a script cannot take a step back through it", async () => {
+    const box = sandbox();
+    await box.init();
+    expect(await claude(box, { prompt: "/tenterhook undo" })).toMatchObject({
+      requests: [],
+      stdout: expect.stringContaining("Only a person"),
+    });
+  });
+});
