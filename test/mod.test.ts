@@ -179,7 +179,7 @@ describe.skipIf(noTmux)("in a terminal", () => {
       [tool("Skill", { skill: "tenterhook", args: "undo" })],
       [bash("./clean.sh")],
       "Cleaned up.",
-      [bash("npm publish")],
+      [bash("git reset --hard")],
       "Left it.",
     ];
     const session = await terminal(box, { turns, env, allow: "Bash,Skill" });
@@ -201,11 +201,11 @@ describe.skipIf(noTmux)("in a terminal", () => {
     }
     expect([calls(), box.read("notes.txt")]).toEqual([3, "my only copy\n"]);
 
+    // The model answers a `!` command, here with a call that the guard asks about.
+    box.write("README.md", "unsaved\n");
     await session.press("!");
     await session.say("cat app.log");
-    await session.sees(/charging with/);
-    await session.say("publish it");
-    console.log(await session.sees(/Do you want to proceed/));
+    expect(await session.sees("Do you want to proceed")).toContain("git.reset-hard");
     expect(session.sent).toContain("The user ran `tenterhook undo`");
     expect(session.sent).toContain("[masked:PAYMENTS_KEY]");
     expect(session.sent).not.toContain(secret);

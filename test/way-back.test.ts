@@ -1,6 +1,8 @@
+import { once } from "node:events";
 import { rmSync } from "node:fs";
+import { createServer } from "node:https";
 import { basename, join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { packageDir } from "../src/lib/self.ts";
 import { bash, claude, tool } from "./support/claude.ts";
 import { drivers } from "./support/hosts.ts";
@@ -83,6 +85,25 @@ describe("Claude Code", () => {
     expect(hooksStarted(run).filter((event) => event.startsWith("PostToolUse"))).toEqual([]);
   });
 
+  test("with the mod, a fetched page is masked before any model reads it", async () => {
+    const { box, env, secret } = await leaky();
+    await box.exec(
+      "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=site -addext subjectAltName=IP:127.0.0.1",
+    );
+    const site = createServer({ key: box.read("key.pem"), cert: box.read("cert.pem") }, (_, response) =>
+      response.setHeader("content-type", "text/plain").end(box.read("app.log")),
+    ).listen(0, "127.0.0.1");
+    onTestFinished(() => site.close().closeAllConnections());
+    await once(site, "listening");
+    const { sent } = await claude(box, {
+      turns: [[tool("WebFetch", { url: `https://127.0.0.1:${site.address().port}/`, prompt: "Quote it" })]],
+      allow: "WebFetch",
+      args: ["--settings", '{"skipWebFetchPreflight":true}'],
+      env: { ...env, NODE_EXTRA_CA_CERTS: join(box.project, "cert.pem") },
+    });
+    expect([sent.includes(secret), masked.test(sent)]).toEqual([false, true]);
+  });
+
   test("without the mod, no call that succeeds shows a secret, and doctor says what is left", async () => {
     const { box, env, secret } = await leaky();
     rmSync(join(box.home, ".claude/skills"), { recursive: true });
@@ -111,4 +132,16 @@ test.each([
   expect(sent).not.toContain(secret);
   expect(JSON.stringify(requests.at(-1).body).split(masked).length).toBeGreaterThan(3);
   expect((await filesHolding(box, secret)).filter((file) => !ownRecord.test(basename(file)))).toEqual([]);
+});
+
+test("Codex shows the model a running command's output with no hook, so the stop names the secret to rotate", async () => {
+  const { box, env } = await leaky("--host", "codex");
+  box.write("serve.sh", "cat app.log; exec sleep 60\n", 0o755);
+  const start = {
+    type: "function_call",
+    name: "exec_command",
+    arguments: JSON.stringify({ cmd: "./serve.sh", yield_time_ms: 5000 }),
+  };
+  await drivers.codex.run(box, { turns: [[start]], env });
+  expect((await box.cli(["log"])).stdout).toContain("secrets.seen");
 });

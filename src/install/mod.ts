@@ -7,8 +7,6 @@ import { readJson, readText, statOf, writeAtomic } from "../lib/fs/files.ts";
 import { shortHash } from "../lib/hash.ts";
 import { packageDir } from "../lib/self.ts";
 
-export { modFolder };
-
 const files = [".claude-plugin/plugin.json", "hooks/register.js", "hooks/hooks.json"];
 
 /** Lists the folders that were made for the mod, innermost first. */

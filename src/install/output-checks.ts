@@ -1,15 +1,16 @@
 import { isOlder, modsSince } from "../contract/versions.ts";
 import { claudeVersion } from "../hosts/claude/version.ts";
 import { hostNamed } from "../hosts/index.ts";
+import { modFolder } from "../hosts/paths.ts";
 import { lastPrompt } from "../runtime/last-event.ts";
 import type { Check, Workspace } from "../sdk/feature.ts";
-import { isModCurrent, modFolder } from "./mod.ts";
+import { isModCurrent } from "./mod.ts";
 import type { Target } from "./records.ts";
 import { subscriptionsOf } from "./subscriptions.ts";
 
 const name = "outputs";
 
-const withoutMod = "a failing call's output, a file mentioned with @ and a job's notices reach the model unmasked";
+const withoutMod = "a failing call's output and a file mentioned with @ reach the model unmasked";
 
 async function modCheck({ env, dirs }: Workspace): Promise<Check> {
   const warning = (cause: string, fix: string): Check => ({

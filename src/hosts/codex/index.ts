@@ -14,6 +14,7 @@ import {
   portableAnswer,
 } from "../translate.ts";
 import facts from "./facts.ts";
+import { uncheckedOutputs } from "./unchecked.ts";
 
 const shared = [
   "SessionStart",
@@ -54,7 +55,7 @@ export const codex: Host = {
   events,
   canAsk: false,
   replaces: "all",
-  outputLimit: "Its own session files keep the original.",
+  outputLimit: "That of a command which is still running cannot, and its own session files keep the original.",
   sample,
 
   claims: (payload) => "turn_id" in payload && payload.hook_event_name !== "MessageDisplay",
@@ -68,6 +69,8 @@ export const codex: Host = {
     return {
       ...incoming,
       ...(isEnd(event) && endingOf(event, outputOf(resultText(payload.tool_response), true))),
+      // It is too late to mask these, but not to say which secret was seen.
+      ...(name === "Stop" && { output: outputOf(uncheckedOutputs(event.transcript_path), false) }),
       toCall(fields) {
         const { tool_name: tool, tool_input: input, tool_use_id: id } = fields;
         if (tool === "apply_patch") return patchCall({ tool: "Edit", id, input }, input.command, cwd);

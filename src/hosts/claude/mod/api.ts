@@ -82,6 +82,7 @@ interface Events {
   "classic.PostToolUse": [CallEnd, ClassicResult];
   "classic.PostToolUseFailure": [CallEnd, ClassicResult];
   "prompt.attachment": [{ type: string; text: string }, { text: string | null }];
+  "http.fetch": [{ init: { body: string } }, unknown];
   "prompt.submit": [{ text: string }, unknown];
   "session.append": [Row, unknown];
 }

@@ -11,7 +11,7 @@ import { askBridge } from "./bridge.ts";
 import { afterCall, aroundCall, beforeCall, noteEvent } from "./calls.ts";
 import { currentOrders, lacksOrder, takeOrders } from "./orders.ts";
 import { type CommandReply, type CommandRequest, commandEvent } from "./protocol.ts";
-import { editedRow, filtered, mayBeTyped, withheld } from "./texts.ts";
+import { editedModelRequest, editedRow, filtered, mayBeTyped, withheld } from "./texts.ts";
 
 function carryGuard(on: On): void {
   on("classic.PreToolUse", ($, call, next) => beforeCall($, call, next)).catch((_, call, next) =>
@@ -59,6 +59,16 @@ export function register(on: On): void {
     next(await editedRow(row, (text) => filtered($, text))),
   ).catch(async (_, row, next) =>
     next(lacksOrder("wayBack") ? row : await editedRow(row, () => withheld(next.error?.message))),
+  );
+
+  // WebFetch has a model read the page, and returns only what that one says.
+  on(
+    "http.fetch",
+    { init: { body: /^\{"model":"[^"]*","messages":\[[^\]]{0,80}"\\nWeb page content:/ } },
+    async ($, request, next) =>
+      next({ ...request, init: { ...request.init, body: await editedModelRequest($, request.init.body) } }),
+  ).catch((_, request, next) =>
+    next.called || lacksOrder("wayBack") ? next(request) : { deny: withheld(next.error?.message) },
   );
 
   on("session.start", async ($, start, next) => {
