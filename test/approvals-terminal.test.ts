@@ -75,6 +75,7 @@ test.skipIf(noTmux)("with no config, the log tells Yes from No, also where the c
   await host.say("Do it after all");
   await host.answerDialog("Enter");
   await vi.waitUntil(() => box.exists("begun"), patiently);
+  await records(box).toEqual(["denied terminal false", "approved terminal null"]);
   await host.press("Escape");
   await records(box).toEqual(["denied terminal false", "approved terminal true"]);
   expect((await box.cli(["log"])).stdout).toMatch(

@@ -23,7 +23,7 @@ test("in the real host, an ask that nobody can answer reads as refused, and `all
   await claude(box, { turns });
   expect(box.read("README.md")).toBe("# app\n");
   await eventually(async () =>
-    expect(await box.json(["log"])).toMatchObject([
+    expect((await box.json(["log"])).filter(({ event }) => event === "PreToolUse")).toMatchObject([
       { verdict: "allow", summary: "git reset --hard", outcome: { via: "allow", ran: true } },
       { verdict: "ask", outcome: { state: "denied", via: "host", ran: false } },
     ]),

@@ -300,7 +300,7 @@ ntfyTest("a tap on the phone resumes a parked run, and the result comes back the
   expect((await run.ended).code).toBe(0);
   expect(box.published()).toEqual(["publish"]);
   const [, result, ...more] = await ntfy.messages();
-  expect(result.title).toBe("app: verified");
+  expect(result.title).toBe("Released (app): verified");
   expect(result.message).toMatch(/tests pass.*approved by ntfy button.*Released\./s);
   expect(more).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import { inboxTables } from "../runs/table.ts";
-import { tokenTables } from "../server/db/table.ts";
+import { listenerTables, tokenTables } from "../server/db/table.ts";
 import { journalTables } from "../store/journal.ts";
 import { stateTables } from "../store/state.ts";
 import type { Registry } from "../store/tables.ts";
@@ -24,6 +24,7 @@ export const registry = [
   receiptTables,
   outboxTables,
   tokenTables,
+  listenerTables,
   machineTables,
   stateTables,
   journalTables,

@@ -33,6 +33,11 @@ const schedule = z.strictObject({
     .describe("Flags for Claude Code"),
   timeout: duration.optional().describe("End a run after this long, waits for approval included"),
   budget: z.number().positive().optional().describe("End a run once it has cost this many dollars"),
+  worktree: z
+    .boolean()
+    .optional()
+    .describe("Give each run a worktree and a branch. By default, only beside another run"),
+  allowReplies: z.boolean().optional().describe("Let the hub's approvers reply to its runs, stop them and resume them"),
   catchUp: duration.optional().describe("How late a missed run may still start. 1h by default"),
 });
 

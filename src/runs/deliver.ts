@@ -8,13 +8,24 @@ import { registry } from "../features/tables.ts";
 import type { Dirs } from "../lib/dirs.ts";
 import type { Workspace } from "../sdk/feature.ts";
 import { openTables } from "../store/tables.ts";
+import { patchesOf, type RunChange } from "./changes.ts";
 import { resultNotice } from "./report.ts";
 import { addToInbox, type InboxItem, inboxTables } from "./table.ts";
 
+/** In characters. Even as JSON's longest escapes, a result then fits a request to a hub. */
+const sentDiffSize = 400_000;
+
 /** Safe to repeat: a result lands once in the inbox, and once with each notifier. */
-export async function deliver(item: InboxItem, workspace: Workspace, say: (line: string) => void): Promise<void> {
+export async function deliver(
+  item: InboxItem,
+  changes: readonly RunChange[],
+  workspace: Workspace,
+  say: (line: string) => void,
+): Promise<void> {
   const { dirs, env, config } = workspace;
-  await addToInbox(await openTables(dirs, inboxTables), item);
+  const patches =
+    hubOf(dirs, env) && config.hub?.content ? await patchesOf(dirs, env, changes, sentDiffSize) : undefined;
+  await addToInbox(await openTables(dirs, inboxTables), { ...item, patches });
   if (hubOf(dirs, env)) {
     const problem = await flushToHub(dirs, env, registry, { session: item.session });
     if (!problem) return;

@@ -11,7 +11,7 @@ import { type RunResult, run } from "../lib/process/run.ts";
 import { programPath } from "../lib/self.ts";
 import type { Workspace } from "../sdk/feature.ts";
 import { readHostFlags } from "./flags.ts";
-import { type RunRecord, saveRecord } from "./record.ts";
+import { type RunRecord, saveRecord, startedIn } from "./record.ts";
 import { type Settings, settingsFor } from "./settings.ts";
 import { followStream, type StreamSummary } from "./stream.ts";
 
@@ -73,7 +73,7 @@ export async function runHost(record: RunRecord, workspace: Workspace, options: 
   const { prompt, first, signal, onHeld } = options;
   const { id, session, cwd, costUsd } = record;
   const { dirs, env } = workspace;
-  const given = readHostFlags(record.hostFlags, cwd);
+  const given = readHostFlags(record.hostFlags, startedIn(record));
   if (!statOf(cwd)?.isDirectory()) throw new Failure(`There is no folder ${cwd}.`);
   installRuntime(dirs, env);
   await replaceHttpEntries(workspace);

@@ -1,18 +1,26 @@
+import { basename } from "node:path";
+import { closeSession, headlineOf } from "../features/approvals/api.ts";
 import { openBackend } from "../features/approvals/backend/index.ts";
+import { approvalTables, listHeld } from "../features/approvals/table.ts";
 import { gateStateOf, receiptTables } from "../features/gates/table.ts";
+import { isFollowed } from "../features/timeline/api.ts";
 import { claude } from "../hosts/claude/index.ts";
 import type { Env } from "../lib/dirs.ts";
 import { attempt } from "../lib/errors.ts";
-import { changedFiles, readTree } from "../lib/git/tree.ts";
+import { branchOf } from "../lib/git/repo.ts";
+import { logFailure } from "../lib/log.ts";
 import { redact } from "../lib/secrets/redact.ts";
-import { clip } from "../lib/text/text.ts";
+import { closingQuestion } from "../lib/text/question.ts";
+import { clip, namesOutOf, oneLine } from "../lib/text/text.ts";
 import { summarise } from "../sdk/call.ts";
 import type { Workspace } from "../sdk/feature.ts";
 import { openTables } from "../store/tables.ts";
+import { inReviewOrder, statsOf, workOf } from "./changes.ts";
 import type { HostRun } from "./host.ts";
-import type { RunRecord } from "./record.ts";
+import { type RunRecord, readEnded } from "./record.ts";
 import type { StreamSummary } from "./stream.ts";
 import type { InboxItem, RunFacts, RunStatus } from "./table.ts";
+import { removeUnusedWorktree } from "./worktree.ts";
 
 /** How the host's part ended. Without a status the agent finished, and the gates have the word. */
 export interface HostEnd {
@@ -27,7 +35,7 @@ const maskResult = async (text: string, limit: number): Promise<string> =>
   (await redact(text, limit)).replaceAll("\0", "");
 
 export function endOf({ stream: { result }, exit }: HostRun, earlierWords: string): HostEnd {
-  const words = result?.result || earlierWords;
+  const words = (!result?.is_error && result?.result) || earlierWords;
   if (result?.subtype === "error_max_budget_usd")
     return { status: "over budget", words, detail: "The spending limit was reached." };
   if (result?.deferred_tool_use)
@@ -50,19 +58,21 @@ export function refusalsOf({ refusals }: StreamSummary, cwd: string, env: Env): 
   );
 }
 
-/** Nothing of a run that has ended may be approved later. */
-async function closeHeld({ id: run }: RunRecord, workspace: Workspace): Promise<RunFacts["held"]> {
-  const backend = await openBackend(workspace);
-  for (const { id, usedAt } of await backend.list({ all: true, run })) if (usedAt === null) await backend.withdraw(id);
-  const calls = await backend.list({ all: true, run, limit: listed });
-  return calls
-    .reverse()
-    .map(({ id, summary, state, decidedBy }) => ({ id, summary: clip(summary, 500), state, decidedBy }));
-}
-
-async function filesOf({ tree }: RunRecord, { project, env }: Workspace): Promise<string[] | undefined> {
-  const options = { cwd: project.root, env };
-  return tree && changedFiles(tree, await readTree(options, tree), options);
+/** Nothing of a run that has ended may be approved later. This machine's records say how each of its calls ended. */
+async function closeHeld({ id: run, session }: RunRecord, workspace: Workspace): Promise<RunFacts["held"]> {
+  const { dirs } = workspace;
+  await closeSession(dirs, session);
+  // A session that the agent started has calls in this run too, and may have been killed with it.
+  const withdrawRest = async (): Promise<void> => {
+    const backend = await openBackend(workspace);
+    for (const { id } of await backend.list({ untaken: true, run })) await backend.withdraw(id);
+  };
+  await withdrawRest().catch(logFailure(dirs, "runs"));
+  const calls = await listHeld(await openTables(dirs, approvalTables), { all: true, run, limit: listed });
+  return calls.reverse().map((call) => {
+    const { id, state, decidedBy, via, ran } = call;
+    return { id, summary: clip(headlineOf(call), 500), state, decidedBy, via, ran };
+  });
 }
 
 async function gateFacts({ session }: RunRecord, changed: boolean, { dirs, config, policy }: Workspace) {
@@ -71,7 +81,9 @@ async function gateFacts({ session }: RunRecord, changed: boolean, { dirs, confi
   const facts = {
     gates: state?.gates ?? [],
     concerns: state?.concerns ?? [],
-    files: state?.files ?? [],
+    findings: state?.findings ?? [],
+    reason: state?.reason ?? "",
+    proof: state?.proof ?? [],
   };
   const as = (status: RunStatus, detail = "") => ({ ...facts, status, detail });
   if (policy.problems.length && !config.gates?.length)
@@ -95,26 +107,70 @@ async function gateFacts({ session }: RunRecord, changed: boolean, { dirs, confi
     : as("not verified", "The gates did not run.");
 }
 
-/** The agent's last words, and the facts beside them. */
-export async function resultOf(record: RunRecord, end: HostEnd, workspace: Workspace): Promise<InboxItem> {
-  const { id, session, name, costUsd, refused, startedAt } = record;
-  const seen = await filesOf(record, workspace).catch(() => undefined);
-  const gates = await gateFacts(record, Boolean(seen?.length), workspace);
-  const files = [...new Set([...(seen ?? []), ...gates.files])].sort();
+/** Words that open a reply and say nothing of its subject. */
+const opener =
+  /^(all |i'?m |that'?s |that is )?(done|finished|completed?|all|ok(ay)?|perfect|great|success|summary|here'?s .*|here is .*)\W*$/i;
+
+/** The first sentence that says something, without its markup. */
+function gistOf(words: string): string | undefined {
+  const prose = words.slice(0, 4000).replace(/```.*?(```|$)/gs, "");
+  const sentences = prose.split(/(?<=[.!?])\s+|\n/).map((line) => oneLine(line.replace(/^[\s#>*-]+|\*\*|`/g, "")));
+  return sentences.find((sentence) => /\p{L}/u.test(sentence) && !opener.test(sentence))?.replace(/[.:]$/, "");
+}
+
+function titleFrom({ commits, result, files }: Pick<InboxItem, "commits" | "result" | "files">): string {
+  const changed = files.length
+    ? `Changed ${namesOutOf(
+        files.slice(0, 2).map((path) => basename(path)),
+        files.length,
+      )}`
+    : "";
+  return clip(commits[0]?.subject || gistOf(result) || changed, 80);
+}
+
+/** Closes what the run has left open, and gathers the facts that stand beside the agent's last words. */
+export async function finish(
+  record: RunRecord,
+  end: HostEnd,
+  workspace: Workspace,
+  say: (line: string) => void,
+): Promise<Required<Pick<RunRecord, "result" | "changes">>> {
+  const { id, session, name, costUsd, refused, startedAt, idleMs = 0, worktree } = record;
+  const { dirs, project } = workspace;
+  const work = isFollowed(workspace) ? await workOf(record, workspace).catch(logFailure(dirs, "runs")) : undefined;
+  const gates = await gateFacts(record, !work || work.changes.length > 0, workspace);
+  const changes = inReviewOrder(work?.changes ?? [], gates.findings);
+  const files = changes.map(({ path }) => path).sort();
   const status = end.status ?? gates.status;
-  const held = await closeHeld(record, workspace).catch(() => undefined);
-  const at = Date.now();
+  const held = await closeHeld(record, workspace).catch(logFailure(dirs, "runs"));
+  const result = await maskResult(end.words, 50_000);
+  const question = end.status ? "" : await maskResult(closingQuestion(end.words) ?? "", 2000);
+  const commits = work?.commits.slice(0, listed) ?? [];
+  const branch = commits.at(-1)?.branch ?? (project.repo && branchOf(project.repo)) ?? "";
+  const unused = work && !work.touched && !commits.length && !end.status && !question;
+  const removed = unused && (await removeUnusedWorktree(record, workspace, say).catch(logFailure(dirs, "runs")));
+  const earlier = readEnded(dirs, id)?.result;
+  const at = Math.max(Date.now(), (earlier?.at ?? 0) + 1);
   return {
-    ...{ id, at, machine: "", session, name, project: workspace.project.root, status, costUsd },
-    result: await maskResult(end.words, 50_000),
-    verified: status === "verified",
-    detail: await maskResult(end.detail ?? gates.detail, 2000),
-    gates: gates.gates,
-    concerns: held ? gates.concerns : [...gates.concerns, "The held calls could not be read, so they are not listed."],
-    files: files.slice(0, listed),
-    filesChanged: files.length,
-    held: held ?? [],
-    refused: refused.slice(0, listed),
-    durationMs: at - startedAt,
+    changes,
+    result: {
+      ...{ ...gates, id, at, machine: "", session, name, status, costUsd, result, question, commits },
+      project: worktree?.from ?? project.root,
+      title: name || titleFrom({ commits, result, files }) || (earlier?.title ?? ""),
+      verified: status === "verified",
+      detail: await maskResult(end.detail ?? gates.detail, 2000),
+      concerns: held
+        ? gates.concerns
+        : [...gates.concerns, "The held calls could not be read, so they are not listed."],
+      branch: removed ? "" : branch,
+      worktree: (!removed && worktree?.folder) || "",
+      followed: Boolean(work),
+      files: files.slice(0, listed),
+      filesChanged: files.length,
+      diffstat: await statsOf(dirs, changes.slice(0, listed), gates.findings),
+      held: held ?? [],
+      refused: refused.slice(0, listed),
+      durationMs: Math.max(0, at - startedAt - idleMs),
+    },
   };
 }

@@ -1,183 +1,223 @@
-import { randomUUID } from "node:crypto";
-import { realpathSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
-import { openBackend } from "../features/approvals/backend/index.ts";
-import { lastHeld, runIdFor } from "../features/approvals/parking.ts";
-import type { HeldCall } from "../features/approvals/table.ts";
-import { hubOf } from "../features/hub/connection.ts";
-import { dirsOf, type Env } from "../lib/dirs.ts";
-import { attempt, Failure, messageOf } from "../lib/errors.ts";
-import { readTree } from "../lib/git/tree.ts";
-import { commandLineOf } from "../lib/process/ancestry.ts";
-import { formatDuration } from "../lib/text/duration.ts";
-import { clip, oneLine } from "../lib/text/text.ts";
-import { openWorkspace } from "../runtime/workspace.ts";
-import { deliver } from "./deliver.ts";
-import { readHostFlags } from "./flags.ts";
-import { findHost, runHost } from "./host.ts";
-import { claim, type RunRecord, readRecord, removeRecord, saveRecord } from "./record.ts";
-import { endOf, type HostEnd, refusalsOf, resultOf } from "./result.ts";
-import type { InboxItem } from "./table.ts";
+// An unattended run. `startRun` writes its record and `drive.ts` starts one host after another on its session: anew
+// after each parked call and each outage. `result.ts` then gathers the facts, and `deliver.ts` sends them. The record
+// outlives the run, so that `continueRun` can reply to it or resume it.
 
-export interface Driver {
-  env: Env;
-  /** Stops a run that is at work, and leaves one that is parked to be picked up. */
-  signal: AbortSignal;
-  say(line: string): void;
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { lastHeld, runIdFor, runsDir } from "../features/approvals/parking.ts";
+import { hubOf } from "../features/hub/connection.ts";
+import { type Dirs, dirsOf, type Env } from "../lib/dirs.ts";
+import { attempt, Failure, messageOf } from "../lib/errors.ts";
+import { realPath } from "../lib/fs/real-path.ts";
+import { withLock } from "../lib/lock.ts";
+import { commandLineOf } from "../lib/process/ancestry.ts";
+import { formatCost } from "../lib/text/text.ts";
+import { openWorkspace } from "../runtime/workspace.ts";
+import type { Workspace } from "../sdk/feature.ts";
+import { type Driver, drive, watchLimits } from "./drive.ts";
+import { readHostFlags } from "./flags.ts";
+import { findHost } from "./host.ts";
+import { startWorker } from "./orders.ts";
+import {
+  askToStop,
+  claim,
+  findRecord,
+  isAskedToStop,
+  phaseOf,
+  type RunPhase,
+  type RunRecord,
+  readEnded,
+  readRecord,
+  removeRecord,
+  saveEnded,
+  saveRecord,
+  startedIn,
+} from "./record.ts";
+import { isUnfinished } from "./report.ts";
+import type { InboxItem } from "./table.ts";
+import { commitOf, neighbourIn, planWorktree } from "./worktree.ts";
+
+export interface Limits {
+  timeoutMs?: number;
+  budgetUsd?: number;
 }
 
-export interface RunRequest {
+export interface RunRequest extends Limits {
   prompt: string;
   cwd: string;
   hostFlags: string[];
   name?: string;
-  timeoutMs?: number;
-  budgetUsd?: number;
   scheduled?: boolean;
+  /** By default, only if another run is live in the checkout. */
+  worktree?: boolean;
+  replies?: boolean;
 }
 
-const afterCrash = "This session was cut off. Check what was done already, then go on from there.";
+/** Of two runs that start at once, the second must see the first. */
+const oneAtATime = <T>(dirs: Dirs, work: () => Promise<T>): Promise<T> =>
+  withLock(join(runsDir(dirs), "start.lock"), undefined, work);
 
-/** By the clock, which unlike a timer goes on while a laptop sleeps. */
-function abortAt(time: number | undefined): AbortSignal {
-  const late = new AbortController();
-  const look = (): void => {
-    if (time === undefined) return;
-    if (Date.now() >= time) late.abort();
-    else setTimeout(look, Math.min(time - Date.now(), 10_000)).unref();
-  };
-  look();
-  return late.signal;
+async function placeOf(id: string, wanted: boolean | undefined, workspace: Workspace, say: Driver["say"]) {
+  const head = await commitOf("HEAD", workspace).catch(() => "");
+  const neighbour = wanted ? undefined : neighbourIn(workspace);
+  const apart = wanted ?? Boolean(neighbour && head);
+  if (neighbour)
+    say(
+      `Run ${neighbour.id} is live in this checkout, ${apart ? "so this one gets a worktree" : "and this one shares it"}.`,
+    );
+  return apart ? planWorktree(id, workspace) : { cwd: workspace.cwd, head };
 }
 
-/** Undefined if the run was left parked. `prompt` is given for its start only. */
-async function work(
-  record: RunRecord,
-  { env, signal: stop, say }: Driver,
-  prompt?: string,
-): Promise<HostEnd | undefined> {
-  const dirs = dirsOf(env);
-  const late = abortAt(record.endsAt);
-  const signal = AbortSignal.any([stop, late]);
-  const announced = new Set<string>();
-  const onHeld = ({ id, summary, state, expiresAt }: HeldCall): void => {
-    if (state !== "pending" || announced.has(id) || expiresAt < Date.now()) return;
-    announced.add(id);
-    say(`Held for up to ${formatDuration(expiresAt - Date.now())}: ${clip(oneLine(summary), 200)}`);
-    say(`Answer with \`tenterhook approve ${id}\` or \`tenterhook deny ${id}\`.`);
-  };
-
-  let words = "";
-  const cutShort = (): HostEnd | undefined => {
-    if (late.aborted) return { status: "timed out", words, detail: "The time limit was reached." };
-    return record.parkedOn ? undefined : { status: "stopped", words, detail: "The run was told to stop." };
-  };
-  for (let first = prompt !== undefined; ; first = false) {
-    const parked = record.parkedOn ? lastHeld(dirs, record.id) : undefined;
-    if (parked) {
-      onHeld(parked);
-      const backend = await openBackend(await openWorkspace(record.cwd, env));
-      const { state } = await backend.wait(parked, signal);
-      if (!signal.aborted) say(`The call is ${state}. Resuming.`);
-    }
-    if (signal.aborted) return cutShort();
-
-    const text = first ? (prompt ?? "") : parked ? "" : afterCrash;
-    const hostRun = await runHost(record, await openWorkspace(record.cwd, env), {
-      prompt: text,
-      first,
-      signal,
-      onHeld,
-    }).catch((error: unknown) => (signal.aborted ? undefined : Promise.reject(error)));
-    if (!hostRun) return cutShort();
-    const { result } = hostRun.stream;
-    words = hostRun.stream.words || words;
-    const deferred = result?.deferred_tool_use?.id;
-    record.hostPid = undefined;
-    record.parkedOn = deferred === lastHeld(dirs, record.id)?.call ? deferred : undefined;
-    record.costUsd = Math.max(record.costUsd, result?.total_cost_usd ?? 0);
-    record.refused.push(...(await refusalsOf(hostRun.stream, record.cwd, env)));
-    saveRecord(dirs, record);
-    // The host was cut off before it could park. The model has to make the call again.
-    if (parked && hostRun.exit.stderr.includes("No deferred tool marker")) continue;
-    if (!record.parkedOn) return signal.aborted ? cutShort() : endOf(hostRun, words);
-  }
-}
-
-async function drive(record: RunRecord, driver: Driver, prompt?: string): Promise<InboxItem | undefined> {
-  const dirs = dirsOf(driver.env);
-  if (!record.result) {
-    const end = await work(record, driver, prompt).catch((error: unknown): HostEnd => {
-      // The cause may be mended, and the work so far is not to be lost for it.
-      if (record.parkedOn)
-        throw new Failure(`${messageOf(error)}\nThe run stays parked: \`tenterhook run --resume ${record.id}\`.`);
-      return { status: "failed", words: "", detail: messageOf(error) };
-    });
-    if (!end) return undefined;
-    record.result = await resultOf(record, end, await openWorkspace(record.cwd, driver.env));
-    saveRecord(dirs, record);
-  }
-  await deliver(record.result, await openWorkspace(record.cwd, driver.env), driver.say);
-  removeRecord(dirs, record.id);
-  return record.result;
-}
-
-/** Runs Claude Code under the policy until it is done. Undefined if the run was left parked. */
+/** Runs Claude Code under the policy until it is done. Undefined if the run was left to be picked up. */
 export async function startRun(request: RunRequest, driver: Driver): Promise<InboxItem | undefined> {
-  const { prompt, hostFlags, name = "", timeoutMs, budgetUsd, scheduled } = request;
+  const { prompt, hostFlags, name = "", timeoutMs, budgetUsd, scheduled, replies } = request;
   const { env, say } = driver;
   // Nobody reads a schedule's stderr, so its faults are left to become a result.
   if (!scheduled) {
     findHost(env);
     readHostFlags(hostFlags, request.cwd);
   }
-  const cwd = attempt(() => realpathSync.native(request.cwd)) ?? request.cwd;
-  const { dirs, project } = await openWorkspace(cwd, env);
+  const workspace = await openWorkspace(realPath(request.cwd), env);
+  const { dirs } = workspace;
   const session = randomUUID();
   const id = runIdFor(session);
   const release = claim(dirs, id);
   try {
-    const startedAt = Date.now();
-    const record: RunRecord = {
-      ...{ id, session, name, cwd, hostFlags, startedAt, budgetUsd, scheduled, costUsd: 0, refused: [] },
-      endsAt: timeoutMs && startedAt + timeoutMs,
-      hub: hubOf(dirs, env)?.url,
-      tree: await readTree({ cwd: project.root, env }).catch(() => undefined),
-    };
-    saveRecord(dirs, record);
-    say(`Run ${id} started in ${cwd}.`);
-    return await drive(record, driver, prompt);
+    const record = await oneAtATime(dirs, async () => {
+      const startedAt = Date.now();
+      const made: RunRecord = {
+        ...{
+          id,
+          session,
+          name,
+          hostFlags,
+          startedAt,
+          timeoutMs,
+          budgetUsd,
+          scheduled,
+          replies,
+          costUsd: 0,
+          refused: [],
+        },
+        ...(await placeOf(id, request.worktree, workspace, say)),
+        endsAt: timeoutMs && startedAt + timeoutMs,
+        hub: hubOf(dirs, env)?.url,
+      };
+      saveRecord(dirs, made);
+      return made;
+    });
+    say(`Run ${id} started in ${record.cwd}${record.worktree ? `, on the branch ${record.worktree.branch}` : ""}.`);
+    if (replies && record.hub) startWorker(id, { action: "listen" }, env);
+    return await drive(record, driver, { text: prompt, first: true });
   } finally {
     release?.();
+    if (!readRecord(dirs, id)) removeRecord(dirs, id);
   }
 }
 
 /** A host can outlive a `run` that was killed, and two must not work on one session. */
-async function outlastHost({ id, session, hostPid }: RunRecord, { env, signal, say }: Driver): Promise<void> {
+async function outlastHost(record: RunRecord, { env, signal, say }: Driver): Promise<void> {
+  const { id, session, hostPid } = record;
+  const limits = watchLimits(record, env);
   for (let looks = 0; hostPid && !signal.aborted && (await commandLineOf(hostPid, env)).includes(session); looks++) {
+    if (limits.signal.aborted) attempt(() => process.kill(hostPid, looks < 10 ? "SIGINT" : "SIGKILL"));
     if (looks === 4) say(`The host of run ${id} is still at work, as process ${hostPid}. Waiting for it to end.`);
     await sleep(500);
   }
+  limits.close();
 }
 
-/** Picks up a run whose process is gone. */
-export async function resumeRun(id: string, driver: Driver): Promise<InboxItem | undefined> {
-  const dirs = dirsOf(driver.env);
-  const release = claim(dirs, id);
-  if (!release) throw new Failure(`Run ${id} is still being run by another process.`);
+/** With no `reply`, the run is resumed where it was left. Limits that are given replace those that it had. */
+export interface Continuation extends Limits {
+  reply?: string;
+}
+
+/** Throws if the run cannot be continued so, and says what can be done. */
+function checkContinuation(
+  record: RunRecord,
+  phase: RunPhase,
+  { reply, budgetUsd = record.budgetUsd }: Continuation,
+  env: Env,
+): void {
+  const { id, result, hub, costUsd, parkedOn, hostFlags } = record;
+  if (phase === "working")
+    throw new Failure(
+      `Run ${id} is still being run by another process. Wait for its result, or end it with \`tenterhook stop ${id}\`.`,
+    );
+  if (hub !== hubOf(dirsOf(env), env)?.url && phase !== "ended")
+    throw new Failure(`Run ${id} holds its calls on ${hub ?? "this machine"}. Pick it up with the same connection.`);
+  if (phase === "abandoned" && reply && (parkedOn || result))
+    throw new Failure(`Run ${id} has not ended. Pick it up with \`tenterhook run --resume ${id}\`.`);
+  if (phase !== "ended") return;
+  if (!reply && result && !isUnfinished(result.status))
+    throw new Failure(
+      `Run ${id} has finished. \`tenterhook inbox ${id}\` shows its result, and \`tenterhook reply ${id} "<text>"\` continues it.`,
+    );
+  if (hostFlags.includes("--no-session-persistence"))
+    throw new Failure(`Run ${id} was started with --no-session-persistence, so its session is gone.`);
+  const budget = budgetUsd ?? readHostFlags(hostFlags, startedIn(record)).budgetUsd;
+  if (budget && costUsd >= budget)
+    throw new Failure(
+      `Run ${id} has spent ${formatCost(costUsd)} of its ${formatCost(budget)}. Give it a higher --budget.`,
+    );
+}
+
+/** The same, as a sentence that is empty if it can. */
+export function whyNotContinued(...args: Parameters<typeof checkContinuation>): string {
   try {
-    const record = readRecord(dirs, id);
-    if (!record) throw new Failure(`Run ${id} has ended. \`tenterhook inbox ${id}\` shows its result.`);
-    if (record.hub !== hubOf(dirs, driver.env)?.url)
-      throw new Failure(
-        `Run ${id} holds its calls on ${record.hub ?? "this machine"}. Pick it up with the same connection.`,
-      );
-    driver.say(`Run ${id} picked up in ${record.cwd}.`);
+    checkContinuation(...args);
+    findHost(args[3]);
+    return "";
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+/** The record of a run that has ended, made ready for more work. */
+function reopened(ended: RunRecord, dirs: Dirs, env: Env): RunRecord {
+  const { result, changes: _, ...record } = ended;
+  const idleMs = (record.idleMs ?? 0) + Math.max(0, Date.now() - (result?.at ?? Date.now()));
+  const endsAt = record.timeoutMs && Date.now() + record.timeoutMs;
+  return { ...record, idleMs, endsAt, scheduled: undefined, hub: hubOf(dirs, env)?.url };
+}
+
+/** Continues the session of a run that has ended, or whose process is gone. */
+export async function continueRun(id: string, how: Continuation, driver: Driver): Promise<InboxItem | undefined> {
+  const { env, say } = driver;
+  const dirs = dirsOf(env);
+  const release = claim(dirs, id);
+  try {
+    const found = findRecord(dirs, id);
+    if (!found) throw new Failure(`Run ${id} is no longer kept. \`tenterhook inbox ${id}\` shows its result.`);
+    const phase = !release ? "working" : readRecord(dirs, id) ? "abandoned" : "ended";
+    checkContinuation(found, phase, how, env);
+    if (!isAskedToStop(dirs, id)) findHost(env);
+    const record = phase === "ended" ? reopened(found, dirs, env) : found;
+    if (how.timeoutMs) Object.assign(record, { timeoutMs: how.timeoutMs, endsAt: Date.now() + how.timeoutMs });
+    record.budgetUsd = how.budgetUsd ?? record.budgetUsd;
+    const neighbour = phase === "ended" && !record.worktree && neighbourIn(await openWorkspace(record.cwd, env));
+    if (neighbour) say(`Run ${neighbour.id} is live in this checkout, and this one shares it.`);
+    saveRecord(dirs, record);
+    say(`Run ${id} picked up in ${record.cwd}.`);
+    if (record.replies && record.hub) startWorker(id, { action: "listen" }, env);
     await outlastHost(record, driver);
     // The process may have died just as its host parked.
-    record.parkedOn ??= lastHeld(dirs, id)?.call;
-    return await drive(record, driver);
+    if (!how.reply) record.parkedOn ??= lastHeld(dirs, id)?.call;
+    return await drive(record, driver, how.reply ? { text: how.reply, first: false } : undefined);
   } finally {
-    release();
+    release?.();
+    if (release && !readRecord(dirs, id)) removeRecord(dirs, id);
   }
+}
+
+/** Ends a run, whether or not its process is there, and resolves to its result. One that has ended takes no more replies from a hub. */
+export async function stopRun(id: string, driver: Driver): Promise<InboxItem | undefined> {
+  const dirs = dirsOf(driver.env);
+  const ended = readRecord(dirs, id) ? undefined : readEnded(dirs, id);
+  if (ended?.replies) saveEnded(dirs, { ...ended, replies: false });
+  else if (ended) throw new Failure(`Run ${id} has ended already. \`tenterhook inbox ${id}\` shows its result.`);
+  else askToStop(dirs, id);
+  while (phaseOf(dirs, id) === "working" && !driver.signal.aborted) await sleep(200);
+  return phaseOf(dirs, id) === "abandoned" ? continueRun(id, {}, driver) : readEnded(dirs, id)?.result;
 }

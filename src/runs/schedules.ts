@@ -11,8 +11,9 @@ import { visible } from "../lib/text/text.ts";
 import { openWorkspace } from "../runtime/workspace.ts";
 import { readStored, type Stored } from "../store/json.ts";
 import type { Schedule } from "./config.ts";
+import type { Driver } from "./drive.ts";
 import { isAbandoned, unfinishedRuns } from "./record.ts";
-import { type Driver, resumeRun, startRun } from "./run.ts";
+import { continueRun, startRun } from "./run.ts";
 
 export interface SchedulerOptions {
   /** Passed on to the runs. */
@@ -85,11 +86,22 @@ export async function startSchedules({
     for (const { id, name } of unfinished) {
       if (running.has(name) || Date.now() - (triedAt.get(id) ?? 0) < retryPickUpMs || !isAbandoned(dirs, id)) continue;
       triedAt.set(id, Date.now());
-      launch(name, (driver) => resumeRun(id, driver));
+      launch(name, (driver) => continueRun(id, {}, driver));
     }
-    for (const [{ name, prompt, dir, flags = [], timeout, budget }, turn] of claimDueSchedules(schedules, dirs)) {
+    for (const [schedule, turn] of claimDueSchedules(schedules, dirs)) {
+      const { name, prompt, dir, flags: hostFlags = [], timeout: timeoutMs, budget: budgetUsd, worktree } = schedule;
       const cwd = dir.replace(/^~/, () => dirs.home);
-      const request = { name, prompt, cwd, hostFlags: flags, timeoutMs: timeout, budgetUsd: budget, scheduled: true };
+      const request = {
+        name,
+        prompt,
+        cwd,
+        hostFlags,
+        timeoutMs,
+        budgetUsd,
+        worktree,
+        replies: schedule.allowReplies,
+        scheduled: true,
+      };
       if (turn === "missed") say(`${name}: Skipped a run that was missed for longer than its catchUp.`);
       else if (running.has(name) || unfinished.some((run) => run.name === name))
         say(`${name}: Skipped a run, since the last one has not ended.`);

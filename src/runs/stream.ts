@@ -19,6 +19,9 @@ export interface TurnResult {
   total_cost_usd?: number;
   deferred_tool_use?: { id: string };
   permission_denials?: ToolFields[];
+  /** Both are about the request that failed for good, if one did. */
+  api_error_status?: number | null;
+  api_error?: string;
 }
 
 /** The parts that we read of a line of Claude Code's `stream-json`. */
@@ -28,12 +31,22 @@ interface StreamLine extends TurnResult {
   event?: { type: string };
   message?: { content?: Block[] | string };
   tasks?: unknown[];
+  /** The host's word for what went wrong, on a message that it wrote in the model's place. */
+  error?: string;
+  is_api_error_message?: boolean;
+  rate_limit_info?: { status?: string; resetsAt?: number };
 }
 
 export interface StreamSummary {
   result?: TurnResult;
   /** The main agent's latest text. */
   words: string;
+  /** The model has answered at least once. */
+  answered: boolean;
+  /** The host's word for the API error that ended the turn. */
+  apiError?: string;
+  /** When the usage limit that was reached resets. */
+  resetsAt?: number;
   refusals: { tool: ToolFields; reason: string }[];
 }
 
@@ -42,7 +55,7 @@ export function followStream(onAlone: (call: string) => void): {
   stream: StreamSummary;
   feed(chunk: Uint8Array): void;
 } {
-  const stream: StreamSummary = { words: "", refusals: [] };
+  const stream: StreamSummary = { words: "", answered: false, refusals: [] };
   const errors = new Map<string | undefined, string>();
   let batch: string[] = [];
   let complete = false;
@@ -59,7 +72,13 @@ export function followStream(onAlone: (call: string) => void): {
     for (const { is_error, tool_use_id, content } of blocks)
       if (is_error && typeof content === "string") errors.set(tool_use_id, content.slice(0, 4000));
     if (line.parent_tool_use_id) return;
-    if (line.type === "assistant") {
+    if (line.rate_limit_info) {
+      const { status, resetsAt } = line.rate_limit_info;
+      stream.resetsAt = status === "rejected" && resetsAt ? resetsAt * 1000 : undefined;
+    } else if (line.type === "assistant" && (line.is_api_error_message || line.error)) {
+      stream.apiError = line.error;
+    } else if (line.type === "assistant") {
+      Object.assign(stream, { answered: true, apiError: undefined });
       batch.push(...blocks.flatMap(({ type, id }) => (type === "tool_use" && id) || []));
       stream.words = blocks.findLast(({ text }) => text)?.text ?? stream.words;
     } else if (line.event?.type === "message_start") {

@@ -1,6 +1,9 @@
 import { type Kysely, sql } from "kysely";
 import * as v from "valibot";
-import { type HeldState, heldStates } from "../features/approvals/table.ts";
+import type { CallOutcome } from "../features/approvals/api.ts";
+import { type HeldState, heldCallRow } from "../features/approvals/table.ts";
+import type { Finding } from "../features/gates/table.ts";
+import type { FileStat } from "../lib/text/diffstat.ts";
 import { parseStored, type Stored, word } from "../store/json.ts";
 import { defineRow, defineTables } from "../store/tables.ts";
 
@@ -8,8 +11,39 @@ import { defineRow, defineTables } from "../store/tables.ts";
 export type RunStatus =
   "verified" | "needs review" | "not verified" | "unchecked" | "failed" | "timed out" | "over budget" | "stopped";
 
+/** One file's part of a diff, or a sentence on why it is not shown. */
+export interface Patch {
+  path: string;
+  patch: string;
+}
+
+/** What a result from an earlier release lacks. */
+interface ReviewFacts {
+  /** Made from the run's commits or last words, never from its prompt. */
+  title: string;
+  /** What the agent's last words end by asking, if anything. */
+  question: string;
+  branch: string;
+  /** The run's own worktree, if it has one that is still there. */
+  worktree: string;
+  commits: { id: string; branch: string; subject: string }[];
+  /** The first 200 files, those that need review first. `review` says why they do. */
+  diffstat: (FileStat & { review?: string })[];
+  /** False if the timeline did not follow it, so that its files are not known. */
+  followed: boolean;
+  /** Why it needs review, what the agent said to that, and which new tests fail on the old code. */
+  findings: Finding[];
+  reason: string;
+  proof: string[];
+}
+
+const noReviewFacts: ReviewFacts = {
+  ...{ title: "", question: "", branch: "", worktree: "", reason: "", followed: true },
+  ...{ commits: [], diffstat: [], findings: [], proof: [] },
+};
+
 /** What is known of a run, whatever the agent says. */
-export interface RunFacts {
+export interface RunFacts extends ReviewFacts {
   status: RunStatus;
   /** Why, where the status alone does not say. */
   detail: string;
@@ -20,13 +54,19 @@ export interface RunFacts {
   /** The first 200 of `filesChanged`. */
   files: string[];
   filesChanged: number;
-  held: { id: string; summary: string; state: HeldState; decidedBy: string }[];
+  held: ({ id: string; summary: string } & CallOutcome)[];
   refused: { summary: string; reason: string }[];
   costUsd: number;
   durationMs: number;
 }
 
-export const storedFacts: Stored<RunFacts> = v.object({
+/** Facts that a result from an earlier release lacks are filled in. */
+export const withAllFacts = <T extends Omit<RunFacts, keyof ReviewFacts>>(facts: T): T & ReviewFacts => ({
+  ...noReviewFacts,
+  ...facts,
+});
+
+export const storedFacts: Stored<Omit<RunFacts, keyof ReviewFacts>> = v.object({
   status: word<RunStatus>(),
   detail: v.string(),
   concerns: v.array(v.string()),
@@ -40,6 +80,7 @@ export const storedFacts: Stored<RunFacts> = v.object({
 });
 
 const damagedFacts: RunFacts = {
+  ...noReviewFacts,
   status: "unchecked",
   detail: "The stored facts of this run are damaged.",
   gates: [],
@@ -52,7 +93,7 @@ const damagedFacts: RunFacts = {
   durationMs: 0,
 };
 
-/** The result of one run. */
+/** The result of one run. When a run is continued, its next result takes the place of this one. */
 export interface InboxItem extends RunFacts {
   /** The run's id. */
   id: string;
@@ -68,14 +109,20 @@ export interface InboxItem extends RunFacts {
   verified: boolean;
 }
 
-type Row = Omit<InboxItem, keyof RunFacts | "verified"> & { verified: number; facts: string };
+/** A result with its diff, which it has only on a machine that opts in to sending that to a hub. */
+type SentItem = InboxItem & { patches?: Patch[] };
+
+type Row = Omit<InboxItem, keyof RunFacts | "verified"> & { verified: number; facts: string; patches: string };
 
 export interface InboxSchema {
   inbox: Row;
 }
 
-export const resultRow = defineRow<InboxItem>()(({ z, machine, name, path, prose, clipped, count, time }) =>
-  z.object({
+export const resultRow = defineRow<InboxItem>()((fields) => {
+  const { z, machine, name, path, prose, clipped, count, time, fileStat } = fields;
+  const outcome = heldCallRow(fields).pick({ id: true, state: true, decidedBy: true, via: true, ran: true });
+  const finding = z.object({ path: prose, line: count, before: prose, after: prose }).partial().extend({ text: prose });
+  return z.object({
     id: name,
     at: time,
     machine,
@@ -99,11 +146,25 @@ export const resultRow = defineRow<InboxItem>()(({ z, machine, name, path, prose
     concerns: z.array(prose),
     files: z.array(clipped(5000)),
     filesChanged: count,
-    held: z.array(z.object({ id: name, summary: prose, state: z.enum(heldStates), decidedBy: name })),
+    held: z.array(outcome.extend({ summary: prose })),
     refused: z.array(z.object({ summary: prose, reason: prose })),
     costUsd: z.number().nonnegative(),
     durationMs: z.number().nonnegative(),
-  }),
+    title: clipped(300).default(""),
+    question: prose.default(""),
+    branch: clipped(300).default(""),
+    worktree: clipped(5000).default(""),
+    commits: z.array(z.object({ id: name, branch: clipped(300), subject: prose })).default([]),
+    diffstat: z.array(fileStat.extend({ review: name.optional() })).default([]),
+    followed: z.boolean().default(true),
+    findings: z.array(finding).default([]),
+    reason: prose.default(""),
+    proof: z.array(prose).default([]),
+  });
+});
+
+export const patchRow = defineRow<Patch>()(({ z, clipped }) =>
+  z.object({ path: clipped(5000), patch: clipped(200_000) }),
 );
 
 export const inboxTables = defineTables<InboxSchema>({
@@ -120,6 +181,11 @@ export const inboxTables = defineTables<InboxSchema>({
         .execute();
       await schema.createIndex("inbox_at").on("inbox").columns(["at", "id"]).execute();
     },
+    ({ schema }) =>
+      schema
+        .alterTable("inbox")
+        .addColumn("patches", "text", (column) => column.notNull().defaultTo(""))
+        .execute(),
   ],
   onHub: true,
   tables: {
@@ -130,13 +196,18 @@ export const inboxTables = defineTables<InboxSchema>({
       erase: false,
       hub: {
         kind: "result",
-        row: resultRow,
+        row: (fields) => resultRow(fields).extend({ patches: patchRow(fields).array().optional() }),
+        present: (_, rows: Row[]) => rows.map(({ patches: _, ...row }) => row),
         key: ["id"],
         audit: true,
         sync: {
           neverDropped: true,
-          load: async (db, [id]) => (await listInbox(db, { id, machine: "", limit: 1 }))[0],
-          async save(db, items: InboxItem[]) {
+          updates: true,
+          async load(db, [id]) {
+            const [item] = await listInbox(db, { id, machine: "", limit: 1 });
+            return item && { ...item, patches: await sentPatches(db, item.id) };
+          },
+          async save(db, items: SentItem[]) {
             const added: InboxItem[] = [];
             for (const item of items) if (await addToInbox(db, item)) added.push(item);
             return added;
@@ -147,16 +218,31 @@ export const inboxTables = defineTables<InboxSchema>({
   },
 });
 
-/** False if the run's result is there already, so a retry adds nothing. */
-export async function addToInbox(db: Kysely<InboxSchema>, item: InboxItem): Promise<boolean> {
-  const { id, at, machine, session, project, name, result, verified, ...facts } = item;
+/** False if this result or a later one of its run is there already, so a retry changes nothing. */
+export async function addToInbox(db: Kysely<InboxSchema>, item: SentItem): Promise<boolean> {
+  const { id, at, machine, session, project, name, result, verified, patches, ...facts } = item;
+  const row = {
+    ...{ id, at, machine, session, project, name, result, verified: +verified },
+    facts: JSON.stringify(facts),
+    patches: patches ? JSON.stringify(patches) : "",
+  };
   const added = await db
     .insertInto("inbox")
-    .values({ id, at, machine, session, project, name, result, verified: +verified, facts: JSON.stringify(facts) })
-    .onConflict((conflict) => conflict.doNothing())
+    .values(row)
+    .onConflict((conflict) =>
+      conflict.column("id").doUpdateSet(row).where("inbox.machine", "=", machine).where("inbox.at", "<", at),
+    )
     .returning("id")
     .executeTakeFirst();
   return added !== undefined;
+}
+
+const storedPatches: Stored<Patch[]> = v.array(v.object({ path: v.string(), patch: v.string() }));
+
+/** Undefined unless the run's machine opted in to sending its diff. */
+export async function sentPatches(db: Kysely<InboxSchema>, id: string): Promise<Patch[] | undefined> {
+  const row = await db.selectFrom("inbox").select("patches").where("id", "=", id).executeTakeFirst();
+  return parseStored(storedPatches, row?.patches ?? "");
 }
 
 export interface InboxFilter {
@@ -168,12 +254,13 @@ export interface InboxFilter {
 
 /** Newest first. */
 export async function listInbox(db: Kysely<InboxSchema>, { limit, id, machine }: InboxFilter): Promise<InboxItem[]> {
-  let query = db.selectFrom("inbox").selectAll().orderBy("at", "desc").orderBy("id", "desc").limit(limit);
+  const columns = ["id", "at", "machine", "session", "project", "name", "result", "verified", "facts"] as const;
+  let query = db.selectFrom("inbox").select(columns).orderBy("at", "desc").orderBy("id", "desc").limit(limit);
   if (id !== undefined) query = query.where(sql<string>`substr(id, 1, ${sql.lit(id.length)})`, "=", id);
   if (machine !== undefined) query = query.where("machine", "=", machine);
   const rows = await query.execute();
   return rows.map(({ facts, verified, ...row }) => ({
-    ...(parseStored(storedFacts, facts) ?? damagedFacts),
+    ...withAllFacts(parseStored(storedFacts, facts) ?? damagedFacts),
     ...row,
     verified: verified === 1,
   }));

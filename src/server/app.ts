@@ -18,11 +18,13 @@ import { machineRoutes } from "./routes/machines.ts";
 import { mapRoute } from "./routes/map.ts";
 import { operationRoutes } from "./routes/operations.ts";
 import { readRoutes } from "./routes/reads.ts";
+import { runRoutes } from "./routes/runs.ts";
 
 const routes: Route[] = [
   ...approvalRoutes,
   eventsRoute,
   ...readRoutes,
+  ...runRoutes,
   ...operationRoutes,
   ...machineRoutes,
   mapRoute,

@@ -2,8 +2,8 @@ import { sql } from "kysely";
 import type { HubDb } from "./db/hub.ts";
 import { listen } from "./db/postgres.ts";
 
-/** `held` and an id for a held call, or `events` for anything else. With no topic, anything may have changed. */
-export type Topic = `held ${string}` | "events";
+/** `held` and an id for a held call, `order` and an id for a run, or `events` for anything else. With no topic, anything may have changed. */
+export type Topic = `held ${string}` | `order ${string}` | "events";
 
 /** A hint to look at the store again. The store alone is the truth, so a lost hint only delays. */
 export interface Changes {
@@ -57,8 +57,27 @@ export function watchChanges(db: HubDb, postgres: string | undefined, signal: Ab
   };
 }
 
+/** A waiter looks again this often, in case a hint was lost with its replica. */
+const lookAgainMs = 2000;
+
+/** Reads until `isDone` holds for what was read, `seconds` have passed or a signal aborts. */
+export async function longPoll<T>(
+  changes: Changes,
+  { topic, seconds, signals }: { topic: Topic; seconds: number; signals: AbortSignal[] },
+  read: () => Promise<T>,
+  isDone: (value: T) => boolean,
+): Promise<T> {
+  const until = Date.now() + seconds * 1000;
+  for (;;) {
+    const changed = nextChange(changes, topic, Math.min(lookAgainMs, until - Date.now()), signals);
+    const value = await read();
+    if (isDone(value) || Date.now() >= until || signals.some(({ aborted }) => aborted)) return value;
+    await changed;
+  }
+}
+
 /** Resolves at the next hint about `topic`, after `ms`, or when a signal aborts. Call it before reading the store. */
-export function nextChange(changes: Changes, topic: Topic, ms: number, signals: AbortSignal[]): Promise<void> {
+function nextChange(changes: Changes, topic: Topic, ms: number, signals: AbortSignal[]): Promise<void> {
   return new Promise((resolve) => {
     const done = (): void => {
       clearTimeout(timer);

@@ -9,6 +9,7 @@ import type { InboxItem } from "../runs/table.ts";
 import { inChunks } from "../store/chunks.ts";
 import * as fields from "../store/fields.ts";
 import { type SyncedTable, syncedTables } from "../store/tables.ts";
+import { withTimesMoved } from "./clock.ts";
 import { type HubDb, inTransaction } from "./db/hub.ts";
 import type { Hub } from "./hub.ts";
 import { queueResult } from "./notices.ts";
@@ -24,6 +25,10 @@ type EventSchema = ReturnType<typeof eventOf>;
 export const event = z.discriminatedUnion("kind", synced.map(eventOf) as [EventSchema, ...EventSchema[]]);
 
 type Event = z.infer<typeof event>;
+
+/** An event with its times as the hub's clock would have them. */
+export const onHubsClock = (given: Event, skewMs: number): Event =>
+  withTimesMoved(event.options.find(({ shape }) => shape.kind.value === given.kind) ?? event, given, skewMs) as Event;
 
 interface Batch {
   machine: string;

@@ -14,7 +14,7 @@ export function refuse(status: ContentfulStatusCode, message: string): never {
 
 export { text, time };
 
-interface Asked<Input> {
+export interface Asked<Input> {
   hub: Hub;
   caller: Caller;
   /** The only machine whose rows the caller may see. Absent for one who sees all. */

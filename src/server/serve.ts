@@ -15,6 +15,7 @@ import { repeat } from "../lib/periodic.ts";
 import { startSchedules } from "../runs/schedules.ts";
 import { openWorkspace } from "../runtime/workspace.ts";
 import { forgetReported } from "./db/audit.ts";
+import { forgetSilentListeners } from "./db/listeners.ts";
 import { newToken } from "./db/tokens.ts";
 import type { Hub } from "./hub.ts";
 import { notifierProblems, replaceVoidLinks } from "./notices.ts";
@@ -68,6 +69,7 @@ async function tidy({ db, closing }: Hub, retainMs: number): Promise<void> {
   // A machine reports each live session at least every five minutes.
   await endSilentSessions(db, Date.now() - 15 * minute);
   await sweepOutbox(db);
+  await forgetSilentListeners(db);
   await forgetReported(db, Date.now() - retainMs, closing);
 }
 

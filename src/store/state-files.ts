@@ -43,6 +43,12 @@ export const coreStateFiles: readonly StateFile[] = [
   setting("backups", "Settings files as they were before a change"),
   setting("user-config.stamp", "Which version of the user's config is registered"),
   { path: "runs", holds: "Runs at work or parked", keep: { own: "Until the run ends" }, erase: false },
+  {
+    path: "ended-runs",
+    holds: "What a reply to a run, a resume and its diff need",
+    keep: { days: 30 },
+    erase: true,
+  },
   setting("schedules.*", "When each schedule last ran, and its lock"),
   setting("ui-token", "The token of `tenterhook ui`"),
 ];

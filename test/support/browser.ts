@@ -1,4 +1,4 @@
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 import { findProgram } from "../../src/lib/process/programs.ts";
 
 const executablePath = ["chromium", "chromium-browser", "google-chrome"]
@@ -19,4 +19,16 @@ export const launchChromium = (home) =>
     chromiumSandbox: process.getuid?.() !== 0,
     env: { HOME: home, PATH: process.env.PATH, LANG: "C.UTF-8" },
     args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
+  });
+
+const firefoxPath = ["firefox-esr", "firefox"].map((name) => findProgram(name, process.env)).find(Boolean);
+
+export const hasFirefox = Boolean(firefoxPath);
+
+/** This channel drives an unpatched Firefox, over WebDriver BiDi. */
+export const launchFirefox = (home) =>
+  firefox.launch({
+    channel: "moz-firefox",
+    executablePath: firefoxPath,
+    env: { HOME: home, PATH: process.env.PATH, LANG: "C.UTF-8" },
   });

@@ -23,7 +23,7 @@ function stream(response, message, content) {
   response.end();
 }
 
-/** A Messages API on loopback whose replies come from `reply(body)`: a string, or a list of content blocks. */
+/** A Messages API on loopback whose replies come from `reply(body)`: a string, a list of content blocks, or `{ status, headers }`. */
 export async function scriptedModel(reply) {
   const requests = [];
   let ids = 0;
@@ -33,6 +33,11 @@ export async function scriptedModel(reply) {
     if (!body) return response.destroy();
     requests.push({ at: performance.now(), body });
     const said = await reply(body);
+    if (said.status) {
+      const error = { type: said.status === 429 ? "rate_limit_error" : "overloaded_error", message: "Not now." };
+      const headers = { "content-type": "application/json", "x-should-retry": "false", ...said.headers };
+      return response.writeHead(said.status, headers).end(JSON.stringify({ type: "error", error }));
+    }
     const blocks = typeof said === "string" ? [{ type: "text", text: said }] : said;
     const content = blocks.map((block) => (block.type === "tool_use" ? { id: `toolu_${++ids}`, ...block } : block));
     const message = {

@@ -12,6 +12,7 @@ export function sessionRow(fields = {}) {
     ...from(),
     ...times,
     branch: "main",
+    run: "",
     state: "working",
     detail: "",
     subagents: 0,

@@ -6,12 +6,14 @@ import { flushToHub } from "../../features/hub/flush.ts";
 import { joinHub, leaveHub } from "../../features/hub/join.ts";
 import { registry } from "../../features/tables.ts";
 import { reportMachine } from "../../install/machine.ts";
+import { registeredTargets } from "../../install/registration.ts";
 import { type Dirs, dirsOf } from "../../lib/dirs.ts";
 import { UsageError } from "../../lib/errors.ts";
 import { logFailure } from "../../lib/log.ts";
 import { describe, jsonOption } from "../command.ts";
-import { print, printChecks, printJson } from "../output.ts";
+import { print, printChecks, printJson, progress } from "../output.ts";
 import { refuseAgent } from "../server.ts";
+import { currentWorkspace } from "../workspace.ts";
 
 const meanings = {
   machine: "Its sessions, decisions and results go there, and so do held calls, which only an approver can release.",
@@ -57,6 +59,10 @@ export default (command: Command): Command =>
       if (!url) return showState(dirs, json);
       const joined = await joinHub(dirs, registry, hubAddress(url).href, (await readToken()).trim());
       await reportMachine(process.env).catch(logFailure(dirs, "hub"));
+      if (joined.role === "machine" && !registeredTargets(await currentWorkspace({ quiet: true })).length)
+        progress(
+          "No host has Tenterhook's hooks here, so only `tenterhook run` will report. For your own sessions, run `tenterhook init`.",
+        );
       if (json) printJson(joined);
       else print(`Connected to ${joined.url} as ${joined.name} (${joined.role}).\n${meanings[joined.role]}`);
     });

@@ -31,7 +31,9 @@ function cellsOf(row: SessionRow, home: string): Text[] {
     paint(styles[state], endedAt ? "ended" : state),
     formatDuration(Math.max(1000, Date.now() - since)),
     subagents ? String(subagents) : "-",
-    gates || "-",
+    gates
+      ? paint(gates === "verified" ? "green" : /^(not verified|refused)/.test(gates) ? "red" : "yellow", gates)
+      : "-",
     String(load),
     clip(oneLine(detail), 80),
   ];

@@ -1,80 +1,61 @@
 import { text } from "node:stream/consumers";
 import type { Command } from "commander";
 import { dirsOf } from "../../lib/dirs.ts";
-import { Failure, messageOf, UsageError } from "../../lib/errors.ts";
-import { dollars } from "../../runs/flags.ts";
+import { messageOf, UsageError } from "../../lib/errors.ts";
 import { isAbandoned, unfinishedRuns } from "../../runs/record.ts";
-import { type Driver, resumeRun, startRun } from "../../runs/run.ts";
-import type { InboxItem } from "../../runs/table.ts";
-import { describe, durationArgument, jsonOption } from "../command.ts";
-import { printJson, progress } from "../output.ts";
-import { printResult } from "../result.ts";
+import { continueRun, type Limits, startRun } from "../../runs/run.ts";
+import { describe } from "../command.ts";
+import { progress } from "../output.ts";
+import { driver, findRun, orderThroughHub, type RunOptions, report, withRunOptions } from "../runs.ts";
 import { currentWorkspace } from "../workspace.ts";
 
-interface Options {
-  json?: boolean;
+interface Options extends RunOptions {
   name?: string;
-  timeout?: number;
-  budget?: number;
   resume?: string | true;
+  worktree?: boolean;
+  allowReplies?: boolean;
 }
 
-function driver(): Driver {
-  const stop = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => stop.abort());
-  return { env: process.env, signal: stop.signal, say: progress };
-}
-
-function report(item: InboxItem | undefined, json: boolean | undefined): void {
-  if (item?.status !== "verified" && item?.status !== "unchecked") process.exitCode = 1;
-  if (!item) progress("The run stays parked. Pick it up with `tenterhook run --resume`.");
-  else if (json) printJson(item);
-  else printResult(item, { whole: true });
-}
-
-function runsToResume(wanted: string | true): string[] {
+async function resume(wanted: string | true, limits: Limits, json: boolean | undefined): Promise<void> {
   const dirs = dirsOf(process.env);
-  const ids = unfinishedRuns(dirs).map(({ id }) => id);
-  if (wanted === true) return ids.filter((id) => isAbandoned(dirs, id));
-  const found = ids.filter((id) => id.startsWith(wanted.toLowerCase()));
-  if (found.length === 1) return found;
-  throw new Failure(
-    found.length ? `More than one run starts with ${wanted}.` : `There is no unfinished run ${wanted}.`,
-  );
-}
-
-async function resume(wanted: string | true, json: boolean | undefined): Promise<void> {
-  const ids = runsToResume(wanted);
-  if (!ids.length) progress("No run waits to be picked up.");
+  const named = wanted === true ? undefined : findRun(wanted);
+  if (wanted !== true && !named) return orderThroughHub(wanted, { action: "resume" }, json);
+  const ids = named ? [named] : unfinishedRuns(dirs).flatMap(({ id }) => (isAbandoned(dirs, id) ? id : []));
+  if (!ids.length) progress("No run has lost its process. To resume one that failed or was stopped, give its id.");
   const shared = driver();
   const failed = (error: unknown): void => {
     progress(messageOf(error));
     process.exitCode = 1;
   };
-  await Promise.all(ids.map((id) => resumeRun(id, shared).then((item) => report(item, json), failed)));
+  await Promise.all(ids.map((id) => continueRun(id, limits, shared).then((item) => report(item, json), failed)));
 }
 
 export default (command: Command): Command =>
-  describe(
-    command,
-    "Unattended runs",
-    "Run Claude Code unattended, hold what it publishes, and deliver the result",
-    'tenterhook run "Update the dependencies" --timeout 10h --budget 5 -- --permission-mode acceptEdits',
-    "tenterhook run --resume",
+  withRunOptions(
+    describe(
+      command,
+      "Unattended runs",
+      "Run Claude Code unattended, hold what it publishes, and deliver the result",
+      'tenterhook run "Update the dependencies" --timeout 10h --budget 5 -- --permission-mode acceptEdits',
+      "tenterhook run --resume",
+    ),
   )
     .argument("[prompt]", "the task, or - to read it from stdin")
     .argument("[flags...]", "after --, flags for Claude Code")
     .option("--name <name>", "what the result is called")
-    .option("--timeout <time>", "end the run after this long, waits for approval included", durationArgument)
-    .option("--budget <dollars>", "end the run once it has cost this much", dollars)
-    .option("--resume [id]", "pick up a run whose process is gone, or all of them")
-    .option(...jsonOption)
+    .option("--worktree", "work in a worktree and branch of its own (the default beside another run)")
+    .option("--no-worktree", "work in this checkout, even beside another run")
+    .option("--allow-replies", "let the hub's approvers reply to it, stop it and resume it")
+    .option("--resume [id]", "pick up a run that did not finish, or all whose process is gone")
     .action(async (given: string | undefined, hostFlags: string[], options: Options) => {
-      const { json, name, timeout: timeoutMs, budget: budgetUsd } = options;
+      const { json, name, worktree, allowReplies: replies } = options;
+      const limits = { timeoutMs: options.timeout, budgetUsd: options.budget };
       if (options.resume) {
-        if (given ?? name ?? timeoutMs ?? budgetUsd)
-          throw new UsageError("A run is picked up with the prompt, limits and flags that it had.");
-        return resume(options.resume, json);
+        if ((given ?? name ?? worktree ?? replies) !== undefined)
+          throw new UsageError(
+            "A run is picked up with the prompt and flags that it had. Only its limits can be changed.",
+          );
+        return resume(options.resume, limits, json);
       }
       const prompt = given === "-" ? await text(process.stdin) : given;
       if (!prompt?.trim() || /^--[\w-]+$/.test(prompt))
@@ -86,5 +67,5 @@ export default (command: Command): Command =>
         progress(
           "This project's config is not trusted, so its gates and notifiers are off. Run `tenterhook trust` first.",
         );
-      report(await startRun({ prompt, cwd, hostFlags, name, timeoutMs, budgetUsd }, driver()), json);
+      report(await startRun({ prompt, cwd, hostFlags, name, worktree, replies, ...limits }, driver()), json);
     });

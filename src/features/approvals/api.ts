@@ -1,6 +1,7 @@
 import type * as Record from "./record.ts";
 
 export { notePass, recordOf } from "./asked.ts";
+export { isRunsSession } from "./parking.ts";
 export { presenceFile, statusSince } from "./presence.ts";
 export { type CallOutcome, describeOutcome, headlineOf } from "./state.ts";
 

@@ -79,6 +79,13 @@ function watchPrompt({ dirs }: Context, asked: AskedCall): () => Promise<boolean
   };
 }
 
+/** For a prompt that no hold waits beside. It runs on in the daemon until the prompt is answered or its host is gone. */
+export function followPrompt(context: Context, asked: AskedCall): void {
+  const [answered, hostGone, over] = [watchPrompt(context, asked), watchHost(context), new AbortController()];
+  const look = async (): Promise<unknown> => ((await answered()) || hostGone()) && over.abort();
+  void repeat(look, { everyMs: 100, signal: over.signal, onError: logFailure(context.dirs, "approvals") });
+}
+
 async function waitFor(
   backend: ApprovalBackend,
   held: HeldCall,

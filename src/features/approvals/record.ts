@@ -76,7 +76,12 @@ function ending(asked: AskedCall, ran: boolean, known?: HeldCall): Observation {
 export async function afterCall({ dirs, session, call, ended }: AfterContext): Promise<void> {
   const asked = readAsked(dirs, session.id, callKey(call));
   if (!asked) return;
-  await observe(dirs, asked, (known) => ending(asked, ended.ran, known));
+  await observe(dirs, asked, (known) => {
+    // Claude Code reports an Escape in the middle of a call as it does one at the call's prompt.
+    const escaped = !ended.ran && ended.interrupted && isTaken(known) && known.state === "approved";
+    if (escaped) return known.via === "terminal" ? { ran: true } : {};
+    return ending(asked, ended.ran, known);
+  });
   retireAsked(dirs, asked);
 }
 

@@ -4,7 +4,7 @@ import { messageOf } from "../../lib/errors.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { hubOf } from "../hub/api.ts";
 import { type AskedCall, askedIn, folderOf, noteRecord, recordOf } from "./asked.ts";
-import { type HoldResult, hold } from "./hold.ts";
+import { followPrompt, type HoldResult, hold } from "./hold.ts";
 import { fingerprintOf } from "./identify.ts";
 import { waitMsOf } from "./limits.ts";
 import { runOf } from "./parking.ts";
@@ -104,6 +104,7 @@ export async function atPrompt(
   if (!opened) return undefined;
   const asked = { ...opened, shown: true };
   keepRecord(context, asked);
+  if (!holds && context.resident && asked.process) followPrompt(context, asked);
   const result = holds ? await hold(context, asked) : undefined;
   return result && result.how !== "withdrawn" ? answerFor(asked.call.reason, result) : undefined;
 }

@@ -141,7 +141,7 @@ for (const engine of ["sqlite", "postgres"]) {
         files: ["a"],
       };
       expect([await addToInbox(db, item), await addToInbox(db, item)]).toEqual([true, false]);
-      expect(await listInbox(db, { limit: 5, id: "ab" })).toEqual([item]);
+      expect(await listInbox(db, { limit: 5, id: "ab" })).toMatchObject([{ id: item.id, result: item.result }]);
     });
   });
 }

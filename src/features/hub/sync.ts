@@ -16,10 +16,12 @@ const storedReply: Reply<unknown> = ({ z }) => z.object({ stored: z.int() });
 /** Sends all that waits on a route. An event leaves the queue only once the hub has stored it. */
 export async function sendRoute(queue: SyncQueue, route: string, hub: Connection): Promise<void> {
   for (let batch = await nextBatch(queue, route); batch; batch = await nextBatch(queue, route)) {
-    await askHub(hub, "events", storedReply, { body: { events: batch.events } }).catch((error: unknown) => {
-      // One event that is too large for the hub would hold up all that follow.
-      if (!(error instanceof HubFailure && error.status === 413 && batch?.events.length === 1)) throw error;
-    });
+    await askHub(hub, "events", storedReply, { body: { events: batch.events, now: Date.now() } }).catch(
+      (error: unknown) => {
+        // One event that is too large for the hub would hold up all that follow.
+        if (!(error instanceof HubFailure && error.status === 413 && batch?.events.length === 1)) throw error;
+      },
+    );
     await batch.sent();
   }
 }

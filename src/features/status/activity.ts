@@ -1,9 +1,10 @@
 import { plural } from "../../lib/text/text.ts";
+import { askedQuestion } from "./attention.ts";
 import type { Signal } from "./signal.ts";
 import type { SessionState } from "./table.ts";
 
 /** All that a session's signals add up to. */
-export interface Activity extends Pick<Signal, "host" | "session" | "project" | "branch" | "pid" | "birth"> {
+export interface Activity extends Pick<Signal, "host" | "session" | "project" | "branch" | "pid" | "birth" | "run"> {
   /** The main agent is in a turn. */
   inTurn: boolean;
   /** The subagents and teammates at work. */
@@ -64,7 +65,11 @@ function changesBy(signal: Signal, { agents, waits }: Activity): Partial<Activit
         inTurn: false,
         agents: running,
         waits: waits.filter((wait) => running.includes(wait.agent)),
-        note: signal.commands ? `${plural(signal.commands, "command")} in the background` : "",
+        note: signal.commands
+          ? `${plural(signal.commands, "command")} in the background`
+          : signal.asks
+            ? askedQuestion
+            : "",
       };
     }
     case "halt":
@@ -108,6 +113,7 @@ export function advance(known: Activity | undefined, signal: Signal): Activity {
     ...before,
     ...place,
     ...process,
+    run: signal.run,
     reported: false,
     seenAt: at,
     endedAt: 0,

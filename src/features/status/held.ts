@@ -13,9 +13,9 @@ export function withHubWaits(rows: readonly SessionRow[], held: readonly HeldCal
   const keyOf = (machine: string, { host, session }: HeldCall | SessionRow): string => `${machine} ${host} ${session}`;
   const sessions = new Map(rows.map((row) => [keyOf(row.machine, row), row]));
   for (const call of held.filter(({ machine }) => machine)) {
-    const { machine, host, session, project, at } = call;
+    const { machine, host, session, project, run, at } = call;
     const key = keyOf(sessions.has(keyOf("", call)) ? "" : machine, call);
-    const unreported = { machine, host, session, project, branch: "", gates: "", subagents: 0, load: 0 };
+    const unreported = { machine, host, session, project, run, branch: "", gates: "", subagents: 0, load: 0 };
     const row = sessions.get(key) ?? { ...unreported, startedAt: at, seenAt: at, changedAt: at };
     sessions.set(key, { ...row, state: "waiting", since: at, detail: describeHeld(call), endedAt: 0 });
   }

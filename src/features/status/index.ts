@@ -12,7 +12,7 @@ import { birthOf } from "../../lib/process/process.ts";
 import { resident } from "../../lib/resident.ts";
 import { defineFeature, type FeatureExtras, type Need } from "../../sdk/feature.ts";
 import { append } from "../../store/journal.ts";
-import { presenceFile } from "../approvals/api.ts";
+import { isRunsSession, presenceFile } from "../approvals/api.ts";
 import { hubOf } from "../hub/api.ts";
 import { asksPerson, type Signal, type StateChange, type StatusEvent, stateChanges } from "./signal.ts";
 
@@ -62,6 +62,7 @@ function observe(context: StatusEvent & FeatureExtras): Promise<unknown> | undef
   const change = (stateChanges[event.hook_event_name] as (seen: StatusEvent) => StateChange)(context);
   const { host, id, pid, agent } = session;
   const signal: Signal = { ...change, at: Date.now(), host, session: id, project: project.root, agent: agent?.id, pid };
+  if (isRunsSession(context.env, id)) signal.run = session.run;
   if (change.is !== "call" && change.is !== "answered") {
     signal.branch = (project.repo && branchOf(project.repo)) ?? "";
     signal.birth = pid ? birthOf(pid) : undefined;

@@ -9,7 +9,7 @@ import { currentSessions } from "./sessions.ts";
 import type { Signal } from "./signal.ts";
 import type { SessionState } from "./table.ts";
 
-export interface Report extends Pick<Signal, "host" | "session" | "pid"> {
+export interface Report extends Pick<Signal, "host" | "session" | "pid" | "run"> {
   state: SessionState | "ended";
   detail: string;
 }

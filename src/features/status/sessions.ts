@@ -44,11 +44,11 @@ async function applySignals(db: Kysely<ActivitySchema>, signals: Signal[]): Prom
 }
 
 async function rowOf(dirs: Dirs, activity: Activity, held: HeldCall | undefined, now: number): Promise<SessionRow> {
-  const { host, session, project, branch = "", startedAt, seenAt } = activity;
+  const { host, session, project, branch = "", run = "", startedAt, seenAt } = activity;
   const load = loadAt(await latestScore(await openTables(dirs, loadTables), host, session), now);
   const gateState = await gateStateOf(await openTables(dirs, receiptTables), session);
   const gates = gateState && gateState.status !== "unchecked" ? describeGateState(gateState) : "";
-  const known = { machine: "", host, session, project, branch, startedAt, seenAt, changedAt: now };
+  const known = { machine: "", host, session, project, branch, run, startedAt, seenAt, changedAt: now };
   return { ...known, ...currentStateOf(activity, held, now), gates, load };
 }
 
@@ -60,7 +60,8 @@ async function trackedSessions(db: Kysely<ActivitySchema>, held: HeldCall[]): Pr
   const missing = held.filter((call) => !rows.some(({ key }) => key === keyOf(call)));
   if (!missing.length) return rows;
   const signals = missing.map(
-    ({ at, host, session, project, pid }): Signal => ({
+    ({ at, host, session, project, pid, run }): Signal => ({
+      run,
       is: "seen",
       at,
       host,

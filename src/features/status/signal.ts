@@ -1,5 +1,6 @@
 import type { EventName, HookEvent } from "../../contract/events.ts";
 import { answersOf, type Outcome } from "../../contract/outcome.ts";
+import { closingQuestion } from "../../lib/text/question.ts";
 import type { Call } from "../../sdk/call.ts";
 import type { Session } from "../../sdk/hook.ts";
 import type { SessionState } from "./table.ts";
@@ -8,7 +9,7 @@ import type { SessionState } from "./table.ts";
 export type StateChange =
   | { is: "start" | "seen" | "prompt" | "call" | "answered" | "agentDone" | "quiet" }
   | { is: "wait" | "reminder" | "halt" | "end"; detail: string }
-  | { is: "stop"; subagents: string[]; teammates: boolean; commands: number }
+  | { is: "stop"; subagents: string[]; teammates: boolean; commands: number; asks?: boolean }
   | { is: "report"; state: SessionState; detail: string };
 
 export type Signal = StateChange & {
@@ -18,6 +19,8 @@ export type Signal = StateChange & {
   project: string;
   branch?: string;
   agent?: string;
+  /** The id of the unattended run whose session this is. */
+  run?: string;
   pid?: number;
   /** Tells the host's process from a later one with the same pid. */
   birth?: string;
@@ -94,6 +97,7 @@ export const stateChanges: StateChanges = {
       subagents: running("subagent"),
       teammates: running("teammate").length > 0,
       commands: running("shell").length,
+      asks: closingQuestion(event.last_assistant_message ?? "") !== undefined,
     };
   },
   StopFailure: ({ event }) => ({ is: "halt", detail: `API error: ${safeName(event.error)}` }),

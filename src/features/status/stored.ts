@@ -9,6 +9,7 @@ const origin = {
   session: v.string(),
   project: v.string(),
   branch: v.optional(v.string()),
+  run: v.optional(v.string()),
   birth: v.optional(v.string()),
   pid: v.optional(v.number()),
 };

@@ -15,6 +15,8 @@ export interface SessionRow {
   project: string;
   /** Empty outside git and on a detached HEAD. */
   branch: string;
+  /** The id of the unattended run whose session this is, if any. */
+  run: string;
   state: SessionState;
   /** When it entered that state. */
   since: number;
@@ -41,10 +43,11 @@ export interface SessionSchema {
 
 const key = ["machine", "host", "session"] as const;
 
-export const sessionRow = defineRow<SessionRow>()(({ z, origin, clipped, count, time }) =>
+export const sessionRow = defineRow<SessionRow>()(({ z, origin, name, clipped, count, time }) =>
   z.object({
     ...origin,
     branch: clipped(300),
+    run: name.default(""),
     state: z.enum(sessionStates),
     since: time,
     detail: clipped(1000),
@@ -76,6 +79,11 @@ export const sessionTables = defineTables<SessionSchema>({
       await schema.createIndex("sessions_changed").on("sessions").column("changedAt").execute();
       await schema.createIndex("sessions_project").on("sessions").columns(["project", "seenAt"]).execute();
     },
+    ({ schema }) =>
+      schema
+        .alterTable("sessions")
+        .addColumn("run", "text", (column) => column.notNull().defaultTo(""))
+        .execute(),
   ],
   onHub: true,
   journal: "status",

@@ -1,19 +1,20 @@
 import { realpathSync } from "node:fs";
-import { cp, readdir } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { findProject } from "../../config/project.ts";
 import { type Answer, worktree } from "../../contract/answers.ts";
 import { attempt, Failure, messageOf } from "../../lib/errors.ts";
-import { statOf } from "../../lib/fs/files.ts";
+
 import { git, uncommittedIn, userGit } from "../../lib/git/git.ts";
 import { branchOf, findRepo } from "../../lib/git/repo.ts";
 import { logFailure } from "../../lib/log.ts";
-import { failureOf, runScript } from "../../lib/process/script.ts";
+
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { type State, stateOf } from "../../store/state.ts";
 import { recordDecision } from "../log/table.ts";
 import { tellLater } from "../messages/api.ts";
 import { contentId, isFollowed, recordStep } from "../timeline/api.ts";
+import { addWorktree, hasRef, type Maker, runAll } from "./add.ts";
 
 type Context = FeatureContext<"WorktreeCreate" | "WorktreeRemove" | "SessionEnd">;
 
@@ -36,50 +37,19 @@ async function fingerprintOf(cwd: string, context: Context): Promise<string> {
 const change = (args: string[], cwd: string, { env, signal }: Context): Promise<string> =>
   userGit(args, { cwd, env, signal });
 
-async function runAll(step: "setup" | "cleanup", folder: string, context: Context): Promise<void> {
-  const { config, project, signal } = context;
-  const env = { ...context.env, TENTERHOOK_MAIN: project.key };
-  let timeoutMs = config.worktrees?.timeout ?? 600_000;
-  for (const line of config.worktrees?.[step] ?? []) {
-    const result = await runScript(line, [], { cwd: folder, env, signal, timeoutMs });
-    const failure = failureOf(result, 1000);
-    if (failure) return tellLater(context, `the ${step} of ${folder} stopped, as \`${line}\` ${failure}`);
-    timeoutMs -= result.ms;
-  }
-}
-
-/** The host copies the ignored files that `.worktreeinclude` names, but not into a worktree that a hook made. */
-async function copyIncluded(main: string, folder: string, { env, signal }: Context): Promise<void> {
-  if (!statOf(join(main, ".worktreeinclude"))) return;
-  const options = { cwd: main, env, signal };
-  const named = await git(["ls-files", "-z", "--others", "--ignored", "--exclude-from=.worktreeinclude"], options);
-  const ignored = await git(["check-ignore", "-z", "--stdin"], { ...options, stdin: named, accept: [1] });
-  for (const path of ignored.split("\0").filter((name) => name && !name.endsWith("/"))) {
-    await cp(join(main, path), join(folder, path), { force: false, verbatimSymlinks: true });
-  }
-}
+const makerOf = (context: Context): Maker => ({ ...context, warn: (text) => tellLater(context, text) });
 
 async function make(home: string, context: FeatureContext<"WorktreeCreate">): Promise<string> {
-  const { event, project, config, root, env, signal } = context;
+  const { event, project, config, root } = context;
   if (!project.repo) throw new Failure(`${root} is not in a git repository`);
   const name = event.name.replaceAll("/", "+").replace(/[^\p{L}\p{N}_.+-]|^\.|\.(?=\.|$|lock$)/gu, "-");
   if (!name) throw new Failure("it has no name");
   const folder = join(home, name);
   if (findRepo(folder)?.root === folder) return folder;
 
-  const has = async (ref: string): Promise<boolean> =>
-    Boolean(await git(["rev-parse", "--verify", "--quiet", ref], { cwd: root, env, signal, accept: [1] }));
-  const branch = branchPrefix + name;
-  const base = config.worktrees?.base ?? ((await has("refs/remotes/origin/HEAD")) ? "origin/HEAD" : "HEAD");
-  // A branch that outlived its worktree holds commits, and goes on from them.
-  const from = (await has(`refs/heads/${branch}`)) ? [folder, branch] : ["--no-track", "-b", branch, folder, base];
-  // Git remembers a worktree whose folder was deleted by hand.
-  await change(["worktree", "remove", folder], root, context).catch(() => {});
-  await change(["worktree", "add", ...from], root, context);
-  await copyIncluded(project.key, folder, context).catch((error: unknown) =>
-    tellLater(context, `.worktreeinclude was not followed for ${folder}: ${messageOf(error)}`),
-  );
-  await runAll("setup", folder, context);
+  const maker = makerOf(context);
+  const base = config.worktrees?.base ?? ((await hasRef("refs/remotes/origin/HEAD", maker)) ? "origin/HEAD" : "HEAD");
+  await addWorktree(folder, branchPrefix + name, base, maker);
   const recordFingerprint = async (): Promise<void> =>
     subagentWorktrees(context).set(folder, await fingerprintOf(folder, context));
   if (subagentName.test(name)) await recordFingerprint().catch(logFailure(context.dirs, "worktrees"));
@@ -110,7 +80,7 @@ async function removeWorktree(folder: string, context: Context): Promise<void> {
   if (!(await git(["for-each-ref", "--count=1", "--contains=HEAD"], options))) {
     throw new Failure("it has commits that are on no branch");
   }
-  if (repo.mainRoot === context.project.key) await runAll("cleanup", folder, context);
+  if (repo.mainRoot === context.project.key) await runAll("cleanup", folder, makerOf(context));
 
   const branch = branchOf(repo);
   const main = { ...context, project: findProject(repo.mainRoot) };

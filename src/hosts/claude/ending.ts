@@ -22,6 +22,10 @@ function jobOutputs(notice: string, session: string): string[] {
     .filter((file) => basename(dirname(file)) === "tasks" && basename(dirname(dirname(file))) === session);
 }
 
+/** The host's words for an Escape, at a call's prompt or while it runs. A No with a word for the model has more. */
+const isEscape = (error: string): boolean =>
+  /interrupted by user|user doesn't want to (proceed|take)/i.test(error) && !/user said/i.test(error);
+
 /** What an event has for the way back. `viaMod`: the mod is loaded, and it alone can replace the output of a failure. */
 export function wayBackOf(event: HookEvent, viaMod: boolean, ran = true): Pick<Incoming, "ended" | "output"> {
   if (event.hook_event_name === "UserPromptSubmit") {
@@ -33,7 +37,11 @@ export function wayBackOf(event: HookEvent, viaMod: boolean, ran = true): Pick<I
   if (!isEnd(event)) return {};
   if (event.hook_event_name === "PostToolUseFailure") {
     const exitCode = exitCodeIn(event, textOr(event.error, "").match(/^Exit code (\d+)/));
-    return endingOf(event, outputOf(event.error, viaMod, savedOutputs(event, event.error)), { ran, exitCode });
+    return endingOf(event, outputOf(event.error, viaMod, savedOutputs(event, event.error)), {
+      ran,
+      exitCode,
+      ...(!ran && { interrupted: isEscape(textOr(event.error, "")) }),
+    });
   }
   const result = event.tool_response;
   const fields = isRecord(result) ? result : {};

@@ -59,3 +59,10 @@ export const stringsIn = (value: unknown): string[] =>
     : typeof value === "object" && value
       ? Object.values(value).flatMap(stringsIn)
       : [];
+
+/** The last part of a path from any system. */
+export const folderName = (path: string): string => path.split(/[\\/]/).findLast(Boolean) ?? path;
+
+/** In dollars. A cost under a cent keeps two digits that are not zero. */
+export const formatCost = (usd: number): string =>
+  `$${usd.toFixed(usd > 0 && usd < 0.01 ? Math.min(8, 1 - Math.floor(Math.log10(usd))) : 2)}`;

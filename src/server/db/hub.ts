@@ -14,11 +14,12 @@ import { attempt, codeOf, Failure, messageOf, UsageError } from "../../lib/error
 import type { InboxSchema } from "../../runs/table.ts";
 import { migrate } from "../../store/migrate.ts";
 import { openTables, type Tables } from "../../store/tables.ts";
-import type { TokenSchema } from "./table.ts";
+import type { ListenerSchema, TokenSchema } from "./table.ts";
 
 export type HubSchema = ApprovalSchema &
   DecisionSchema &
   InboxSchema &
+  ListenerSchema &
   LoadSchema &
   MachineSchema &
   OutboxSchema &
@@ -31,6 +32,7 @@ export type HubDb = Kysely<HubSchema> &
   Kysely<ApprovalSchema> &
   Kysely<DecisionSchema> &
   Kysely<InboxSchema> &
+  Kysely<ListenerSchema> &
   Kysely<LoadSchema> &
   Kysely<MachineSchema> &
   Kysely<OutboxSchema> &

@@ -12,7 +12,7 @@ import {
 } from "../../features/approvals/table.ts";
 import { roles } from "../../features/hub/api.ts";
 import { withdraw } from "../../features/notify/table.ts";
-import { nextChange } from "../changes.ts";
+import { longPoll } from "../changes.ts";
 import { inTransaction } from "../db/hub.ts";
 import type { Hub } from "../hub.ts";
 import { queueHeld } from "../notices.ts";
@@ -20,8 +20,6 @@ import { type Route, refuse, route, text, time } from "../route.ts";
 import { askedCall, heldCall, limit, number } from "../shapes.ts";
 
 const longestWaitMs = 366 * 86_400_000;
-/** A waiter looks again this often, in case the hint of a decision was lost with its replica. */
-const lookAgainMs = 2000;
 
 const unknown = { 404: "There is no such call, or it is another machine's" };
 
@@ -102,14 +100,17 @@ export const approvalRoutes = [
     refusals: unknown,
     async handle(asked) {
       const { hub, id, input, context } = asked;
-      const until = Date.now() + input.wait * 1000;
-      const signals = [hub.closing, context.req.raw.signal];
-      for (;;) {
-        const changed = nextChange(hub.changes, `held ${id}`, Math.min(lookAgainMs, until - Date.now()), signals);
-        const held = await find(asked);
-        if (held.state !== "pending" || Date.now() >= until || signals.some(({ aborted }) => aborted)) return held;
-        await changed;
-      }
+      const poll = {
+        topic: `held ${id}` as const,
+        seconds: input.wait,
+        signals: [hub.closing, context.req.raw.signal],
+      };
+      return longPoll(
+        hub.changes,
+        poll,
+        () => find(asked),
+        ({ state }) => state !== "pending",
+      );
     },
   }),
   ruling("approve", "Approve a held call"),

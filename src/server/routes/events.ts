@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { event, ingest } from "../ingest.ts";
-import { route } from "../route.ts";
+import { skewOf } from "../clock.ts";
+import { event, ingest, onHubsClock } from "../ingest.ts";
+import { route, time } from "../route.ts";
 
 export const eventsRoute = route({
   method: "post",
@@ -8,10 +9,14 @@ export const eventsRoute = route({
   summary: "Report a batch. The answer comes once it is stored, and a repeat adds nothing",
   roles: ["machine"],
   // One event that cannot be read must not hold up its machine's outbox for ever.
-  input: z.object({ events: z.array(z.union([event, z.unknown().transform(() => null)])).max(1000) }),
+  input: z.object({
+    events: z.array(z.union([event, z.unknown().transform(() => null)])).max(1000),
+    now: time.optional().describe("The machine's clock. If that is wrong, the batch's times are corrected"),
+  }),
   output: z.object({ stored: z.int(), refused: z.array(z.int()).describe("The places of unreadable events") }),
-  async handle({ hub, caller, input: { events } }) {
-    const readable = events.filter((given) => given !== null);
+  async handle({ hub, caller, input: { events, now } }) {
+    const skewMs = skewOf(now);
+    const readable = events.flatMap((given) => (given && skewMs ? onHubsClock(given, skewMs) : (given ?? [])));
     const refused = events.flatMap((given, index) => (given ? [] : index));
     await ingest(hub, { machine: caller.name, events: readable });
     hub.changes.announce("events");

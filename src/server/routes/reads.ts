@@ -3,13 +3,15 @@ import { listHeld } from "../../features/approvals/table.ts";
 import { listReceipts } from "../../features/gates/table.ts";
 import { roles } from "../../features/hub/api.ts";
 import { dayChart } from "../../features/load/table.ts";
-import { listDecisions } from "../../features/log/table.ts";
+import { decisionChoices, listDecisions } from "../../features/log/table.ts";
 import { withHubWaits } from "../../features/status/held.ts";
 import { currentSessions } from "../../features/status/sessions.ts";
 import { dedupeSessions, listSessions, type SessionFilter, type SessionRow } from "../../features/status/table.ts";
+import { readText } from "../../lib/fs/files.ts";
+import { shortened } from "../../lib/text/text.ts";
 import { listInbox } from "../../runs/table.ts";
 import type { Hub } from "../hub.ts";
-import { route, text, time } from "../route.ts";
+import { refuse, route, text, time } from "../route.ts";
 import { decision, limit, number, receipt, result, session } from "../shapes.ts";
 
 export async function sessionsOf(
@@ -40,8 +42,9 @@ export const readRoutes = [
     input: z.object({
       session: optional,
       project: optional,
-      verdict: optional,
-      search: optional,
+      machine: optional,
+      verdict: optional.describe("Or `approved` or `refused`, for what came of a call that a person was asked about"),
+      search: optional.describe("Words, in any order"),
       since: number.optional(),
       beforeAt: number.optional().describe("With beforeId, the last row of the page before"),
       beforeId: text(200).default(""),
@@ -49,7 +52,19 @@ export const readRoutes = [
     }),
     output: z.array(decision),
     handle: ({ hub, machine, input: { beforeAt: at, beforeId: id, ...filter } }) =>
-      listDecisions(hub.db, { ...filter, machine, before: at === undefined ? undefined : { at, id } }),
+      listDecisions(hub.db, {
+        ...filter,
+        machine: machine ?? filter.machine,
+        before: at === undefined ? undefined : { at, id },
+      }),
+  }),
+  route({
+    method: "get",
+    path: "/api/decisions/choices",
+    summary: "The pairs of verdict and machine among the newest decisions",
+    roles: ["approver", "observer"],
+    output: z.array(decision.pick({ verdict: true, machine: true })),
+    handle: ({ hub }) => decisionChoices(hub.db),
   }),
   route({
     method: "get",
@@ -68,6 +83,24 @@ export const readRoutes = [
     input: z.object({ session: optional, project: optional, limit: limit(50) }),
     output: z.array(receipt),
     handle: ({ hub, machine, input }) => listReceipts(hub.db, { ...input, machine }),
+  }),
+  route({
+    method: "get",
+    path: "/api/receipts/:id/output",
+    summary: "All that a failed check of this machine printed, masked. Only the token of `ui` gets it",
+    roles: ["approver"],
+    output: z.object({ text: z.string() }),
+    refusals: { 404: "The output is on another machine, or no longer kept" },
+    async handle({ hub, id, context }) {
+      const found = await hub.db
+        .selectFrom("receipts")
+        .select(["log", "machine"])
+        .where("id", "=", id)
+        .executeTakeFirst();
+      if (found?.machine !== "" || !context.get("isOwner"))
+        refuse(404, "The full output stays on the machine that ran the check.");
+      return { text: shortened(readText(found.log) ?? refuse(404, "The full output is no longer kept."), 2 ** 20) };
+    },
   }),
   route({
     method: "get",

@@ -1,39 +1,84 @@
-import { attempt } from "../../lib/errors.ts";
+import { attempt, messageOf } from "../../lib/errors.ts";
+import type { Me } from "../routes/operations.ts";
 
 const key = "tenterhook-token";
 
 // Storage is kept apart by port, and a cookie is not: any other server on this host would be sent it.
 let token = attempt(() => localStorage.getItem(key)) ?? "";
+let tokenProblem = "";
+let skewMs = 0;
 
-/** Says `token` when the token changes, and passes on the server's hints: `held`, `events` and `any`. */
+/**
+ * Says `token` when the token changes and `reached` when the server has answered, and passes on the server's hints:
+ * `held`, `events` and `any`.
+ */
 export const news = new EventTarget();
 
-export const hasToken = (): boolean => token !== "";
+export const currentToken = (): string => token;
 
-export function setToken(next: string): void {
-  token = next;
-  attempt(() => (next ? localStorage.setItem(key, next) : localStorage.removeItem(key)));
+/** Why the last token was refused. */
+export const whyRefused = (): string => tokenProblem;
+
+/** By the server's clock, since this device's may be wrong. */
+export const now = (): number => Date.now() + skewMs;
+
+function announceToken(next: string, problem = ""): void {
+  [token, tokenProblem] = [next, problem];
   news.dispatchEvent(new Event("token"));
 }
 
+export function setToken(next: string, problem = ""): void {
+  attempt(() => (next ? localStorage.setItem(key, next) : localStorage.removeItem(key)));
+  announceToken(next, problem);
+}
+
+/** Signing in or out in one tab does so in all. */
+export function followOtherTabs(): void {
+  const stored = attempt(() => localStorage.getItem(key) ?? "") ?? token;
+  if (stored !== token) announceToken(stored);
+}
+
+/** Keeps a token once the server has accepted it. One that it refuses leaves the present one alone. */
+export async function signIn(given: string): Promise<void> {
+  try {
+    const me: Me = await (await request("me", {}, given)).json();
+    if (me.role === "machine")
+      throw new Error(
+        `"${me.name}" is a machine's token, which cannot see what waits. Use an approver's or an observer's.`,
+      );
+    setToken(given);
+  } catch (error) {
+    announceToken(token, messageOf(error));
+  }
+}
+
 /** Takes the token out of the address that `ui` printed, so that it stays out of the history and of screenshots. */
-export function takeTokenFromAddress(): void {
+export async function takeTokenFromAddress(): Promise<void> {
   const given = location.hash.match(/^#token=(\w+)/)?.[1];
   if (!given) return;
   history.replaceState(null, "", location.pathname);
-  setToken(given);
+  await signIn(given);
 }
 
-export async function request(path: string, init: RequestInit = {}, bearer = token): Promise<Response> {
+async function request(path: string, init: RequestInit = {}, bearer = token): Promise<Response> {
   const headers = { authorization: `Bearer ${bearer}`, "content-type": "application/json" };
   const response = await fetch(`api/${path}`, { signal: AbortSignal.timeout(20_000), ...init, headers }).catch(() => {
-    throw new Error("The server cannot be reached.");
+    throw new Unreachable("The server cannot be reached.");
   });
-  if (response.ok) return response;
-  if (response.status === 401 && bearer === token) setToken("");
+  const offMs = Date.parse(response.headers.get("date") ?? "") - Date.now();
+  skewMs = Math.abs(offMs) > 30_000 ? offMs : 0;
+  if (response.ok) {
+    news.dispatchEvent(new Event("reached"));
+    return response;
+  }
   const refusal = await response.json().catch(() => undefined);
-  throw new Error(refusal?.error ?? `The server answered with status ${response.status}.`);
+  const message = refusal?.error ?? `The server answered with status ${response.status}.`;
+  if (response.status === 401 && bearer === token) setToken("", message);
+  throw response.status >= 500 ? new Unreachable(message) : new Error(message);
 }
+
+/** It is no longer so once the server has answered anything. */
+export class Unreachable extends Error {}
 
 /** A GET, or with a body a POST. */
 export const api = async <T>(path: string, body?: object): Promise<T> =>

@@ -1,18 +1,19 @@
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import type { HeldCall } from "../../features/approvals/table.ts";
+
 import type { Me } from "../routes/operations.ts";
-import { followChanges, hasToken, news, setToken } from "./api.ts";
+import { currentToken, followChanges, news, setToken, signIn, whyRefused } from "./api.ts";
+import { useAttention } from "./attention.ts";
 import { useData, useWatched } from "./data.ts";
 import { Icon } from "./icons.tsx";
 import { Text } from "./parts.tsx";
 import { Decisions } from "./views/decisions.tsx";
 import { Gates } from "./views/gates.tsx";
-import { HeldCalls } from "./views/held.tsx";
 import { Inbox, LatestResults } from "./views/inbox.tsx";
 import { Load } from "./views/load.tsx";
 import { Machines } from "./views/machines.tsx";
 import { LifecycleMap } from "./views/map.tsx";
+import { NeedsYou } from "./views/needs-you.tsx";
 import { Sessions } from "./views/sessions.tsx";
 import { SignIn } from "./views/sign-in.tsx";
 
@@ -26,15 +27,21 @@ const views = [
 ] as const;
 
 function Dashboard(): VNode {
-  const [path, query] = useWatched(window, "hashchange", () => location.hash).split("?");
+  const [path, search] = useWatched(window, "hashchange", () => location.hash).split("?");
+  const query = new URLSearchParams(search);
   const view = views.find(({ name }) => path === `#/${name}`) ?? views[0];
   const hidden = useWatched(document, "visibilitychange", () => document.hidden);
   const me = useData<Me>("me", "slowly").data;
-  const pending = useData<HeldCall[]>("approvals", "held");
-  const count = pending.data?.length ?? 0;
+  const attention = useAttention(me);
+  const { count, held: pending } = attention;
+  const refusal = useWatched(news, "token", whyRefused);
+  const canAct = me?.role === "approver";
 
   // A browser has six connections to a server, and each tab's stream would keep one.
-  const follows = !hidden && me !== undefined && me.role !== "machine";
+  const follows = !hidden && me !== undefined;
+  useEffect(() => {
+    if (me?.role === "machine") void signIn(currentToken()).then(() => setToken("", whyRefused()));
+  }, [me?.role]);
   useEffect(() => {
     const stop = new AbortController();
     if (follows) void followChanges(stop.signal);
@@ -53,7 +60,7 @@ function Dashboard(): VNode {
         </span>
         <span class={`status ${pending.error ? "off" : ""}`} role="status" title={pending.error}>
           {pending.error ? "Offline" : "Live"}
-          <span class="unseen">{pending.error ?? `, ${count} held`}</span>
+          <span class="unseen">{pending.error ?? `, ${count} for you`}</span>
         </span>
       </header>
       <nav aria-label="Views">
@@ -70,21 +77,22 @@ function Dashboard(): VNode {
           <h1>{view.title}</h1>
           <p class="muted">{view.about}</p>
         </header>
+        {refusal && <p class="muted">That link's token no longer works, so you stay signed in as before.</p>}
         {view.name === "now" && (
           <div class="columns">
             <div>
-              <HeldCalls pending={pending} me={me} />
-              <Sessions />
+              <NeedsYou attention={attention} me={me} />
+              <Sessions loaded={attention.allSessions} runs={attention.runs} />
             </div>
             <div>
               <Load />
-              <LatestResults />
+              <LatestResults loaded={attention.allResults} canAct={canAct} />
             </div>
           </div>
         )}
-        {view.name === "inbox" && <Inbox />}
-        {view.name === "decisions" && <Decisions query={new URLSearchParams(query)} />}
-        {view.name === "gates" && <Gates />}
+        {view.name === "inbox" && <Inbox run={query.get("run")} canAct={canAct} />}
+        {view.name === "decisions" && <Decisions query={query} />}
+        {view.name === "gates" && <Gates key={search} session={query.get("session")} />}
         {view.name === "machines" && <Machines />}
         {view.name === "map" && <LifecycleMap />}
       </main>
@@ -98,4 +106,7 @@ function Dashboard(): VNode {
   );
 }
 
-export const App = (): VNode => (useWatched(news, "token", hasToken) ? <Dashboard /> : <SignIn />);
+export function App(): VNode {
+  const token = useWatched(news, "token", currentToken);
+  return token ? <Dashboard key={token} /> : <SignIn />;
+}

@@ -1,11 +1,13 @@
 import { render } from "preact";
-import { takeTokenFromAddress } from "./api.ts";
+import { followOtherTabs, takeTokenFromAddress } from "./api.ts";
 import { App } from "./app.tsx";
 import "./theme.css";
 import "./frame.css";
 import "./parts.css";
+import "./review.css";
 import "./map.css";
 
-takeTokenFromAddress();
 addEventListener("hashchange", takeTokenFromAddress);
-render(<App />, document.body);
+// A tab that the browser had put to sleep is told nothing until it is shown again.
+for (const event of ["storage", "pageshow", "focus"]) addEventListener(event, followOtherTabs);
+void takeTokenFromAddress().then(() => render(<App />, document.body));

@@ -3,14 +3,21 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { shellEvent } from "../../../test/support/box.ts";
 import { hasChromium, launchChromium, screens } from "../../../test/support/browser.ts";
 import { fillBusyDay } from "../../../test/support/busy-day.ts";
-import { patiently, publishingBox } from "../../../test/support/held.ts";
+import { bash } from "../../../test/support/claude.ts";
+import { modelFor, patiently, publishingBox, start } from "../../../test/support/held.ts";
 import { addToken, startServing } from "../../../test/support/hub.ts";
 import { freePort } from "../../../test/support/ports.ts";
 import { decisionRow, newCall, receiptRow, resultRow, sessionRow } from "../../../test/support/rows.ts";
 import { decideHeld, getHeld, holdCall } from "../../features/approvals/table.ts";
 import { upsertSessions } from "../../features/status/table.ts";
+import { unfinishedRuns } from "../../runs/record.ts";
 import { addToInbox } from "../../runs/table.ts";
 import { openHubStore } from "../db/hub.ts";
+
+/** SCREENSHOTS=folder keeps them. docs/images/dashboard.png is the desktop's. */
+const shoot = (page, name) =>
+  process.env.SCREENSHOTS &&
+  page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`), fullPage: name === "review" });
 
 describe.skipIf(!hasChromium)(`the page in Chromium${hasChromium ? "" : " (skipped: it is not on the PATH)"}`, () => {
   let browser = null;
@@ -20,11 +27,11 @@ describe.skipIf(!hasChromium)(`the page in Chromium${hasChromium ? "" : " (skipp
   afterAll(() => browser.close());
 
   /** A running `ui`, and a tab that fails the test on a script error or a request to anywhere else. */
-  async function dashboard(screen, { colorScheme = "light", port = 0 } = {}) {
+  async function dashboard(screen, { colorScheme = "light", port = 0, env = {} } = {}) {
     const box = publishingBox("approvals: { hold: [npm publish] }");
     const db = await openHubStore(box.dirs);
     const serve = async () => {
-      const ui = await startServing(box, ["ui", "--port", String(port)]);
+      const ui = await startServing(box, ["ui", "--port", String(port)], env);
       onTestFinished(() => ui.stop());
       return ui;
     };
@@ -91,6 +98,7 @@ describe.skipIf(!hasChromium)(`the page in Chromium${hasChromium ? "" : " (skipp
     await tabTo(".decisions summary");
     await page.keyboard.press("Enter");
     await sees("approvals: deny");
+    await sees("(page); it did not run");
   });
 
   test("no card moves when another is answered elsewhere or a new one comes", async () => {
@@ -164,10 +172,8 @@ describe.skipIf(!hasChromium)(`the page in Chromium${hasChromium ? "" : " (skipp
       }
       await page.getByRole("img", { name: /peaked at 74/ }).waitFor();
       expect(await page.evaluate("getComputedStyle(document.body).backgroundColor")).toBe(background);
-      // SCREENSHOTS=folder keeps them. docs/images/dashboard.png is the desktop's.
-      const folder = process.env.SCREENSHOTS;
       await page.mouse.move(0, 0);
-      if (folder) await page.screenshot({ path: join(folder, `${screen}.png`) });
+      await shoot(page, screen);
     });
   }
 
@@ -182,8 +188,144 @@ describe.skipIf(!hasChromium)(`the page in Chromium${hasChromium ? "" : " (skipp
     expect(await page.locator("summary").count()).toBe(50);
     await page.getByRole("searchbox").fill("FILE-117");
     await sees("file-117.txt");
-    await button("ask").click();
+    await page.getByLabel("Any verdict").selectOption("ask");
     await sees("No decision matches");
+  });
+
+  test("a search takes words in any order, stays live, is kept in the address, and finds who approved", async () => {
+    const { box, db, ui, page, sees, goTo, button } = await dashboard("phone");
+    const add = (fields) => db.insertInto("decisions").values(decisionRow(fields)).execute();
+    await add({ summary: "git push --force old", machine: "ci", at: 1000 });
+    await page.goto(`${ui.url}/#token=${await addToken(box, "ana", "approver")}`);
+    const waiting = box.hook(shellEvent("npm publish"));
+    await goTo("Decisions");
+    await page.getByRole("searchbox").fill("force push");
+    await page.waitForURL(/search=force\+push/);
+    await add({ summary: "git push --force new", verdict: "endTurn" });
+    await page.reload();
+    await add({ summary: "git push --force live" });
+    await Promise.all([sees("--force old"), sees("--force live")]);
+    for (const [label, value, left] of [
+      ["Any verdict", "endTurn", ["new"]],
+      ["Any time", "1h", ["live", "new"]],
+      ["Any machine", "ci", ["old"]],
+    ]) {
+      await page.getByLabel(label).selectOption(value);
+      await expect
+        .poll(() => page.locator(".what").allTextContents(), patiently)
+        .toEqual(left.map((word) => `git push --force ${word}`));
+      await page.getByLabel(label).selectOption("");
+    }
+
+    await goTo("Now");
+    await page.getByLabel("Reason for a denial").fill("Half typed");
+    await goTo("Gates");
+    await goTo("Now");
+    expect(await page.getByLabel("Reason for a denial").inputValue()).toBe("Half typed");
+    await button("Approve").tap();
+    await waiting;
+    await page.goto(`${ui.url}/#/decisions?search=ana+publish`);
+    await page.reload();
+    await sees("approved by ana on the page");
+  });
+
+  test("whatever needs the person comes first and is counted, and an answer brings the next buttons into view", async () => {
+    const { box, db, ui, page, sees, button } = await dashboard("phone");
+    await upsertSessions(db, [
+      sessionRow({ machine: "ci", session: "a", state: "waiting", detail: "permission for Bash" }),
+      sessionRow({ machine: "ci", session: "b", state: "idle", gates: "not verified (tests)" }),
+      sessionRow({ machine: "ci", session: "c", state: "idle", gates: "verified" }),
+    ]);
+    const log = box.write(join(box.root, "gate.log"), "The whole of it.");
+    await db
+      .insertInto("receipts")
+      .values(receiptRow({ session: "b", status: "fail", excerpt: "1 failed", log }))
+      .execute();
+    const findings = [{ path: "a.test.js", text: "A test changed.", before: "toBe(3)", after: "toBe(4)" }];
+    await addToInbox(
+      db,
+      resultRow({ status: "needs review", verified: false, findings, title: "Fix the sum", costUsd: 0.0031 }),
+    );
+    await page.goto(ui.printed);
+    const needs = page.getByRole("region", { name: "Needs you" });
+    await expect
+      .poll(() => needs.locator(".badge").allTextContents(), patiently)
+      .toEqual(["waiting", "not verified", "needs review"]);
+    expect(await page.title()).toMatch(/^\(3\)/);
+    await sees("$0.0031");
+    await shoot(page, "needs-you");
+    await needs.getByText("Fix the sum").click();
+    await sees("+toBe(4)");
+    await button("Mark as read").click();
+    await expect.poll(() => page.title(), patiently).toMatch(/^\(2\)/);
+    await page.goBack();
+    await needs.getByText("not verified", { exact: true }).click();
+    await page.getByRole("link", { name: "This session's gates" }).click();
+    await page.locator(".gates summary").click();
+    await button("Show the full output").click();
+    await sees("The whole of it.");
+
+    const files = [{ path: "package.json", added: 1, removed: 1, binary: false }];
+    for (const summary of ["first", "second"])
+      await holdCall(db, newCall({ summary, facts: { gates: "verified", files } }));
+    await page.goBack();
+    await Promise.all([sees("second"), sees("1 file changed, +1 -1")]);
+    await shoot(page, "held");
+    await button("Approve").first().tap();
+    const bottom = (locator) => locator.boundingBox().then(({ y, height }) => y + height);
+    const barTop = (await page.getByRole("navigation").boundingBox()).y;
+    await expect.poll(() => bottom(button("Approve").nth(1)), patiently).toBeLessThan(barTop);
+  });
+
+  test("an old link leaves a good token alone, a machine's token is refused, and signing out reaches every tab", async () => {
+    const { box, ui } = await dashboard("desktop");
+    const context = await browser.newContext();
+    onTestFinished(() => context.close());
+    context.setDefaultTimeout(patiently.timeout);
+    const [one, other] = [await context.newPage(), await context.newPage()];
+    await one.goto(`${ui.url}/#token=${await addToken(box, "ci", "machine")}`);
+    await one.getByText("is a machine's token").waitFor();
+    await one.goto(ui.printed);
+    await one.getByText("Nothing waits for you").waitFor();
+    await other.goto(`${ui.url}/#token=thk_old`);
+    await other.getByText("you stay signed in").waitFor();
+    await one.getByRole("button", { name: "Sign out" }).click();
+    await other.getByRole("button", { name: "Sign in" }).waitFor();
+  });
+
+  test("a real run that lost its process is resumed, reviewed, answered and partly undone", {
+    timeout: 300_000,
+  }, async () => {
+    const edit = "echo 'A cache.' >> README.md; echo 'export const size = 10;' > cache.js";
+    const model = await modelFor([
+      [bash(edit)],
+      [bash("npm publish")],
+      "Added a cache.\n\nIs ten enough?",
+      "Left it at ten.",
+    ]);
+    const { box, ui, page, sees, button, fits } = await dashboard("phone", { env: model.env });
+    const run = start(box, ["run", "Add a cache", "--", "--allowedTools", "Bash"], model.env);
+    await vi.waitUntil(() => unfinishedRuns(box.dirs)[0]?.parkedOn, patiently);
+    await run.kill("SIGKILL");
+    await page.goto(ui.printed);
+    await button("Approve").tap();
+    await Promise.all([sees("has yet to take that"), sees("tenterhook run --resume")]);
+    await shoot(page, "abandoned");
+    await button("Resume the run").tap();
+    await page.getByRole("link", { name: /Is ten enough/ }).tap();
+    await Promise.all([sees("+export const size = 10;"), sees("it ran")]);
+    expect(box.published()).toEqual(["publish"]);
+    await fits();
+    await shoot(page, "review");
+
+    await vi.waitUntil(() => !unfinishedRuns(box.dirs).length, patiently);
+    await page.getByLabel("Your reply").fill("Ten is fine");
+    await button("Reply").tap();
+    await sees("Left it at ten.");
+    expect(model.sent()).toContain("Ten is fine");
+    await button("Undo").tap();
+    await sees("undone");
+    expect([box.exists("cache.js"), box.read("README.md")]).toEqual([false, "# app\n"]);
   });
 
   test("a tap that does not arrive says so, and works once the server is back", async () => {
@@ -195,6 +337,7 @@ describe.skipIf(!hasChromium)(`the page in Chromium${hasChromium ? "" : " (skipp
     await button("Approve").tap();
     await Promise.all([page.getByRole("alert").getByText("cannot be reached").waitFor(), sees("Offline")]);
     await serve();
+    await page.getByText("cannot be reached").first().waitFor({ state: "detached" });
     await button("Approve").tap();
     await sees("approved by");
   });
@@ -206,6 +349,6 @@ describe.skipIf(!hasChromium)(`the page in Chromium${hasChromium ? "" : " (skipp
     await Promise.all([sees("npm publish"), sees("wall, observer")]);
     expect(await button("Approve").count()).toBe(0);
     await box.cli(["token", "revoke", "wall"]);
-    await button("Sign in").waitFor();
+    await Promise.all([button("Sign in").waitFor(), sees('The token "wall" was revoked')]);
   });
 });

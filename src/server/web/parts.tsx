@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { formatDuration } from "../../lib/text/duration.ts";
 import { visible } from "../../lib/text/text.ts";
+import { now } from "./api.ts";
 import { type Loaded, useData } from "./data.ts";
 
 /** Someone else's text. Control and direction characters are shown as marked escapes. */
@@ -25,8 +26,32 @@ export const Prose = ({ of }: { of: string }): VNode => (
 
 const tones: Record<string, string[]> = {
   good: ["working", "approved", "allow", "pass", "verified"],
-  warn: ["waiting", "pending", "ask", "defer", "flaky", "timeout", "timed out", "over budget"],
-  bad: ["denied", "refused", "deny", "block", "endTurn", "fail", "error", "failed", "not verified"],
+  warn: [
+    "waiting",
+    "pending",
+    "question",
+    "needs review",
+    "not taken",
+    "ask",
+    "defer",
+    "flaky",
+    "timeout",
+    "timed out",
+    "over budget",
+  ],
+  bad: [
+    "denied",
+    "refused",
+    "deny",
+    "block",
+    "endTurn",
+    "fail",
+    "error",
+    "failed",
+    "not verified",
+    "process gone",
+    "failing",
+  ],
 };
 
 /** A state or a verdict. The word carries the meaning, and the colour repeats it. */
@@ -42,11 +67,16 @@ export const span = (ms: number): string =>
 
 export const Ago = ({ at }: { at: number }): VNode => (
   <time dateTime={new Date(at).toJSON()} title={new Date(at).toLocaleString()}>
-    {Date.now() - at < 10_000 ? "just now" : `${span(Date.now() - at)} ago`}
+    {now() - at < 10_000 ? "just now" : `${span(now() - at)} ago`}
   </time>
 );
 
-export const folderName = (path: string): string => path.split(/[\\/]/).findLast(Boolean) ?? path;
+export const Problem = ({ of }: { of: string | undefined }): VNode | null =>
+  of ? (
+    <p class="problem" role="alert">
+      <Text of={of} />
+    </p>
+  ) : null;
 
 /** Small facts on one line. Those that are empty are left out. */
 export const Facts = ({ of }: { of: (string | VNode | false | 0 | undefined)[] }): VNode => (
@@ -110,9 +140,9 @@ export function List<T>(props: { of: Loaded<T[]>; empty: VNode; children: (item:
 }
 
 /** The newest rows of a list, and a button for more. */
-export function useNewest<T>(path: string): [Loaded<T[]>, VNode | false] {
+export function useNewest<T>(path: string, filter: Record<string, string> = {}): [Loaded<T[]>, VNode | false] {
   const [limit, setLimit] = useState(50);
-  const loaded = useData<T[]>(`${path}?limit=${limit}`);
+  const loaded = useData<T[]>(`${path}?${new URLSearchParams({ ...filter, limit: `${limit}` })}`);
   const more = loaded.data?.length === limit && limit < 1000 && (
     <button type="button" onClick={() => setLimit(Math.min(1000, limit * 2))}>
       Show older

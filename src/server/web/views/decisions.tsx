@@ -1,12 +1,29 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import type { Decision, PageCursor } from "../../../features/log/table.ts";
-import { clip } from "../../../lib/text/text.ts";
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { describeOutcome } from "../../../features/approvals/state.ts";
+import type { ListedDecision as Decision, PageCursor } from "../../../features/log/table.ts";
+import { parseDuration } from "../../../lib/text/duration.ts";
+import { clip, folderName, visible } from "../../../lib/text/text.ts";
+import { now } from "../api.ts";
 import { useData } from "../data.ts";
-import { Ago, Badge, Code, Empty, Facts, Fields, folderName, List, Prose, Row, Text } from "../parts.tsx";
+import { Ago, Badge, Code, Empty, Facts, Fields, List, Prose, Row, Text } from "../parts.tsx";
 
 const pageSize = 50;
-const verdicts = ["deny", "ask", "block", "allow"];
+const usualVerdicts = ["deny", "ask", "refused", "approved", "allow", "block"];
+const periods = {
+  "1h": "Last hour",
+  "12h": "Last 12 hours",
+  "1d": "Last day",
+  "7d": "Last week",
+  "30d": "Last 30 days",
+};
+
+/** An ask reads as what came of it. */
+function badgeOf({ verdict, outcome }: Decision): string {
+  if (outcome?.state === "approved") return "approved";
+  if (verdict !== "ask" || !outcome || outcome.state === "pending") return verdict;
+  return outcome.state === "withdrawn" ? outcome.state : "refused";
+}
 
 interface Step {
   hook?: string;
@@ -20,13 +37,15 @@ const stepLine = (step: Step | null): string =>
   `${step?.hook}: ${step?.failed ? "failed" : String(step?.answers ?? "") || "no objection"} (${step?.ms} ms)`;
 
 function Explanation({ decision }: { decision: Decision }): VNode {
-  const { at, host, session, project, event, hook, rule, summary, reason, trace } = decision;
+  const { at, host, session, project, event, hook, rule, summary, reason, trace, outcome } = decision;
   return (
     <>
       {summary && <Code of={summary} />}
       <Prose of={reason} />
       <Fields
         of={{
+          Outcome: outcome ? describeOutcome(outcome) : "",
+          "Held for": outcome?.cause ?? "",
           Rule: rule,
           "Decided by": hook,
           Event: event,
@@ -41,12 +60,12 @@ function Explanation({ decision }: { decision: Decision }): VNode {
 }
 
 function Entry({ decision }: { decision: Decision }): VNode {
-  const { at, machine, project, verdict, rule, hook, summary, reason, event } = decision;
+  const { at, machine, project, rule, hook, summary, reason, event, outcome } = decision;
   const head = (
     <>
-      <Badge of={verdict} />
+      <Badge of={badgeOf(decision)} />
       <span class="what command">
-        <Text of={clip(summary || event, 300)} />
+        <Text of={clip(outcome?.cause ?? (summary || event), 300)} />
       </span>
       <span class="when">
         <Ago at={at} />
@@ -54,7 +73,7 @@ function Entry({ decision }: { decision: Decision }): VNode {
       <span class="excerpt">
         <Text of={clip(reason, 300)} />
       </span>
-      <Facts of={[machine, folderName(project), rule || hook]} />
+      <Facts of={[outcome && describeOutcome(outcome), machine, folderName(project), rule || hook]} />
     </>
   );
   return (
@@ -68,10 +87,10 @@ function Pages({ filter }: { filter: Record<string, string> }): VNode {
   const [trail, setTrail] = useState<PageCursor[]>([]);
   const before = trail.at(-1);
   const query = new URLSearchParams({ ...filter, ...(before && { beforeAt: `${before.at}`, beforeId: before.id }) });
-  // A search reads the whole table, and an older page does not change.
+  // A search reads the whole table, so it is repeated less often.
   const loaded = useData<Decision[]>(
     `decisions?limit=${pageSize}&${query}`,
-    before || filter.search ? "never" : "events",
+    before || filter.search ? "search" : "events",
   );
   const last = loaded.data?.[pageSize - 1];
   const turnTo = (next: PageCursor[]): void => {
@@ -79,7 +98,7 @@ function Pages({ filter }: { filter: Record<string, string> }): VNode {
     scrollTo(0, 0);
   };
   const empty = query.toString() ? (
-    <Empty title="No decision matches">Try fewer words, or another verdict.</Empty>
+    <Empty title="No decision matches">Try fewer words, or fewer filters.</Empty>
   ) : (
     <Empty title="No decisions yet">
       A call that passes is not logged. Ask what would happen to one with{" "}
@@ -109,34 +128,73 @@ function Pages({ filter }: { filter: Record<string, string> }): VNode {
   );
 }
 
+/** The address is the one place where the filters are kept, so a reload or a bookmark has them. */
+function setFilter(name: string, value: string): void {
+  const [path, search] = location.hash.split("?");
+  if (path !== "#/decisions") return;
+  const query = new URLSearchParams(search);
+  if (value) query.set(name, value);
+  else query.delete(name);
+  location.replace(`${path}${query.size ? `?${query}` : ""}`);
+}
+
+function Choice({
+  name,
+  all,
+  options,
+  query,
+}: {
+  name: string;
+  all: string;
+  options: string[][];
+  query: URLSearchParams;
+}): VNode {
+  const value = query.get(name) ?? "";
+  const offered = new Map(
+    [["", all], ...(value ? [[value, value]] : []), ...options].map(([key = "", label]) => [key, label ?? key]),
+  );
+  return (
+    <select aria-label={all} value={value} onChange={(event) => setFilter(name, event.currentTarget.value)}>
+      {[...offered].map(([key, label]) => (
+        <option key={key} value={key}>
+          {visible(label)}
+        </option>
+      ))}
+    </select>
+  );
+}
+
 export function Decisions({ query }: { query: URLSearchParams }): VNode {
-  const [typed, setTyped] = useState("");
-  const [search, setSearch] = useState("");
-  const [verdict, setVerdict] = useState("");
+  const { search = "", period = "", session = "", verdict = "", machine = "" } = Object.fromEntries(query);
+  const [typed, setTyped] = useState(search);
+  useEffect(() => setTyped((before) => (before.trim() === search ? before : search)), [search]);
   useEffect(() => {
-    const settled = setTimeout(setSearch, 250, typed.trim());
+    const settled = setTimeout(setFilter, 250, "search", typed.trim());
     return () => clearTimeout(settled);
   }, [typed]);
-  const session = query.get("session") ?? "";
-  const filter = Object.fromEntries(Object.entries({ search, verdict, session }).filter(([, value]) => value));
+  const choices = useData<Pick<Decision, "verdict" | "machine">[]>("decisions/choices", "slowly").data ?? [];
+  const machines = choices.flatMap((choice) => (choice.machine ? [[choice.machine]] : [])).sort();
+  const since = useMemo(() => (parseDuration(period) ? `${now() - (parseDuration(period) ?? 0)}` : ""), [period]);
+  const filter = Object.fromEntries(
+    Object.entries({ search, verdict, machine, session, since }).filter(([, value]) => value),
+  );
+  const verdicts = [...usualVerdicts, ...choices.map((choice) => choice.verdict)].map((name) => [name]);
   return (
     <section>
       <div class="filters">
         <input
           type="search"
           aria-label="Search the decisions"
-          placeholder="Search commands, reasons and rules"
+          placeholder="Search commands, reasons and people"
           maxLength={200}
           value={typed}
           onInput={(event) => setTyped(event.currentTarget.value)}
         />
-        <div class="chips">
-          {["", ...verdicts].map((name) => (
-            <button key={name} type="button" aria-pressed={name === verdict} onClick={() => setVerdict(name)}>
-              {name || "all"}
-            </button>
-          ))}
-        </div>
+        <Choice name="verdict" all="Any verdict" options={verdicts} query={query} />
+        <Choice name="period" all="Any time" options={Object.entries(periods)} query={query} />
+        {(machines.length > 0 || machine) && (
+          <Choice name="machine" all="Any machine" options={machines} query={query} />
+        )}
       </div>
       {session && <Facts of={[`Session ${session}`, <a href="#/decisions">Show all sessions</a>]} />}
       <Pages key={JSON.stringify(filter)} filter={filter} />

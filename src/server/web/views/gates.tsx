@@ -1,10 +1,37 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import type { Receipt } from "../../../features/gates/table.ts";
 import { formatDuration } from "../../../lib/text/duration.ts";
-import { Ago, Badge, Code, Empty, Facts, Fields, folderName, List, Row, Text, useNewest } from "../parts.tsx";
+import { folderName } from "../../../lib/text/text.ts";
+import { useData } from "../data.ts";
+import { Ago, Badge, Code, Empty, Facts, Fields, List, Row, Text, useNewest, Waiting } from "../parts.tsx";
+
+function FullOutput({ id }: { id: string }): VNode {
+  const loaded = useData<{ text: string }>(`receipts/${encodeURIComponent(id)}/output`, "never");
+  return loaded.data ? <Code of={loaded.data.text} /> : <Waiting {...loaded} />;
+}
+
+/** A check's full output never leaves its machine. */
+function Output({ receipt: { id, excerpt, log, machine } }: { receipt: Receipt }): VNode {
+  const [whole, setWhole] = useState(false);
+  if (whole) return <FullOutput id={id} />;
+  return (
+    <>
+      {excerpt && <Code of={excerpt} />}
+      {log && machine && (
+        <Facts of={[`The full output stays on ${machine}, where \`tenterhook check\` prints it again.`]} />
+      )}
+      {log && !machine && (
+        <button type="button" onClick={() => setWhole(true)}>
+          Show the full output
+        </button>
+      )}
+    </>
+  );
+}
 
 function Entry({ receipt }: { receipt: Receipt }): VNode {
-  const { at, machine, host, session, project, gate, command, status, code, ms, flaky, excerpt, tree, log } = receipt;
+  const { at, machine, host, session, project, gate, command, status, code, ms, flaky, tree } = receipt;
   const head = (
     <>
       <Badge of={status} />
@@ -24,7 +51,7 @@ function Entry({ receipt }: { receipt: Receipt }): VNode {
   );
   return (
     <Row head={head}>
-      {excerpt && <Code of={excerpt} />}
+      <Output receipt={receipt} />
       <Fields
         of={{
           Command: command,
@@ -32,15 +59,14 @@ function Entry({ receipt }: { receipt: Receipt }): VNode {
           Project: project,
           "Ran for": session ? `${host} ${session}` : "tenterhook check",
           "Files' id": tree,
-          "Full output": log,
         }}
       />
     </Row>
   );
 }
 
-export function Gates(): VNode {
-  const [loaded, more] = useNewest<Receipt>("receipts");
+export function Gates({ session }: { session: string | null }): VNode {
+  const [loaded, more] = useNewest<Receipt>("receipts", session ? { session } : {});
   const empty = (
     <Empty title="No gate has run">
       Add one under <code>gates</code> in <code>.tenterhook/config.yaml</code> and try it with{" "}
@@ -49,6 +75,7 @@ export function Gates(): VNode {
   );
   return (
     <section>
+      {session && <Facts of={[`Session ${session}`, <a href="#/gates">Show all sessions</a>]} />}
       <List of={loaded} empty={empty}>
         {(receipt) => <Entry key={receipt.id} receipt={receipt} />}
       </List>

@@ -1,50 +1,98 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { describeOutcome } from "../../../features/approvals/state.ts";
 import type { HeldCall } from "../../../features/approvals/table.ts";
-import { messageOf } from "../../../lib/errors.ts";
-import type { Me } from "../../routes/operations.ts";
-import { api } from "../api.ts";
-import type { Loaded } from "../data.ts";
-import { Ago, Badge, Code, Empty, Facts, folderName, Prose, span, Text, Waiting } from "../parts.tsx";
+import { describeDiffstat } from "../../../lib/text/diffstat.ts";
+import { folderName } from "../../../lib/text/text.ts";
+import { now } from "../api.ts";
+import { useData, useDraft, useSender } from "../data.ts";
+import { ChangedFile, Diff } from "../diff.tsx";
+import { Ago, Badge, Code, Facts, Problem, Prose, span, Text } from "../parts.tsx";
 
-function Card({ call, waits, canDecide }: { call: HeldCall; waits: boolean; canDecide: boolean }): VNode {
-  const [answered, setAnswered] = useState<HeldCall>();
-  const [sending, setSending] = useState(false);
-  const [problem, setProblem] = useState("");
-  const [note, setNote] = useState("");
-  const outcome = useRef<HTMLParagraphElement>(null);
-  const path = `approvals/${call.id}`;
+/** Nothing is green before the session has taken the approval. */
+function Outcome({ of }: { of: HeldCall }): VNode {
+  const { state, usedAt } = of;
+  return (
+    <>
+      <Badge of={state === "approved" && usedAt === null ? "not taken" : state} />{" "}
+      {of.decidedBy || of.ran !== null ? <Text of={describeOutcome(of)} /> : <Text of={of.note} />}
+    </>
+  );
+}
 
-  useEffect(() => {
-    if (!waits) api<HeldCall>(path).then(setAnswered, () => {});
-  }, [waits, path]);
+/** Reads the record until it is final, since the call's end comes after the answer. */
+function FollowedOutcome({ id }: { id: string }): VNode {
+  const [final, setFinal] = useState(false);
+  const { data } = useData<HeldCall>(`approvals/${id}`, final ? "never" : "held");
+  useEffect(() => setFinal(typeof data?.ran === "boolean"), [data?.ran]);
+  return data && data.state !== "pending" ? <Outcome of={data} /> : <Badge of="closed" />;
+}
+
+function CallFacts({ call: { facts } }: { call: HeldCall }): VNode {
+  const { gates, files, filesChanged, diff } = facts;
+  const [state = "", ...concerns] = gates?.split("\n") ?? [];
+  const [word] = state.match(/^(verified|not verified|needs review|refused|pending)/) ?? [];
+  return (
+    <>
+      {gates && (
+        <p>
+          Gates: {word && <Badge of={word} />}
+          <Text of={state.slice(word?.length)} />
+        </p>
+      )}
+      {concerns.length > 0 && <Prose of={concerns.join("\n")} />}
+      {files && (
+        <details>
+          <summary class="file">{describeDiffstat(files, filesChanged)}</summary>
+          {files.map((stat) => (
+            <ChangedFile key={stat.path} stat={stat} />
+          ))}
+        </details>
+      )}
+      {diff && <Diff of={diff} />}
+    </>
+  );
+}
+
+interface CardProps {
+  call: HeldCall;
+  waits: boolean;
+  canDecide: boolean;
+  /** The cards have just moved, and a second tap meant for another must not land here. */
+  moving: boolean;
+  onAnswered(card: HTMLElement): void;
+}
+
+function Card({ call, waits, canDecide, moving, onAnswered }: CardProps): VNode {
+  const [answered, setAnswered] = useState(false);
+  const [note, setNote] = useDraft(`deny ${call.id}`);
+  const { send, sending, problem } = useSender();
+  const card = useRef<HTMLElement>(null);
 
   async function decide(verb: "approve" | "deny"): Promise<void> {
-    if (sending) return;
-    setSending(true);
-    setProblem("");
-    try {
-      setAnswered(await api<HeldCall>(`${path}/${verb}`, verb === "deny" ? { note } : {}));
-      outcome.current?.focus({ preventScroll: true });
-    } catch (error) {
-      setProblem(messageOf(error));
-    }
-    setSending(false);
+    const body = { via: "page", note: verb === "deny" ? note : undefined };
+    if (!(await send(`approvals/${call.id}/${verb}`, body)) || !card.current) return;
+    setAnswered(true);
+    card.current.querySelector<HTMLElement>(".outcome")?.focus({ preventScroll: true });
+    onAnswered(card.current);
   }
 
-  const { state, decidedBy } = answered ?? call;
-  const open = waits && state === "pending";
+  const open = waits && !answered;
+  const { cause } = call.facts;
   return (
-    <article class={`card held ${open ? "open" : ""}`} aria-label={`Held call ${call.id}`}>
+    <article class={`card held ${open ? "open" : ""}`} aria-label={`Held call ${call.id}`} ref={card}>
       <header>
         <h3>
           <Text of={folderName(call.project)} />
         </h3>
         <Facts of={[call.machine, <Ago at={call.at} />]} />
       </header>
+      {cause && <Code of={cause} />}
+      {cause && <Facts of={["That is part of:"]} />}
       <Code of={call.summary} />
       <Prose of={call.reason} />
-      <Facts of={[call.cwd, `${call.host} ${call.session.slice(0, 8)}`]} />
+      <CallFacts call={call} />
+      <Facts of={[call.cwd, call.run ? `run ${call.run}` : `${call.host} ${call.session.slice(0, 8)}`]} />
       <form
         class="answer"
         onSubmit={(event) => {
@@ -52,13 +100,11 @@ function Card({ call, waits, canDecide }: { call: HeldCall; waits: boolean; canD
           void decide("deny");
         }}
       >
-        <p class="outcome" ref={outcome} tabIndex={-1}>
-          {open && `With no answer, denied in ${span(call.expiresAt - Date.now())}.`}
-          {!open && <Badge of={state === "pending" ? "closed" : state} />}
-          {!open && decidedBy && <Text of={` by ${decidedBy}`} />}
+        <p class="outcome" tabIndex={-1}>
+          {open ? `With no answer, denied in ${span(call.expiresAt - now())}.` : <FollowedOutcome id={call.id} />}
         </p>
         {canDecide && (
-          <fieldset class="actions" disabled={!open} aria-busy={sending}>
+          <fieldset class="actions" disabled={!open || moving} aria-busy={sending}>
             <input
               aria-label="Reason for a denial"
               placeholder="Reason, if you deny"
@@ -75,51 +121,38 @@ function Card({ call, waits, canDecide }: { call: HeldCall; waits: boolean; canD
           </fieldset>
         )}
       </form>
-      {problem && (
-        <p class="problem" role="alert">
-          <Text of={problem} />
-        </p>
-      )}
+      {(open || problem.startsWith("Too late")) && <Problem of={problem} />}
     </article>
   );
 }
 
-/** A card keeps its place once answered and new ones come last, so that no call slides under a finger on its way down. */
-export function HeldCalls({ pending, me }: { pending: Loaded<HeldCall[]>; me?: Me }): VNode {
-  const shown = useRef(new Map<string, HeldCall>()).current;
-  const [, redraw] = useState({});
-  for (const call of pending.data?.toReversed() ?? []) shown.set(call.id, call);
-  const waiting = new Set(pending.data?.map(({ id }) => id));
-  const clear = (): void => {
-    shown.clear();
-    redraw({});
-  };
+const settleMs = 700;
+
+/** After the person's own answer, the next card that waits is brought into view, clear of the tab bar. */
+export function HeldCalls({
+  calls,
+  waiting,
+  canDecide,
+}: {
+  calls: HeldCall[];
+  waiting: Set<string>;
+  canDecide: boolean;
+}): VNode {
+  const [moving, setMoving] = useState(false);
+  function showNext(answered: HTMLElement): void {
+    const before = scrollY;
+    answered.parentElement
+      ?.querySelector(`[aria-label="${answered.getAttribute("aria-label")}"] ~ .held.open`)
+      ?.scrollIntoView({ block: "nearest" });
+    if (scrollY === before) return;
+    setMoving(true);
+    setTimeout(setMoving, settleMs, false);
+  }
   return (
-    <section aria-labelledby="held">
-      <div class="heading">
-        <h2 id="held">Held calls</h2>
-        {shown.size > waiting.size && (
-          <button type="button" class="quiet" onClick={clear}>
-            Clear answered
-          </button>
-        )}
-      </div>
-      {[...shown.values()].map((call) => (
-        <Card key={call.id} call={call} waits={waiting.has(call.id)} canDecide={me?.role === "approver"} />
+    <>
+      {calls.map((call) => (
+        <Card key={call.id} call={call} waits={waiting.has(call.id)} {...{ canDecide, moving }} onAnswered={showNext} />
       ))}
-      {!pending.data && <Waiting {...pending} />}
-      {pending.data && !shown.size && (
-        <Empty title="Nothing waits for you">
-          {me?.reportsTo ? (
-            <Text of={`This machine holds its calls on ${me.reportsTo}.`} />
-          ) : (
-            <>
-              A call that matches <code>approvals.hold</code>, or publishes during <code>tenterhook run</code>, stops
-              here until you answer.
-            </>
-          )}
-        </Empty>
-      )}
-    </section>
+    </>
   );
 }

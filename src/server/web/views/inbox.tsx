@@ -1,65 +1,48 @@
 import type { VNode } from "preact";
+import { countLines } from "../../../lib/text/diffstat.ts";
 import { formatDuration } from "../../../lib/text/duration.ts";
-import { andMore, clip, plural } from "../../../lib/text/text.ts";
+import { clip, folderName, formatCost, plural } from "../../../lib/text/text.ts";
+import { titleOf } from "../../../runs/report.ts";
 import type { InboxItem } from "../../../runs/table.ts";
-import { useData } from "../data.ts";
-import { Ago, Badge, Code, Empty, Facts, Fields, folderName, List, Prose, Row, Text, useNewest } from "../parts.tsx";
+import { type Loaded, useData } from "../data.ts";
+import { Ago, Badge, Empty, Facts, List, Row, Text, useNewest, Waiting } from "../parts.tsx";
+import { Review } from "./review.tsx";
 
-function Result({ item }: { item: InboxItem }): VNode {
-  const { id, at, machine, project, name, result, status, detail, gates, files, filesChanged, held, refused } = item;
-  const head = (
+export function ResultHead({ item }: { item: InboxItem }): VNode {
+  const { at, machine, project, result, status, detail, question, branch, diffstat, filesChanged, held, refused } =
+    item;
+  return (
     <>
-      <Badge of={status} />
+      <Badge of={question ? "question" : status} />
       <strong class="what">
-        <Text of={name || folderName(project)} />
+        <Text of={titleOf(item)} />
       </strong>
       <span class="when">
         <Ago at={at} />
       </span>
       <span class="excerpt">
-        <Text of={clip(result || detail, 300)} />
+        <Text
+          of={clip(
+            question || (status === "verified" || status === "unchecked" ? result || detail : detail || result),
+            300,
+          )}
+        />
       </span>
       <Facts
         of={[
+          question && <Badge of={status} />,
           machine,
-          plural(filesChanged, "file"),
-          item.concerns.length && plural(item.concerns.length, "concern"),
+          folderName(project),
+          branch,
+          item.followed && plural(filesChanged, "file"),
+          diffstat.length && countLines(diffstat),
           held.length && `${held.length} held`,
           refused.length && `${refused.length} refused`,
-          `$${item.costUsd.toFixed(2)}`,
+          formatCost(item.costUsd),
           formatDuration(item.durationMs),
         ]}
       />
     </>
-  );
-  return (
-    <Row head={head}>
-      <h3>The agent's last words</h3>
-      <Prose of={result || "None."} />
-      <h3>The facts</h3>
-      <Fields
-        of={{
-          Outcome: detail ? `${status}: ${detail}` : status,
-          Gates: gates.map((gate) => `${gate.name}: ${gate.status}`).join("\n") || "None ran",
-          Concerns: item.concerns.join("\n"),
-          Files: [...files, ...andMore(filesChanged - files.length)].join("\n") || "None changed",
-          Project: project,
-          Run: id,
-        }}
-      />
-      {held.map(({ summary, state, decidedBy }) => (
-        <div>
-          <Facts of={[<Badge of={state} />, decidedBy && `by ${decidedBy}`]} />
-          <Code of={summary} />
-        </div>
-      ))}
-      {refused.map(({ summary, reason }) => (
-        <div>
-          <Facts of={[<Badge of="refused" />, reason]} />
-          <Code of={summary} />
-        </div>
-      ))}
-    </Row>
   );
 }
 
@@ -70,28 +53,56 @@ const empty = (
   </Empty>
 );
 
-const toResult = (item: InboxItem): VNode => <Result key={item.id} item={item} />;
+const Results = ({ loaded, canAct }: { loaded: Loaded<InboxItem[]>; canAct: boolean }): VNode => (
+  <List of={loaded} empty={empty}>
+    {(item) => (
+      <Row key={item.id} head={<ResultHead item={item} />}>
+        <Review key={item.at} item={item} canAct={canAct} />
+      </Row>
+    )}
+  </List>
+);
 
-export const LatestResults = (): VNode => (
+export const LatestResults = ({ loaded, canAct }: { loaded: Loaded<InboxItem[]>; canAct: boolean }): VNode => (
   <section aria-labelledby="results">
     <div class="heading">
       <h2 id="results">Latest results</h2>
       <a href="#/inbox">All results</a>
     </div>
-    <List of={useData<InboxItem[]>("inbox?limit=3")} empty={empty}>
-      {toResult}
-    </List>
+    <Results loaded={{ ...loaded, data: loaded.data?.slice(0, 3) }} canAct={canAct} />
   </section>
 );
 
-export function Inbox(): VNode {
-  const [loaded, more] = useNewest<InboxItem>("inbox");
+function OneResult({ run, canAct }: { run: string; canAct: boolean }): VNode {
+  const loaded = useData<InboxItem[]>(`inbox?${new URLSearchParams({ id: run, limit: "1" })}`);
+  const [item] = loaded.data ?? [];
+  if (!loaded.data) return <Waiting {...loaded} />;
+  if (!item) return <Empty title="This run has no result here">It may still be at work.</Empty>;
   return (
-    <section>
-      <List of={loaded} empty={empty}>
-        {toResult}
-      </List>
-      {more}
-    </section>
+    <article class="card list whole">
+      <div class="row">
+        <ResultHead item={item} />
+      </div>
+      <div class="more">
+        <Review key={item.at} item={item} canAct={canAct} />
+      </div>
+    </article>
   );
 }
+
+function AllResults({ canAct }: { canAct: boolean }): VNode {
+  const [loaded, more] = useNewest<InboxItem>("inbox");
+  return (
+    <>
+      <Results loaded={loaded} canAct={canAct} />
+      {more}
+    </>
+  );
+}
+
+export const Inbox = ({ run, canAct }: { run: string | null; canAct: boolean }): VNode => (
+  <section>
+    {run && <a href="#/inbox">All results</a>}
+    {run ? <OneResult key={run} run={run} canAct={canAct} /> : <AllResults canAct={canAct} />}
+  </section>
+);

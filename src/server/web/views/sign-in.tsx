@@ -1,19 +1,16 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { messageOf } from "../../../lib/errors.ts";
-import { request, setToken } from "../api.ts";
+import { news, signIn, whyRefused } from "../api.ts";
+import { useWatched } from "../data.ts";
+import { Problem } from "../parts.tsx";
 
 export function SignIn(): VNode {
   const [typed, setTyped] = useState("");
-  const [problem, setProblem] = useState("");
+  const problem = useWatched(news, "token", whyRefused);
   function submit(event: Event): void {
     event.preventDefault();
     // People paste the whole address that `ui` printed, too.
-    const token = encodeURIComponent(typed.trim().replace(/^.*#token=/, ""));
-    request("me", {}, token).then(
-      () => setToken(token),
-      (error: unknown) => setProblem(messageOf(error)),
-    );
+    void signIn(encodeURIComponent(typed.trim().replace(/^.*#token=/, "")));
   }
   return (
     <main class="alone">
@@ -35,11 +32,7 @@ export function SignIn(): VNode {
             onInput={(event) => setTyped(event.currentTarget.value)}
           />
         </label>
-        {problem && (
-          <p class="problem" role="alert">
-            {problem}
-          </p>
-        )}
+        <Problem of={problem} />
         <button type="submit" class="primary">
           Sign in
         </button>

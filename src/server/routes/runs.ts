@@ -1,0 +1,231 @@
+import { z } from "zod";
+import { roles } from "../../features/hub/api.ts";
+import { listSteps, undoStep } from "../../features/timeline/api.ts";
+import { Failure } from "../../lib/errors.ts";
+import { patchesOf } from "../../runs/changes.ts";
+import { longestReply, type Order, orderActions, startWorker } from "../../runs/orders.ts";
+import {
+  findRecord,
+  phaseOf,
+  type RunPhase,
+  type RunRecord,
+  readEnded,
+  runPhases,
+  unfinishedRuns,
+} from "../../runs/record.ts";
+import { whyNotContinued } from "../../runs/run.ts";
+import { listInbox, patchRow, sentPatches } from "../../runs/table.ts";
+import { openWorkspace } from "../../runtime/workspace.ts";
+import * as fields from "../../store/fields.ts";
+import { longPoll } from "../changes.ts";
+import { giveOrder, listListeners, noteListener } from "../db/listeners.ts";
+import type { Listener } from "../db/table.ts";
+import type { Hub } from "../hub.ts";
+import { type Asked, type Route, refuse, route, text, time } from "../route.ts";
+
+// This machine's own runs are read from its state folder, and ordered about directly. Another machine's run takes
+// orders only by asking for them (`runs/listen.ts`), which it does only if it was started with that allowed.
+
+const runView = z.object({
+  id: z.string(),
+  machine: z.string(),
+  phase: z.enum(runPhases).describe("`abandoned`: it has not ended, and its process is gone"),
+  folder: z.string().describe("Empty for another machine's"),
+  takesOrders: z.boolean().describe("The caller may stop it, resume it or reply to it"),
+});
+
+const step = z.object({
+  id: z.string(),
+  at: time,
+  label: z.string(),
+  files: z.int(),
+  sample: z.array(z.string()),
+  undone: z.boolean(),
+});
+
+const review = z.object({
+  patches: z.array(patchRow(fields)).describe("Masked, and in the order of the result's diffstat"),
+  missing: z.string().describe("Why there is no diff, if there is none"),
+  steps: z.array(step).describe("Newest first. Only the token of `ui` gets them"),
+  refusal: z.string().describe("Why the run cannot be replied to, if it cannot"),
+});
+
+const undone = z.object({ done: z.boolean(), changedSince: z.array(z.string()), missing: z.array(z.string()) });
+
+export type RunView = z.infer<typeof runView>;
+export type RunReview = z.infer<typeof review>;
+export type Undone = z.infer<typeof undone>;
+
+const shownDiffSize = 2_000_000;
+
+const notListening =
+  "This run takes no orders through the hub: it was not started with --allow-replies, it ended over a day ago, or its " +
+  "machine is away. Use `tenterhook reply`, `stop` or `run --resume` on that machine.";
+
+const ownRecord = ({ local, dirs }: Hub, id: string): RunRecord | undefined =>
+  local ? findRecord(dirs, id) : undefined;
+
+const mayOrder = ({ caller, context }: Asked<unknown>, record: RunRecord): boolean =>
+  context.get("isOwner") || (caller.role === "approver" && Boolean(record.replies));
+
+function whyNot(phase: RunPhase, { action }: Order, otherwise: () => string): string {
+  if (action === "stop") return phase === "ended" ? "This run has ended already." : "";
+  return phase === "working" ? "This run is at work. Wait for its result, or stop it." : otherwise();
+}
+
+/** How an order for a run would be carried out, or why it would not be. */
+async function wayTo(asked: Asked<unknown>, order: Order): Promise<{ refusal: string; listener?: Listener }> {
+  const { hub, id } = asked;
+  const record = ownRecord(hub, id);
+  // A listener has the run's own environment, so it is preferred.
+  const [listener, other] = (await listListeners(hub.db)).filter((each) => id.length >= 4 && each.id.startsWith(id));
+  if (other) return { refusal: `More than one run starts with ${id}.` };
+  if (listener) return { listener, refusal: whyNot(listener.phase as RunPhase, order, () => listener.refusal) };
+  if (!record && asked.context.get("isOwner")) return { refusal: "This run is no longer kept." };
+  if (!record || !mayOrder(asked, record)) return { refusal: notListening };
+  const phase = phaseOf(hub.dirs, id);
+  return { refusal: whyNot(phase, order, () => whyNotContinued(record, phase, { reply: order.text }, hub.env)) };
+}
+
+const summaries = {
+  reply: "Continue a run's session with a person's words",
+  resume: "Pick up a run that did not finish",
+  stop: "End a run",
+};
+
+const orderRoute = (action: Order["action"]): Route =>
+  route({
+    method: "post",
+    path: `/api/runs/:id/${action}`,
+    summary: summaries[action],
+    roles: ["approver"],
+    input: z.object(
+      action === "reply" ? { text: text(longestReply).refine((given) => given.trim(), "it is empty") } : {},
+    ) as z.ZodType<{ text?: string }>,
+    output: z.object({ id: z.string(), machine: z.string() }),
+    refusals: { 409: "The run takes no orders, or not this one now" },
+    async handle(asked) {
+      const { hub, id, input } = asked;
+      const order = { action, text: input.text };
+      const { refusal, listener } = await wayTo(asked, order);
+      if (refusal) refuse(409, refusal);
+      if (!listener) startWorker(id, order, hub.env);
+      else if (await giveOrder(hub.db, listener, order)) hub.changes.announce(`order ${listener.id}`);
+      else refuse(409, "This run has yet to take an earlier order.");
+      return { id: listener?.id ?? id, machine: listener?.machine ?? "" };
+    },
+  });
+
+async function diffOf(
+  { hub, id, context }: Asked<unknown>,
+  machine: string,
+): Promise<Pick<RunReview, "patches" | "missing">> {
+  const record = hub.local && !machine ? readEnded(hub.dirs, id) : undefined;
+  // Opening the workspace also tells the mask of that project's secret values.
+  const workspace = record && (await openWorkspace(record.cwd, hub.env));
+  const patches =
+    record?.changes && (context.get("isOwner") || workspace?.config.hub?.content)
+      ? await patchesOf(hub.dirs, hub.env, record.changes, shownDiffSize)
+      : await sentPatches(hub.db, id);
+  if (patches) return { patches, missing: "" };
+  const missing =
+    record || machine
+      ? `The diff stays on its machine, where \`tenterhook diff ${id}\` shows it, unless that sets \`hub: { content: true }\`.`
+      : "The diff is no longer kept.";
+  return { patches: [], missing };
+}
+
+const stepsOf = ({ dirs }: Hub, { session }: RunRecord) => listSteps(dirs, { who: { session }, limit: 200 });
+
+export const runRoutes = [
+  route({
+    method: "get",
+    path: "/api/runs",
+    summary: "List this machine's runs that have not ended, and other machines' runs that take orders",
+    roles: ["approver", "observer"],
+    output: z.array(runView),
+    async handle(asked): Promise<RunView[]> {
+      const { hub, caller } = asked;
+      const own = (hub.local ? unfinishedRuns(hub.dirs) : []).map((record) => {
+        const { id, cwd: folder } = record;
+        return { id, machine: "", folder, phase: phaseOf(hub.dirs, id), takesOrders: mayOrder(asked, record) };
+      });
+      const others = (await listListeners(hub.db)).filter(({ id }) => !own.some((run) => run.id === id));
+      const takesOrders = caller.role === "approver";
+      return [
+        ...own,
+        ...others.map(({ id, machine, phase }) => ({ id, machine, folder: "", phase: phase as RunPhase, takesOrders })),
+      ];
+    },
+  }),
+  route({
+    method: "get",
+    path: "/api/runs/:id/review",
+    summary: "A result's diff and steps, and whether the run takes a reply",
+    roles,
+    output: review,
+    refusals: { 404: "There is no such result" },
+    async handle(asked): Promise<RunReview> {
+      const { hub, id, machine, context } = asked;
+      const [item] = await listInbox(hub.db, { id, machine, limit: 1 });
+      if (item?.id !== id) refuse(404, "There is no result of such a run.");
+      const record = context.get("isOwner") ? ownRecord(hub, id) : undefined;
+      const steps = record ? (await stepsOf(hub, record)).filter(({ files }) => files) : [];
+      const { refusal } = await wayTo(asked, { action: "reply", text: "any" });
+      return { ...(await diffOf(asked, item.machine)), steps: steps.map((each) => step.parse(each)), refusal };
+    },
+  }),
+  ...orderActions.map(orderRoute),
+  route({
+    method: "post",
+    path: "/api/runs/:id/undo",
+    summary: "Take back one step of a run of this machine. Only the token of `ui` may",
+    roles: ["approver"],
+    input: z.object({ step: text(20), force: z.boolean().optional().describe("Also where a file has changed since") }),
+    output: undone,
+    refusals: { 404: "There is no such step of that run", 409: "The step cannot be taken back" },
+    async handle({ hub, id, input, context }): Promise<Undone> {
+      if (!context.get("isOwner"))
+        refuse(403, "Files are changed only from their own machine. Use `tenterhook undo` there.");
+      const record = ownRecord(hub, id);
+      const found = record && (await stepsOf(hub, record)).find((each) => each.id === input.step);
+      if (!found) refuse(404, "There is no such step of that run.");
+      const result = await undoStep(await openWorkspace(found.root, hub.env), found.id, { force: input.force }).catch(
+        (error: unknown) => (error instanceof Failure ? refuse(409, error.message) : Promise.reject(error)),
+      );
+      return undone.parse(result);
+    },
+  }),
+  route({
+    method: "post",
+    path: "/api/runs/:id/listen",
+    summary: "Ask for orders for a run of the caller's. An order is given again until it is named as taken",
+    roles: ["machine"],
+    input: z.object({
+      phase: z.enum(runPhases).optional().describe("Absent when the run asks no more"),
+      refusal: fields.clipped(1000).default(""),
+      taken: text(100).default(""),
+      wait: z.int().min(0).max(50).default(0),
+    }),
+    output: z.object({
+      order: z.object({ id: z.string(), action: z.enum(orderActions), text: z.string() }).optional(),
+    }),
+    async handle({ hub, id, caller, input, context }) {
+      const key = { id, machine: caller.name };
+      await noteListener(hub.db, key, input);
+      hub.changes.announce("events");
+      const poll = {
+        topic: `order ${id}` as const,
+        seconds: input.wait,
+        signals: [hub.closing, context.req.raw.signal],
+      };
+      const [own] = await longPoll(
+        hub.changes,
+        poll,
+        () => listListeners(hub.db, key),
+        ([each]) => each?.orderId !== "",
+      );
+      return { order: own?.orderId ? { id: own.orderId, action: own.action, text: own.text } : undefined };
+    },
+  }),
+];
