@@ -173,7 +173,9 @@ function judgeChange(target: Target, effect: Effect<"write" | "delete">, workspa
   const found = (rule: RuleId): Hit => hit(rule, effect, shown(path, workspace), [path]);
   if (effect.kind === "delete") {
     if (effect.movedTo && !secretKind(effect.movedTo)) return found("secrets.copy");
-    return effect.command.script && inProject(path, workspace) ? undefined : found("secrets.destroy");
+    // One that is not there yet is made by the line itself.
+    const expendable = effect.command.script || !secretsAmong(target, workspace).some(exists);
+    return expendable && inProject(path, workspace) ? undefined : found("secrets.destroy");
   }
   // Evening out the modes of a whole project is routine.
   if (effect.how === "mode" && target.path.endsWith("/**") && inProject(path, workspace)) return undefined;

@@ -13,10 +13,11 @@ export function copyBetweenMachines(
   operands: readonly string[],
   recursive: boolean,
   exclude: string[] = [],
+  skipsIgnored = false,
 ): undefined {
   const target = operands.at(-1) ?? "";
   const sources = operands.slice(0, -1);
-  const search = { patterns: [], exclude };
+  const search = { patterns: [], exclude, skipsIgnored };
   reads(
     it,
     sources.filter((word) => !isRemote(word)),
@@ -36,7 +37,16 @@ const rsync: Program = (it) => {
   const { operands, flags } = options;
   const [sources, target = ""] = [operands.slice(0, -1), operands.at(-1)];
   if (has(options, "-n --dry-run --list-only") || !sources.length) return;
-  copyBetweenMachines(it, operands, has(options, "-r -a --recursive --archive"), valuesOf(options, "--exclude"));
+  const skipsIgnored = valuesOf(options, "-f --filter --exclude-from").some((rule) =>
+    /^((:|dir-merge,)n?-n? )?\.gitignore$/.test(rule),
+  );
+  copyBetweenMachines(
+    it,
+    operands,
+    has(options, "-r -a --recursive --archive"),
+    valuesOf(options, "--exclude"),
+    skipsIgnored,
+  );
   if (has(options, "--remove-source-files"))
     deletes(
       it,

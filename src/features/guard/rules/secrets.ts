@@ -79,6 +79,7 @@ export const secrets = defineFamily({
         "cp .env .env.backup",
         "scp -i ~/.ssh/id_rsa README.md web1:",
         "git add .",
+        "rsync -a --filter=':- .gitignore' --exclude config . web1:site",
         "rsync -a --exclude '.env*' --exclude config . web1:site",
       ],
     },
@@ -117,7 +118,12 @@ export const secrets = defineFamily({
       loses: "delete, replace or open up {a secret file}, which may be the only copy",
       instead: "Append to it, or ask the user.",
       stops: ["rm .env", "echo A=1 > .env", "chmod 644 ~/.ssh/id_rsa", "echo > ~/.aws/credentials"],
-      passes: ["echo DEBUG=1 >> .env", "echo A=1 > .env.test", "chmod 600 ~/.ssh/id_rsa"],
+      passes: [
+        "./make-certs && rm server.key",
+        "echo DEBUG=1 >> .env",
+        "echo A=1 > .env.test",
+        "chmod 600 ~/.ssh/id_rsa",
+      ],
     },
     {
       id: "secrets.print",

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { afterAll, describe, expect, test } from "vitest";
 import { sandbox } from "../../../../test/support/box.ts";
 import { createSandbox } from "../../../../test/support/sandbox.ts";
@@ -252,4 +253,23 @@ describe("a secret that is going out", () => {
       expect(await said(box, given)).toContain("publish a secret");
     expect(await said(box, 'gh api -H "Authorization: Bearer $SHOP_TOKEN" user; gh gist create README.md')).toBe("");
   });
+});
+
+// Modelled on public reports. The expected values are model-labelled.
+const reported = readFileSync("test/fixtures/reported-secrets.jsonl", "utf8").trim().split("\n");
+
+test.each(reported)("a reported case holds: %#", async (row) => {
+  const box = sandbox();
+  const {
+    setup,
+    tool,
+    input,
+    expect: wanted,
+  } = JSON.parse(row.replaceAll("@TOKEN@", token).replaceAll("$PROJECT", box.project));
+  box.write(".gitignore", ".env\n.env.local\n");
+  box.write("src/a.js", "");
+  box.git("add", ".");
+  box.git("commit", "-qm", "Ignore");
+  for (const line of setup) expect((await box.exec(line)).code).toBe(0);
+  expect((await rules(box, [tool, input])).length > 0, row).toBe(wanted === "stop");
 });
