@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { EventEmitter } from "node:events";
 import { renameSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
@@ -85,18 +86,19 @@ describe("notices are only a cache", () => {
     const setting = await followed();
     const { box, agent } = setting;
     box.write("d/e/a", "1");
-    system.watch = (fs, top, { recursive }, listener) => {
+    system.watch = (fs, top, { recursive }) => {
+      const tree = new EventEmitter();
       expect(recursive).toBe(true);
       const folders = ["", ...fs.readdirSync(top, { recursive: true })].filter((path) =>
         fs.statSync(join(top, path)).isDirectory(),
       );
       const all = folders.map((folder) =>
         fs.watch(join(top, folder), (_, name) =>
-          pending.set(join(top, folder, name), () => listener("rename", join(folder, name))),
+          pending.set(join(top, folder, name), () => tree.emit("change", "rename", join(folder, name))),
         ),
       );
       watchers.push(top);
-      return { on: () => {}, close: () => all.map((watcher) => watcher.close()) };
+      return Object.assign(tree, { close: () => all.map((watcher) => watcher.close()) });
     };
     Object.defineProperty(process, "platform", { value: "darwin" });
     await agent.prompt();

@@ -88,9 +88,14 @@ async function queueRoot(store: Store, path: string, scan: boolean, watching: bo
   queueLook(store, path, { deep });
   if (!watched || !deep) return () => {};
   const started = Date.now();
-  Object.assign(watched, { trusted: certain, scannedAt: started, scanMs: Math.max(watched.scanMs, 1000) });
+  Object.assign(watched, {
+    trusted: certain,
+    isScanning: true,
+    scannedAt: started,
+    scanMs: Math.max(watched.scanMs, 1000),
+  });
   return () => {
-    watched.scanMs = Date.now() - started;
+    Object.assign(watched, { isScanning: false, scanMs: Date.now() - started });
   };
 }
 
@@ -121,7 +126,10 @@ function continueInBackground(store: Store): void {
     // A host that is killed leaves its call open, and the person's next edit must not be taken for that call's.
     if (store.value("select 1 from calls where pid is not null and kind = 'call'")) continueInBackground(store);
     const logBytes = statOf(`${databaseFile(store.dirs)}-wal`)?.size ?? 0;
-    if (logBytes > longestLogBytes) store.value("pragma wal_checkpoint(passive)");
+    if (logBytes <= longestLogBytes) return;
+    // Emptying the log waits for readers, so that is only done once none has held the copying back.
+    const pages = store.row<{ log: number; checkpointed: number }>("pragma wal_checkpoint(passive)");
+    if (pages?.log === pages?.checkpointed) store.value("pragma wal_checkpoint(truncate)");
   };
   background.timer = setTimeout(async () => {
     if (!isOpen(store)) return;

@@ -14,6 +14,7 @@ export interface WatchedRoot {
   /** Every change since its last scan began has left a notice. */
   trusted: boolean;
   usedAt: number;
+  isScanning?: boolean;
   scannedAt: number;
   scanMs: number;
 }
@@ -30,6 +31,10 @@ const maxWatches = lazy(() => Math.min(inotifyLimit("max_user_watches", 8192) / 
 /** Node drops the kernel's word that its queue overflowed. The queue is read in one go, so a burst near its size stands for that. */
 const maxBurst = lazy(() => inotifyLimit("max_queued_events", 16_384) / 2);
 
+/** A watch takes a kilobyte. Past this many, only worktrees that were used within this time keep theirs. */
+const usualWatches = 12_000;
+const restedMs = 30_000;
+
 const maxNotices = 20_000;
 const cookieMs = 1000;
 
@@ -37,6 +42,8 @@ const cookieMs = 1000;
 const remoteDisks = new Set([
   0x6969, 0x517b, 0xff534d42, 0xfe534d42, 0x65735546, 0x01021997, 0x00c36400, 0x5346414f, 0x0bd00bd0, 0x786f4256,
 ]);
+
+const cookiesDir = ({ folder }: Store): string => `${folder}/cookies`;
 
 export const watchesOf = beside((store) => {
   const state = {
@@ -83,29 +90,44 @@ function notice(store: Store, folder: string, type: string, name: string | null)
   onNotice();
 }
 
-function open(store: Store, folder: string, listener: (type: string, name: string | null) => void): boolean {
+/** A watcher knows its own place, so that tens of thousands can share two listeners. */
+type Watcher = FSWatcher & { store: Store; folder: string };
+
+function onChange(this: Watcher, type: string, name: string | null): void {
+  const { store, folder } = this;
+  if (folder === cookiesDir(store)) watchesOf(store).cookies.get(name ?? "")?.();
+  else notice(store, folder, type, name);
+}
+
+function onError(this: Watcher): void {
+  watchesOf(this.store).watchers.delete(this.folder);
+  distrustAll(this.store);
+}
+
+function open(store: Store, folder: string): boolean {
   const { watchers } = watchesOf(store);
   const earlier = watchers.get(folder);
-  const watcher = attempt(() => watch(onDisk(folder), { persistent: false, recursive: watchesTrees() }, listener));
+  const watcher = attempt(() => watch(onDisk(folder), { persistent: false, recursive: watchesTrees() }));
   earlier?.close();
-  if (!watcher) {
-    watchers.delete(folder);
-    return false;
-  }
-  watchers.set(folder, watcher);
-  watcher.on("error", () => {
-    watchers.delete(folder);
-    distrustAll(store);
-  });
-  return true;
+  if (watcher)
+    watchers.set(folder, Object.assign(watcher, { store, folder }).on("change", onChange).on("error", onError));
+  else watchers.delete(folder);
+  return watcher !== undefined;
+}
+
+/** Lets the worktree that has rested longest give up its watches. Its next call then costs one scan. */
+function makeRoom(store: Store): void {
+  const [path, root] = [...watchesOf(store).roots].sort(([, a], [, b]) => a.usedAt - b.usedAt)[0] ?? [];
+  if (path && root && !root.isScanning && Date.now() - root.usedAt > restedMs) unwatchRoot(store, path);
 }
 
 /** Call it before each listing: the folder may be a new one under an old name. */
 export function watchFolder(store: Store, folder: string): void {
   const { roots, watchers, unwatched } = watchesOf(store);
   if (watchesTrees() || ![...roots.keys()].some((root) => within(root, folder))) return;
+  if (watchers.size >= usualWatches && !watchers.has(folder)) makeRoom(store);
   const hasRoom = watchers.has(folder) || watchers.size < maxWatches();
-  if (hasRoom && open(store, folder, (type, name) => notice(store, folder, type, name))) unwatched.delete(folder);
+  if (hasRoom && open(store, folder)) unwatched.delete(folder);
   else unwatched.add(folder);
 }
 
@@ -151,11 +173,11 @@ const worthWatchingMs = (): number => (process.platform === "darwin" ? 50 : 5);
 /** Writes a file of our own, and waits for its notice, which comes after those of all earlier changes. */
 async function passCookie(store: Store): Promise<boolean> {
   const state = watchesOf(store);
-  const folder = join(store.folder, "cookies");
+  const folder = cookiesDir(store);
   if (!state.watchers.has(folder)) {
     makePrivateDir(folder);
     distrustAll(store);
-    if (!open(store, folder, (_, name) => state.cookies.get(name ?? "")?.())) return false;
+    if (!open(store, folder)) return false;
   }
   const name = `${process.pid}-${state.cookiesMade++}`;
   const came = await new Promise<boolean>((resolve) => {
@@ -175,7 +197,7 @@ export async function awaitNotices(store: Store, path: string): Promise<boolean>
     if ((state.roots.get(path)?.scanMs ?? 0) < worthWatchingMs()) return false;
     if (!state.watchers.has(path)) {
       distrustAll(store);
-      if (!open(store, path, (type, name) => notice(store, path, type, name))) return false;
+      if (!open(store, path)) return false;
     }
     if (!(await passCookie(store))) return false;
   }

@@ -130,8 +130,8 @@ function storeOn(
 
 function prepare(store: Store): void {
   store.exec(`pragma busy_timeout = ${busyMs}; pragma synchronous = normal`);
-  // A checkpoint waits for the disk. The daemon makes one while nobody waits, long before this many pages.
-  store.exec("pragma wal_autocheckpoint = 8000; pragma journal_size_limit = 1048576");
+  // A checkpoint waits for the disk. The daemon makes one while nobody waits, mostly before this many pages.
+  store.exec("pragma wal_autocheckpoint = 2000; pragma journal_size_limit = 1048576");
   const version = (): number => store.value<number>("pragma user_version") ?? 0;
   if (version() > formatVersion) throw new Failure("The timeline was saved by a newer Tenterhook. Upgrade to use it.");
   if (version()) return;
