@@ -11,8 +11,6 @@ export const limits = {
   largeFiles: 1024 * mebibyte,
   /** Files and folders of a worktree at its first scan. */
   entries: 1_000_000,
-  /** Files that are saved ahead of a first scan which takes too long. */
-  uncommittedFirst: 10_000,
   /** Of a folder outside the worktree that a call names. */
   outsideFiles: 50_000,
   outsideBytes: 1024 * mebibyte,

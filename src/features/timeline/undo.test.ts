@@ -52,7 +52,10 @@ describe("what a program destroyed comes back", () => {
     const { box, agent } = await followed();
     const file = join(box.project, "dev.db");
     const server = new Database(file);
-    server.exec("pragma journal_mode = wal; create table orders (id); insert into orders values (1), (2)");
+    server.exec(
+      "pragma journal_mode = wal; create table orders (id); create table padding as select randomblob(600000)",
+    );
+    server.exec("pragma wal_checkpoint(truncate); insert into orders values (1), (2)");
     const end = await agent.begin("Bash", { command: "some-program" });
     server.exec("delete from orders");
     await end();
@@ -114,7 +117,7 @@ describe("what a program destroyed comes back", () => {
 
 describe("git's state comes back", () => {
   const prepare = `git switch -qc topic; echo t > t; git add t; git commit -qm Topic; git tag v1; git switch -q main
-    echo second > second; git add second; git commit -qm Second; echo stashed >> README.md; git stash -q; git pack-refs --all
+    echo second > second; git add second; git commit -qm Second; echo stashed >> README.md; git stash -q; git pack-refs --all; git branch tmp-fix
     echo staged > README.md; git add README.md; echo newer > README.md`;
 
   test.each([
@@ -239,6 +242,16 @@ describe("undo", () => {
       stderr: expect.stringContaining("did not change nothing"),
     });
     expect(await box.json(["undo"])).toMatchObject({ id: "1", restored: ["d/a"] });
+  });
+
+  test("is not held up by a server's log, or by a new file that is too big to save", async () => {
+    const { box, agent } = await followed();
+    box.write("dev.log", "1\n");
+    await agent.opaque("rm README.md; echo 2 >> dev.log; truncate -s 1G core");
+    await sh(box, "echo 3 >> dev.log");
+
+    expect(await box.json(["undo"])).toMatchObject({ restored: ["README.md"], removed: [] });
+    expect(box.read("dev.log")).toBe("1\n2\n3\n");
   });
 
   test("does not write through a link that took a folder's place", async () => {

@@ -167,7 +167,7 @@ export async function lastSessionIn(site: Site): Promise<LastSession | undefined
   if (!isFollowed(site)) return undefined;
   const store = openStore(site.dirs);
   const sessions = store.rows<Omit<LastSession, "files">>(
-    `select host, session, max(at) as at from steps where root = ? and kind in ('call', 'job')
+    `select host, session, max(at) as at from steps where root = ? and session is not null
      group by host, session order by max(id) desc limit ${sessionsTried}`,
     site.project.root,
   );

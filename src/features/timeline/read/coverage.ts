@@ -2,6 +2,7 @@ import { attempt, messageOf } from "../../../lib/errors.ts";
 import { limits } from "../limits.ts";
 import { childOf, entryPath, namesIn, statsAt } from "../paths.ts";
 import { hasFreeSpace } from "../scan/large.ts";
+import { looksRebuildable } from "../scan/rebuildable.ts";
 import { isWithinLimits, sync } from "../scan/sync.ts";
 import { isOn, type Site } from "../site.ts";
 import { openStore, type Store } from "../store/database.ts";
@@ -71,7 +72,7 @@ export function overLimits(site: Site, paths: readonly string[]): Uncovered[] {
     const stats = attempt(() => statsAt(path));
     if (stats && !isOn(site)) found.push({ path, why: switchedOff });
     else if (stats?.isFile() && stats.size > limits.file) found.push({ path, why: tooBig });
-    else if (stats?.isDirectory() && queue.length < limits.outsideFiles)
+    else if (stats?.isDirectory() && queue.length < limits.outsideFiles && !looksRebuildable(path))
       for (const name of attempt(() => namesIn(path)) ?? []) queue.push(childOf(path, name));
   }
   return found;

@@ -59,7 +59,8 @@ export interface Finding {
 /** Git's locks and drafts, and the shared memory of a SQLite database, which SQLite makes again. */
 function isTransient(path: string, name: string): boolean {
   if (name.endsWith("-shm")) return attempt(() => statsAt(`${path.slice(0, -4)}-wal`)) !== undefined;
-  return /\.lock$|^(\.?tmp[_-]|FETCH_HEAD$|gc\.pid$|fsmonitor--)/.test(name) && gitFolderOf(path) !== undefined;
+  const isDraft = /^\.?tmp[_-]/.test(name) && /\/objects(\/pack|\/[\da-f]{2})?\/[^/]+$/.test(path);
+  return (isDraft || /\.lock$|^(FETCH_HEAD$|gc\.pid$|fsmonitor--)/.test(name)) && gitFolderOf(path) !== undefined;
 }
 
 /** A time to the microsecond, as two small numbers: those are far quicker to write than one large one. */

@@ -3,7 +3,6 @@ import { type Call, callKey } from "../../../sdk/call.ts";
 import type { Ended } from "../../../sdk/ended.ts";
 import type { FeatureExtras } from "../../../sdk/feature.ts";
 import type { BaseContext } from "../../../sdk/hook.ts";
-import { limits } from "../limits.ts";
 import { childOf } from "../paths.ts";
 import { isScanDue, sync } from "../scan/sync.ts";
 import { openStore, type Store } from "../store/database.ts";
@@ -83,10 +82,10 @@ async function saveUncommittedFirst(store: Store, context: Context): Promise<voi
   if (!project.repo) return;
   const { git } = await import("../../../lib/git/git.ts");
   const args = ["ls-files", "-z", "--modified", "--others", "--exclude-standard"];
-  const listing = await git(args, { cwd: project.root, env, signal, timeoutMs: 10_000 }).catch(() => "");
-  const named = listing
-    .split("\0", limits.uncommittedFirst)
-    .flatMap((path) => (/[^/]$/.test(path) ? childOf(project.root, path) : []));
+  const listing = await git(args, { cwd: project.root, env, signal, timeoutMs: 10_000, maxBytes: 2 ** 20 }).catch(
+    () => "",
+  );
+  const named = listing.split("\0").flatMap((path) => (/[^/]$/.test(path) ? childOf(project.root, path) : []));
   await sync(store, context, { roots: [], named });
 }
 

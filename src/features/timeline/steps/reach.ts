@@ -10,7 +10,7 @@ import { fillUnknown, isKnown } from "../../../shell/unknown.ts";
 import { limits } from "../limits.ts";
 import { childOf, entryPath, namesIn, statsAt } from "../paths.ts";
 import { rootsOf } from "../scan/sync.ts";
-import type { Site } from "../site.ts";
+import { isFollowed, type Site } from "../site.ts";
 import type { Store } from "../store/database.ts";
 import { skippedAround } from "../store/entries.ts";
 import type { Reach } from "./open-calls.ts";
@@ -93,6 +93,10 @@ function targetsOf(call: Call, { dirs }: Site): Targets {
 
 const systemFile = /^(\/private)?\/(dev|proc|sys|usr|s?bin|lib\w*|nix|System)\//;
 
+/** Unpacking into a home or a temp folder is no reason to copy all of it. */
+const isTooWide = (path: string, site: Site): boolean =>
+  statsOf(path)?.isDirectory() === true && !isFollowed({ ...site, project: { root: path, key: path } });
+
 /** A key that a program is only pointed at is not copied. */
 function isWorthSaving(path: string, { dirs }: Site): boolean {
   const stats = statsOf(path);
@@ -118,7 +122,7 @@ export function reachOf(store: Store, site: Site, call: Call, own: readonly stri
     ...written,
     ...deleted.filter((path) => skippedAround(store, path) !== "x rebuildable"),
     ...outside.filter((path) => isWorthSaving(path, site)),
-  ].filter((path) => !/^\/(dev|proc|sys)\//.test(path));
+  ].filter((path) => !/^\/(dev|proc|sys)\//.test(path) && (isInRoots(path) || !isTooWide(path, site)));
   const logs = saved.flatMap((path) => (!isInRoots(path) && statsOf(`${path}-wal`) ? `${path}-wal` : []));
   return {
     roots: [...roots],

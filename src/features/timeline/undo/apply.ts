@@ -18,12 +18,12 @@ import type { Item, Plan } from "./plan.ts";
 export async function asStep(
   store: Store,
   site: Site,
-  step: { root: string; label: string; paths: string[] },
+  step: { kind: "call" | "undo"; root: string; label: string; paths: string[] },
   work: () => Promise<void>,
 ): Promise<number | undefined> {
-  const { root, label, paths } = step;
+  const { kind, root, label, paths } = step;
   const reach = { roots: [], runsPrograms: false, named: paths, globs: [], expanded: [], saved: paths };
-  const id = openCall(store, { kind: "undo", call_key: "", root, label, pid: process.pid, reach });
+  const id = openCall(store, { kind, call_key: "", root, label, pid: process.pid, reach });
   let failure: { error: unknown } | undefined;
   await work().catch((error: unknown) => {
     failure = { error };
@@ -126,7 +126,7 @@ export async function applyPlan(store: Store, site: Site, plan: Plan): Promise<n
   );
   const paths = [...new Set([...newFolders, ...items.map(({ path }) => path), ...gitFolders])];
   const label = `Undo of ${ids.length > 1 ? `${ids[0]} to ${ids.at(-1)}` : ids[0]}`;
-  const made = await asStep(store, site, { root, label, paths }, () => carryOut(store, plan)).catch(
+  const made = await asStep(store, site, { kind: "undo", root, label, paths }, () => carryOut(store, plan)).catch(
     (error: unknown) => {
       throw new Failure(
         `${label} is not complete: ${messageOf(error)}. Nothing is lost: run it again once that is mended.`,

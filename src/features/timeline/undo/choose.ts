@@ -78,8 +78,8 @@ async function planTurn(
   const tried = new Set<string>();
   const turnOf = ({ host, session, turn }: StepRow): string => JSON.stringify([host, session, turn]);
   for (const step of of ? [of] : steps) {
-    if (of && !isAgents(step)) throw new Failure(`Step ${step.id} is not an agent's, so it is in no turn.`);
-    if (!isAgents(step) || (!of && step.undone_by !== null) || tried.has(turnOf(step))) continue;
+    if (of && !step.session) throw new Failure(`Step ${step.id} is not an agent's, so it is in no turn.`);
+    if (!step.session || (!of && step.undone_by !== null) || tried.has(turnOf(step))) continue;
     tried.add(turnOf(step));
     const turn = steps
       .filter((other) => isAgents(other) && other.undone_by === null && turnOf(other) === turnOf(step))
@@ -147,5 +147,5 @@ export async function recordStep(
   await sync(store, site, { roots: [], named: [...paths, ...mustKeep], large: "named" });
   const [unsaved] = mustKeep.flatMap((path) => unsavedAt(store, path));
   if (unsaved) throw new Failure(`${unsaved.path} could not be saved, as ${unsaved.why}`);
-  await asStep(store, site, { root: site.project.root, label, paths: [...paths, ...mustKeep] }, work);
+  await asStep(store, site, { kind: "call", root: site.project.root, label, paths: [...paths, ...mustKeep] }, work);
 }

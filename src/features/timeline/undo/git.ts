@@ -31,7 +31,8 @@ function gitDirOf(path: string): string | undefined {
   return match ? path.slice(0, -match[0].length) : undefined;
 }
 
-const isInObjects = (path: string): boolean => isGitObject(path) || /\/\.git\/(.*\/)?objects(\/|$)/s.test(path);
+const isInObjects = (path: string): boolean =>
+  isGitObject(path) || /\/\.git\/(modules\/.+\/)?(lfs\/)?objects(\/|$)/s.test(path);
 
 const gitIn = (
   gitDir: string,

@@ -3,15 +3,17 @@ import { Failure } from "../../../lib/errors.ts";
 import { realPath } from "../../../lib/fs/real-path.ts";
 import { ancestors } from "../../../lib/git/repo.ts";
 import { within } from "../../../lib/paths.ts";
-import { childOf, gitFolderOf, isRealFolder, statsAt } from "../paths.ts";
+import { childOf, gitFolderOf, isRealFolder, pathFrom, statsAt } from "../paths.ts";
 import { shownPath, snapshotEntries } from "../read/history.ts";
 import { sync } from "../scan/sync.ts";
 import { isFollowed, type Site } from "../site.ts";
+import { throwaway, wasOnlyAddedTo } from "../steps/told.ts";
 import { changesOf, historyOf, type Net, netOf, type StepRow } from "../store/changes.ts";
 import { isKept } from "../store/content.ts";
 import type { Store } from "../store/database.ts";
-import { entriesUnder, versionNow, versionThen } from "../store/entries.ts";
+import { entriesUnder, versionNow } from "../store/entries.ts";
 import { absent, encode, isFolder, isLeaf, isSkipped, isUnsaved, type Stored, sameContent } from "../store/version.ts";
+import { addDatabaseFiles, databaseOf, partnersOf } from "./databases.ts";
 import { planGit, type Rescue } from "./git.ts";
 
 /** One path that is not as it should be. */
@@ -65,26 +67,18 @@ function wishesOfSnapshot(store: Store, { id, series, root }: StepRow): Map<stri
   return wishes;
 }
 
-/** A SQLite database and its log go back together, to the moment before the first change to either. */
-function addDatabaseFiles(store: Store, nets: Map<string, Net>): void {
-  for (const [path, { first, last }] of [...nets]) {
-    const database = path.replace(/-(wal|journal)$/, "");
-    const partners = database === path ? [`${path}-wal`, `${path}-journal`] : [database];
-    for (const partner of partners.filter((other) => !nets.has(other))) {
-      const version = versionThen(store, partner, first - 1);
-      if (version !== versionNow(store, partner))
-        nets.set(partner, { before: version, after: version, first, last, interrupted: false });
-    }
-  }
-}
-
 function newestKept(store: Store, path: string, { first }: Net): Stored | undefined {
   const earlier = historyOf(store, path).filter(({ moment }) => moment < first);
   const versions = earlier.map(({ before }) => before).toReversed();
-  return /-(wal|journal)$/.test(path) || statsAt(`${path}-wal`)
+  return databaseOf(path) !== path || statsAt(`${path}-wal`)
     ? undefined
     : versions.find((version) => version[0] === "f" && isKept(store, version));
 }
+
+/** A new file that is too big to save, or a log that a server goes on writing, must not keep the rest from coming back. */
+const isLeftAlone = (store: Store, root: string, { path, wanted, now, changedSince }: Item): boolean =>
+  (wanted === absent && isUnsaved(now) && databaseOf(path) === path) ||
+  (changedSince && throwaway.test(pathFrom(root, path)) && wasOnlyAddedTo(store, { before: wanted, after: now }, path));
 
 /** Adds what is in the way: a file or a link where a folder must be, and all that a folder holds where a file must be. */
 function addObstacles(store: Store, root: string, items: Map<string, Item>, wishes: Map<string, Wish>): void {
@@ -195,7 +189,7 @@ export async function planUndo(
     const net = nets.get(recorded);
     const wanted = isKept(store, wish.wanted) ? wish.wanted : net && newestKept(store, recorded, net);
     if (wanted === undefined) {
-      if (isSnapshot && !isUnsaved(wish.wanted))
+      if (isSnapshot && !newest.series)
         throw new Failure(
           `Snapshot ${newest.id} is damaged: its copy of ${shownPath(root, path)} is missing or cut off.`,
         );
@@ -205,9 +199,11 @@ export async function planUndo(
         isLeaf(now) &&
         !sameContent(now, wanted) &&
         wish.expected?.every((version) => !sameContent(version, now)) === true;
+      if (!only && isLeftAlone(store, root, { path, wanted, now, changedSince })) continue;
       items.set(path, { path, wanted, now, changedSince, older: wanted !== wish.wanted });
     }
   }
+  for (const path of partnersOf(missing)) if (items.delete(path)) missing.push(path);
   addObstacles(store, root, items, wishes);
   const label = steps.length > 1 ? `${steps.length} steps, up to ${newest.label}` : newest.label;
   const sorted = [...items.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
