@@ -151,3 +151,16 @@ test(
     await until(async () => !(await ana("/api/runs")).body.length);
   },
 );
+
+test("a worktree that nothing was done in is removed, and comes back for a reply", slow, async () => {
+  const box = publishingBox();
+  const model = await modelFor(["Nothing to do.", [bash("echo one > a.txt")], "Wrote it."]);
+  const idle = await resultOf(startRun(box, model.env, ["--worktree"]));
+  expect([idle.worktree, box.git("branch", "--format=%(refname:short)")]).toEqual(["", "main\n"]);
+  const busy = await resultOf(start(box, ["reply", idle.id, "Write a.txt", "--json"], model.env));
+  expect([busy.files, box.read(join(busy.worktree, "a.txt")), box.exists("a.txt")]).toEqual([
+    ["a.txt"],
+    "one\n",
+    false,
+  ]);
+});

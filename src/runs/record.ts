@@ -163,3 +163,5 @@ export const phaseOf = (dirs: Dirs, id: string): RunPhase =>
 export const askToStop = (dirs: Dirs, id: string): void => writeAtomic(runFile(dirs, id, "stop"), "");
 
 export const isAskedToStop = (dirs: Dirs, id: string): boolean => statOf(runFile(dirs, id, "stop")) !== undefined;
+
+export const forgetStop = (dirs: Dirs, id: string): void => rmSync(runFile(dirs, id, "stop"), { force: true });

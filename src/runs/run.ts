@@ -23,6 +23,7 @@ import {
   askToStop,
   claim,
   findRecord,
+  forgetStop,
   isAskedToStop,
   phaseOf,
   type RunPhase,
@@ -192,6 +193,8 @@ export async function continueRun(id: string, how: Continuation, driver: Driver)
     if (!found) throw new Failure(`Run ${id} is no longer kept. \`tenterhook inbox ${id}\` shows its result.`);
     const phase = !release ? "working" : readRecord(dirs, id) ? "abandoned" : "ended";
     checkContinuation(found, phase, how, env);
+    // A `stop` can come just as a run ends.
+    if (phase === "ended") forgetStop(dirs, id);
     if (!isAskedToStop(dirs, id)) findHost(env);
     const record = phase === "ended" ? reopened(found, dirs, env) : found;
     if (how.timeoutMs) Object.assign(record, { timeoutMs: how.timeoutMs, endsAt: Date.now() + how.timeoutMs });

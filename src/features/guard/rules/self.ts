@@ -7,7 +7,7 @@ export const self = defineFamily({
       id: "self.command",
       verdict: "deny",
       when: [
-        "tenterhook trust|pause|approve|deny|allow|uninstall|token|connect|ui|serve|run|erase|⟦*",
+        "tenterhook trust|pause|approve|deny|allow|uninstall|token|connect|ui|serve|run|reply|stop|erase|⟦*",
         "tenterhook check --accept",
       ],
       loses: "let the agent take a decision that is the user's",
