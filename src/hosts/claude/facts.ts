@@ -6,6 +6,9 @@ export const modName = "tenterhook-mod";
 
 const settings = ["settings.json", "settings.local.json", "settings*.json"] as const;
 
+/** Any mod can overrule a settings hook. */
+const mods = ["skills/*/hooks", "skills/*/.claude-plugin"];
+
 export default defineFacts({
   name: "claude",
   title: "Claude Code",
@@ -24,8 +27,8 @@ export default defineFacts({
   projectFolder: ".claude",
   hookFile: "settings.json",
   protectedSettings: {
-    user: [...settings, `skills/${modName}`],
-    project: settings,
+    user: [...settings, ...mods, `skills/${modName}`, "plugins"],
+    project: [...settings, ...mods],
     anywhere: ["managed-settings.json", "managed-settings.d"],
   },
   credentials: [".claude/.credentials.json"],

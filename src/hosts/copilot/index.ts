@@ -10,7 +10,7 @@ export const copilot: Host = {
   events,
   canAsk: true,
   replaces: "all",
-  outputLimit: "Its own session files keep the original, and a file mentioned with @ is not masked.",
+  outputLimit: "Its own session files keep the original, and a tool's own error is not masked.",
   emptySettings: '{\n  "version": 1\n}\n',
 
   // The variable alone proves nothing: a Claude Code started from Copilot's shell inherits it.
