@@ -1,25 +1,10 @@
-import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { packageDir } from "../src/lib/self.ts";
 import { sandbox } from "./support/box.ts";
 import { bash, claude, claudeBin } from "./support/claude.ts";
+import { copyPackage } from "./support/package.ts";
 
-/** The package as npm installs it, with the libraries that the bundle leaves out. */
-function installed(box) {
-  const folder = join(box.root, "lib/node_modules/tenterhook");
-  for (const name of [".claude-plugin", "dist", "package.json"])
-    cpSync(join(packageDir, name), join(folder, name), {
-      recursive: true,
-      filter: (path) => !path.endsWith("dist/types"),
-    });
-  for (const name of ["libsql", "@libsql", "@neon-rs", "detect-libc", "jiti"])
-    cpSync(join(packageDir, "node_modules", name), join(folder, "node_modules", name), {
-      recursive: true,
-      dereference: true,
-    });
-  return folder;
-}
+const installed = (box) => copyPackage(join(box.root, "lib/node_modules/tenterhook"));
 
 const counter = `import { appendFileSync } from "node:fs";
 import { defineHook } from "tenterhook";

@@ -1,17 +1,14 @@
-import { cpSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { findProgram } from "../src/lib/process/programs.ts";
-import { packageDir } from "../src/lib/self.ts";
 import { sandbox, shellEvent, verdictOf } from "./support/box.ts";
+import { copyPackage } from "./support/package.ts";
 
 /** The package as `npm install --global` leaves it, readable by everyone. */
 async function installGlobally(box) {
-  const folder = join(box.root, "lib/tenterhook");
-  const modules = ["jiti", "libsql", "@libsql", "@neon-rs", "detect-libc"].map((name) => `node_modules/${name}`);
-  for (const name of ["dist", "package.json", ...modules])
-    cpSync(join(packageDir, name), join(folder, name), { recursive: true, dereference: true });
+  const folder = copyPackage(join(box.root, "lib/tenterhook"));
   await box.exec(["chmod", "-R", "a+rX", box.root]);
   return { folder, cli: [process.execPath, join(folder, "dist/cli.cjs")] };
 }

@@ -31,17 +31,14 @@ const ageOf = ({ note, newer }: Candidate): string =>
   );
 
 /** The offers, each after the newest of `notes` that may disagree with it, so that an outdated note never comes alone. */
-export async function withNewerRivals(offers: readonly Candidate[], notes: Note[]): Promise<Candidate[]> {
+export async function* withNewerRivals(offers: readonly Candidate[], notes: Note[]): AsyncGenerator<Candidate> {
   const newerThan = async (note: Note): Promise<Note | undefined> =>
     (await rivalsOf(note, notes)).find(({ at }) => at > note.at);
-  const ordered: Candidate[] = [];
   for (const offer of offers.slice(0, 200)) {
     const newer = await newerThan(offer.note);
-    if (newer)
-      ordered.push({ ...offers.find(({ note }) => note === newer), note: newer, newer: await newerThan(newer) });
-    ordered.push({ ...offer, newer });
+    if (newer) yield { ...offers.find(({ note }) => note === newer), note: newer, newer: await newerThan(newer) };
+    yield { ...offer, newer };
   }
-  return ordered;
 }
 
 /** No note is worth a line that is shorter than this. */
@@ -51,10 +48,15 @@ const leastRoom = 40;
  * The offers that fit in `budget` characters, in their order. Each gets one passage first, so that a huge note crowds
  * out nothing; the room that is left then goes to the notes that fit in whole.
  */
-export async function fit(offers: readonly Candidate[], budget: number, claim: Claim, most = 200): Promise<NoteLine[]> {
+export async function fit(
+  offers: AsyncIterable<Candidate>,
+  budget: number,
+  claim: Claim,
+  most = 200,
+): Promise<NoteLine[]> {
   const chosen: (NoteLine & { others: string[]; text: string; age: string })[] = [];
   let room = budget;
-  for (const offer of offers) {
+  for await (const offer of offers) {
     const { note, shared = [] } = offer;
     if (room < leastRoom || chosen.length === most) break;
     if (room < Math.min(note.text.length, budget / 4)) continue;

@@ -101,7 +101,7 @@ export async function sliceFor(workspace: Workspace, options: SliceOptions): Pro
   );
   const room = budget - [heading, leftOut(trusted.length), ...closing, ""].join("\n").length;
   const offers = (await byImportance(trusted, workspace, last?.files ?? [])).map((note) => ({ note }));
-  const entries = await fit(await withNewerRivals(offers, trusted), room, claim);
+  const entries = await fit(withNewerRivals(offers, trusted), room, claim);
   const lines = [
     ...(entries.length ? [heading, ...entries.map(({ line }) => line)] : []),
     ...(entries.length && entries.length < trusted.length ? [leftOut(trusted.length - entries.length)] : []),
