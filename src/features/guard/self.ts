@@ -1,3 +1,4 @@
+import { managedDir } from "../../config/managed.ts";
 import { allFacts } from "../../hosts/facts.ts";
 import { folderOf, modFolder, patternOf } from "../../hosts/paths.ts";
 import { resolvePath } from "../../lib/paths.ts";
@@ -53,7 +54,10 @@ export function tamperingBy(target: Target, workspace: Workspace): Hit | undefin
   const takesWhole = (folder: string): boolean =>
     isDeep(target) && covers(target, folder) && !covers(target, realFolder(dirs.home));
 
-  const own = names.find((path) => inState(path, state, reading) || (!reading && within(data, path)));
+  const own = names.find(
+    (path) =>
+      inState(path, state, reading) || (!reading && (within(data, path) || within(realFolder(managedDir), path))),
+  );
   if (own) return found("self.state", own);
   const enclosed = (reading ? [state] : [state, data]).find(
     (folder) => takesWhole(folder) && !within(workspace.project.root, folder),
@@ -65,6 +69,8 @@ export function tamperingBy(target: Target, workspace: Workspace): Hit | undefin
   const whole = effect.kind === "delete" || isDeep(target) || (effect.kind === "write" && effect.from !== undefined);
   const isSettings = (path: string): boolean =>
     ((settings.test(path) || (whole && settingsFolder.test(path))) && !tempAround(path, workspace)) ||
+    // A committed entry runs this copy for someone who never ran `init`.
+    (effect.kind === "write" && path.includes("/node_modules/tenterhook/dist/")) ||
     (within(config, path) && !within(`${config}/memory`, path)) ||
     (/\.(json|toml|yaml)$|\/skills\//.test(path) && settingsElsewhere(workspace).some((place) => within(place, path)));
   const changed = names.find(isSettings) ?? [config, realFolder(modFolder(workspace.env))].find(takesWhole);
