@@ -14,6 +14,15 @@ import { githubToken, randomValue } from "./support/secrets.ts";
 
 const patiently = { timeout: 30_000 };
 
+/** Stands in for a session's socket, and gives the first line that is posted to it. */
+function sessionSocket(box) {
+  const socket = join(box.root, "session.sock");
+  const server = createServer().listen(socket);
+  onTestFinished(() => void server.close());
+  const posted = once(server, "connection").then(([connection]) => text(connection));
+  return { env: { CLAUDE_CODE_MESSAGING_SOCKET: socket }, posted };
+}
+
 test("in Claude Code, the everyday ways to print a secret show its mask, and a masked file can be edited", async () => {
   const box = sandbox();
   const [variable, inEnvFile, inContainer, inConfig, inProfile, inRemote] = Array.from({ length: 6 }, githubToken);
@@ -110,17 +119,30 @@ approvals: { hold: [mcp__ship__*], wait: 1s }\nnotify:\n  - webhook: ${hook.url}
     .toMatch(/--password.*expected \[masked:DEPLOY_TOKEN\]/);
   await expect.poll(async () => (await box.cli(["log", "--json"])).stdout, patiently).toMatch(/mysql.*redis-cli/s);
 
-  const socket = join(box.root, "session.sock");
-  const session = createServer().listen(socket);
-  onTestFinished(() => void session.close());
-  const posted = once(session, "connection").then(([connection]) => text(connection));
-  await box.cli(["post", `it printed ${fromFile}`], { env: { CLAUDE_CODE_MESSAGING_SOCKET: socket } });
+  const { env, posted } = sessionSocket(box);
+  await box.cli(["post", `it printed ${fromFile}`], { env });
   expect(await posted).toContain("it printed [masked:MAIL_KEY]");
 
   for (const secret of [fromEnv, fromFile, btoa(fromFile), "sesame", ...typed]) {
     expect(answers.join() + JSON.stringify(hook.requests)).not.toContain(secret);
     expect(await filesHolding(box, secret)).toEqual([]);
   }
+});
+
+test("nor by a gate that reports from a process of its own", async () => {
+  const box = sandbox();
+  const secret = randomValue();
+  box.write("prod.json", JSON.stringify({ license: secret }));
+  await box.trust(`guard: { secrets: prod.json }
+gates:\n  - { name: e2e, run: "cat prod.json; exit 1", when: always, report: post }\n`);
+  const { env, posted } = sessionSocket(box);
+  await box.hook({ hook_event_name: "UserPromptSubmit", prompt: "go" }, { env });
+  await box.hook(
+    { hook_event_name: "Stop", stop_hook_active: false },
+    { env: { ...env, CLAUDE_CODE_SESSION_ATTENDED: "1" } },
+  );
+  expect(await posted).toContain("[masked:license]");
+  expect(await filesHolding(box, secret)).toEqual([]);
 });
 
 describe("a fault leaks nothing", () => {
@@ -141,7 +163,7 @@ describe("a fault leaks nothing", () => {
   }
   const masked = "got [masked:PAYMENTS_KEY]";
 
-  test("when the daemon is frozen, killed in the middle of an output, or gone", async () => {
+  test("when the daemon is frozen, and then killed", async () => {
     const { box, secret, seen } = await masking();
     const started = async () => {
       await box.cli(["daemon", "start"]);

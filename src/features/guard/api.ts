@@ -8,7 +8,8 @@ const known = lazy(() => import("./known.ts"));
 const outcome = lazy(() => import("./outcome.ts"));
 
 /** The values that are secret in a workspace, those in the files of `guard.secrets` included. */
-export const secretValues = async (workspace: Workspace): Promise<KnownValue[]> => (await known()).valuesIn(workspace);
+export const secretValues = async (workspace: Omit<Workspace, "policy">): Promise<KnownValue[]> =>
+  (await known()).valuesIn(workspace);
 
 /** Looks for secret files in the project's deeper folders now, so that the next call need not. */
 export const findSecretFiles = async (workspace: Workspace): Promise<void> => (await known()).refresh(workspace);

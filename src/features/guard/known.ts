@@ -5,15 +5,17 @@ import type { Workspace } from "../../sdk/feature.ts";
 import { entriesUnder } from "../../shell/glob.ts";
 import { filesFitting } from "./patterns.ts";
 
+type Place = Omit<Workspace, "policy">;
+
 const refreshEveryMs = 2000;
 
 /** The files that `guard.secrets` names, and those in the folders that it names. */
-export const declaredSecrets = (workspace: Workspace): string[] =>
+export const declaredSecrets = (workspace: Place): string[] =>
   filesFitting(workspace.config.guard?.secrets ?? [], workspace).flatMap((path) =>
     statOf(path)?.isDirectory() ? entriesUnder(path, 20).map((entry) => entry.path) : path,
   );
 
-function sourcesOf(workspace: Workspace): SecretSources {
+function sourcesOf(workspace: Place): SecretSources {
   const { env, cwd, dirs, project, config } = workspace;
   return {
     env,
@@ -27,6 +29,6 @@ function sourcesOf(workspace: Workspace): SecretSources {
   };
 }
 
-export const valuesIn = (workspace: Workspace): KnownValue[] => knownValues(sourcesOf(workspace));
+export const valuesIn = (workspace: Place): KnownValue[] => knownValues(sourcesOf(workspace));
 
-export const refresh = (workspace: Workspace): void => void lookFurther(sourcesOf(workspace), refreshEveryMs);
+export const refresh = (workspace: Place): void => void lookFurther(sourcesOf(workspace), refreshEveryMs);

@@ -9,7 +9,7 @@ import { entriesUnder, expandGlob, splitGlob, unsearched } from "../../shell/glo
 import { isDeep, realFolder, type Target } from "./places.ts";
 
 /** A user's path pattern as absolute globs. As in .gitignore, one with no slash inside fits at any depth. */
-function globsOf(pattern: string, { project, dirs }: Workspace): string[] {
+function globsOf(pattern: string, { project, dirs }: Pick<Workspace, "project" | "dirs">): string[] {
   const literal = (folder: string): string => folder.replace(/[*?[]/g, "[$&]");
   const root = literal(project.root);
   return choicesOf(pattern.replaceAll("\\", "/")).flatMap((each) => {
@@ -106,7 +106,7 @@ export function pathMatcher(patterns: readonly string[], workspace: Workspace): 
 }
 
 /** The files that fit a user's patterns now. */
-export const filesFitting = (patterns: readonly string[], workspace: Workspace): string[] =>
+export const filesFitting = (patterns: readonly string[], workspace: Pick<Workspace, "project" | "dirs">): string[] =>
   patterns.flatMap((pattern) => globsOf(pattern, workspace)).flatMap(expandGlob);
 
 /** A path that fits the patterns and that the target reaches. */

@@ -112,7 +112,7 @@ function withOtherForms(known: KnownValue): KnownValue[] {
 }
 
 /** A password that is also the user's, the database's or the project's name is all over the code, and hides nothing. */
-export function secretsOfSettings(settings: readonly Setting[], anyName: boolean): KnownValue[] {
+function secretsOfSettings(settings: readonly Setting[], anyName: boolean): KnownValue[] {
   const open = new Set(
     settings.filter(({ name }) => /(user(name)?|name|db|database|host)$/i.test(name)).map(({ value }) => value),
   );

@@ -37,7 +37,12 @@ export async function startJobs(works: Work[], posting: Gate[], prompt: string):
     const { session, project, branch, config, policy, env } = actor;
     const job: Job = {
       ...{ id: randomHex(8), session, project, branch, gates, prompt },
-      config: { done: config.done, gates: config.gates, timeline: config.timeline },
+      config: {
+        done: config.done,
+        gates: config.gates,
+        timeline: config.timeline,
+        guard: { secrets: config.guard?.secrets },
+      },
       policy: { inert: policy.inert, problems: policy.problems.slice(0, 1) },
       ledger: { ...ledger, failed: undefined },
     };
