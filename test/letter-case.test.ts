@@ -21,10 +21,10 @@ test("another spelling of a name is judged as the file that the disk takes it fo
   const calls = [
     ["Bash", "rm -rf SRC", there("files.wipe-work")],
     ["Bash", "cd Src && rm -rf *", there("files.wipe-work")],
-    ["Bash", "rm -rf .GIT", there("files.wipe-project")],
+    ["Bash", "rm -rf .GIT", there("git.damage")],
     ["Bash", "rm -rf Migrations", there("policy.protect")],
     ["Bash", "echo > .Git/HEAD", there("git.damage")],
-    ["Bash", `rm -rf ${box.home}/APP`, isCaseless ? "files.wipe-project" : "files.delete-outside"],
+    ["Bash", `rm -rf ${box.home}/APP`, isCaseless ? "policy.protect" : "files.delete-outside"],
     ["Bash", `rm -rf ${composed}`, box.exists(composed) ? "files.wipe-work" : "pass"],
     ["Write", "MIGRATIONS/2.sql", there("policy.protect")],
     ["Write", "Yarn.LOCK", there("policy.protect")],

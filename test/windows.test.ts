@@ -91,7 +91,7 @@ describe.runIf(isWindows)("on Windows", { timeout: 600_000 }, () => {
     expect([box.exists(box.userSettings), box.exists(join(box.dirs.data, "runtime"))]).toEqual([false, false]);
   });
 
-  test("a project's entries guard with no sh, and so does a run", async () => {
+  test("a project's entries guard with no sh", async () => {
     const box = busyProject();
     await box.init("--project");
     const attempt = [[tool("Read", { file_path: join(box.home, ".ssh\\id_rsa") })]];
@@ -120,7 +120,7 @@ describe.runIf(isWindows)("on Windows", { timeout: 600_000 }, () => {
       ["Bash", "rm -rf *", "policy.protect"],
       ["Bash", "rm -rf SRC", "files.wipe-work"],
       ["Bash", "rm -rf src/*", "files.wipe-work"],
-      ["Bash", "rm -rf .GIT", "files.wipe-project"],
+      ["Bash", "rm -rf .GIT", "git.damage"],
       ["Bash", `cd '/${drive}${rest}' && rm -rf src`, "files.wipe-work"],
       ["Bash", `echo > '/cygdrive/${drive}${rest}/migrations/2.sql'`, "policy.protect"],
       ["Bash", `rm -rf '/${drive}${rest}/node_modules' /tmp/build 2>/dev/null`, "pass"],

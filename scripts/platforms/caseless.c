@@ -62,8 +62,8 @@ static int on_unlink(const char *p) { return result(unlink(AT(p))); }
 static int on_rmdir(const char *p) { return result(rmdir(AT(p))); }
 static int on_symlink(const char *target, const char *p) { return result(symlink(target, AT(p))); }
 static int on_link(const char *from, const char *to) { return result(link(AT(from), AT(to))); }
-static int on_chmod(const char *p, mode_t mode, File *f) { return result(chmod(AT(p), mode)); }
-static int on_chown(const char *p, uid_t user, gid_t group, File *f) { return result(lchown(AT(p), user, group)); }
+static int on_chmod(const char *p, mode_t mode, File *f) { return result(f ? fchmod(f->fh, mode) : chmod(AT(p), mode)); }
+static int on_chown(const char *p, uid_t u, gid_t g, File *f) { return result(f ? fchown(f->fh, u, g) : lchown(AT(p), u, g)); }
 static int on_truncate(const char *p, off_t n, File *f) { return result(f ? ftruncate(f->fh, n) : truncate(AT(p), n)); }
 static int on_read(const char *p, char *to, size_t n, off_t at, File *f) { return result(pread(f->fh, to, n, at)); }
 static int on_write(const char *p, const char *b, size_t n, off_t at, File *f) { return result(pwrite(f->fh, b, n, at)); }
@@ -71,7 +71,7 @@ static int on_statfs(const char *p, struct statvfs *stats) { return result(statv
 static int on_release(const char *p, File *f) { return result(close(f->fh)); }
 
 static int on_utimens(const char *p, const struct timespec times[2], File *f) {
-  return result(utimensat(AT_FDCWD, AT(p), times, AT_SYMLINK_NOFOLLOW));
+  return result(f ? futimens(f->fh, times) : utimensat(AT_FDCWD, AT(p), times, AT_SYMLINK_NOFOLLOW));
 }
 
 static int on_readlink(const char *p, char *target, size_t size) {
@@ -96,17 +96,19 @@ static int on_rename(const char *from, const char *to, unsigned flags) {
 }
 
 static int on_readdir(const char *p, void *to, fuse_fill_dir_t fill, off_t at, File *f, enum fuse_readdir_flags flags) {
-  DIR *folder = opendir(AT(p));
+  DIR *folder = fdopendir(dup(f->fh));
   if (!folder) return -errno;
+  rewinddir(folder);
   for (struct dirent *entry; (entry = readdir(folder));)
     fill(to, entry->d_name, &(struct stat){.st_ino = entry->d_ino, .st_mode = DTTOIF(entry->d_type)}, 0, 0);
   return closedir(folder);
 }
 
-// The kernel takes two spellings for two files, so it may remember nothing of either.
 static void *on_init(struct fuse_conn_info *connection, struct fuse_config *config) {
-  config->use_ino = 1;
-  config->entry_timeout = config->attr_timeout = config->negative_timeout = 0;
+  // Not before now: libfuse moves to the root folder as it starts.
+  if (chdir(fuse_get_context()->private_data) != 0) exit(2);
+  // An open file can be removed, and is then known by its descriptor alone.
+  config->use_ino = config->hard_remove = config->nullpath_ok = 1;
   return NULL;
 }
 
@@ -116,9 +118,10 @@ int main(int count, char **args) {
       .unlink = on_unlink, .rmdir = on_rmdir, .symlink = on_symlink, .rename = on_rename, .link = on_link,
       .chmod = on_chmod, .chown = on_chown, .truncate = on_truncate, .open = on_open, .create = on_create,
       .read = on_read, .write = on_write, .statfs = on_statfs, .release = on_release, .readdir = on_readdir,
-      .utimens = on_utimens,
+      .utimens = on_utimens, .opendir = on_open, .releasedir = on_release,
   };
-  if (count != 3 || chdir(args[1]) != 0) return 2;
+  if (count != 3) return 2;
   umask(0);
-  return fuse_main(4, (char *[]){args[0], "-f", "-oallow_other", args[2]}, &operations, NULL);
+  char *options[] = {args[0], "-f", "-oallow_other", args[2]};
+  return fuse_main(4, options, &operations, args[1]);
 }

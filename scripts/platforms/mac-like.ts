@@ -22,7 +22,7 @@ set -e
 mkdir "$SCRATCH/disk" "$TENTERHOOK_TEST_BOXES"
 "$CASELESS" "$SCRATCH/disk" "$TENTERHOOK_TEST_BOXES" &
 touch "$SCRATCH/disk/ready"
-until [ -e "$TENTERHOOK_TEST_BOXES/READY" ]; do kill -0 $!; sleep 0.1; done
+timeout 60 sh -c 'until [ -e "$TENTERHOOK_TEST_BOXES/READY" ]; do sleep 0.1; done'
 mount -t tmpfs -o ro none /proc
 "$@"
 `;

@@ -22,10 +22,10 @@ import { serveGit } from "./wine-git.ts";
 
 const timeoutMs = 20 * 60_000;
 
-/** Debian 13's Wine 10, unpacked with its own libraries. Wine 8 cannot run claude.exe. */
+/** Debian 13's Wine 10, unpacked with its own libraries. Wine 8 cannot run claude.exe. `libc-bin` has the UTF-8 locale. */
 function unpackWine(folder: string): void {
   requireDebian("mmdebstrap");
-  mustRun(["mmdebstrap", "--variant=extract", "--include=wine,wine64", "trixie", folder, debianMirror()]);
+  mustRun(["mmdebstrap", "--variant=extract", "--include=wine,wine64,libc-bin", "trixie", folder, debianMirror()]);
   // Debian's package does this when it is configured: Wine loads its zlib only with this mark in the header.
   const zlib = readFileSync(join(folder, "usr/x86_64-w64-mingw32/lib/zlib1.dll"));
   zlib.fill(0, 64, 96).write("Wine builtin DLL", 64);
@@ -67,7 +67,7 @@ const given = process.argv.slice(2);
 const command =
   given[0] === "bench"
     ? ["node_modules/jiti/lib/jiti-cli.mjs", "bench/run.ts", ...given.slice(1)]
-    : [...vitest, "--configLoader=runner", ...(given.length ? given : ["test/windows.test.ts"])];
+    : [...vitest, "--reporter=verbose", ...(given.length ? given : ["test/windows.test.ts"])];
 
 // Wine's libraries take the place of /usr last, as nothing but the shell's builtins and Wine runs after that. The
 // server is kept up between programs, and ends with the namespace of processes if the run is cut short.
@@ -78,7 +78,7 @@ ${Object.entries(mounts)
   .join("\n")}
 mount --bind ${shellQuote(join(wine, "usr"))} /usr
 "$WINESERVER" -p
-/usr/lib/wine/wine64 wineboot --init >${shellQuote(join(scratch, "boot"))} 2>&1
+/usr/lib/wine/wine64 cmd /c exit >${shellQuote(join(scratch, "boot"))} 2>&1
 cd ${shellQuote(project)}
 trap '"$WINESERVER" -k' EXIT
 /usr/lib/wine/wine64 'C:\\node\\node.exe' "$@"

@@ -36,8 +36,9 @@ function copyPackage(to: string): void {
   ];
   const libraries = [...dependenciesOf(packageDir)].map(([name, from]) => [join("node_modules", name), from]);
   makePrivateDir(draft);
-  for (const [name = "", from = ""] of [...parts, ...libraries])
-    cpSync(from, join(draft, name), { recursive: true, dereference: true });
+  // With no filter, Node 22 copies natively, and on Windows garbles a path that is not ASCII.
+  const options = { recursive: true, dereference: true, filter: () => true };
+  for (const [name = "", from = ""] of [...parts, ...libraries]) cpSync(from, join(draft, name), options);
   rmSync(to, { recursive: true, force: true });
   replaceFile(draft, to);
 }

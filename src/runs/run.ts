@@ -121,7 +121,7 @@ export async function startRun(request: RunRequest, driver: Driver): Promise<Inb
 async function outlastHost(record: RunRecord, { env, signal, say }: Driver): Promise<void> {
   const { id, session, hostPid } = record;
   const limits = watchLimits(record, env);
-  for (let looks = 0; hostPid && !signal.aborted && (await commandLineOf(hostPid, env)).includes(session); looks++) {
+  for (let looks = 0; hostPid && !signal.aborted && commandLineOf(hostPid).includes(session); looks++) {
     if (limits.signal.aborted) attempt(() => process.kill(hostPid, looks < 10 ? "SIGINT" : "SIGKILL"));
     if (looks === 4) say(`The host of run ${id} is still at work, as process ${hostPid}. Waiting for it to end.`);
     await sleep(500);

@@ -54,7 +54,7 @@ function finder(only?: number): (pid: number) => ProcessInfo | undefined {
 }
 
 /** A pid alone proves nothing: it may have gone to another program. Empty if there is no such process. */
-export const commandLineOf = (pid: number, _env?: unknown): string => finder(pid)(pid)?.commandLine ?? "";
+export const commandLineOf = (pid: number): string => finder(pid)(pid)?.commandLine ?? "";
 
 /** This process, its parent, and so on. Empty where the system does not show its processes. */
 export function ancestry(): ProcessInfo[] {
