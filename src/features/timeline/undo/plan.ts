@@ -205,6 +205,10 @@ export async function planUndo(
   }
   for (const path of partnersOf(missing)) if (items.delete(path)) missing.push(path);
   addObstacles(store, root, items, wishes);
+  // A database's partner, and what a folder in the way holds, have only now become a part of it.
+  const unsaved = [...items.values()].filter(({ now }) => isUnsaved(now));
+  if (unsaved.length) await sync(store, site, { roots: [], named: unsaved.map(({ path }) => path), large: "named" });
+  for (const item of unsaved) item.now = versionNow(store, item.path);
   const label = steps.length > 1 ? `${steps.length} steps, up to ${newest.label}` : newest.label;
   const sorted = [...items.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
   return {
