@@ -134,13 +134,10 @@ const memory = (): Promise<void> =>
       const cwd = join(box.home, name);
       box.git("worktree", "add", "-q", cwd);
       fill(join(cwd, "src"), scaled(200_000));
-      for (let steps = 0; !steps; ) {
-        await call(box, () => box.write(join(cwd, "src/p0/m0/f0.ts"), `// ${performance.now()}\n`), {
-          cwd,
-          session_id: name,
-        });
-        steps = (await box.cli(["doctor"], { cwd })).stdout.includes("still saving") ? 0 : 1;
-      }
+      const fields = { cwd, session_id: name };
+      const rewrite = (): unknown => box.write(join(cwd, "src/p0/m0/f0.ts"), `// ${performance.now()}\n`);
+      // A call waits for the first scan, so a quick one shows that it is done.
+      while ((await interleaved({ call: () => call(box, rewrite, fields) }, 1, 0)).call > 3000);
     }
     // Linux keeps each process's peak.
     const peak = Number(readFileSync(`/proc/${box.daemonPid()}/status`, "utf8").match(/VmHWM:\s*(\d+)/)?.[1]) / 1024;

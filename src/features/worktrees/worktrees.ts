@@ -85,15 +85,14 @@ async function removeWorktree(folder: string, context: Context): Promise<void> {
   const branch = branchOf(repo);
   const main = { ...context, project: findProject(repo.mainRoot) };
   const mustKeep = await uncommittedIn(options);
-  await recordStep(
-    main,
-    { label: `Removal of the worktree ${folder}`, paths: [folder, repo.gitDir], mustKeep },
-    async () => {
-      await change(["worktree", "remove", "--force", folder], repo.mainRoot, context);
-    },
-  );
-  // Git refuses while the branch has commits that are not merged, and so it stays.
-  if (branch?.startsWith(branchPrefix)) await change(["branch", "-d", branch], repo.mainRoot, context).catch(() => {});
+  const refs = ["refs", "logs", "packed-refs"].map((name) => `${repo.commonDir}/${name}`);
+  const step = { label: `Removal of the worktree ${folder}`, paths: [folder, repo.gitDir, ...refs], mustKeep };
+  await recordStep(main, step, async () => {
+    await change(["worktree", "remove", "--force", folder], repo.mainRoot, context);
+    // Git refuses while the branch has commits that are not merged, and so it stays.
+    if (branch?.startsWith(branchPrefix))
+      await change(["branch", "-d", branch], repo.mainRoot, context).catch(() => {});
+  });
 }
 
 export async function remove(path: string, context: Context): Promise<void> {
