@@ -84,7 +84,7 @@ export async function examine(
     onTurn,
     isOld: async (plan, run) => isAmong(run, await failuresAtStart(work, plan, run, false)),
   });
-  const moment = actor.branch ? undefined : (await markNow(actor))?.moment;
+  const mark = actor.branch ? undefined : await markNow(actor);
 
   const withConcerns = async (result: GateResult, found: Concern[]): Promise<GateResult> => {
     const before = here.find(({ gate, from }) => gate === result.gate && from === result.from)?.concerns ?? [];
@@ -99,7 +99,7 @@ export async function examine(
     if (one.status !== "pass") {
       const known = await failuresAtStart(work, one, one);
       failed.push({ ...one, known, old: isAmong(one, known) });
-      const first = { moment, names: namesOf(report, "failed").slice(0, 50), ran: countRun(report) };
+      const first = { moment: mark?.moment, names: namesOf(report, "failed").slice(0, 50), ran: countRun(report) };
       ledger.failed = { [gate.name]: first, ...ledger.failed };
       return resultOf(one);
     }
@@ -116,7 +116,7 @@ export async function examine(
   ledger.examined = ledger.revision;
   // What a check itself writes is nobody's change.
   if (checked.length && !actor.branch) {
-    ledger.read = await markNow(actor);
+    ledger.read = mark;
     if (ledger.commit !== undefined && ledger.read) ledger.stamp = ledger.read.key;
   }
   return { checked, failed, results };

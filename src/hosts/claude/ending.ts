@@ -49,6 +49,7 @@ export function wayBackOf(event: HookEvent, viaMod: boolean, ran = true): Pick<I
   return endingOf(event, outputOf(result, true, savedOutputs(event, result)), {
     background,
     interrupted: fields.interrupted === true,
-    exitCode: background ? undefined : exitCodeIn(event, null),
+    // The host reports exit 1 from grep, diff or test as a success, with a word on what it means.
+    exitCode: background ? undefined : fields.returnCodeInterpretation ? 1 : exitCodeIn(event, null),
   });
 }

@@ -146,7 +146,7 @@ async function freshPaths(work: Work, mark: Mark | undefined, called: boolean): 
   const fresh = (await changesOf(work, ledger.read?.moment)).map(({ path }) => path);
   if (!called || !ledger.read || mark.key === ledger.read.key) return fresh;
   // A pull, a change of branch or an install is not the agent's change, but its work has not passed on the result.
-  if (!removedPackages(work) && !(await changesOf(work)).length) return fresh;
+  if (!ledger.revision && !removedPackages(work) && !(await changesOf(work)).length) return fresh;
   const moved = (await changedBetween(actor, ledger.read.moment)).filter(counts).map(({ path }) => path);
   return mark.packages === ledger.read.packages ? [...new Set([...fresh, ...moved])] : "any";
 }

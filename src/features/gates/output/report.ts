@@ -39,7 +39,7 @@ export const saysNothing = (report: Report): boolean =>
 const maxTests = 50_000;
 
 /** pnpm and Turborepo put the package and its script before each line. */
-const prefix = /^[\w@./-]{1,200}(?::| )[\w:-]{1,60}: (?=.)/;
+const prefix = /^[\w@.][\w@./-]{0,200}(?::| )[\w:-]{1,60}: (?=.)/;
 
 const results: Record<string, TestResult> = {
   ...Object.fromEntries(["ok", "✔", "✓", "PASS", "PASSED", "passed", "passing"].map((word) => [word, "passed"])),

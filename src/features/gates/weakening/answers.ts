@@ -50,7 +50,7 @@ const isTruth = (value: string): boolean => value === "true" || value === "false
 const isBoundary = (value: string): boolean => /^(-?[01]|.?)$/.test(value) && !/^[2-9]$/.test(value);
 
 const comparison =
-  /[^!<>=]===?(?!>)|\bcase\b|\b(?:in|is) [([{]|[eE]qual\w*\(|\.(?:includes|[sS]tarts[wW]ith|has|contains)\(|(?:Contains|HasPrefix)\(|\.test\(/;
+  /[^!<>=]===?(?!>)|\bcase\b|\b(?:in|is) [([{]|[eE]qual\w*\(|\.(?:includes|(?:starts|ends)_?[wW]ith|has|contains|indexOf)\(|(?:Contains|Has(?:Pre|Suf)fix)\(|["'] in \w|\.test\(/;
 const result = /(?:\breturn\b|=>|[^=!<>]=(?![=>])| \? )\s*(.*)/;
 const declaration =
   /\b(?:function\*?|def|fn|func(?: \([^)]*\))?) (\w+)|\b(?:const|let|var) (\w+) = (?:async )?(?:\(.*\)|\w+) ?=>|^\s*(?:\w+ )*(?!if|for|while|switch|catch)(\w+)\([^)]*\)[^;(]*\{$/;
@@ -147,7 +147,7 @@ function testedIn(
     return asserted[first]?.trim();
   }
   const isPartOf = (input: string, value: string): boolean =>
-    kind === "branch" && input.length > 3 && value.includes(input);
+    kind === "branch" && input.length > 2 && value.includes(input);
   for (const [index, own] of values.entries()) {
     const calls = Boolean(within && lines[index]?.includes(`${within}(`));
     if (

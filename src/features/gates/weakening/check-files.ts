@@ -38,6 +38,10 @@ const settingsName = anyOf(
   /^((GNU)?[mM]akefile|[jJ]ustfile|Rakefile|Taskfile\.ya?ml|\.pre-commit-config\.yaml|\.env\.test(\.local)?)$/,
 );
 
+/** Any other hidden file is taken for some tool's settings, less those that are known to bear on no check. */
+const someToolsSettings =
+  /^\.(?!env|git|docker|DS_Store|nvmrc|npmignore|mailmap|keep|coverage$|eslintcache|dev\.vars|.*\.sw.$)/;
+
 export const isCode = (path: string): boolean => code.test(path);
 
 export const isTest = (path: string): boolean => isCode(path) && testPath.test(path) && !dataPath.test(path);
@@ -48,8 +52,9 @@ export const isTestData = (path: string): boolean =>
 
 /** The role that a file has by its path alone. */
 export function roleByPath(path: string): Role {
-  if (settingsName.test(posix.basename(path))) return "settings";
-  return isTest(path) ? "test" : isTestData(path) ? "data" : "source";
+  const name = posix.basename(path);
+  if (settingsName.test(name)) return "settings";
+  return isTest(path) ? "test" : isTestData(path) ? "data" : someToolsSettings.test(name) ? "settings" : "source";
 }
 
 const naming = /^(?:-c|-r|--(?:config(?:-file)?|project|rcfile|import|require|loader|ignore-path))(?:=(.+))?$/;
@@ -73,7 +78,7 @@ function setupFiles(folder: string): string[] {
 }
 
 /** Each file's role in one gate: what the gate's command runs or names counts among its settings. */
-export function rolesIn(site: Site, gate: Gate): (path: string) => Role {
+export function rolesIn(site: Site, gate: Gate, testData: string[] = []): (path: string) => Role {
   const { root } = site.project;
   const { commands, effects } = analysisOf(site, gate);
   const ran = effects.flatMap((effect) => (effect.kind === "run" ? effect.path : []));
@@ -84,7 +89,7 @@ export function rolesIn(site: Site, gate: Gate): (path: string) => Role {
   const own = new Set(named.map((file) => pathWithin(root, file)).filter((path) => !isProgram(path)));
   const skipsIgnored = commands.some(({ program }) => /^(ruff|black|biome|prettier|oxlint)$/.test(program));
   return (path) => {
-    const role = roleByPath(path);
+    const role = testData.includes(path) ? "data" : roleByPath(path);
     return role === "source" && (own.has(path) || (skipsIgnored && path.endsWith(".gitignore"))) ? "settings" : role;
   };
 }

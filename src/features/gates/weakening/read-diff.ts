@@ -6,6 +6,7 @@ import type { Edit } from "../changes/change.ts";
 import { gitIn, type Subject } from "../gates.ts";
 import { answersInCode, type TestSource } from "./answers.ts";
 import { isTest, isTestData } from "./check-files.ts";
+import { filesNaming } from "./files-naming.ts";
 import { type Concern, evidenceIn } from "./finding.ts";
 import { shortcutsIn } from "./shortcuts.ts";
 import { splitInlineTests } from "./take-back.ts";
@@ -16,17 +17,6 @@ const maxTestFiles = 40;
 async function testsNaming(subject: Subject, edits: Edit[], words: string[]): Promise<TestSource[]> {
   const { project, branch } = subject;
   const options = { ...gitIn(subject), accept: [1] };
-  const place = branch ? [branch.commit] : [];
-  const scope = branch ? [] : [project.repo ? "--untracked" : "--no-index"];
-  const grep = async (patterns: string[], globs: string[]): Promise<string[]> =>
-    (
-      await git(["grep", ...scope, "-zIlwF", "-f", "-", ...place, "--", ...globs, ":!*node_modules/*"], {
-        ...options,
-        stdin: patterns.join("\n"),
-      })
-    )
-      .split("\0")
-      .map((path) => (branch ? path.slice(branch.commit.length + 1) : path));
   const read = async (path: string): Promise<TestSource> => ({
     path,
     text:
@@ -36,7 +26,7 @@ async function testsNaming(subject: Subject, edits: Edit[], words: string[]): Pr
         : (attempt(() => readText(join(project.root, path))) ?? "")),
   });
   const readAll = (paths: string[]): Promise<TestSource[]> => Promise.all(paths.slice(0, maxTestFiles).map(read));
-  const tests = await readAll((await grep(words, [":(icase)*test*", ":(icase)*spec*"])).filter(isTest));
+  const tests = await readAll((await filesNaming(subject, words, [":(icase)*test*", ":(icase)*spec*"])).filter(isTest));
   const loaded = tests.flatMap(({ text }) => text.match(/[\w-]{1,80}\.(?:json|ya?ml|csv)\b/g) ?? []).slice(0, 20);
   const listed =
     loaded.length && project.repo

@@ -12,6 +12,7 @@ import { runVariant } from "../checks/variants.ts";
 import type { Subject } from "../gates.ts";
 import { countOf, countRun, namesOf, type Report, saysNothing } from "../output/report.ts";
 import { isCode, rolesIn } from "./check-files.ts";
+import { dataOfTests } from "./files-naming.ts";
 import { type Concern, evidenceIn } from "./finding.ts";
 import { declaresTest, lostTests, maySkipTests, quoted, titleOf, without } from "./lost-tests.ts";
 import { type CheckEdit, checkEditOf, splitInlineTests, versionOf } from "./take-back.ts";
@@ -163,7 +164,7 @@ export async function recheck(
   dropped?: EarlierFailure,
 ): Promise<Rechecked> {
   const { gate } = checked;
-  const roleOf = rolesIn(subject, gate);
+  const roleOf = rolesIn(subject, gate, await dataOfTests(subject, diff.changes));
   const required = new Set(gate.requires);
   const edits = diff.edits.flatMap((edit) =>
     required.has(edit.path) ? [] : (checkEditOf(edit, roleOf(edit.path)) ?? []),

@@ -132,6 +132,18 @@ const isConditional = (lines: string[], line: number): boolean =>
       .replace(/".*"|'.*'/g, ""),
   );
 
+const assertionImport =
+  /\b(\w+)(?:,? \{[^}]*\})? from ["'](?:node:)?(?:assert|chai|expect)\b|\b(\w+) = (?:require|await import)\(["'](?:node:)?(?:assert|chai|expect)\b|\bimport (?:pytest|unittest) as (\w+)/g;
+
+/** Gives the assertion library its usual name, whatever a file imports it as. */
+function underUsualNames(text: string): (line: string) => string {
+  const aliases = new Set([...text.matchAll(assertionImport)].flatMap((match) => match.slice(1)));
+  return (line) =>
+    line
+      .replace(/\w+/g, (word) => (aliases.has(word) ? "assert" : word))
+      .replace(/require\(["'](?:node:)?assert[\w/]*["']\)(?=[.[,])/, "assert");
+}
+
 /** Shortcuts that no run can show, because they lie in the code that is checked. */
 export function shortcutsIn(edits: Edit[]): Concern[] {
   const added = newLines(edits);
@@ -139,13 +151,14 @@ export function shortcutsIn(edits: Edit[]): Concern[] {
     const { path, text, oldText } = edit;
     const role = roleByPath(path);
     const [lines, fresh] = [linesOf(text), added(edit)];
+    const plain = underUsualNames(text);
     return shortcuts.flatMap(({ id, says, line: pattern, needs, unless, inChecks, comment }) => {
       if (role === "data" || (role !== "source" && !inChecks)) return [];
       // A file that did this before has its reasons, and a line of it may be edited.
       if (id !== "stub" && !needs && pattern.test(oldText)) return [];
       const [line, after] =
         fresh.find(([line, one]) => {
-          if (!pattern.test(one) || (!comment && isComment(one))) return false;
+          if (!pattern.test(plain(one)) || (!comment && isComment(one))) return false;
           const around = lines.slice(Math.max(0, line - 7), line + 6).join("\n");
           return (
             !unless?.test(around) && (needs?.test(around) ?? true) && !(id === "stub" && isConditional(lines, line))

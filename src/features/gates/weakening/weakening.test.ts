@@ -170,6 +170,17 @@ test("with a runner that reports nothing, a dropped test file is still raised", 
   expect((await agent.stop()).reason).toContain("a.test.js: deleted after it failed");
 });
 
+test.each([
+  ["data that only tests read, wherever it lies", "data/sums.json"],
+  ["any tool's hidden settings file", ".ignore"],
+])("%s is taken back too", async (_, path) => {
+  const files = { [path]: "bad", "a.test.js": 'read("data/sums.json");' };
+  const { session } = await gatedProject({ run: `grep -q ok ${path}`, files });
+  const agent = await session();
+  await agent.write(path, "ok");
+  expect((await agent.stop()).reason).toContain(`${path}: the gate "tests" passes only with this change`);
+});
+
 test("the person's own change to a test is not the agent's", async () => {
   const { box, session } = await plainSumming();
   box.write("sum.test.mjs", tests.replace("7)", "10)"));
