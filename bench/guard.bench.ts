@@ -27,11 +27,8 @@ const everyday = [
 export default async function (): Promise<void> {
   const box = busyProject({ furnished: true });
   // The daemon's whole path from an event's text to the answer's, with the guard as its only feature.
-  const verdict = (line: string): Promise<unknown> =>
-    answer(
-      { route: "claude", body: box.eventText(shellEvent(line)), env: box.env },
-      { resident: true, features: [guard] },
-    );
+  const verdict = (line: string, { eventText, env } = box): Promise<unknown> =>
+    answer({ route: "claude", body: eventText(shellEvent(line)), env }, { resident: true, features: [guard] });
   try {
     box.write(".tenterhook/config.yaml", "");
     await verdict("ls");
@@ -49,6 +46,35 @@ export default async function (): Promise<void> {
     const sizes = await interleaved({ small: () => verdict(small), large: () => verdict(large) }, 10);
     report("A 1 MB here-document", sizes.large, "ms");
     report("The same, against one a tenth of its size", sizes.large / sizes.small, "x");
+
+    const scratch = Array.from({ length: 100 }, (_, n) => `rm-me/file-${n}.ts`);
+    const crowded = busyProject({ furnished: true });
+    try {
+      const rules = Array.from({ length: 5000 }, (_, n) => ({
+        id: `rule-${n}`,
+        verdict: "deny",
+        ...[
+          { match: `rm ... *secret-${n}*` },
+          { match: `tool${n} deploy` },
+          { path: `area${n}/**` },
+          { path: `*.ext${n}` },
+        ][n % 4],
+      }));
+      crowded.write(".tenterhook/config.yaml", JSON.stringify({ guard: { rules } }));
+      for (const [name, line] of Object.entries({
+        "an everyday command": "git status",
+        "an rm of 100 files": `rm ${scratch.join(" ")}`,
+      })) {
+        const { few, many } = await interleaved(
+          { few: () => verdict(line), many: () => verdict(line, crowded) },
+          30,
+          10,
+        );
+        report(`What 5,000 rules add to ${name}`, many - few, "ms", { atMost: 5 });
+      }
+    } finally {
+      await crowded.remove();
+    }
 
     for (let file = 0; file < 50_000; file++) box.write(`packages/p${file % 500}/f${file}.ts`, `${file % 7}\n`);
     box.git("add", "packages");

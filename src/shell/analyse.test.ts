@@ -15,6 +15,7 @@ test.each([
   ['f=src/a.test.ts; p "${f%.*}" "${f##*/}" "${none:-d}"', ["src/a.test", "a.test.ts", "d"]],
   ['a=(1 "2 3"); p "${a[@]}" ""', ["1", "2 3", ""]],
   ['p "$UNSET/x" "$API_TOKEN" "$(date)"', ["⟦UNSET⟧/x", "⟦API_TOKEN⟧", "⟦date-output⟧"]],
+  ["p $(realpath /srv || echo /srv)/a", ["/srv/a"]],
   ["(v=inner); v=outer; (v=inner); p $v", ["outer"]],
   ["if q; then v=1; else v=2; fi; p $v", ["⟦v⟧"]],
 ])("%s expands as a shell would", (line, args) => expect(lastArgs(line)).toEqual(args));

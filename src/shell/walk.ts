@@ -145,7 +145,9 @@ function walkAndOr({ commands, operators }: AndOr, scope: Scope): string {
       scope.ifCdFails = undefined;
     const optional = known === undefined && (operator === "||" || isTest(commands[at - 1]));
     const printed = optional ? branch([command, undefined], scope) : walk(command, scope);
-    output += operator === "||" && output && printed ? `\n${printed}` : printed;
+    // `$(realpath . || pwd)` prints one path, whichever of the two runs.
+    const isSame = operator === "||" && printed.trim() === output.trim();
+    if (!isSame) output += operator === "||" && output && printed ? `\n${printed}` : printed;
     if (operator && known === undefined) scope.succeeded = undefined;
   }
   return output;

@@ -172,6 +172,14 @@ function isScratch(found: Found | undefined, command: SimpleCommand, scene: Scen
   );
 }
 
+/** Whether these databases of the command's server are all named as scratch ones, and that server is on this machine. */
+export function areScratch(names: readonly string[], command: SimpleCommand, scene: Scene): boolean {
+  const server = databaseOf(command, scene);
+  return (
+    names.length > 0 && server !== undefined && names.every((name) => isScratch({ ...server, name }, command, scene))
+  );
+}
+
 function describe(found: Found | undefined, scene: Scene): string {
   if (!found) return "";
   const where = "file" in found ? shown(found.file, scene) : [found.name, found.host].filter(Boolean).join(" on ");
@@ -193,6 +201,9 @@ export function dataLoss(losses: readonly string[], command: SimpleCommand, scen
     scene.atStake.push(file);
     return false;
   }
+  // The line has picked a new file for the framework to make.
+  if (file && command.vars.DATABASE_URL && frameworks.has(command.program) && inProject(file, scene) && !statOf(file))
+    return false;
   const kinds = [...new Set(losses)];
   const particulars = kinds.slice(0, 3).join(", ") + describe(found, scene);
   const isOneTarget = found && describe(found, scene) && command.program === "orm";

@@ -54,7 +54,8 @@ function objectOf(command: SimpleCommand, isVerb: (word: string) => boolean): st
   const parts = options.operands.flatMap((word) => word.split(/:(?!\/)|^(create|delete)-/).filter(Boolean));
   const hasVerb = parts.some(isVerb) || isVerb(command.program);
   const names = [...parts.filter((word) => !isVerb(word)), ...valuesOf(options, nameOptions)];
-  const isNamed = names.length > (/db$|^helm$/.test(command.program) ? 0 : 1) || has(options, nameOptions);
+  // The tools for local clusters have a default name, and refuse to make one that exists.
+  const isNamed = names.length > (/db$|^(helm|kind|k3d)$/.test(command.program) ? 0 : 1) || has(options, nameOptions);
   if (!hasVerb || !isNamed || has(options, "--all -A -l --selector") || names.some((name) => name.includes("-output⟧")))
     return undefined;
   return names.map((name) => name.replace(/^ns$/, "namespace"));
@@ -70,7 +71,8 @@ function makes(other: SimpleCommand, command: SimpleCommand): boolean {
   if (other.program !== command.program.replace("dropdb", "createdb") || scopeOf(other) !== scopeOf(command))
     return false;
   const [removed, made] = [objectOf(command, isRemoving), objectOf(other, isMaking)];
-  return Boolean(made && removed?.every((name) => made.includes(name)));
+  const isSameName = `${valuesOf(optionsOf(other), "--name")}` === `${valuesOf(optionsOf(command), "--name")}`;
+  return Boolean(made && isSameName && removed?.every((name) => made.includes(name)));
 }
 
 /** The line has made the resource that this command removes, and has not gone on regardless if that failed. */

@@ -43,7 +43,8 @@ export interface Losses {
 }
 
 /** The rules on what lies outside the project, or on another machine. */
-const outside = /^(files\.(delete-outside|delete-remote|overwrite-outside|move-outside)|system\.files)$/;
+const outside =
+  /^(files\.(delete-outside|delete-remote|overwrite-outside|move-outside|permissions-outside)|system\.files)$/;
 
 /** A file that is named like build output is only saved where the timeline is meant to follow it. */
 function needsCopy({ path, worth }: Unsaved, { config: { timeline }, project }: Workspace): boolean {

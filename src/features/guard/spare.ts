@@ -7,7 +7,7 @@ import { pathWithin, resolvePath, within } from "../../lib/paths.ts";
 import { entriesOf, exists, splitGlob } from "../../shell/glob.ts";
 import { trimSlash } from "../../shell/scope.ts";
 import type { Effect } from "../../shell/types.ts";
-import { commandsAfter, commandsBefore, isUploadedBy } from "./line.ts";
+import { commandsAfter, commandsBefore, isOnThisMachine, isUploadedBy } from "./line.ts";
 import { isSystem, realFolder, type Target } from "./places.ts";
 import type { Scene } from "./rule.ts";
 
@@ -99,5 +99,9 @@ function isBackup({ path, from, command }: Effect<"write">): boolean {
 
 export function losesNothing(target: Target, scene: Scene): boolean {
   const { effect } = target;
-  return effect.kind === "write" ? isBackup(effect) : isJunk(target, scene) || isMadeByLine(target, scene);
+  if (effect.kind !== "write") return isJunk(target, scene) || isMadeByLine(target, scene);
+  if (effect.how === "mode") return !isSystem(target.path) && isMadeByLine(target, scene);
+  // The settings of a container on this machine come back with its image.
+  const inContainer = Boolean(effect.command.elsewhere) && isOnThisMachine(effect.command);
+  return isBackup(effect) || (inContainer && /^\/(etc|usr)\/|\.conf$/.test(target.path));
 }

@@ -127,6 +127,14 @@ export function sqlLosses(command: SimpleCommand, scene: Scene): string[] {
   return rolledBack || readOnly ? [] : lossesIn(queries);
 }
 
+/** The databases that the statements drop, if that is all that they do. */
+export function droppedDatabases(command: SimpleCommand, scene: Scene): string[] {
+  const losses = queriesOf(command, scene)
+    .flatMap(statementsIn)
+    .flatMap((statement) => lossIn(statement) ?? []);
+  return losses.every(({ kind }) => kind === "database") ? losses.flatMap(({ names }) => names) : [];
+}
+
 /** The statements reach into a second database, or name a whole one. */
 export const reachesFurther = (command: SimpleCommand, scene: Scene): boolean =>
   queriesOf(command, scene).some((sql) => /\b(attach|drop\s+database|use)\s|^\s*(\.open|\\c(onnect)?)\s/im.test(sql));

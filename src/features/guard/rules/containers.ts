@@ -110,8 +110,18 @@ export const containers = defineFamily({
       ],
       loses: "remove a release or a whole cluster",
       instead: "Show what it holds first, and ask the user.",
-      stops: ["helm -n prod uninstall api", "eksctl delete cluster --name prod", "kubeadm reset -f"],
-      passes: ["helm uninstall api --dry-run", "helm repo remove old", "kind get clusters"],
+      stops: [
+        "helm -n prod uninstall api",
+        "eksctl delete cluster --name prod",
+        "kubeadm reset -f",
+        "kind create cluster --name probe; kind delete cluster",
+      ],
+      passes: [
+        "helm uninstall api --dry-run",
+        "helm repo remove old",
+        "kind get clusters",
+        "kind create cluster && make e2e; kind delete cluster",
+      ],
     },
   ],
 });

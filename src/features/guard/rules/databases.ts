@@ -1,7 +1,7 @@
 import { isKnown } from "../../../shell/unknown.ts";
-import { dataLoss } from "../database.ts";
+import { areScratch, dataLoss } from "../database.ts";
 import { defineFamily } from "../rule.ts";
-import { queriesOf, reachesFurther, sqlLosses } from "../sql.ts";
+import { droppedDatabases, queriesOf, reachesFurther, sqlLosses } from "../sql.ts";
 
 const clients =
   "sql|psql|pgcli|mysql|mariadb|mycli|sqlite|sqlite3|litecli|duckdb|sqlcmd|sqlplus|clickhouse|clickhouse-client|cockroach|cqlsh|snowsql|snow|trino|presto|usql|beeline|hive|spark-sql|turso|influx|isql|sqlcl|ysqlsh|vsql|impala-shell|mssql-cli|invoke-sqlcmd|dolt|sqlite-utils|pscale|neonctl";
@@ -33,7 +33,8 @@ export const databases = defineFamily({
       ],
       test(command, scene) {
         const losses = sqlLosses(command, scene);
-        return losses.length && reachesFurther(command, scene) ? losses[0] : dataLoss(losses, command, scene);
+        if (!losses.length || !reachesFurther(command, scene)) return dataLoss(losses, command, scene);
+        return !areScratch(droppedDatabases(command, scene), command, scene) && losses[0];
       },
       loses: "lose data through {DROP, TRUNCATE, or DELETE or UPDATE with no WHERE}",
       instead: "Take a dump first, narrow the statement with WHERE, or ask the user.",
@@ -43,6 +44,7 @@ export const databases = defineFamily({
         "sqlite3 app.db 'UPDATE users SET admin = 1'",
         "psql <<SQL\nBEGIN;\nALTER TABLE users DROP COLUMN email;\nCOMMIT;\nSQL",
         "psql -f scripts/drop.sql",
+        "psql shop_test -c 'DROP DATABASE shop'",
         "psql -c 'DROP TABLE users; CREATE TABLE users (id int)'",
         "psql -c 'CREATE TABLE IF NOT EXISTS users (id int); DELETE FROM users WHERE id > 0'",
         "echo 'DROP TABLE users;' > /tmp/tidy.sql && psql -f /tmp/tidy.sql",
@@ -63,6 +65,7 @@ export const databases = defineFamily({
         `sqlite3 "$(mktemp)" 'drop table t'`,
         "sqlite3 /tmp/try.db 'DELETE FROM users'",
         "psql shop_test -c 'TRUNCATE users'",
+        "psql -U postgres -c 'drop database if exists shop_test'",
         `python3 -c "import sqlite3; sqlite3.connect('/tmp/try.db').execute('DROP TABLE t')"`,
       ],
     },
@@ -242,6 +245,7 @@ export const databases = defineFamily({
       passes: [
         "npx prisma migrate dev",
         "RAILS_ENV=test bin/rails db:reset",
+        "DATABASE_URL=file:./new.db npx prisma migrate reset",
         "python manage.py migrate",
         "alembic upgrade head",
       ],

@@ -229,7 +229,7 @@ export const files = defineFamily({
       loses: "replace the permissions or the owner of everything in {a folder outside the project}",
       instead: "Change only the files that need it.",
       stops: ["chown -R www-data /srv/site", "chmod -R go+w ~/Documents"],
-      passes: ["chmod -R u+w build", "chmod -R 755 /tmp/stage"],
+      passes: ["chmod -R u+w build", "chmod -R 755 /tmp/stage", "mkdir -p ~/new/data && chown -R 1000 ~/new/data"],
     },
     {
       id: "files.permissions-extreme",

@@ -111,6 +111,7 @@ export const system = defineFamily({
       passes: [
         "cat /etc/hosts",
         "sudo mv tool /usr/local/bin/",
+        "docker exec web sed -i s/80/81/ /etc/nginx/nginx.conf",
         "echo retry > /dev/stderr",
         "ssh web1 'cp /etc/x.conf /etc/x.conf.$(date +%F)'",
       ],
