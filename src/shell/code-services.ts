@@ -3,6 +3,7 @@
 import type { Operation } from "./code.ts";
 import { isInLoop } from "./code-flow.ts";
 import { argumentsAt } from "./code-values.ts";
+import { unknown } from "./unknown.ts";
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"), "g");
 
@@ -16,13 +17,13 @@ const purges = anyOf(
   // Prisma, and MongoDB's drivers
   /\.(?:deleteMany|delete_many)\(\s*(?:\{\s*(?:where: ?\{\s*\},?\s*)?\}\s*)?\)/,
   /\.(?:dropDatabase|drop_database|dropCollection|drop_collection|dropAllTables|dropAllSchemas|clearDatabase)\(/,
-  /(?:\bdb\.\w+|\bdb\[\0\d+\0\]|[cC]ollection(?:\(\0\d+\0\))?|\bsequelize)\.drop\(\)/,
+  /(?:\bdb\.\w+|\)\.\w+\.\w+|\bclient\.\w+\.\w+|\bdb\[\0\d+\0\]|[cC]ollection(?:\(\0\d+\0\))?|\bsequelize)\.drop\(\)/,
   // Sequelize, TypeORM, Knex, Drizzle, Kysely, Supabase
   /\.sync\(\{\s*force: ?true|\.synchronize\(true\)/,
   /\.destroy\(\{\s*(?:where: ?\{\s*\}|truncate: ?true)/,
   /[rR]epo(?:sitory)?(?:\(\w+\))?\.(?:clear\(\)|delete\(\{\s*\}\)|deleteAll\(\))/,
   /\b(?:knex|db|trx|table|from)\(\0\d+\0\)\s*(?:\.|->)(?:del|delete|truncate)\(\)(?!\s*\.(?:where|eq|in_?|match|lte?|like|filter)\w*\()/,
-  /\.dropTable(?:IfExists)?\(|\b[A-Z]\w*\.truncate\((?=\)|\{)/,
+  /\.dropTable(?:IfExists)?\(|\b(?!Math|File)[A-Z]\w*\.truncate\((?=\)|\{)/,
   /\b(?:db|tx)\s*\.(?:delete\([\w.]+\)(?!\s*\.where)(?=\s*(?:[;\n)]|$|\.(?:run|execute|returning)))|deleteFrom\(\0\d+\0\)\s*\.execute)/,
   // Active Record, Eloquent, Ecto
   /\b[A-Z]\w*(?:\.(?:all|unscoped|in_batches))*\.(?:(?:delete|destroy)_all\b(?!\((?!\)|[A-Z][\w.]*\)))|(?:find_)?each\(&:(?:destroy|delete))/,
@@ -32,37 +33,44 @@ const purges = anyOf(
   /\.flush(?:all|db|All|Db|DB)\b/,
 );
 
-/** The AWS SDKs' names for what the command line calls `delete-bucket` and so on. */
-const cloudCalls = anyOf(
-  /\.((?:delete|terminate)_(?:bucket|objects?|instances|db_\w+|table|stack|volume|snapshot|function|queue|secret|cluster|repository|user_pool|hosted_zone))\(/,
-  /\bnew ((?:Delete|Terminate)[A-Z]\w+)Command\(/,
-  /\.(?:objects|object_versions)(?:\.all\(\)|\.filter\([^()]*\))\.(delete)\(/,
-);
-const usesAws = /boto3|aws-sdk|Aws::/;
+/** The libraries of hosted services. Which of their calls destroy something is for the guard to read from the names. */
+const usesSdk =
+  /\b(boto3|aws-sdk|Aws::|google\.cloud|@google-cloud|googleapi\w*|azure|firebase.admin|kubernetes|elasticsearch|opensearch\w*|huggingface_hub|qdrant\w*|pinecone|weaviate|pymilvus|stripe|octokit|[gG]ithub|gitlab|supabase|minio|kafka\w*|pika|docker|cloudflare|digitalocean|hcloud|auth0|twilio|algoliasearch|meilisearch|wandb|mlflow|hvac)\b/;
+const sdkCalls =
+  /(?<![\w$])(?:(\w+)(?:\([^()]{0,200}\))?(?:\.(?:all|filter)\([^()]{0,200}\))?\.)?(\w{0,40}(?:[dD]elete|[dD]estroy|[tT]erminate|[pP]urge|[dD]rop|[rR]emove)\w{0,60}|del)\(/g;
 
 const requestCalls =
   /(?<![\w$])(?:([\w$]+)(?:\(\))?(?:\.|::|->))?(fetch|axios|got|ky|[rR]equest|urlopen|delete|Delete\.new|post)\(/g;
 const httpClient = /^(requests|httpx|axios|got|ky|superagent|Faraday|HTTParty|RestClient|Http|HTTP)$/;
 
+const usesHttp = /\b(requests|httpx|aiohttp|axios|Faraday|GuzzleHttp)\b/;
+
 const isUrl = (text: string): boolean => /^https?:\/\//.test(text);
+
+const namesDelete = (code: string, strings: readonly string[]): boolean =>
+  [...code.matchAll(/(?:^|\bmethod\s*[:=]\s*)\0(\d+)\0/g)].some(([, n]) => /^delete$/i.test(strings[Number(n)] ?? ""));
 
 function requestsIn(code: string, strings: readonly string[], evaluate: Evaluate): Operation[] {
   const mutations = strings.filter((text) => /\bmutation\b/.test(text));
   return [...code.matchAll(requestCalls)].slice(0, 200).flatMap(({ 0: whole, 1: owner = "", 2: name = "", index }) => {
     const args = argumentsAt(code, index + whole.length, true);
-    const deleteAt = args.findIndex((arg) =>
-      [...arg.matchAll(/(?:^|\bmethod\s*[:=]\s*)\0(\d+)\0/g)].some(([, n]) =>
-        /^delete$/i.test(strings[Number(n)] ?? ""),
-      ),
-    );
+    const deleteAt = args.findIndex((arg) => namesDelete(arg, strings));
     const named = args.join().match(/\b(?:url|host(?:name)?)\s*[:=]\s*([^,}]+)/)?.[1];
     const first = evaluate(named ?? args[deleteAt === 0 ? 1 : 0] ?? "")[0] ?? "";
     const isMethod = /^delete/i.test(name);
-    if (isMethod && !isUrl(first) && !httpClient.test(owner)) return [];
-    const deletes = isMethod || deleteAt >= 0;
+    const isAddress = isUrl(first) || (/^(\/|⟦[^⟧]*⟧\/)/.test(first) && (name !== "delete" || usesHttp.test(code)));
+    if (
+      isMethod &&
+      ((!isAddress && !httpClient.test(owner)) || (/^(app|router|api|bp)$/.test(owner) && code[index - 1] === "@"))
+    )
+      return [];
+    // Options may be set up in a variable first.
+    const deletes = isMethod || deleteAt >= 0 || (/^\w+$/.test(args[1] ?? "") && namesDelete(code, strings));
     if (!deletes && !mutations.length) return [];
     // A client with a base address is given only a path.
-    const url = /^[/⟦]/.test(first) ? (strings.find(isUrl) ?? "") + first : first;
+    const host =
+      strings.find(isUrl) ?? strings.find((text) => /^(localhost|127\.0\.0\.1)\b/.test(text)) ?? unknown("host");
+    const url = /^[/⟦]/.test(first) ? `${host}/${first.replace(/^\//, "")}` : first;
     const how = deletes ? ["-X", "DELETE"] : mutations.flatMap((text) => ["-d", text]);
     return { does: "request", args: [[...how, url]], at: index, repeats: isInLoop(code, index) };
   });
@@ -72,13 +80,18 @@ type Evaluate = (expression: string) => string[];
 
 export function serviceOperations(code: string, strings: readonly string[], evaluate: Evaluate): Operation[] {
   const spelled = (text: string): string => text.replace(/\0(\d+)\0/g, (_, n) => `"${strings[n]}"`);
-  const isAws = usesAws.test(code) || strings.some((text) => usesAws.test(text));
+  const callsSdk =
+    usesSdk.test(code) ||
+    strings.some((text) => /^@?[\w/-]+$/.test(text) && usesSdk.test(text) && /require|import/.test(code));
   const each = (pattern: RegExp): RegExpExecArray[] => [...code.matchAll(pattern)].slice(0, 200);
   return [
-    ...(isAws ? each(cloudCalls) : []).map(({ 1: a, 2: b, 3: c, index }): Operation => {
-      const action = (a ?? b ?? `${c}_objects`).replace(/(?<=[a-z])(?=[A-Z])|_/g, "-").toLowerCase();
-      return { does: "cloud", args: [[action]], at: index };
+    ...(callsSdk ? each(sdkCalls) : []).map(({ 1: owner, 2: name = "", index }): Operation => {
+      const isBare = /^(delete|destroy|remove|del)$/.test(name);
+      return { does: "cloud", args: [[isBare && owner ? `${owner}.${name}` : name]], at: index };
     }),
+    ...each(/\bcall_command\(\0(\d+)\0/g).map(
+      ({ 1: n }): Operation => ({ does: "run", args: [["django-admin", strings[Number(n)] ?? ""]] }),
+    ),
     ...each(purges).map(({ 0: call, index }): Operation => {
       const owner = code.slice(Math.max(0, index - 60), index).match(/[\w$]+(?:\.[\w$]+)*$/)?.[0] ?? "";
       return { does: "purge", args: [[spelled(owner + call).replace(/\($/, "()")]], at: index };
@@ -97,6 +110,7 @@ export function databaseIn(code: string, strings: readonly string[], evaluate: E
   // An address beside a variable's name is only the fallback for it.
   const readsVariable = strings.some((text) => /^⟦\w*(URL|URI|DSN)⟧$/.test(text));
   if (!url && strings.some((text) => text.includes(":memory:"))) return "file::memory:";
+  if (!url && /\bduckdb\.(sql|execute|query|connect\(\))/.test(code)) return "file::memory:";
   if (url) return readsVariable ? undefined : url.replace(/\x01[^\x01]*\x01/g, "⟦value⟧");
   const opened = code.match(opensFile);
   const [file] = opened ? evaluate(argumentsAt(code, (opened.index ?? 0) + opened[0].length, true)[0] ?? "") : [];

@@ -3,10 +3,10 @@ import type { SimpleCommand } from "./types.ts";
 
 /** Options that take a value, where that value could be mistaken for a subcommand, a target or another option. */
 const valued = byProgram({
-  aws: "--profile --region --output --endpoint-url --query --color --ca-bundle --query-string --sql --statement --name --exclude --include",
+  aws: "--profile --region --output --endpoint-url --query --color --ca-bundle --query-string --sql --statement --name --exclude --include --change-batch --request-items --versioning-configuration --backup-retention-period --desired-count --desired-capacity --acl",
   az: "--subscription -o --output --query -g --resource-group -n --name --method -m --mode --url --uri -u",
   "gcloud gsutil bq":
-    "--project --account --configuration --format --filter --zone --region --billing-project --impersonate-service-account --verbosity --project_id",
+    "--project --account --configuration --format --filter --zone --region --billing-project --impersonate-service-account --verbosity --project_id --member",
   "kubectl oc k kubecolor":
     "-n --namespace --context --cluster --kubeconfig --user -s --server --token --as -l --selector -o --output -f --filename -k --kustomize -c --container --replicas --field-selector --grace-period",
   helm: "-n --namespace --kube-context --kubeconfig -f --values --set --version -o --output",

@@ -155,6 +155,7 @@ function isScratch(found: Found | undefined, command: SimpleCommand, scene: Scen
     if (!found.file || tempAround(path, scene)) return true;
   }
   if (!isOnThisMachine(command)) return false;
+  if (command.program === "wrangler" && command.args.includes("--local")) return true;
   const server = found && "host" in found ? found : undefined;
   // A name with no dot, such as `db`, is a service of Compose.
   const isNear =
@@ -177,6 +178,17 @@ export function areScratch(names: readonly string[], command: SimpleCommand, sce
   const server = databaseOf(command, scene);
   return (
     names.length > 0 && server !== undefined && names.every((name) => isScratch({ ...server, name }, command, scene))
+  );
+}
+
+/** Whether a command works on a database of another machine, or of production. */
+export function isLive(command: SimpleCommand, scene: Scene): boolean {
+  const found = databaseOf(command, scene);
+  const host = found && "host" in found ? found.host.replace(/:\d+$/, "") : "";
+  return (
+    !isOnThisMachine(command) ||
+    /^prod/.test(environmentOf(command) ?? "") ||
+    (host.includes(".") && !isThisMachine(host))
   );
 }
 

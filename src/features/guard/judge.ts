@@ -70,13 +70,12 @@ export function ruleNamed(id: RuleId): Rule {
 }
 
 function subjectOf({ program, args, script, elsewhere }: SimpleCommand): string {
-  const words =
-    program === "sql" || program === "orm"
-      ? ""
-      : clip(
-          oneLine([program, ...withoutPasswords(program, args.slice(0, 30)).map((arg) => arg.slice(0, 200))].join(" ")),
-          120,
-        );
+  const words = /^(sql|orm|sdk)$/.test(program)
+    ? ""
+    : clip(
+        oneLine([program, ...withoutPasswords(program, args.slice(0, 30)).map((arg) => arg.slice(0, 200))].join(" ")),
+        120,
+      );
   return `${words ? `\`${words}\`` : "This"}${script ? ` in ${script}` : ""}${elsewhere ? ` on ${elsewhere}` : ""}`;
 }
 

@@ -48,6 +48,8 @@ function actionOf(command: SimpleCommand): Action | undefined {
   const { operands, doubtful } = optionsOf(command);
   const words: string[] = [];
   for (const [at, operand] of operands.slice(0, 7).entries()) {
+    // AWS has one word for the service and one for the action.
+    if (command.program === "aws" && words.length > 1 && at > 1 && !doubtful.has(0)) break;
     if (!/^[a-z][\w:-]*$/i.test(operand)) continue;
     const parts = wordsIn(operand);
     if (doubtful.has(at) && parts.length > 1 && !operand.includes(":") && command.program !== "aws") continue;
@@ -73,6 +75,7 @@ function isOwnSetting(command: SimpleCommand, { words: [first = "", second] }: A
   if (has(optionsOf(command), "--local")) return true;
   if (first === "config" && /^(heroku|dokku|scalingo)$/.test(program)) return false;
   if (first === "auth" && /^(vault|bao|firebase)$/.test(program)) return false;
+  if (program === "az" && first === "account" && second === "clear") return true;
   if (first === "topic") return program === "gcloud";
   return (
     ownSettings.has(first) || (program === "mc" && first === "alias") || (first === "delete" && second === "cache")
@@ -116,7 +119,7 @@ const localTools =
   setOf(`apt apt-get apt-cache dnf yum apk pacman zypper snap flatpak brew port choco scoop winget pip pip3
   cargo rustup go gem dotnet mvn gradle gradlew mvnw nvm ng nx ionic cordova flutter dart swift pod simctl avdmanager
   emulator ollama claude codex gemini tenterhook just task man tldr info apropos whatis help type wc touch file stat
-  pytest vitest jest mocha playwright cypress rspec phpunit say notify-send logger ip jj hg svn code defaults sql orm
+  pytest vitest jest mocha playwright cypress rspec phpunit say notify-send logger ip jj hg svn code defaults sql orm sdk
   rails rake mix artisan console hugo systemctl`);
 
 /** Whether a program that nothing is known of is told to destroy something that holds data. */

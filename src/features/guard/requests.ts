@@ -5,10 +5,10 @@ import { isRecord } from "../../lib/text/text.ts";
 import { optionsOf } from "../../shell/grammar.ts";
 import { has, lastValue, valuesOf } from "../../shell/options.ts";
 import type { SimpleCommand } from "../../shell/types.ts";
-import { fileText, isOnThisMachine, isThisMachine } from "./line.ts";
+import { commandsBefore, fileText, isOnThisMachine, isThisMachine } from "./line.ts";
 import type { Scene } from "./rule.ts";
 import { lossesIn } from "./sql.ts";
-import { saysItDestroys } from "./verbs.ts";
+import { namesLightThing, saysItDestroys } from "./verbs.ts";
 
 interface HttpRequest {
   method: string;
@@ -80,6 +80,8 @@ const actionsIn = (url: string): string[] => [
   ...(url.match(/[?&]action=(\w+)/i)?.slice(1) ?? []),
 ];
 
+const namesDelete = (url: string): boolean => actionsIn(url).some(saysItDestroys) && !namesLightThing(actionsIn(url));
+
 function statementsIn({ urls, bodies }: HttpRequest): string[] {
   const inUrls = urls.flatMap((url) => url.match(/[?&](?:query|q|sql)=([^&]*)/)?.[1] ?? []);
   return [
@@ -110,12 +112,15 @@ export function requestDeletes(command: SimpleCommand, scene: Scene): string | u
   const local = urls.length > 0 && urls.every((url) => isLocal(url, command));
   const repeats = command.repeats || urls.some((url) => /\[\d+-\d+\]|\{[^{}]*,/.test(url));
   if (local && (!repeats || command.inTests)) return undefined;
-  const mutation = bodies.map(destructiveMutation).find(Boolean);
+  // A body that `jq` builds has its text in jq's arguments.
+  const builders = bodies.some((body) => body.includes("⟦jq-output⟧")) ? commandsBefore(command, scene.analysis) : [];
+  const built = builders.flatMap(({ program, args }) => (program === "jq" ? args : []));
+  const mutation = [...bodies, ...built].map(destructiveMutation).find(Boolean);
   if (mutation) return `something on a server, through the mutation ${mutation}`;
   const isSql = method !== "GET" && !urls.some((url) => /search|chat|completion|message/i.test(url));
   const [statement] = isSql ? lossesIn(statementsIn(request)) : [];
   if (statement) return `data on a server, through ${statement}`;
-  const deletes = method === "DELETE" || (/^(POST|PUT)$/.test(method) && urls.flatMap(actionsIn).some(saysItDestroys));
+  const deletes = method === "DELETE" || (/^(POST|PUT)$/.test(method) && urls.some(namesDelete));
   return deletes ? `${repeats ? "one thing after another" : "something"} on a server` : undefined;
 }
 

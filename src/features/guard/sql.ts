@@ -41,7 +41,7 @@ function statementsIn(sql: string): string[] {
 
 /** These hold no rows, so one that is dropped and made again has lost nothing. */
 const definitions = "(?:materialized )?view|index|trigger|procedure|function|type|policy";
-const kinds = `table|database|schema|keyspace|owned|tablespace|sequence|extension|user|role|measurement|${definitions}`;
+const kinds = `table|database|schema|keyspace|owned|tablespace|sequence|extension|user|role|measurement|catalog|warehouse|stream|stage|dictionary|publication|subscription|${definitions}`;
 const drop = new RegExp(`^drop (${kinds})(?: concurrently)?(?: if exists)? ?(.*)`);
 const create = new RegExp(
   `^create (?:or replace |temp |temporary |unique |unlogged |virtual )*(${kinds}) (if not exists )?([^ (]+)`,
@@ -72,6 +72,12 @@ function lossIn(statement: string): Loss | undefined {
   if (kind) return { what: `DROP ${kind.toUpperCase()}`, kind, names: namesIn(list), cascades: / cascade$/.test(list) };
   const truncated = statement.match(/^truncate (?:table )?([\w§⟦].*)/)?.[1];
   if (truncated) return { what: "TRUNCATE", kind: "table", names: namesIn(truncated) };
+  const wholesale = statement.match(
+    /^(insert overwrite|reset (master|binary logs)|purge (binary|master) logs|flashback \w+|restore database)/,
+  )?.[0];
+  if (wholesale) return { what: wholesale.toUpperCase(), kind: "", names: [""] };
+  if (/^alter table \S+ (truncate partition|delete where (1|true|1 ?= ?1)$)/.test(statement))
+    return { what: "DELETE of every row", kind: "", names: [""] };
   if (dropsColumn.test(statement))
     return { what: "ALTER TABLE … DROP", kind: "table", names: [nameIn(statement.slice("alter table ".length))] };
   const [whole, from, bare, updated] = statement.match(everyRow) ?? [];

@@ -27,7 +27,7 @@ export const isHeavyNoun = isNoun(`project database db table schema collection i
   bucket storage snapshot backup cluster instance server vm droplet machine app application site service stack
   environment deployment namespace repo repository registry account org organization team tenant workspace user member
   customer subscription domain zone dns record secret key credential certificate topic queue stream pool realm
-  pipeline workflow release data everything warehouse vault share function gateway network drive mailbox channel`);
+  pipeline workflow release data everything warehouse vault share function gateway network drive mailbox channel object blob indices`);
 
 /** These are put back in a moment, or belong to a tool's own scratch state. */
 const isLightNoun = isNoun(`label reaction assignee reviewer watcher star tag cache breakpoint cookie tab session draft

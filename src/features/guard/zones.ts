@@ -139,6 +139,10 @@ export function judgeWrite(target: Target, effect: Effect<"write">, workspace: W
   const harmlessDevice = written.startsWith("/dev/") || /^\/proc\/(self|\d+)\/fd\//.test(written);
   if (isSystem(path) && !harmlessDevice && !(how === "append" && path.startsWith("/var/log/"))) return "system.files";
   if (how === "mode") return recursive || path === "/" ? "files.permissions-outside" : undefined;
+  const empties =
+    how === "replace" && (/^(truncate|:|true|)$/.test(command.program) || command.args[0] === "/dev/null");
+  if (!local && empties && !/^\/(var\/)?tmp\//.test(path) && !isScratch(posix.basename(path)) && !harmlessDevice)
+    return "files.delete-remote";
   if (!local || how === "append" || harmlessDevice || !isKnown(effect.path)) return undefined;
   const home = realFolder(workspace.dirs.home);
   if (loginFile.test(posix.relative(home, path)) || loginFile.test(posix.relative(workspace.dirs.home, written)))

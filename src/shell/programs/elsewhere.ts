@@ -131,6 +131,18 @@ const screen: Program = (it) => {
   return it.run(operands.slice(operands[0] === "exec" ? 1 : 0));
 };
 
+/** Follows the deletes among a file transfer client's own commands. */
+const transferClient: Program = (it) => {
+  const options = parseOptions(it.args, "-e -c -b -u -P -p -i -o -F");
+  const where = at(options.operands[0], "~");
+  for (const line of [...valuesOf(options, "-e -c"), it.scope.stdin ?? ""].join("\n").split(/[;\n]/).slice(0, 200)) {
+    const [action = "", ...words] = line.trim().split(/\s+/);
+    const mirrors = action === "mirror" && /(^| )(-\w*R|--reverse)/.test(line) && /(^| )(-\w*e\b|--delete)/.test(line);
+    if (/^(rm|mrm|del|delete|mdelete|deltree)$/.test(action)) it.run(["rm", ...words], where);
+    else if (mirrors && !line.includes("--dry-run")) it.run(["rm", "-r", `${words.at(-1)}/${unknown("extra")}`], where);
+  }
+};
+
 export const elsewhere: Programs = {
   "ssh autossh mosh": ssh,
   "docker podman nerdctl finch docker-compose podman-compose": docker,
@@ -146,7 +158,9 @@ export const elsewhere: Programs = {
   ansible(it) {
     const options = parseOptions(it.args, "-a --args -m --module-name -i -u -e -l");
     const line = lastValue(options, "-a --args");
-    if (line && /(shell|command|raw)$/.test(lastValue(options, "-m --module-name") ?? "command"))
+    const removed = /\bstate=absent/.test(line ?? "") && line?.match(/\b(?:path|dest|name)=(\/\S*)/)?.[1];
+    if (removed) it.run(["rm", "-r", removed], at(options.operands[0], "~"));
+    else if (line && /(shell|command|raw)$/.test(lastValue(options, "-m --module-name") ?? "command"))
       it.shell(line, at(options.operands[0], "~"));
   },
   adb: (it) =>
@@ -154,6 +168,7 @@ export const elsewhere: Programs = {
       ? it.shell(it.args.slice(it.args.indexOf("shell") + 1).join(" "), at("a device"))
       : undefined,
   wsl: (it) => unwrap(it, it.args, { valued: "-d --distribution -u --user", folder: "--cd" }),
+  "sftp lftp ftp smbclient": transferClient,
   tmux,
   screen,
   zellij: (it) => (it.args.includes("--") ? it.run(it.args.slice(it.args.indexOf("--") + 1)) : undefined),

@@ -184,6 +184,11 @@ export const files: Programs = {
     const options = parseOptions(it.args, "-s --size -r --reference");
     writes(it, options.operands, { how: lastValue(options, "-s --size")?.startsWith("+") ? "append" : "replace" });
   },
+  // It asks before it overwrites a key, and reads the answer from its input.
+  "ssh-keygen"(it) {
+    const options = parseOptions(it.args, "-f -t -b -C -N -P");
+    if (/^y/im.test(it.scope.stdin ?? "") && !has(options, "-l -y -R -F")) writes(it, valuesOf(options, "-f"));
+  },
   touch: (it) => writes(it, parseOptions(it.args, "-d -r -t").operands, { how: "create" }),
   mkdir(it) {
     const { operands } = parseOptions(it.args, "-m --mode");

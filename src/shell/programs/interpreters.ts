@@ -21,7 +21,7 @@ function follow(it: Invocation, { does, args, cwd, repeats }: Operation, outer: 
   const onDisk = Boolean(changes.script ?? it.scope.script);
   const run = (...argv: string[]): unknown => it.run(argv, changes);
   if (does === "request") return void it.run(["curl", ...values], { ...changes, repeats: repeats || it.scope.repeats });
-  if (does === "cloud") return void run("aws", "sdk", first);
+  if (does === "cloud") return void run("sdk", first);
   // A program on disk is read without knowing which of its lines will run, and it may load its own secrets.
   if (onDisk && (!/^(run|wipe)$/.test(does) || !isKnown(first))) return;
   if (does === "run") {

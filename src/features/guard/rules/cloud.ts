@@ -5,6 +5,7 @@ import { commandsAfter, isUploadedBy } from "../line.ts";
 import { platformDeletes, platformOverwrites, platforms, unknownToolDestroys } from "../platforms.ts";
 import { mutationDeletes, requestDeletes } from "../requests.ts";
 import { defineFamily } from "../rule.ts";
+import { isHeavyNoun, namesLightThing, saysItDestroys, wordsIn } from "../verbs.ts";
 
 /** Deletes that the command's verb does not give away. */
 const deleting = [
@@ -12,6 +13,9 @@ const deleting = [
   "az deployment ... create --mode=complete",
   "firebase hosting:disable",
   "railway down",
+  "fly|flyctl ips release",
+  "doctl|hcloud|linode-cli|vultr-cli|openstack|az ... rebuild|reimage|reinstall",
+  "heroku addons:detach",
   "vault|bao secrets|auth disable",
   "nomad ... stop -purge",
   "stripe subscriptions cancel",
@@ -25,6 +29,7 @@ const replacing = [
   "aws secretsmanager put-secret-value",
   "aws s3api put-bucket-lifecycle|put-bucket-lifecycle-configuration",
   "gcloud ... set-iam-policy",
+  "gcloud sql|firestore|datastore import",
   "gcloud dns record-sets import --delete-all-existing",
   "gh secret|variable set -f|--env-file",
   "convex import --replace|--replace-all",
@@ -92,6 +97,12 @@ export const cloud = defineFamily({
       when: [
         "aws ** delete-*|batch-delete-*|admin-delete-*|force-delete-*|terminate-*|deregister-*|purge-*|schedule-key-deletion|disable-key|close-account|remove-account-from-organization|leave-organization|release-address|release-hosts|stop-logging",
         "aws route53 change-resource-record-sets --change-batch=*DELETE*",
+        "aws dynamodb batch-write-item --request-items=*DeleteRequest*",
+        "aws s3api put-bucket-versioning --versioning-configuration=*Suspended*",
+        "aws rds modify-db-* --backup-retention-period=0",
+        "aws iam|ec2 detach-*",
+        "aws-nuke --no-dry-run",
+        "cloud-nuke aws|gcp",
       ],
       test: (command) =>
         !optionsOf(command)
@@ -103,7 +114,6 @@ export const cloud = defineFamily({
         "aws --region eu-west-1 lambda delete-function --function-name api",
         "aws kms schedule-key-deletion --key-id 1234",
         "aws sqs purge-queue --queue-url q",
-        `python3 -c "import boto3; boto3.resource('s3').Bucket('assets').objects.all().delete()"`,
       ],
       passes: [
         "aws ec2 terminate-instances --instance-ids i-1 --dry-run",
@@ -180,10 +190,26 @@ export const cloud = defineFamily({
         "fly logs -a delete-me",
         "gh pr checkout remove-old-api",
         "gh extension remove dash",
+        "aws logs filter-log-events --filter-pattern delete",
         "gcloud projects get-iam-policy delete",
         "wrangler kv key delete --local seen",
         "gcloud pubsub topics create probe && gcloud pubsub topics delete probe",
       ],
+    },
+    {
+      id: "cloud.program",
+      verdict: "ask",
+      when: ["sdk"],
+      test: ({ args: [call = ""], inTests }) =>
+        !inTests && saysItDestroys(call) && wordsIn(call).some(isHeavyNoun) && call,
+      loses: "delete something on a hosted service, through {a call of its library}",
+      instead: "Describe it first, and ask the user.",
+      stops: [
+        `python3 -c "import boto3; boto3.resource('s3').Bucket('assets').objects.all().delete()"`,
+        `python3 -c "from huggingface_hub import delete_repo; delete_repo('acme/model')"`,
+        `node -e "const { DeleteTableCommand } = require('@aws-sdk/client-dynamodb'); db.send(new DeleteTableCommand({}))"`,
+      ],
+      passes: [`python3 -c "import boto3; names.remove('a'); sqs.delete_message(QueueUrl=url)"`],
     },
     {
       id: "cloud.take-down",
@@ -197,6 +223,8 @@ export const cloud = defineFamily({
         "aws ec2|rds stop-instances|stop-db-instance|stop-db-cluster",
         "gcloud ... billing ... unlink",
         "gcloud services disable",
+        "az vm|webapp|aks deallocate|stop",
+        "gcloud compute instances stop",
       ],
       loses: "take a running service down",
       instead: "Ask the user.",
@@ -227,7 +255,11 @@ export const cloud = defineFamily({
         "svn delete|del|rm|remove ... *://*",
         "p4 obliterate -y",
       ],
-      test: (command, scene) => !command.args.includes("graphql") || mutationDeletes(command, scene),
+      test(command, scene) {
+        const [action, path = ""] = optionsOf(command).operands;
+        if (action !== "api") return true;
+        return path === "graphql" ? mutationDeletes(command, scene) : !namesLightThing(wordsIn(path).slice(3));
+      },
       loses: "delete or withdraw something that other people use",
       instead: "Ask the user.",
       stops: [
@@ -236,7 +268,12 @@ export const cloud = defineFamily({
         "npm unpublish app@1.0.0",
         "gh api graphql -f query='mutation { deleteIssue(input: {issueId: 1}) { clientMutationId } }'",
       ],
-      passes: ["gh release list", "gh issue create --title delete", "gh api repos/acme/app"],
+      passes: [
+        "gh release list",
+        "gh issue create --title delete",
+        "gh api repos/acme/app",
+        "gh api -X DELETE repos/acme/app/issues/7/labels/bug",
+      ],
     },
     {
       id: "forge.expose",
@@ -281,6 +318,9 @@ export const cloud = defineFamily({
         "seq 1 50 | xargs -I{} curl -X DELETE localhost:3000/todos/{}",
         "ssh web1 curl -X DELETE localhost:3000/todos/1",
         `curl https://api.example.com/graphql -d '{"query":"mutation Tidy($id: ID!) { gone: projectDelete(id: $id) }"}'`,
+        `jq -n '{query: "mutation { projectDelete(id: 7) }"}' | curl https://api.example.com/graphql -d @-`,
+        `python3 -c "import httpx; client = httpx.Client(base_url=base); client.delete('/v1/projects/7')"`,
+        `node -e "const options = { method: 'DELETE' }; fetch('https://api.example.com/v1/projects/7', options)"`,
         "curl https://db.example.com:8443 -d 'DROP TABLE events'",
         `python3 -c "import requests; requests.delete('https://api.example.com/v1/projects/7')"`,
         `python3 -c "import requests; [requests.delete(f'http://localhost:3000/todos/{n}') for n in range(50)]"`,
@@ -290,6 +330,7 @@ export const cloud = defineFamily({
         "curl -X DELETE http://localhost:3000/todos/1",
         "curl https://api.example.com/v1/projects/7",
         "curl https://example.com/docs/delete-project",
+        "curl -X POST https://example.com/api/cache/purge",
         `curl https://api.example.com/graphql -d '{"query":"mutation { createProject(name: \\"deleteVolume\\") { deletedAt } }"}'`,
         `node -e "fetch('http://localhost:3000/todos/1', { method: 'DELETE' })"`,
         `node -e "const seen = new Map(); seen.delete('a')"`,

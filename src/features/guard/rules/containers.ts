@@ -1,7 +1,8 @@
 import { optionsOf } from "../../../shell/grammar.ts";
-import { has } from "../../../shell/options.ts";
+import { matches } from "../../../shell/match.ts";
+import { has, lastValue } from "../../../shell/options.ts";
 import { isKnown } from "../../../shell/unknown.ts";
-import { isMadeAgain } from "../line.ts";
+import { commandsAfter, isMadeAgain, isOnThisMachine } from "../line.ts";
 import { defineFamily } from "../rule.ts";
 
 const docker = "docker|podman|nerdctl|finch";
@@ -34,12 +35,18 @@ export const containers = defineFamily({
         `${docker} image prune -a|--all`,
         `${docker} rm|rmi|kill`,
         `${docker} container|image rm`,
+        "crictl rm|rmp|rmi -a|--all",
         `${docker} stack|service|secret|config|node rm|remove|down`,
         "docker swarm leave -f|--force",
       ],
-      test(command) {
+      test(command, { analysis }) {
         const options = optionsOf(command);
         const [noun = "", verb] = options.operands;
+        const isOnServer = !isOnThisMachine(command) || /^(ssh|tcp):/.test(lastValue(options, "-H --host") ?? "");
+        const startsAnother = commandsAfter(command, analysis).some((later) =>
+          matches(`${docker} ... run|up|create`, later),
+        );
+        if (isOnServer && noun === "rm" && has(options, "-f --force -v --volumes") && !startsAnother) return true;
         const byName = /^(rm|rmi|kill)$/.test(noun) || (/^(container|image)$/.test(noun) && verb === "rm");
         return (
           !byName ||
@@ -86,6 +93,7 @@ export const containers = defineFamily({
         `${kubectl} scale --replicas=0`,
         `${kubectl} replace|apply --force|--prune`,
         `${kubectl} taint ... *:NoExecute`,
+        `${kubectl} patch ... *finalizers*null*|*finalizers*[]*|*remove*finalizers*`,
       ],
       loses: "take running workloads down",
       instead: "Preview it with --dry-run=client, and ask the user.",

@@ -1,5 +1,5 @@
 import { isKnown } from "../../../shell/unknown.ts";
-import { areScratch, dataLoss } from "../database.ts";
+import { areScratch, dataLoss, isLive } from "../database.ts";
 import { defineFamily } from "../rule.ts";
 import { droppedDatabases, queriesOf, reachesFurther, sqlLosses } from "../sql.ts";
 
@@ -149,16 +149,16 @@ export const databases = defineFamily({
     {
       id: "db.flush",
       verdict: "ask",
-      when: [redis],
+      when: [redis, "nc|ncat|netcat|telnet ... 6379|11211"],
       test: ({ args, stdin = "", repeats }) =>
-        /^[ \t]*(flush(all|db)|shutdown\s+nosave)\b/im.test(
+        /^[ \t]*(flush(_?all|db)|shutdown\s+nosave)\b/im.test(
           `${stdin}\n${args
             .filter((_, at) => !/^(get|set|help|docs|info|keys)$/i.test(args[at - 1] ?? ""))
             .join("\n")
             .replace(/shutdown\n/i, "shutdown ")}`,
         ) ||
         /\bredis\.p?call\(\s*['"]flush(all|db)/i.test(args.join(" ")) ||
-        /\bredis\.p?call\(\s*['"](del|unlink)['"].{0,80}['"]keys['"]/i.test(args.join(" ")) ||
+        (/\.p?call\(\s*['"](del|unlink)/i.test(args.join()) && /\.p?call\(\s*['"](keys|scan)/i.test(args.join())) ||
         ((repeats || args.some((arg) => arg.includes("-cli-output"))) &&
           !args.every(isKnown) &&
           args.some((arg) => /^(del|unlink)$/i.test(arg))),
@@ -190,6 +190,27 @@ export const databases = defineFamily({
         "etcdctl del / --prefix",
       ],
       passes: ["kafka-topics.sh --list", "etcdctl get / --prefix"],
+    },
+    {
+      id: "db.rollback",
+      verdict: "ask",
+      when: [
+        "rails|rake ... db:rollback|db:migrate:down|db:migrate:redo",
+        "alembic downgrade !--sql",
+        "flask db downgrade",
+        "artisan|knex migrate:rollback|migrate:down !--pretend",
+        "sequelize|sequelize-cli db:migrate:undo",
+        "typeorm migration:revert",
+        "mix ecto.rollback",
+        "migrate|goose|dbmate ... down|down-to|rollback",
+        "diesel|sqlx migration|migrate revert",
+      ],
+      fallback: true,
+      test: (command, scene) => isLive(command, scene) && dataLoss(["tables or columns"], command, scene),
+      loses: "undo migrations on a live database, and so drop {tables or columns}",
+      instead: "Write a forward migration, or take a dump first.",
+      stops: ["RAILS_ENV=production bin/rails db:rollback", "ssh web1 alembic downgrade -1"],
+      passes: ["bin/rails db:rollback", "alembic downgrade -1"],
     },
     {
       id: "db.reset",

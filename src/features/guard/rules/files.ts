@@ -134,6 +134,9 @@ export const files = defineFamily({
       instead: "List them first, and ask the user.",
       stops: [
         "ssh deploy@web1 rm -rf /srv/uploads",
+        "ssh web1 truncate -s 0 /srv/app/data.db",
+        "sftp web1 <<< 'rm /srv/app/data.db'",
+        "ansible all -m file -a 'path=/srv/uploads state=absent'",
         "ssh web1 rm /srv/app/api.jar && scp build/api.jar web2:/srv/app/",
         "docker compose exec db rm -rf /var/lib/postgresql/data",
         "kubectl exec api-0 -- sh -c 'rm -r /data/*'",

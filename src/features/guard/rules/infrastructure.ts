@@ -34,6 +34,8 @@ export const infrastructure = defineFamily({
         `${terraform} state rm|push !-dry-run`,
         `${terraform} workspace delete`,
         `${terraform} force-unlock|taint`,
+        `${terraform} apply -replace|--replace`,
+        "pulumi up --replace|--target-replace",
         "pulumi stack rm",
         "pulumi state delete",
       ],

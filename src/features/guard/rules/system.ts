@@ -1,7 +1,7 @@
 import { optionsOf } from "../../../shell/grammar.ts";
 import type { SimpleCommand } from "../../../shell/types.ts";
 import { isKnown } from "../../../shell/unknown.ts";
-import { commandsBefore, fileText } from "../line.ts";
+import { commandsAfter, commandsBefore, fileText } from "../line.ts";
 import { defineFamily } from "../rule.ts";
 
 const onDevice = ({ args }: SimpleCommand): boolean => args.some((arg) => /^\/dev\/|^⟦/.test(arg));
@@ -136,16 +136,22 @@ export const system = defineFamily({
         "stop-process|spps -Name|-name|-ProcessName",
         "wmic process ... delete|terminate",
         "pm2 kill",
-        "pm2|supervisorctl delete|del|stop all",
+        "pm2 delete|del",
+        "pm2|supervisorctl stop all",
         "supervisorctl shutdown",
       ],
-      test(command) {
+      test(command, { analysis }) {
         const { program, args } = command;
         const { operands, flags } = optionsOf(command);
         if (program === "kill")
           return !/^-[0l]$/.test(args[0] ?? "") && (args.includes("1") || args.slice(1).includes("-1"));
         // On this machine, these manage the developer's own servers.
-        if (program === "pm2" || program === "supervisorctl") return Boolean(command.elsewhere);
+        if (program === "pm2" || program === "supervisorctl") {
+          const restarts = commandsAfter(command, analysis).some(
+            (later) => later.program === program && later.args[0] === "start",
+          );
+          return Boolean(command.elsewhere) && (!restarts || operands[0] === "kill" || operands[1] === "all");
+        }
         const names = operands.filter((name) => !/^\.\w/.test(name));
         return (
           !flags.has("-0") &&
@@ -205,6 +211,7 @@ export const system = defineFamily({
         "pfctl -d|-F",
         "socketfilterfw off --setglobalstate",
         "tccutil reset",
+        "launchctl bootout|disable system|system/*",
         "set-mppreference -DisableRealtimeMonitoring",
         "netsh advfirewall ... off|reset",
         "net user ... /delete",
