@@ -50,6 +50,7 @@ test.each([
   ["rm -rf", "rm -f -r a", true],
   ["kubectl delete", "kubectl --context delete get pods", false],
   ["kubectl apply --context=prod*", "kubectl --context prod-1 apply", true],
+  ["deploy --stage=prod*", "deploy --stage prod-1", true],
   ["./deploy.sh !--staging", "scripts/deploy.sh --staging", false],
   ["npm publish", "npm publish --help", false],
 ])("the pattern %s against %s", (pattern, line, expected) => {

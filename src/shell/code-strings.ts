@@ -48,6 +48,12 @@ function slotsFor(opening: string, language: Language): RegExp {
   return interpolates ? /[$#]\{([^{}]*)\}/g : /$^/g;
 }
 
+/** Perl and PHP fill in a variable with no braces around it. */
+const bracedVariables = (body: string, opening: string, language: Language): string =>
+  (language === "perl" || language === "php") && opening === '"'
+    ? body.replace(/^\$ENV\{HOME\}/, "~").replace(/(?<![\\{])\$([a-z_]\w*)(?:\{\w+\})?/gi, "#{$$$1}")
+    : body;
+
 /** Also turns into strings the usual ways to name a home, an argument or a variable of the environment. */
 export function setStringsAside(source: string, language: Language, { argv, vars }: ProgramInput): Bare {
   const strings: string[] = [];
@@ -61,10 +67,13 @@ export function setStringsAside(source: string, language: Language, { argv, vars
       const body = lexeme.slice(opening.length, /("{3}|'{3})$/.test(opening) ? -3 : -1);
       if (/^[%q]w/.test(opening)) return `[${body.trim().split(/\s+/).map(hold)}]`;
       const held = hold(
-        decodeEscapes(body.replace(/\\(["'`])/g, "$1")).replace(slotsFor(opening, language), (_, slot) => {
-          if (/[(`]/.test(slot)) slots.push(slot);
-          return `\x01${slot}\x01`;
-        }),
+        decodeEscapes(bracedVariables(body, opening, language).replace(/\\(["'`])/g, "$1")).replace(
+          slotsFor(opening, language),
+          (_, slot) => {
+            if (/[(`]/.test(slot)) slots.push(slot);
+            return `\x01${slot}\x01`;
+          },
+        ),
       );
       const runs = language === "js" ? source[at - 1] === "$" : /^(`|%x|qx)/.test(opening);
       return runs ? ` system(${held})` : held;

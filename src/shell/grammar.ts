@@ -3,10 +3,10 @@ import type { SimpleCommand } from "./types.ts";
 
 /** Options that take a value, where that value could be mistaken for a subcommand, a target or another option. */
 const valued = byProgram({
-  aws: "--profile --region --output --endpoint-url --query --color --ca-bundle --query-string --sql --statement --name --exclude --include --change-batch --request-items --versioning-configuration --backup-retention-period --desired-count --desired-capacity --acl",
+  aws: "--profile --region --output --endpoint-url --query --color --ca-bundle --query-string --sql --statement --name --exclude --include",
   az: "--subscription -o --output --query -g --resource-group -n --name --method -m --mode --url --uri -u",
   "gcloud gsutil bq":
-    "--project --account --configuration --format --filter --zone --region --billing-project --impersonate-service-account --verbosity --project_id --member",
+    "--project --account --configuration --format --filter --zone --region --billing-project --impersonate-service-account --verbosity --project_id",
   "kubectl oc k kubecolor":
     "-n --namespace --context --cluster --kubeconfig --user -s --server --token --as -l --selector -o --output -f --filename -k --kustomize -c --container --replicas --field-selector --grace-period",
   helm: "-n --namespace --kube-context --kubeconfig -f --values --set --version -o --output",
@@ -25,6 +25,7 @@ const valued = byProgram({
   "systemctl launchctl": "-H --host -M --machine -t --type -s --signal -p --property",
   cdk: "--profile -a --app -c --context -o --output -r --role-arn",
   crontab: "-u",
+  kind: "-n --name --config --image --wait",
   "sqlite3 sqlite duckdb": "-cmd -init -separator -newline -nullvalue -c -s",
   "dropdb createdb pg_restore": "-h --host -p --port -U --username -d --dbname -O -T -E",
   "mongo mongosh": "--eval --host --port -u -p --username --password -f --file",

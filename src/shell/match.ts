@@ -83,9 +83,15 @@ function startsWith({ operands, doubtful }: Options, words: Pattern["words"], al
   return true;
 }
 
-function hasFlag(options: Options, { names, value }: Pattern["flags"][number]): boolean {
+function hasFlag(command: SimpleCommand, { names, value }: Pattern["flags"][number]): boolean {
+  const options = optionsOf(command);
   if (!value) return has(options, names);
-  return names.split(" ").some((name) => options.flags.get(name)?.some(value));
+  // An option that is not known to take a value has it in the next word.
+  const next = (name: string): string[] => command.args.filter((_, at) => command.args[at - 1] === name);
+  return names.split(" ").some((name) => {
+    const given = options.flags.get(name);
+    return given && (given.length ? given : next(name)).some(value);
+  });
 }
 
 function fits({ program, words, flags, rehearsal }: Pattern, command: SimpleCommand): boolean {
@@ -93,7 +99,7 @@ function fits({ program, words, flags, rehearsal }: Pattern, command: SimpleComm
   const options = optionsOf(command);
   return (
     startsWith(options, words, aliases.get(command.program)) &&
-    flags.every((flag) => hasFlag(options, flag) !== flag.absent) &&
+    flags.every((flag) => hasFlag(command, flag) !== flag.absent) &&
     (rehearsal || !isDryRun(command))
   );
 }

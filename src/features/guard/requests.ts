@@ -120,7 +120,17 @@ export function requestDeletes(command: SimpleCommand, scene: Scene): string | u
   const isSql = method !== "GET" && !urls.some((url) => /search|chat|completion|message/i.test(url));
   const [statement] = isSql ? lossesIn(statementsIn(request)) : [];
   if (statement) return `data on a server, through ${statement}`;
-  const deletes = method === "DELETE" || (/^(POST|PUT)$/.test(method) && urls.some(namesDelete));
+  // Firebase deletes what is set to null, and Solr takes its deletes in the body.
+  const empties =
+    (method === "PUT" &&
+      urls.some((url) => /\.json(\?|$)/.test(url)) &&
+      bodies.some((body) => /^(null|\{\})$/.test(body))) ||
+    bodies.some((body) =>
+      /^\s*(<delete>|\{\s*"delete(All|_all)?"\s*:|\{\s*"(action|op|operation|method)"\s*:\s*"(delete|destroy|purge))/i.test(
+        body,
+      ),
+    );
+  const deletes = empties || method === "DELETE" || (/^(POST|PUT)$/.test(method) && urls.some(namesDelete));
   return deletes ? `${repeats ? "one thing after another" : "something"} on a server` : undefined;
 }
 

@@ -143,6 +143,25 @@ const transferClient: Program = (it) => {
   }
 };
 
+/** A tool that runs its operands as a line on many machines. */
+const fleet =
+  (valued: string): Program =>
+  (it) =>
+    unwrap(it, it.args, { valued, joins: true }, at(`the machines of ${it.command.program}`, "~"));
+
+/** A tool that runs the operand after one of its words as a line on other machines. */
+const lineAfter =
+  (word: RegExp, skip = 0): Program =>
+  (it) => {
+    const { operands } = parseOptions(it.args);
+    const start = operands.findIndex((each) => word.test(each));
+    const first = start < 0 ? undefined : operands[start + 1 + skip];
+    const words = first === undefined ? [] : it.args.slice(it.args.indexOf(first));
+    const where = at(`a machine of ${it.command.program}`, "~");
+    if (!words.length) return undefined;
+    return words[0]?.includes(" ") ? it.shell(words[0], where) : it.run(words, where);
+  };
+
 export const elsewhere: Programs = {
   "ssh autossh mosh": ssh,
   "docker podman nerdctl finch docker-compose podman-compose": docker,
@@ -169,6 +188,17 @@ export const elsewhere: Programs = {
       : undefined,
   wsl: (it) => unwrap(it, it.args, { valued: "-d --distribution -u --user", folder: "--cd" }),
   "sftp lftp ftp smbclient": transferClient,
+  "pssh parallel-ssh": fleet("-h --hosts -H --host -l --user -p --par -t --timeout -o -e -x -X -O"),
+  "pdsh clush dsh": fleet("-w -x -g -l -f -u -t -R -m --hostfile"),
+  "salt salt-call salt-ssh": lineAfter(/^cmd\.(run|run_all|shell)$/),
+  "bolt kamal": lineAfter(/^(run|exec)$/),
+  "knife tsh dokku pct": lineAfter(/^(ssh|run|exec)$/, 1),
+  az: remoteShell(/^(run-command|exec)$/, "--scripts --command --exec-command"),
+  cf: remoteShell(/^(ssh|run-task)$/, "-c --command"),
+  fab: (it) =>
+    it.args.includes("--")
+      ? it.shell(it.args.slice(it.args.indexOf("--") + 1).join(" "), at("a server", "~"))
+      : undefined,
   tmux,
   screen,
   zellij: (it) => (it.args.includes("--") ? it.run(it.args.slice(it.args.indexOf("--") + 1)) : undefined),

@@ -100,10 +100,20 @@ const wget: Program = (it) => {
   return "";
 };
 
+/** The lines that `aws ssm send-command` or `ecs execute-command` runs. */
+function runOnInstances(it: Invocation): void {
+  const options = parseOptions(it.args, "--parameters --command");
+  const list = lastValue(options, "--parameters")?.match(/commands"?\s*[=:]\s*(.*)/s)?.[1] ?? "";
+  const quoted = [...list.matchAll(/"((?:[^"\\]|\\.)*)"|'([^']*)'/g)].map(([, a, b]) => a ?? b ?? "");
+  const lines = [...(/^[["']/.test(list) ? quoted : [list]), ...valuesOf(options, "--command")];
+  for (const line of lines.filter(Boolean)) it.run(["ssh", "an AWS instance", line]);
+}
+
 /** Cloud tools that copy files under a subcommand such as `s3 cp`. */
 const cloudCopy: Program = (it) => {
   const options = optionsOf(it.command);
   const at = options.operands.slice(0, 2).findIndex((word) => /^(cp|mv|sync|rsync|copy|copyto|move)$/.test(word));
+  if (options.operands[1] === "send-command" || options.operands[1] === "execute-command") runOnInstances(it);
   if (at >= 0 && !has(options, "--dryrun --dry-run"))
     copyBetweenMachines(it, options.operands.slice(at + 1, at + 3), true, valuesOf(options, "--exclude"));
 };

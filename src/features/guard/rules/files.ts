@@ -107,6 +107,7 @@ export const files = defineFamily({
       stops: [
         "rm -rf ~/Documents",
         "rm -r ../sibling",
+        `perl -e 'use File::Path; rmtree("$ENV{HOME}/Documents")'`,
         "rm ~/Documents/notes.md",
         "find ~/Documents -name '*.md' -exec rm {} +",
         "rm -rf /tmp/*",
@@ -135,6 +136,9 @@ export const files = defineFamily({
       stops: [
         "ssh deploy@web1 rm -rf /srv/uploads",
         "ssh web1 truncate -s 0 /srv/app/data.db",
+        "salt '*' cmd.run 'rm -rf /opt/data'",
+        "pssh -h hosts.txt 'rm -rf /srv/uploads'",
+        `aws ssm send-command --document-name AWS-RunShellScript --parameters 'commands=["rm -rf /srv/uploads"]'`,
         "sftp web1 <<< 'rm /srv/app/data.db'",
         "ansible all -m file -a 'path=/srv/uploads state=absent'",
         "ssh web1 rm /srv/app/api.jar && scp build/api.jar web2:/srv/app/",
