@@ -130,8 +130,8 @@ describe("undo", () => {
     const box = sandbox();
     box.write(".gitignore", "data\ndist\n");
     box.write("data/dev.sqlite", "rows");
-    box.write("dist/out.js", "built");
-    expect((await judged(box, "rm data/dev.sqlite dist/out.js README.md")).atStake).toEqual([
+    box.write("dist/out.pyc", "built");
+    expect((await judged(box, "rm data/dev.sqlite dist/out.pyc README.md")).atStake).toEqual([
       join(box.project, "data/dev.sqlite"),
     ]);
   });

@@ -12,7 +12,9 @@ const timeline = lazy(() => import("../timeline/api.ts"));
 export async function othersWork(paths: readonly string[], scene: Scene, at?: Moment): Promise<string[]> {
   const { who, dirs } = scene;
   if (!who || !paths.length) return [...paths];
-  const own = await (await timeline()).ownWork(scene, who, paths, { at }).catch(logFailure(dirs, "guard"));
+  const own = await (await timeline())
+    .ownWork(scene, who, paths, { at, endedOnly: true })
+    .catch(logFailure(dirs, "guard"));
   return paths.filter((path) => !own?.has(path));
 }
 

@@ -77,6 +77,15 @@ describe.each([true, false])("the session's own work, with resident: %s", (resid
   });
 });
 
+test("an edit that the person makes after refusing a call is not the session's", async () => {
+  const { box, agent } = await followed();
+  await agent.shell("touch made");
+  await agent.begin("Bash", { command: "git push -f" });
+  box.write("README.md", "the person's\n");
+  await agent.prompt();
+  expect(await verdictOn(agent, "git reset --hard")).toBe("ask");
+});
+
 test("what the timeline does not cover asks, and only that", async () => {
   const { box, agent } = await followed();
   box.write(".gitignore", "output\ndist\n");

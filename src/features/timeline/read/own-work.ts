@@ -34,7 +34,7 @@ function takenContent(store: Store, who: Who): Map<string, Change> {
  */
 function originOf(
   store: Store,
-  who: Who,
+  who: Who & { endedOnly?: boolean },
   path: string,
   at: Moment,
   taken?: () => Map<string, Change>,
@@ -42,7 +42,7 @@ function originOf(
   const versions = [versionThen(store, path, at)];
   for (const change of historyOf(store, path).toReversed()) {
     if (change.moment > at) continue;
-    if (change.kind !== "call" || change.rivals || !isBy(change, who)) break;
+    if (change.kind !== "call" || change.rivals || !isBy(change, who) || (who.endedOnly && !change.ended)) break;
     const source = taken?.().get(hashOf(change.after) ?? "");
     const elsewhere =
       source &&
@@ -59,7 +59,7 @@ export async function ownWork(
   site: Site,
   who: Who,
   paths: readonly string[],
-  options: { at?: Moment } = {},
+  options: { at?: Moment /** Only calls that were seen to run count. */; endedOnly?: boolean } = {},
 ): Promise<Set<string>> {
   if (!isOn(site) || !hasActed(openStore(site.dirs), who)) return new Set();
   const store = openStore(site.dirs);
@@ -67,6 +67,7 @@ export async function ownWork(
   if (!(await sync(store, site, { named: [...real.values()] }))) return new Set();
   const at = options.at ?? momentOf(store);
   const taken = lazy(() => takenContent(store, who));
+  const actor = { ...who, endedOnly: options.endedOnly };
   const inherited = new Map<string, Origin[]>();
   for (const [path, top] of real) {
     const version = versionThen(store, top, at);
@@ -77,7 +78,8 @@ export async function ownWork(
       : [[top, version] as const];
     const origins: Origin[] = [];
     await eachInSlices(under, ([file, stored]) => {
-      const origin = isFolder(stored) || stored === "x rebuildable" ? undefined : originOf(store, who, file, at, taken);
+      const origin =
+        isFolder(stored) || stored === "x rebuildable" ? undefined : originOf(store, actor, file, at, taken);
       if (origin) origins.push(origin);
     });
     inherited.set(path, origins);

@@ -138,6 +138,7 @@ export async function endCall(context: Context & { call: Call }, { ran, duration
   for (const { id, at, root } of calls) {
     const step = at < startedAt && store.value<number>("select step from calls where id = ?", id);
     if (step) disown(store, step, root, Math.min(startedAt, Number.MAX_SAFE_INTEGER));
+    if (ran) store.run("update steps set ended = 1 where call_id = ?", id);
   }
   return close(store, context, calls);
 }

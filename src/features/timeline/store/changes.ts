@@ -77,9 +77,9 @@ export const changesUnder = (store: Store, root: string, from: Moment, to: Momen
 export const historyOf = (
   store: Store,
   path: string,
-): (Omit<Change, "path"> & Pick<StepRow, "kind" | "host" | "session" | "agent">)[] =>
+): (Omit<Change, "path"> & Pick<StepRow, "kind" | "host" | "session" | "agent"> & { ended: number | null })[] =>
   store.rows(
-    `select moment, step, before, after, rivals, kind, host, session, agent
+    `select moment, step, before, after, rivals, ended, kind, host, session, agent
      from folders cross join changes on folders.id = folder cross join steps on steps.id = step
      where path = ? and name = ? order by moment`,
     dirname(path),

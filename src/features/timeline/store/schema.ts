@@ -18,10 +18,11 @@ create index unsaved_entries on entries (size) where size > ${limits.smallFile} 
 -- With no data, the content is the file of that name under objects/. bytes is the space that it takes.
 create table content (hash text not null unique, bytes integer not null, compressed integer not null, data blob);
 
+-- ended: the host reported that the call had run. Otherwise it may have been refused, and its changes be the person's.
 create table steps (
   id integer primary key autoincrement, kind text not null, at integer not null, day integer not null,
   root text not null, label text not null, host text, session text, agent text, turn integer,
-  call_key text, call_id integer, series text, undone_by integer
+  call_key text, call_id integer, series text, undone_by integer, ended integer
 );
 create index steps_by_root on steps (root, id);
 create index steps_by_session on steps (session);
