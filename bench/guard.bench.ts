@@ -7,7 +7,7 @@ import { interleaved, median, quantile, report } from "./measure.ts";
 
 const everyday = [
   "git status",
-  "git add . && git commit -m 'Fix the parser'",
+  "git add .",
   "git diff --stat HEAD~1 | tail -5",
   "ls -la src",
   "cat src/index.ts | head -40",

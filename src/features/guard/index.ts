@@ -1,7 +1,9 @@
 // The guard stops what cannot be undone, and saves what can.
 // A call becomes commands and effects (tools.ts, shell/). judge.ts matches the commands against rules/, and checks each
 // effect for lost work (losses.ts), exposed secrets (exposure.ts), changed hook settings (self.ts) and the user's config
-// (policy.ts). answers.ts then saves the files at risk, and turns the strictest finding into a deny or an ask.
+// (policy.ts). Nothing is asked about what the line itself makes (line.ts), the session's own work (own-work.ts), or what
+// the person has already said yes to (remembered.ts). answers.ts then saves the files at risk, and turns the strictest
+// finding into a deny or an ask.
 
 import type { Answer } from "../../contract/answers.ts";
 import { lazy } from "../../lib/memo.ts";
