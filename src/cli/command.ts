@@ -2,6 +2,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { parseDuration } from "../lib/text/duration.ts";
 
 export const groups = [
+  "Everyday",
   "Set up",
   "Guard and gates",
   "Sessions and memory",

@@ -56,7 +56,7 @@ function printReport({ gates, sessions, base, findings, proof, status }: CheckRe
 }
 
 export default (command: Command): Command =>
-  describe(command, "Guard and gates", "Run the gates now", "tenterhook check", "tenterhook check --base origin/main")
+  describe(command, "Everyday", "Run the gates now", "tenterhook check", "tenterhook check --base origin/main")
     .argument("[names...]", "only these gates")
     .option("--base <ref>", "judge the branch against this one: its gates, and whether it weakens them")
     .option("--accept [session]", "accept what the last session here, or this one, did to the checks")

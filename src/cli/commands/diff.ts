@@ -137,13 +137,7 @@ async function diff(id: string | undefined, { stat, json }: Options): Promise<vo
 }
 
 export default (command: Command): Command =>
-  describe(
-    command,
-    "Guard and gates",
-    "Show what a step, a session or a run changed",
-    "tenterhook diff",
-    "tenterhook diff 12",
-  )
+  describe(command, "Everyday", "Show what a step, a session or a run changed", "tenterhook diff", "tenterhook diff 12")
     .argument(
       "[id]",
       "a step from `undo --list`, or the start of a run's or a session's id; by default, this project's newest session",

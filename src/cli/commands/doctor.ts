@@ -134,7 +134,7 @@ async function doctor(paths: string[], flags: Options): Promise<void> {
 export default (command: Command): Command =>
   describe(
     command,
-    "Anyone's hooks",
+    "Everyday",
     "Lint the hooks, check the installation, and say how to fix each problem",
     "tenterhook doctor",
     "tenterhook doctor --fix",

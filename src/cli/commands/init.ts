@@ -165,8 +165,8 @@ async function init(options: Options): Promise<void> {
 export default (command: Command): Command =>
   describe(
     command,
-    "Set up",
-    "Register with your hosts, and write a config for this repository",
+    "Everyday",
+    "Register with your coding agents, and write a config for this repository",
     "tenterhook init",
     "tenterhook init --project --host codex --dry-run",
   )

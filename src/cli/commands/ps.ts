@@ -80,7 +80,7 @@ async function follow(dirs: Dirs, { all, json }: Options): Promise<never> {
 }
 
 export default (command: Command): Command =>
-  describe(command, "Sessions and memory", "List the sessions, those that wait for you first", "tenterhook ps --watch")
+  describe(command, "Everyday", "List the sessions, those that wait for you first", "tenterhook ps --watch")
     .option("-w, --watch", "keep the list up to date")
     .option("-a, --all", "also those that ended in the last 24 hours")
     .option(...jsonOption)

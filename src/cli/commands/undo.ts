@@ -134,7 +134,7 @@ async function undo(site: Site, id: string | undefined, options: Options): Promi
 export default (command: Command): Command =>
   describe(
     command,
-    "Guard and gates",
+    "Everyday",
     "Take back what the agent did to your files",
     "tenterhook undo",
     "tenterhook undo --list",
