@@ -40,7 +40,7 @@ function lefthookJobs(parent: Settings, from: string, inherited: Settings = {}):
     const { name, run, glob, root, env, script, group, skip } = job;
     if (skip === true) return [];
     if (isRecord(group)) return lefthookJobs(group, from, { glob, root, env });
-    if (typeof run !== "string") return [{ from, left: String(script ?? name), why: "it is a script of lefthook's" }];
+    if (typeof run !== "string") return [{ from, left: String(script ?? name), why: "it has no run command" }];
     const variables = Object.entries(recordOf(env)).map(
       ([key, value]) => `export ${key}=${shellQuote(String(value))}; `,
     );
