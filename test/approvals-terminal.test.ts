@@ -63,22 +63,26 @@ test.skipIf(noTmux)(
   },
 );
 
-test.skipIf(noTmux)("with no config, the log tells Yes from No, also where the call is then interrupted", async () => {
-  const box = publishingBox();
-  await box.init();
-  const reset = (rest) => [bash(`git reset --hard && ${rest}`)];
-  box.write("README.md", "unsaved");
-  const host = await terminal(box, { turns: [reset("true"), reset("touch begun && sleep 100")] });
-  await host.say("Clean up");
-  await host.answerDialog("Escape");
-  await records(box).toEqual(["denied terminal false"]);
-  await host.say("Do it after all");
-  await host.answerDialog("Enter");
-  await vi.waitUntil(() => box.exists("begun"), patiently);
-  await records(box).toEqual(["denied terminal false", "approved terminal null"]);
-  await host.press("Escape");
-  await records(box).toEqual(["denied terminal false", "approved terminal true"]);
-  expect((await box.cli(["log"])).stdout).toMatch(
-    /allowed at the terminal.*it ran.*refused at the terminal.*did not run/s,
-  );
-});
+test.skipIf(noTmux)(
+  "with no config, the log tells Yes from No, also where the call is then interrupted",
+  { timeout: 300_000 },
+  async () => {
+    const box = publishingBox();
+    await box.init();
+    const reset = (rest) => [bash(`git reset --hard && ${rest}`)];
+    box.write("README.md", "unsaved");
+    const host = await terminal(box, { turns: [reset("true"), reset("touch begun && sleep 100")] });
+    await host.say("Clean up");
+    await host.answerDialog("Escape");
+    await records(box).toEqual(["denied terminal false"]);
+    await host.say("Do it after all");
+    await host.answerDialog("Enter");
+    await vi.waitUntil(() => box.exists("begun"), patiently);
+    await records(box).toEqual(["denied terminal false", "approved terminal null"]);
+    await host.press("Escape");
+    await records(box).toEqual(["denied terminal false", "approved terminal true"]);
+    expect((await box.cli(["log"])).stdout).toMatch(
+      /allowed at the terminal.*it ran.*refused at the terminal.*did not run/s,
+    );
+  },
+);

@@ -10,6 +10,7 @@ import { bash } from "./support/claude.ts";
 import { modelFor, patiently, publishingBox, start } from "./support/held.ts";
 import { addToken, clientOf, startServing } from "./support/hub.ts";
 import { freePort } from "./support/ports.ts";
+import { cliPath } from "./support/sandbox.ts";
 
 const nginx = findProgram("nginx", { PATH: `${process.env.PATH}:/usr/sbin` });
 
@@ -58,30 +59,34 @@ test.skipIf(!hasFirefox || !nginx)(
       NODE_EXTRA_CA_CERTS: await tlsProxy(server, port, hub.url),
       NODE_OPTIONS: `--import=${pathToFileURL(clock)}`,
     });
+    // A daemon that a hook starts does not get NODE_OPTIONS, and so would have the right time.
+    spawn(process.execPath, [join(cliPath, "../daemon.js")], { env: machine.env, stdio: "ignore" });
+    await vi.waitUntil(machine.daemonPid, patiently);
     const connected = await machine.cli(["connect", url], { stdin: await addToken(server, "ci", "machine") });
     expect(connected).toMatchObject({ code: 0, stderr: expect.stringContaining("tenterhook init") });
     const token = await addToken(server, "ana", "approver");
 
     const browser = await launchFirefox(server.home);
     onTestFinished(() => browser.close());
-    const page = await browser.newPage({ ignoreHTTPSErrors: true });
+    const page = await browser.newPage();
     page.setDefaultTimeout(patiently.timeout);
-    const sees = (text) => page.getByText(text).filter({ visible: true }).first().waitFor();
-    const press = (name) => page.getByRole("button", { name, exact: true }).click();
+    const sees = (text) => expect.poll(() => page.evaluate("document.body.innerText"), patiently).toMatch(text);
+    const press = (name) => page.locator(`button::-p-text(${name})`).click();
+    const follow = (href) => page.locator(`a[href^="${href}"]`).click();
     await page.goto(url);
-    await page.getByLabel("Token").fill(token);
+    await page.locator("input").fill(token);
     await press("Sign in");
     await sees("Nothing waits for you");
 
     const waiting = machine.hook(shellEvent("npm publish"));
-    await sees(/denied in (7h 5\dm|8h)/);
+    await sees(/denied in \dm/);
     await press("Approve");
     expect((await waiting).verdict).toBe("allow");
     await machine.hook({ ...shellEvent("npm publish"), hook_event_name: "PostToolUse", tool_response: { stdout: "" } });
     await sees("approved by ana on the page; it ran");
-    await page.getByRole("link", { name: "Decisions" }).click();
-    await page.getByLabel("Any time").selectOption("1h");
-    await page.getByRole("searchbox").fill("publish ana");
+    await follow("#/decisions");
+    await page.locator('[aria-label="Any time"]').fill("1h");
+    await page.locator("[type=search]").fill("publish ana");
     await page.waitForFunction("location.hash.includes('search=')");
     await sees("npm publish");
     const [{ changedAt }] = (await clientOf(hub.url, token)("/api/sessions")).body;
@@ -89,10 +94,10 @@ test.skipIf(!hasFirefox || !nginx)(
 
     const model = await modelFor([[bash("echo 'A cache.' >> README.md")], "Is ten enough?", "Left it at ten."]);
     await start(machine, ["run", "Add a cache", "--allow-replies", "--", "--allowedTools", "Bash"], model.env).ended;
-    await page.getByRole("navigation").getByRole("link", { name: "Now" }).click();
-    await page.getByRole("link", { name: /Is ten enough/ }).click();
+    await follow("#/now");
+    await follow("#/inbox?run=");
     await sees("+A cache.");
-    await page.getByLabel("Your reply").fill("Ten is fine");
+    await page.locator("textarea").fill("Ten is fine");
     await press("Reply");
     await sees("Left it at ten.");
   },

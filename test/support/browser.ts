@@ -1,4 +1,4 @@
-import { chromium, firefox } from "playwright-core";
+import { chromium } from "playwright-core";
 import { findProgram } from "../../src/lib/process/programs.ts";
 
 const executablePath = ["chromium", "chromium-browser", "google-chrome"]
@@ -25,10 +25,12 @@ const firefoxPath = ["firefox-esr", "firefox"].map((name) => findProgram(name, p
 
 export const hasFirefox = Boolean(firefoxPath);
 
-/** This channel drives an unpatched Firefox, over WebDriver BiDi. */
-export const launchFirefox = (home) =>
-  firefox.launch({
-    channel: "moz-firefox",
+/** Playwright needs a build of its own, and Puppeteer does not. It takes a test's own certificate. */
+export const launchFirefox = async (home) =>
+  (await import("puppeteer-core")).launch({
+    browser: "firefox",
     executablePath: firefoxPath,
+    acceptInsecureCerts: true,
+    timeout: 120_000,
     env: { HOME: home, PATH: process.env.PATH, LANG: "C.UTF-8" },
   });

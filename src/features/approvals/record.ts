@@ -97,10 +97,13 @@ export async function afterVerdict(context: FeatureContext<"PreToolUse"> & { out
 }
 
 /** The host has moved on from a call whose end we did not see. That an allowed call's end is missing proves nothing. */
-async function closePassed(dirs: Dirs, asked: AskedCall): Promise<void> {
-  await observe(dirs, asked, (known) =>
-    !asked.endsReported || (isTaken(known) && known.state === "approved") ? {} : ending(asked, false, known),
-  );
+async function closePassed(dirs: Dirs, asked: AskedCall, interrupted: boolean): Promise<void> {
+  await observe(dirs, asked, (known) => {
+    // An interrupt leaves a running call with no end. One that was allowed at the terminal was seen at work.
+    if (isTaken(known) && known.state === "approved")
+      return interrupted && known.via === "terminal" ? { ran: true } : {};
+    return asked.endsReported ? ending(asked, false, known) : {};
+  });
   retireAsked(dirs, asked);
 }
 
@@ -114,7 +117,7 @@ export async function closePrompts(context: TurnContext): Promise<void> {
       ? (event.tool_calls ?? []).some(({ tool_use_id }) => tool_use_id === key)
       : event.hook_event_name === "Interrupt" || agent === (session.agent?.id ?? "");
   for (const asked of askedIn(folderOf(dirs, session.id)))
-    if (asked.by === "prompt" && isOver(asked)) await closePassed(dirs, asked);
+    if (asked.by === "prompt" && isOver(asked)) await closePassed(dirs, asked, event.hook_event_name === "Interrupt");
 }
 
 /** Closes a call whose host is gone. It may have died in the middle of the call, so that it ran is never ruled out lightly. */

@@ -152,7 +152,9 @@ for (const { name, start, skip } of engines) {
       const [result, receipt] = [resultRow({ machine: "ci", result: "Fertig ✓ 🎉" }), receiptRow({ code: null })];
       expect((await atOnce(6, (replica) => addToInbox(replica, result))).filter(Boolean)).toHaveLength(1);
       await atOnce(6, (replica) => addReceipt(replica, receipt));
-      expect(await listInbox(db, { limit: 9, machine: "ci" })).toEqual([result]);
+      expect(await listInbox(db, { limit: 9, machine: "ci" })).toMatchObject([result]);
+      expect(await addToInbox(db, { ...result, at: result.at + 1, machine: "laptop" })).toBe(false);
+      expect(await addToInbox(db, { ...result, at: result.at + 1 })).toBe(true);
       expect(await listReceipts(db, { limit: 9 })).toEqual([receipt]);
 
       const now = Date.UTC(2027, 0, 1, 12, 10);

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { describeOutcome } from "../../../features/approvals/state.ts";
 import type { Finding } from "../../../features/gates/table.ts";
-import { andMore, namesOutOf } from "../../../lib/text/text.ts";
+import { andMore, clip, namesOutOf } from "../../../lib/text/text.ts";
 import { describeChanges, isUnfinished } from "../../../runs/report.ts";
 import type { InboxItem } from "../../../runs/table.ts";
 import type { RunReview, Undone } from "../../routes/runs.ts";
@@ -36,7 +36,7 @@ function Step({ run, step }: { run: string; step: RunReview["steps"][number] }):
     <div class="step">
       <div>
         <div class="what command">
-          <Text of={step.label} />
+          <Text of={clip(step.label, 200)} />
         </div>
         <Facts of={[namesOutOf(step.sample, step.files), <Ago at={step.at} />]} />
       </div>
