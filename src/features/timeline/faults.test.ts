@@ -4,7 +4,7 @@ import { renameSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { followed, sessionIn, treeOf } from "../../../test/support/timeline.ts";
-import { listSteps, undoStep } from "./api.ts";
+import { listSteps, now, undoStep } from "./api.ts";
 import { limits } from "./limits.ts";
 import { prune } from "./retention.ts";
 import { watchesOf } from "./scan/watches.ts";
@@ -75,6 +75,8 @@ describe("notices are only a cache", () => {
   test("when they come late and merged, from one watch on the whole tree, as on macOS", async () => {
     const platform = Object.getOwnPropertyDescriptor(process, "platform");
     onTestFinished(() => void Object.defineProperty(process, "platform", platform));
+    // On a busy machine the wait for a notice would run out, and a scan would take its place.
+    vi.useFakeTimers({ toFake: ["setTimeout"] });
     const watchers = [];
     let pending = new Map();
     const timer = setInterval(() => {
@@ -146,12 +148,12 @@ test("a timeline that is erased or damaged under the daemon starts anew", async 
   await expectUndone(setting, () => box.exec("rm README.md"));
 });
 
-test("what the person edits while a call waits for permission, or is refused, is not the call's", async () => {
-  const { box, agent } = await followed();
+test("what the person edits while a call waits for permission is not the call's", async () => {
+  const { box, agent, site } = await followed();
   const call = { tool_name: "Bash", tool_input: { command: "some-program" }, tool_use_id: "slow" };
   await agent.fire({ hook_event_name: "PreToolUse", ...call });
   box.write("README.md", "the person's");
-  await sessionIn(box, { id: "other" }).prompt();
+  await now(await site());
   vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 60_000 });
   rmSync(join(box.project, "README.md"));
   await agent.fire({ hook_event_name: "PostToolUse", ...call, tool_response: {}, duration_ms: 20 });

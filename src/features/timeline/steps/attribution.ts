@@ -18,7 +18,7 @@ interface Change {
   changedAt?: number;
 }
 
-export const gapLabel = "Outside any call";
+const gapLabel = "Outside any call";
 
 /** A gap that has lasted this long ends, so that one step does not hold a whole day of the person's work. */
 const longestGapMs = 10 * 60_000;

@@ -18,7 +18,7 @@ export interface Visit {
 }
 
 /** Outermost first. */
-export const visitsOf = (store: Store, { session, host }: Who): Visit[] =>
+const visitsOf = (store: Store, { session, host }: Who): Visit[] =>
   store
     .rows<Visit>(
       "select session, host, root, started, prompted, turn, checkpoint from visits where session = ? order by root",
