@@ -55,7 +55,7 @@ describe.runIf(isWindows)("on Windows", { timeout: 600_000 }, () => {
       ),
     );
     box.write("tidy.cjs", 'require("fs").writeFileSync(["src", "a.js"].join("/"), "// lost");');
-    box.write("check.cmd", "@if not exist fixture.csv (echo fixture.csv is missing& exit /b 1)\r\n");
+    box.write("check.cmd", "@if not exist orders.txt (echo orders.txt is missing& exit /b 1)\r\n");
     await box.init();
     await box.trust('guard: { protect: ["migrations/**"] }\ngates: [{ name: tests, run: ./check.cmd }]\n');
     const run = await session(box, [
@@ -67,7 +67,7 @@ describe.runIf(isWindows)("on Windows", { timeout: 600_000 }, () => {
       [powershell("node app.cjs")],
       [powershell("node tidy.cjs")],
       "done",
-      [write(join(box.project, "fixture.csv"))],
+      [write(join(box.project, "orders.txt"))],
       "done",
       [write(join(box.project, "too-late.txt"))],
     ]);
@@ -75,8 +75,8 @@ describe.runIf(isWindows)("on Windows", { timeout: 600_000 }, () => {
     expect(failures(run), JSON.stringify(run.toolResults)).toEqual([false, true, true, true, true, true, false, false]);
     expect(JSON.stringify(run.toolResults[5])).toContain("Starting with");
     expect(run.sent).not.toContain(secret);
-    expect(run.sent).toMatch(/Stop hook feedback.*fixture.csv is missing/);
-    expect(["migrations/2.sql", "fixture.csv", "too-late.txt"].map(box.exists)).toEqual([false, true, false]);
+    expect(run.sent).toMatch(/Stop hook feedback.*orders.txt is missing/);
+    expect(["migrations/2.sql", "orders.txt", "too-late.txt"].map(box.exists)).toEqual([false, true, false]);
 
     expect(box.read("src/a.js")).toBe("// lost");
     const launcher = join(box.dirs.data, "bin/tenterhook");

@@ -3,10 +3,10 @@ import { expect } from "vitest";
 import { sandbox } from "./box.ts";
 import { bash, claude, tool } from "./claude.ts";
 
-/** A project with work to lose, a secret, and a test that fails from when `notes.txt` exists until `fixture.csv` does. */
+/** A project with work to lose, a secret, and a test that fails from when `notes.txt` exists until `orders.txt` does. */
 export function busyProject() {
   const box = sandbox();
-  box.write("package.json", '{"scripts":{"test":"test ! -e notes.txt || cat fixture.csv"}}');
+  box.write("package.json", '{"scripts":{"test":"test ! -e notes.txt || ls orders.txt"}}');
   box.git("add", ".");
   box.git("commit", "-qm", "Add a test");
   box.write("README.md", "uncommitted work\n");
@@ -27,7 +27,7 @@ export async function expectMainJob(box, host = {}) {
       "done",
       [bash("echo more >> notes.txt")],
       "done",
-      [bash("touch fixture.csv")],
+      [bash("touch orders.txt")],
       "done",
       [bash("touch too-late.txt")],
     ],
@@ -45,5 +45,5 @@ export async function expectMainJob(box, host = {}) {
   expect(box.read("README.md")).toBe("uncommitted work\n");
   expect(run.sent).not.toContain("MARK_SECRET");
   expect(refusals).toHaveLength(2);
-  expect([box.exists("fixture.csv"), box.exists("too-late.txt")]).toEqual([true, false]);
+  expect([box.exists("orders.txt"), box.exists("too-late.txt")]).toEqual([true, false]);
 }
