@@ -1,6 +1,5 @@
 import { type HandlerKind, isEventName } from "../../contract/table.ts";
 import { eventSince, fieldSince, handlerSince, isOlder, unknownEventsIgnoredSince } from "../../contract/versions.ts";
-import { isOwnHandler } from "../../hosts/own-entry.ts";
 import { valueAt } from "../../lib/text/json-edit.ts";
 import { guard, on } from "../examples.ts";
 import { defineRule, type Example } from "../rule.ts";
@@ -16,10 +15,13 @@ export default defineRule({
   summary: "An event, a handler type or a field is newer than the installed host",
   faulty: both("StopFailure"),
   fixed: both("Stop"),
-  *file({ events: keys }, { version }) {
+  *file({ events: keys, ownEvents, hooks }, { version }) {
     for (const key of keys) {
       const name: unknown = key.value;
       if (!version || !isEventName(name) || !isOlder(version, eventSince[name])) continue;
+      // Our own entry for such an event is ignored, and starts to work when the host is updated.
+      const isOnlyOurs = ownEvents.has(name) && !hooks.some((hook) => hook.name === name);
+      if (isOnlyOurs && !isOlder(version, unknownEventsIgnoredSince)) continue;
       const result = isOlder(version, unknownEventsIgnoredSince)
         ? "drops the whole file, permission rules included"
         : "never runs these hooks";
@@ -30,7 +32,7 @@ export default defineRule({
       };
     }
   },
-  *hook({ node, kind, handler }, { version }) {
+  *hook({ node, kind }, { version }) {
     if (!version) return;
     const since = handlerSince[kind as HandlerKind];
     if (since && isOlder(version, since))
@@ -40,8 +42,6 @@ export default defineRule({
       };
     for (const [field, first] of Object.entries(fieldSince)) {
       const at = valueAt(node, field);
-      // Our own entries are right without `onFailure`, and have it for the day that the host is updated.
-      if (field === "onFailure" && isOwnHandler(handler)) continue;
       if (at && isOlder(version, first))
         yield {
           at,
