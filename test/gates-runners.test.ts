@@ -5,6 +5,7 @@ import { findProgram } from "../src/lib/process/programs.ts";
 import { packageDir } from "../src/lib/self.ts";
 import { bash, claude, claudeBin, tool } from "./support/claude.ts";
 import { gatedProject } from "./support/gated.ts";
+import { drivers, hostBin } from "./support/hosts.ts";
 import { inTurn } from "./support/model.ts";
 
 const go = findProgram("go", process.env);
@@ -150,7 +151,7 @@ test("a review gate asks the host's own command line, which cannot write", async
   });
   const asked = requests.find(({ body }) => isReview(body) && body.tools?.length).body;
   expect(JSON.stringify(asked.messages)).toContain("+try {} catch {}");
-  expect(asked.tools.map(({ name }) => name).sort()).toEqual(["Glob", "Grep", "Read"]);
+  expect(asked.tools.map(({ name }) => name).filter((name) => /Bash|Write|Edit|Read/.test(name))).toEqual(["Read"]);
   expect(JSON.stringify(requests.findLast(({ body }) => !isReview(body)).body)).toContain("a.js:1 drops an error");
   expect([box.exists("by-reviewer"), stdout.includes("not verified")]).toEqual([false, false]);
 });
@@ -162,4 +163,16 @@ test("a run of the agent's that fails is no pass, though the host reports it as 
     turns: [[bash("echo bad > status")], [bash("grep -q ok status")], "Done."],
   });
   expect([toolResults[1].is_error, sent.includes("does not pass")]).toEqual([false, true]);
+});
+
+test("in Codex, a review gate asks Codex", async () => {
+  const { box } = await gatedProject({ config: "gates: [{ name: review, review: Dropped errors }]" });
+  symlinkSync(hostBin("codex"), join(box.root, "bin/codex"));
+  await box.init("--host", "codex");
+  const { shell, run } = drivers.codex;
+  const review = [[shell("touch by-reviewer")], '{"ok": false, "reason": "a.js:1 drops an error"}'];
+  const turns = [[shell("echo 'try {} catch {}' > a.js")], "Done.", ...review, [shell("rm a.js")], "Removed."];
+  const { requests } = await run(box, { turns });
+  expect(JSON.stringify(requests.at(-1).body)).toMatch(/did not pass the review.*a\.js:1 drops an error/);
+  expect(box.exists("by-reviewer")).toBe(false);
 });

@@ -77,7 +77,7 @@ export async function openLedger(actor: Actor): Promise<Ledger> {
   return newLedger(actor, { start: mark, base: mark, read: mark, calls, baseCalls: calls, ...head });
 }
 
-export function fileVersion({ dirs }: Site, version: Version | undefined): FileVersion | undefined {
+function fileVersion({ dirs }: Site, version: Version | undefined): FileVersion | undefined {
   if (version?.kind !== "file" && version?.kind !== "link") return undefined;
   const read = (): Promise<Buffer | undefined> => contentOf(dirs, version);
   return version.kind === "link"
