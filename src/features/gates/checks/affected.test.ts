@@ -66,3 +66,14 @@ test.for([
       expect(await affectedCommand(site, box.project, whole, ["libs/a/new", "shared.json"])).toBe(whole);
   },
 );
+
+test("the gate that init writes runs just those packages' tests", async () => {
+  const box = sandbox();
+  for (const [path, text] of Object.entries(npm))
+    box.write(path, text.replace("node --test", "echo $npm_package_name >> $HOME/ran"));
+  await box.init();
+  await box.exec("git add -A && git commit -qm Workspace");
+  box.write("libs/a/index.js", "exports.a = 1;");
+  expect((await box.cli(["check", "--base", "HEAD"])).code).toBe(0);
+  expect(box.read("../ran")).toBe("a\nb\n");
+});

@@ -1,7 +1,9 @@
 import { join, posix } from "node:path";
+import { parse } from "yaml";
 import { attempt } from "../../../lib/errors.ts";
 import { readText } from "../../../lib/fs/files.ts";
 import { git } from "../../../lib/git/git.ts";
+import { logFailure } from "../../../lib/log.ts";
 import { pathWithin } from "../../../lib/paths.ts";
 import { run } from "../../../lib/process/run.ts";
 import { matcherOfGlobs } from "../../../lib/text/globs.ts";
@@ -21,7 +23,7 @@ const manifestAt = (folder: string) => attempt(() => JSON.parse(readText(join(fo
 
 async function nodePackages(site: Site, top: string): Promise<Package[]> {
   const { workspaces } = manifestAt(top) ?? {};
-  const pnpm = (await import("yaml")).parse(readText(join(top, "pnpm-workspace.yaml")) ?? "")?.packages;
+  const pnpm = parse(readText(join(top, "pnpm-workspace.yaml")) ?? "")?.packages;
   const globs: string[] = (pnpm ?? workspaces?.packages ?? workspaces ?? []).map((glob: string) =>
     glob.replace(/^(!?)\.\/|\/$/g, "$1"),
   );
@@ -95,8 +97,8 @@ export async function affectedCommand(site: Site, top: string, command: string, 
   if (!found || !files.length) return command;
   const { tool, narrow } = found;
   if (tool === "nx") return files.length <= 100 && files.every(isPlain) ? narrow(files) : command;
-  const packages = await listers[tool](site, top, command).catch(() => []);
-  const affected = affectedBy(files, packages, tool);
+  const packages = await listers[tool](site, top, command).catch(logFailure(site.dirs, "gates"));
+  const affected = packages && affectedBy(files, packages, tool);
   if (!affected || affected.length === packages.length || affected.length > 100) return command;
   const words = affected.map(({ name, folder }) => (tool === "cargo" ? name : `./${folder}`));
   return words.every(isPlain) ? narrow(words) : command;
