@@ -4,9 +4,11 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { attempt } from "../src/lib/errors.ts";
 import { currentLink, installedDir } from "../src/lib/self.ts";
+import { unfinishedRuns } from "../src/runs/record.ts";
 import { sandbox, shellEvent } from "./support/box.ts";
 import { bash, claude, tool } from "./support/claude.ts";
-import { hooksStarted, leaky } from "./support/leaks.ts";
+import { modelFor, publishingBox, start } from "./support/held.ts";
+import { hooksStarted, leaky, plantSecret } from "./support/leaks.ts";
 import { inTurn } from "./support/model.ts";
 import { noTmux, terminal } from "./support/terminal.ts";
 
@@ -71,9 +73,8 @@ describe("faults", () => {
     const file = join(modIn(box), "hooks/register.js");
     const code = box.read(file);
     box.write(file, code.replace('"tool.call"', '"tool.renamed"'));
-    box.write("crash.sh", "cat app.log; exit 1\n", 0o755);
     const run = await claude(box, {
-      turns: [[bash("cat app.log")], [bash("./crash.sh")]],
+      turns: [[bash("cat app.log")], [bash("node show.js 1")]],
       env,
       args: ["--include-hook-events"],
     });
@@ -167,6 +168,19 @@ test.each(["--direct", "--node"])("after init %s the mod guards each kind of cal
   expect(box.read(".tenterhook/config.yaml")).not.toBe("");
   expect(run.sent).not.toContain(secret);
   expect(hooksStarted(run).filter((event) => event.includes("Tool"))).toEqual([]);
+});
+
+test("a run brings the mod with no init, and it masks a call that fails after the run has parked on it", async () => {
+  const box = publishingBox();
+  const { env, secret } = plantSecret(box);
+  box.write(join(box.root, "bin/npm"), "#!/bin/sh\ncat app.log; exit 1\n", 0o755);
+  const model = await modelFor([[bash("npm publish")]]);
+  const run = start(box, ["run", "Release it", "--", "--allowedTools", "Bash"], { ...model.env, ...env });
+  const { id } = await box.held();
+  await expect.poll(() => unfinishedRuns(box.dirs).some(({ parkedOn }) => parkedOn), { timeout: 90_000 }).toBe(true);
+  await box.cli(["approve", id]);
+  await run.ended;
+  expect([model.sent().includes(secret), model.sent().includes("with [masked:PAYMENTS_KEY]")]).toEqual([false, true]);
 });
 
 describe.skipIf(noTmux)("in a terminal", () => {

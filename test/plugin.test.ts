@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sandbox } from "./support/box.ts";
 import { bash, claude, claudeBin } from "./support/claude.ts";
+import { plantSecret } from "./support/leaks.ts";
 import { copyPackage } from "./support/package.ts";
 
 const installed = (box) => copyPackage(join(box.root, "lib/node_modules/tenterhook"));
@@ -12,11 +13,14 @@ const note = ({ event, env }) => appendFileSync(env.HOME + "/seen", event.hook_e
 export default defineHook({ name: "counter", on: { UserPromptSubmit: note, PreToolUse: note, PostToolUse: note, PostToolUseFailure: note, Stop: note } });
 `;
 
-/** A session in which the guard must refuse one call, and a user's hook must see each event once. */
+/** A session in which the guard must refuse one call, outputs must be masked, and a user's hook must see each event once. */
 async function expectGuardedOnce(box, args) {
   box.write(join(box.home, "seen"), "");
   box.write("README.md", "# app\nunsaved\n");
-  const run = await claude(box, { args, turns: [[bash("git reset --hard")], [bash("true")], [bash("false")]] });
+  const { env, secret } = plantSecret(box);
+  const turns = [[bash("git reset --hard")], [bash("cat app.log")], [bash("cat app.log; exit 1")]];
+  const run = await claude(box, { args, env, turns });
+  expect([run.sent.includes(secret), run.stdout.includes("Rotate")]).toEqual([false, false]);
   expect(run.sent).toContain("git.reset-hard");
   expect(box.read("README.md")).toContain("unsaved");
   expect(box.read(join(box.home, "seen")).trim().split("\n")).toEqual([

@@ -33,7 +33,9 @@ function session(box, turns, options) {
   });
 }
 
-const lastNamed = (body, pattern) => JSON.stringify(body.messages).match(pattern).at(-1);
+const lastNamed = (body, pattern) => JSON.stringify(body.messages).match(pattern)?.at(-1) ?? "README.md";
+
+const jobFile = /\/[^ <>]+\/tasks\/\w+\.output/g;
 
 /** Calls that succeed. Each one's result shows the secret, but for those that only name a file. */
 const successes = (log) => [
@@ -42,12 +44,11 @@ const successes = (log) => [
   [tool("Grep", { pattern: "charging", output_mode: "content" })],
   [tool("mcp__lab__read", { path: log })],
   [tool("Edit", { file_path: log, old_string: "started", new_string: "begun" })],
-  [bash("cat app.log; seq 20000; cat app.log")],
+  [bash("node show.js; seq 20000; node show.js")],
   (body) => [bash(`tail -1 ${lastNamed(body, /\/[^ ]+\/tool-results\/\w+\.txt/g)}`)],
-  [tool("Bash", { command: "cat app.log", run_in_background: true })],
-  (body) => [
-    bash(`f=${lastNamed(body, /\/[^ <>]+\/tasks\/\w+\.output/g)}; until grep charging $f; do sleep 0.1; done`),
-  ],
+  [tool("Bash", { command: "node show.js", run_in_background: true })],
+  (body) => [bash(`for i in $(seq 300); do [ -s ${lastNamed(body, jobFile)} ] && break; sleep 0.1; done`)],
+  (body) => [tool("Read", { file_path: lastNamed(body, jobFile) })],
 ];
 
 const masked = /charging with \S*PAYMENTS_KEY/;

@@ -19,11 +19,7 @@ function refusal(outcome: Outcome): Outcome {
 }
 
 /** The hook JSON that says an outcome, or undefined where there is nothing to say. */
-export function answerJson(
-  outcome: Outcome,
-  event: EventName,
-  replacement?: unknown,
-): Record<string, unknown> | undefined {
+function answerJson(outcome: Outcome, event: EventName, replacement?: unknown): Record<string, unknown> | undefined {
   const response = answersOf(outcome, "respond").at(-1);
   const watched = answersOf(outcome, "watchPaths").flatMap(({ paths }) => paths);
   const specific = {

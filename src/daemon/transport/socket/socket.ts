@@ -9,7 +9,7 @@ import { readLines } from "./lines.ts";
 
 type Secrets = Pick<Endpoint, "clientSecret" | "daemonSecret">;
 
-export const sameSecret = (given: string, secret: string): boolean =>
+const sameSecret = (given: string, secret: string): boolean =>
   attempt(() => timingSafeEqual(Buffer.from(given), Buffer.from(secret))) ?? false;
 
 function handleConnection(socket: Socket, { clientSecret, daemonSecret }: Secrets, serve: Serve): void {
