@@ -3,6 +3,8 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { runDir } from "../src/daemon/endpoint.ts";
+import { makePrivateDir } from "../src/lib/fs/files.ts";
 import { findProgram } from "../src/lib/process/programs.ts";
 import { shellEvent } from "./support/box.ts";
 import { hasFirefox, launchFirefox } from "./support/browser.ts";
@@ -60,6 +62,7 @@ test.skipIf(!hasFirefox || !nginx)(
       NODE_OPTIONS: `--import=${pathToFileURL(clock)}`,
     });
     // A daemon that a hook starts does not get NODE_OPTIONS, and so would have the right time.
+    makePrivateDir(runDir(machine.dirs));
     spawn(process.execPath, [join(cliPath, "../daemon.js")], { env: machine.env, stdio: "ignore" });
     await vi.waitUntil(machine.daemonPid, patiently);
     const connected = await machine.cli(["connect", url], { stdin: await addToken(server, "ci", "machine") });

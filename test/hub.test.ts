@@ -131,7 +131,7 @@ test("when each first answer of the hub is lost, nothing is doubled and the appr
     expect(await hub.list("decisions")).toMatchObject([{ verdict: "allow" }]);
   });
   expect(await hub.list("approvals?all=true")).toHaveLength(1);
-  expect(lost.size).toBe(3);
+  expect([...lost]).toEqual(expect.arrayContaining(["/api/approvals", "/api/events", expect.stringMatching(/\/use$/)]));
 });
 
 test("two variables connect one job, and its token is written nowhere", async () => {

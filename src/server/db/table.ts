@@ -75,6 +75,7 @@ export const listenerTables = defineTables<ListenerSchema>({
   tables: {
     run_listeners: {
       holds: "On a hub, the runs that take replies, and a reply until it is taken",
+      perMachine: true,
       keep: { own: "An hour after the run last asked" },
       erase: false,
     },
