@@ -49,6 +49,7 @@ describe.runIf(folder)("other versions", { timeout: 300_000 }, () => {
     "in a terminal, Claude Code 2.1.195 counts as attended, and in auto mode a question is a refusal",
     async () => {
       const box = busyProject();
+      symlinkSync(claudeOf("2.1.195"), join(box.root, "bin/claude"));
       await box.init();
       const hook = "on: { PreToolUse: ({ session }) => deny(`attended is ${session.attended}`) }";
       const asked = await claude(box, { bin: claudeOf("2.1.195"), mode: "auto", turns: [[bash("git reset --hard")]] });

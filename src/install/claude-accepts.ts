@@ -1,5 +1,5 @@
 import { findNodeAtLocation } from "jsonc-parser";
-import { eventSince, isOlder, modsSince, unknownEventsIgnoredSince } from "../contract/versions.ts";
+import { eventSince, isOlder, modsSince } from "../contract/versions.ts";
 import { parseSettings } from "../engine/settings-file.ts";
 import { formatPath } from "../engine/validate.ts";
 import { claudeVersion } from "../hosts/claude/version.ts";
@@ -14,10 +14,10 @@ import type { Target } from "./records.ts";
 export const claudeIsOlder = async (than: string, env: Env): Promise<boolean> =>
   isOlder((await claudeVersion(env)) ?? than, than);
 
-/** An old Claude Code drops a whole settings file, permissions and all, for one event that it does not know. */
+/** For an event that it does not know, Claude Code warns at every start, and an old one drops the whole settings file. */
 export async function knownToClaude(subscriptions: Subscription[], env: Env): Promise<Subscription[]> {
   const version = await claudeVersion(env);
-  if (!version || !isOlder(version, unknownEventsIgnoredSince)) return subscriptions;
+  if (!version) return subscriptions;
   return subscriptions.filter(({ event }) => !isOlder(version, eventSince[event]));
 }
 

@@ -15,13 +15,10 @@ export default defineRule({
   summary: "An event, a handler type or a field is newer than the installed host",
   faulty: both("StopFailure"),
   fixed: both("Stop"),
-  *file({ events: keys, ownEvents, hooks }, { version }) {
+  *file({ events: keys }, { version }) {
     for (const key of keys) {
       const name: unknown = key.value;
       if (!version || !isEventName(name) || !isOlder(version, eventSince[name])) continue;
-      // Our own entry for such an event is ignored, and starts to work when the host is updated.
-      const isOnlyOurs = ownEvents.has(name) && !hooks.some((hook) => hook.name === name);
-      if (isOnlyOurs && !isOlder(version, unknownEventsIgnoredSince)) continue;
       const result = isOlder(version, unknownEventsIgnoredSince)
         ? "drops the whole file, permission rules included"
         : "never runs these hooks";
