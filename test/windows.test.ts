@@ -25,7 +25,7 @@ const session = (box, turns, options = {}) =>
   });
 const failures = ({ toolResults }) => toolResults.map(({ is_error }) => Boolean(is_error));
 const errorsOfDoctor = async (box) =>
-  (await box.cli(["doctor"])).stdout.split("\n").filter((line) => /\berror\b /.test(line));
+  (await box.cli(["doctor"])).stdout.split("\n").filter((line) => /^\s*(\S+\s+)?error\s/.test(line));
 
 /** A project with a protected folder and work to lose, for a user whose name has a space and an accent. */
 function busyProject() {
