@@ -1,8 +1,8 @@
-import { constants, type Dirent } from "node:fs";
+import { constants, type Dirent, rmdirSync } from "node:fs";
 import { chmod, copyFile, lstat, mkdir, readdir, readlink, rm, symlink, writeFile } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import type { Dirs } from "../../../lib/dirs.ts";
-import { Failure } from "../../../lib/errors.ts";
+import { attempt, Failure } from "../../../lib/errors.ts";
 import { makePrivateDir, statOf } from "../../../lib/fs/files.ts";
 import { git } from "../../../lib/git/git.ts";
 import { findRepo } from "../../../lib/git/repo.ts";
@@ -119,7 +119,12 @@ async function layOver(folder: string, overlay: Overlay): Promise<void> {
       if (!isFolder || depth === parts.length) return rm(place, { recursive: true, force: true });
     }
   };
-  for (const path of overlay.keys()) await clear(path);
+  for (const path of overlay.keys()) {
+    await clear(path);
+    // A folder that held only new files is new itself.
+    let parent = dirname(path);
+    while (parent !== "." && attempt(() => [rmdirSync(join(folder, parent))])) parent = dirname(parent);
+  }
   for (const [path, version] of overlay) {
     if (!version) continue;
     const [file, content] = [join(folder, path), await version.read()];
