@@ -38,6 +38,10 @@ const askGit = (args: string[], path: string, root: string, { env }: Workspace):
 export const isIgnored = (path: string, root: string, workspace: Workspace): Promise<boolean> =>
   askGit(["check-ignore"], path, root, workspace);
 
+/** Under a name that says nothing, letters mixed with digits or signs may be a password. Words and numbers are not. */
+const mayBePassword = (value: string): boolean =>
+  value.split(/[\s,._/-]+/).some((part) => part.length >= 6 && /[a-z]/i.test(part) && /[\d!@#$%^&*+?]/.test(part));
+
 async function openEnvFile(path: string, workspace: Workspace): Promise<EnvFile | undefined> {
   const text = textAt(path, 2 ** 18);
   if (text === undefined) return undefined;
@@ -45,7 +49,9 @@ async function openEnvFile(path: string, workspace: Workspace): Promise<EnvFile 
   const guarded = settings.filter(({ name, value }) => {
     const kind = kindOfName(name);
     return (
-      (kind === "password" || kind === "token" || (kind === "key" && /key$/i.test(name))) &&
+      (kind === "password" ||
+        kind === "token" ||
+        (kind !== "public" && (/key$/i.test(name) || mayBePassword(value)))) &&
       !isBlank(value) &&
       !isPlace(value) &&
       !/^(true|false|on|off|yes|no|[01])$/i.test(value)

@@ -114,6 +114,17 @@ describe("an env file", () => {
     expect([await rules(box, ["Read", { file_path }]), await rules(box, edit)]).toEqual([[], []]);
   });
 
+  test.each([
+    ["KEY=opensesame", ["secrets.read"]],
+    ["WIFI=hunter2", ["secrets.read"]],
+    ["ADMIN_LOGIN=joe:tr0ub4dor", ["secrets.read"]],
+    ["GATE=let-me-in-please!", ["secrets.read"]],
+    ["LOG_LEVEL=debug\nWORKERS=16\nBUCKET=shop-2024\nTITLE=My shop\nMAIL_FROM=shop@acme.org", []],
+  ])("that holds %j under no secret's name gets %j", async (text, found) => {
+    const box = sandbox();
+    expect(await rules(box, ["Read", { file_path: box.write(".env", `${text}\n`) }])).toEqual(found);
+  });
+
   test("whose read is refused is given without its secrets, and the log holds none of it", async () => {
     const box = furnish(sandbox());
     const event = {
