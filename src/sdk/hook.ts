@@ -1,9 +1,9 @@
 import type { AnswerTo } from "../contract/answers.ts";
 import type { EventName, HookEvent, ToolEventName } from "../contract/events.ts";
 import type { Outcome } from "../contract/outcome.ts";
+import type { State } from "../contract/state.ts";
 import type { Env } from "../lib/dirs.ts";
 import type { RunOptions, RunResult } from "../lib/process/run.ts";
-import type { State } from "../store/state.ts";
 import type { Call, McpCall } from "./call.ts";
 import type { CallOf, Tools } from "./tools.ts";
 

@@ -1,12 +1,6 @@
+import type { State } from "../contract/state.ts";
 import type { Dirs } from "../lib/dirs.ts";
 import { defineTables, openTables } from "./tables.ts";
-
-/** Small JSON values that outlive the process. */
-export interface State {
-  get<T>(key: string): Promise<T | undefined>;
-  /** Setting `undefined` removes the key. */
-  set(key: string, value: unknown): Promise<void>;
-}
 
 interface Schema {
   state: { scope: string; key: string; value: string; at: number };

@@ -1,10 +1,11 @@
 import type { EventName } from "../../contract/events.ts";
+import type { State } from "../../contract/state.ts";
 import { realPath } from "../../lib/fs/real-path.ts";
 import { uncommittedIn } from "../../lib/git/git.ts";
 import { resolvePath, slashed } from "../../lib/paths.ts";
 import type { Call } from "../../sdk/call.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
-import { type State, stateOf } from "../../store/state.ts";
+import { stateOf } from "../../store/state.ts";
 import { changedBetween, isFollowed, type Moment, now } from "../timeline/api.ts";
 
 export type Context = FeatureContext<EventName> & { call?: Call; calls?: Call[] };

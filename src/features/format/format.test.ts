@@ -80,7 +80,8 @@ test("nothing is formatted where the project has set up no formatter", async () 
   withPrettier(box, "");
   await box.trust("format: auto\n");
 
-  for (const name of ["a.js", "a.py", "a.go", "a.rs"]) expect(await edit(box, name, messy)).toEqual({ text: messy });
+  for (const name of ["a.js", "a.py", "a.go", "a.rs"])
+    expect(await edit(box, name, messy)).toMatchObject({ text: messy, toModel: undefined });
 });
 
 test("a clone's Prettier does not run before trust, even under the user's own format: auto", async () => {

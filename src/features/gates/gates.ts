@@ -1,7 +1,8 @@
 import type { Policy } from "../../config/policy.ts";
+import type { State } from "../../contract/state.ts";
 import type { GitOptions } from "../../lib/git/git.ts";
 import type { Session } from "../../sdk/hook.ts";
-import { type State, stateOf } from "../../store/state.ts";
+import { stateOf } from "../../store/state.ts";
 import type { Site, Who } from "../timeline/api.ts";
 import type { Gate } from "./config.ts";
 import { defaultMaxRefusals } from "./limit.ts";

@@ -1,11 +1,12 @@
 import { basename } from "node:path";
 import { answersOf, type Outcome } from "../../contract/outcome.ts";
+import type { State } from "../../contract/state.ts";
 import { branchOf } from "../../lib/git/repo.ts";
 import { randomHex } from "../../lib/hash.ts";
 import { closingQuestion } from "../../lib/text/question.ts";
 import { plural } from "../../lib/text/text.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
-import { type State, stateOf } from "../../store/state.ts";
+import { stateOf } from "../../store/state.ts";
 import { openTables } from "../../store/tables.ts";
 import { type GateState, gateStateOf, receiptTables } from "../gates/table.ts";
 import type { Message, Notice } from "./notice.ts";

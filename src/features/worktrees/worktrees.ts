@@ -3,14 +3,13 @@ import { readdir } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { findProject } from "../../config/project.ts";
 import { type Answer, worktree } from "../../contract/answers.ts";
+import type { State } from "../../contract/state.ts";
 import { attempt, Failure, messageOf } from "../../lib/errors.ts";
-
 import { git, uncommittedIn, userGit } from "../../lib/git/git.ts";
 import { branchOf, findRepo } from "../../lib/git/repo.ts";
 import { logFailure } from "../../lib/log.ts";
-
 import type { FeatureContext } from "../../sdk/feature.ts";
-import { type State, stateOf } from "../../store/state.ts";
+import { stateOf } from "../../store/state.ts";
 import { recordDecision } from "../log/table.ts";
 import { tellLater } from "../messages/api.ts";
 import { contentId, isFollowed, recordStep } from "../timeline/api.ts";

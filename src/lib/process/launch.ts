@@ -6,9 +6,7 @@ import { normalEnv, variableIn } from "../env.ts";
 import { attempt } from "../errors.ts";
 import { isWindows } from "../paths.ts";
 import { findProgram, posixShell, programAt, windowsProgram } from "./programs.ts";
-
-/** A line for the shell, with the files that `"$@"` stands for; or a program with its arguments. */
-export type Runnable = string | { line: string; files: readonly string[] } | readonly string[];
+import type { Runnable } from "./run.ts";
 
 /**
  * A shell line for cmd.exe, where Windows has no `sh`. The files go through a variable, whose quoted names cmd does not

@@ -1,7 +1,10 @@
 import type { Env } from "../dirs.ts";
 import { messageOf } from "../errors.ts";
 import { resident } from "../resident.ts";
-import { endTree, launch, type Runnable } from "./launch.ts";
+import { endTree, launch } from "./launch.ts";
+
+/** A line for the shell, with the files that `"$@"` stands for; or a program with its arguments. */
+export type Runnable = string | { line: string; files: readonly string[] } | readonly string[];
 
 export interface RunOptions {
   cwd: string;

@@ -2,7 +2,7 @@ import { delimiter, join, relative } from "node:path";
 import type { Env } from "../../../lib/dirs.ts";
 import { statOf } from "../../../lib/fs/files.ts";
 import { slashed } from "../../../lib/paths.ts";
-import type { Runnable } from "../../../lib/process/launch.ts";
+import type { Runnable } from "../../../lib/process/run.ts";
 import { inBatches } from "../../../lib/process/script.ts";
 import { formatDuration } from "../../../lib/text/duration.ts";
 import type { Overlay } from "../changes/change.ts";

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import type { Dirs, Env } from "../../../lib/dirs.ts";
 import { messageOf } from "../../../lib/errors.ts";
 import { randomHex } from "../../../lib/hash.ts";
-import type { Runnable } from "../../../lib/process/launch.ts";
+import type { Runnable } from "../../../lib/process/run.ts";
 import { programPath } from "../../../lib/self.ts";
 
 /** What `supervisor.entry.ts` is sent, as one line. */
