@@ -12,7 +12,7 @@ import type { Runnable } from "./run.ts";
  * A shell line for cmd.exe, where Windows has no `sh`. The files go through a variable, whose quoted names cmd does not
  * read as code: no file name there can hold a double quote.
  */
-export function forCmd(line: string, files: readonly string[], env: Env): { line: string; env: Env } {
+function forCmd(line: string, files: readonly string[], env: Env): { line: string; env: Env } {
   const quoted = (file: string): string => `"${file.replaceAll("/", "\\")}"`;
   const variables: Env = {
     ...env,
