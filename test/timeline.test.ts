@@ -17,16 +17,17 @@ test.each(Object.keys(drivers))(
       "echo output > .gitignore; mkdir -m 700 output; echo results > output/run.csv; echo mine >> README.md; git branch side",
     );
     // The guard reads scripts, so this one has its commands in a form that only running it reveals.
+    // It is in the project, as Copilot asks before it runs a line that names a path outside.
     const hidden = Buffer.from("rm -rf output .git; echo gone > README.md; exit 3").toString("hex");
     box.write(
-      join(box.root, "bin/tidy"),
+      "scripts/tidy",
       `#!${process.execPath}\nrequire("child_process").execSync(String(Buffer.from("${hidden}", "hex")))\n`,
       0o755,
     );
     const before = [treeOf(box.project), await gitStateOf(box)];
 
     const { sent } = await run(box, {
-      turns: [[shell(join(box.root, "bin/tidy"))], [write(join(box.project, "later.txt"), "later\n")], [shell("ls")]],
+      turns: [[shell("./scripts/tidy")], [write(join(box.project, "later.txt"), "later\n")], [shell("ls")]],
     });
 
     expect(box.exists("output")).toBe(false);

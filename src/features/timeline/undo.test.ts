@@ -117,7 +117,7 @@ describe("what a program destroyed comes back", () => {
 
 describe("git's state comes back", () => {
   const prepare = `git switch -qc topic; echo t > t; git add t; git commit -qm Topic; git tag v1; git switch -q main
-    echo second > second; git add second; git commit -qm Second; echo stashed >> README.md; git stash -q; git pack-refs --all; git branch tmp-fix
+    echo second > second; git add second; git commit -qm Second; echo stashed >> README.md; git stash -q; git pack-refs --all; git branch tmp-fix HEAD~
     echo staged > README.md; git add README.md; echo newer > README.md`;
 
   test.each([
