@@ -118,7 +118,7 @@ test("a session's words are nowhere in our folders, and after erase neither is t
   const { toolResults, events } = await claude(box, {
     prompt: `Look into the readme and ${marker}`,
     turns: [
-      [tool("Write", { file_path, content: marker })],
+      [tool("Write", { file_path, content: "wombatdrum" })],
       [tool("Read", { file_path }), bash(`echo ${marker}`)],
       [bash(`echo ${marker}; ls ${marker}`)],
       `Done with ${marker}.`,
@@ -127,12 +127,16 @@ test("a session's words are nowhere in our folders, and after erase neither is t
   expect(toolResults).toHaveLength(4);
   await eventually(async () => (await box.json(["load"])).signals[0]).toMatchObject({ name: "failures", value: 1 });
   await eventually(() => box.json(["ps"])).toEqual([]);
+  const outsideTimeline = (word) => filesHolding(box, word).filter((path) => !path.includes("/timeline/"));
   expect(filesHolding(box, marker)).toEqual([]);
+  expect(outsideTimeline("wombatdrum")).toEqual([]);
 
   const { session_id } = events[0];
   expect(filesHolding(box, session_id)).not.toEqual([]);
   expect((await box.cli(["erase"])).code).toBe(2);
   expect((await box.cli(["erase", "--yes"])).code).toBe(0);
-  expect(filesHolding(box, session_id)).toEqual([]);
+  expect(outsideTimeline(session_id)).toEqual([]);
+  expect((await box.cli(["erase", "--yes", "--timeline"])).code).toBe(0);
+  expect([...filesHolding(box, session_id), ...filesHolding(box, "wombatdrum")]).toEqual([]);
   expect(await box.json(["memory", "list"])).toHaveLength(1);
 });
