@@ -161,11 +161,18 @@ test("a worktree is really removed after its clean-up, and undo brings back its 
   const folder = join(box.project, ".claude/worktrees/spike");
   const leave = tool("ExitWorktree", { action: "remove", discard_changes: true });
   const turns = [[tool("EnterWorktree", { name: "spike" })], [bash("echo idea > notes.md")], [leave]];
+  // Another process scans the project in the middle of the removal, as git deletes the branch.
+  const scan = "test ! -e ~/cleaned || test -e ~/scanned || env -u GIT_DIR tenterhook undo --all > ~/scanned";
+  box.write(".git/hooks/reference-transaction", `#!/bin/sh\n${scan}\n`, 0o755);
 
   await claude(box, { turns, allow: "Bash,ExitWorktree" });
   expect([box.exists(folder), box.read("../cleaned"), box.git("branch")]).toEqual([false, `${folder}\n`, "* main\n"]);
-  await box.cli(["undo"]);
-  expect(box.read(join(folder, "notes.md"))).toBe("idea\n");
+  expect(box.read("../scanned")).toContain("echo idea");
+  expect(await box.cli(["undo"])).toMatchObject({ code: 0, stdout: expect.stringContaining("notes.md") });
+  expect([box.read(join(folder, "notes.md")), box.git("-C", folder, "status", "--short")]).toEqual([
+    "idea\n",
+    "?? notes.md\n",
+  ]);
 });
 
 test("a subagent's worktree goes if it changed nothing", async () => {

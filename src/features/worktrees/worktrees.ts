@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { findProject } from "../../config/project.ts";
 import { type Answer, worktree } from "../../contract/answers.ts";
 import type { State } from "../../contract/state.ts";
@@ -85,7 +85,10 @@ async function removeWorktree(folder: string, context: Context): Promise<void> {
   const main = { ...context, project: findProject(repo.mainRoot) };
   const mustKeep = await uncommittedIn(options);
   const refs = ["refs", "logs", "packed-refs"].map((name) => `${repo.commonDir}/${name}`);
-  const step = { label: `Removal of the worktree ${folder}`, paths: [folder, repo.gitDir, ...refs], mustKeep };
+  // Git removes `.git/worktrees` with its last entry, and all that a folder held goes to the step that removed the folder.
+  const isLast = (await readdir(dirname(repo.gitDir))).length === 1;
+  const paths = [folder, isLast ? dirname(repo.gitDir) : repo.gitDir, ...refs];
+  const step = { label: `Removal of the worktree ${folder}`, paths, mustKeep };
   await recordStep(main, step, async () => {
     await change(["worktree", "remove", "--force", folder], repo.mainRoot, context);
     // Git refuses while the branch has commits that are not merged, and so it stays.
