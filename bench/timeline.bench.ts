@@ -1,15 +1,13 @@
-import { mkdirSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { now } from "../src/features/timeline/api.ts";
 import { closeStore } from "../src/features/timeline/store/database.ts";
 import { openWorkspace } from "../src/runtime/workspace.ts";
 import { createSandbox, shellEvent } from "../test/support/sandbox.ts";
 import { interleaved, report } from "./measure.ts";
+import { fill, scaled } from "./tree.ts";
 
 type Box = ReturnType<typeof createSandbox>;
-
-/** SCALE=0.1 makes every tree a tenth of its size. PARTS=edit,memory runs only those parts. */
-const scaled = (count: number): number => Math.round(count * Number(process.env.SCALE ?? 1));
 
 async function inBox(measure: (box: Box) => Promise<void>): Promise<void> {
   const box = createSandbox();
@@ -18,15 +16,6 @@ async function inBox(measure: (box: Box) => Promise<void>): Promise<void> {
   } finally {
     closeStore(box.dirs);
     await box.remove();
-  }
-}
-
-/** Twenty files to a folder, each with content of its own. */
-function fill(top: string, files: number): void {
-  for (let index = 0; index < files; index++) {
-    const folder = join(top, `p${Math.floor(index / 1000)}/m${Math.floor(index / 20)}`);
-    if (index % 20 === 0) mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, `f${index}.ts`), `export const value = ${index};\n`);
   }
 }
 
@@ -149,6 +138,7 @@ const memory = (): Promise<void> =>
     );
   });
 
+/** PARTS=edit,memory runs only those parts. */
 export default async function bench(): Promise<void> {
   for (const [name, part] of Object.entries({ edit, large, sessions, memory }))
     if (process.env.PARTS?.includes(name) ?? true) await part();

@@ -109,8 +109,8 @@ async function answerEvent(
   });
   if (paused) outcome.answers.push(...pauseNotice(incoming, until, true));
   const { policy, dirs } = workspace;
-  // Needs can change while a policy lasts, so they are read again on every event but the frequent PreToolUse.
-  if (event.hook_event_name !== "PreToolUse" || !wantsEveryBatch().has(policy)) {
+  // Needs can change while a policy lasts, so they are read again on every event but the two that each call brings.
+  if (!["PreToolUse", "PostToolUse"].includes(event.hook_event_name) || !wantsEveryBatch().has(policy)) {
     const needs = features.flatMap((feature) => needsOf(feature, policy, dirs));
     wantsEveryBatch().set(
       policy,

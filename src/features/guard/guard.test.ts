@@ -143,6 +143,18 @@ describe("undo", () => {
     expect((await box.json(["explain", "rm recording.bin"])).verdict).toBe("ask");
   });
 
+  test("git is asked about an overwritten file only if the timeline has no copy", async () => {
+    const box = sandbox();
+    box.write("draft.md", "work\n");
+    truncateSync(box.write("recording.bin", ""), 300 * 2 ** 20);
+    box.write(join(box.root, "bin/git"), `#!/bin/sh\n: >"$HOME/asked"\nPATH=\${PATH#*:} exec git "$@"\n`, 0o755);
+    const asked = () => box.exists(join(box.home, "asked"));
+    expect([await shell(box, "echo x > draft.md; echo x > README.md"), asked()]).toEqual(["pass", false]);
+    expect([await shell(box, "echo x > draft.md; echo x > recording.bin"), asked()]).toEqual(["ask", true]);
+    await box.trust("timeline: false\n");
+    expect([await shell(box, "echo x > README.md"), await shell(box, "echo x > draft.md")]).toEqual(["pass", "ask"]);
+  });
+
   test("a broken state folder turns no stop into a pass", async () => {
     const box = busy();
     box.write(box.dirs.state, "a file in the folder's place");

@@ -1,3 +1,4 @@
+import { statOf } from "../../lib/fs/files.ts";
 import { lazy } from "../../lib/memo.ts";
 import { pathWithin } from "../../lib/paths.ts";
 import { matcherOfGlobs } from "../../lib/text/globs.ts";
@@ -76,6 +77,16 @@ const isReplacedOutside = ({ effect, path }: Target, scene: Scene): boolean =>
   !tempAround(path, scene) &&
   exists(path);
 
+const writesOneFile = (target: Target): boolean =>
+  target.effect.kind === "write" && !target.glob && !isDeep(target) && !statOf(target.path)?.isDirectory();
+
+/** Writing to named files raises no question once the timeline has a copy of each, and git is slow to start. */
+async function needsGit(targets: readonly Target[], scene: Scene): Promise<boolean> {
+  if (!targets.length) return false;
+  const paths = targets.map(({ path }) => path);
+  return !scene.who || !targets.every(writesOneFile) || isUncovered(paths, scene);
+}
+
 /** What a call's deletes, writes and discards would lose. Git is asked only if something in the project is at stake. */
 export async function lossesOf(targets: readonly Target[], scene: Scene, byShell: boolean): Promise<Losses> {
   const { analysis, project } = scene;
@@ -96,14 +107,14 @@ export async function lossesOf(targets: readonly Target[], scene: Scene, byShell
       open.push({ ...target, path: project.root, glob: false, effect: { ...effect, recursive: true } });
     if (rule === askGit) {
       // An edit shows what it replaces. For a whole file, git matters only where the timeline has no copy.
-      const replaces = effect.command.program === "Write" && (await isUncovered(path, scene));
+      const replaces = effect.command.program === "Write" && (await isUncovered([path], scene));
       if (byShell || effect.kind === "delete" || replaces) open.push(target);
     } else if (rule) {
       const found = await outsideHit(rule, target, scene);
       if (found) losses.hits.push(found);
     } else if (isReplacedOutside(target, scene)) losses.atStake.push({ effect, paths: [path] });
   }
-  for (const [target, now] of open.length
+  for (const [target, now] of (await needsGit(open, scene))
     ? await (await unsavedWork()).unsavedIn(open.map(asFolder(scene)), scene)
     : []) {
     const { effect } = target;

@@ -33,6 +33,6 @@ export async function tookOthersWork(paths: readonly string[], { moment }: RefMo
   return false;
 }
 
-/** Whether the timeline cannot save a file. */
-export const isUncovered = async (path: string, scene: Scene): Promise<boolean> =>
-  scene.who !== undefined && (await (await timeline()).uncovered(scene, [path])).length > 0;
+/** Whether the timeline cannot save one of these files. */
+export const isUncovered = async (paths: readonly string[], scene: Scene): Promise<boolean> =>
+  scene.who !== undefined && (await (await timeline()).uncovered(scene, paths)).length > 0;

@@ -6,7 +6,7 @@ import { defineFeature, type FeatureContext, type FeatureExtras, type Need, prob
 import type { BaseContext } from "../../sdk/hook.ts";
 import { isFollowed, isOn } from "./site.ts";
 import type { Told } from "./steps/calls.ts";
-import { onlyLooks } from "./steps/looks.ts";
+import { onlyLooked, willOnlyLook } from "./steps/looks.ts";
 
 // The timeline keeps an index of every file in a worktree (scan/), with its content (store/). Before a call that can
 // write, the index is brought up to date and the call is opened; whatever is then found to differ is logged as that
@@ -59,7 +59,7 @@ export default defineFeature({
     },
   },
   after: (context) =>
-    isRecorded(context) && !onlyLooks(context.call)
+    isRecorded(context) && !onlyLooked(context.session.id, context.call)
       ? calls().then(({ endCall }) => endCall(context, context.ended))
       : undefined,
   stateFiles: [
@@ -82,7 +82,8 @@ async function beforeCall(
   context: FeatureContext<"PreToolUse" | "PreSkillShellCommand"> & { outcome: Outcome },
 ): Promise<Told> {
   if (!isRecorded(context) || context.outcome.verdict === "deny" || context.outcome.verdict === "defer") return [];
-  if (!onlyLooks(context.call)) return (await calls()).beginCall(context, context.outcome.verdict === "ask");
+  if (!willOnlyLook(context.session.id, context.call))
+    return (await calls()).beginCall(context, context.outcome.verdict === "ask");
   // A hook's own process would have to load SQLite, only to find nothing.
   return context.resident ? (await calls()).closeEarlierCalls(context) : [];
 }

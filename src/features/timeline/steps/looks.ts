@@ -1,3 +1,4 @@
+import { residentCache } from "../../../lib/resident.ts";
 import type { Call } from "../../../sdk/call.ts";
 import type { SimpleCommand } from "../../../shell/types.ts";
 
@@ -30,6 +31,24 @@ export function onlyLooks(call: Call): boolean {
     !effects.some(({ kind }) => kind === "run")
   );
 }
+
+const longestKept = 20_000;
+
+const lines = residentCache<{ looks?: boolean }>("timeline.lines");
+
+const lineOf = (session: string, call: Call): { looks?: boolean } =>
+  call.kind === "shell" && call.id && call.command.length < longestKept
+    ? lines(`${session}\0${call.id}`, call.command, () => ({}))
+    : {};
+
+/** As `onlyLooks`, before a call. The answer is kept for the call's end, so that its line is not followed twice. */
+export function willOnlyLook(session: string, call: Call): boolean {
+  const looks = onlyLooks(call);
+  lineOf(session, call).looks = looks;
+  return looks;
+}
+
+export const onlyLooked = (session: string, call: Call): boolean => lineOf(session, call).looks ?? onlyLooks(call);
 
 /** Whether a call leaves a program running when it returns. */
 export const startsJob = (call: Call): boolean =>
