@@ -53,6 +53,7 @@ function commitFiles([first, ...others]: Box[], files: number): void {
   fill(join(first.project, "src"), files);
   // Packing in the background would run beside the measurement.
   const quietly = ["-c", "gc.auto=0", "-c", "maintenance.auto=false"];
+  // As big files they go into one pack, and not into a file each.
   first.git("-c", "core.bigFileThreshold=1", "add", ".");
   first.git(...quietly, "commit", "-qm", "Add files");
   for (const box of others) {
