@@ -7,7 +7,7 @@ import { type AskedCall, askedIn, folderOf, noteRecord, recordOf } from "./asked
 import { followPrompt, type HoldResult, hold } from "./hold.ts";
 import { fingerprintOf } from "./identify.ts";
 import { waitMsOf } from "./limits.ts";
-import { runOf } from "./parking.ts";
+import { isRunsSession, runOf } from "./parking.ts";
 import { keepRecord, openRecord } from "./record.ts";
 import { describeWait } from "./state.ts";
 import { whyHeld } from "./why.ts";
@@ -64,6 +64,8 @@ export async function beforeCall(
       noteRecord(call, { logged: true });
       return [defer(reason, "approvals.parked")];
     }
+    // A run whose host is gone can be picked up, so this refusal must not close the record or void its answer.
+    if (!result && isRunsSession(env, session.id)) noteRecord(call, { id: undefined });
     if (result?.how === "approved")
       keepRecord(context, { ...asked, approved: { by: result.held.decidedBy, at: Date.now() } });
     const cutShort =
