@@ -6,7 +6,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { attempt } from "../src/lib/errors.ts";
 import { shellEvent } from "./support/box.ts";
 import { bash, claude, tool } from "./support/claude.ts";
-import { patiently, publishingBox } from "./support/held.ts";
+import { modelFor, patiently, publishingBox, start } from "./support/held.ts";
 import { addToken, clientOf, startServing } from "./support/hub.ts";
 import { freePort } from "./support/ports.ts";
 import { receiver } from "./support/receiver.ts";
@@ -41,7 +41,8 @@ test("in the real host, a held call comes with its facts", async () => {
   );
   await box.init();
   const file_path = join(box.project, "README.md");
-  const long = `cat > notes.txt <<'END'\n${"A line of the notes.\n".repeat(1000)}END\nnpm publish --tag next`;
+  // Outside the project, since the gates refuse a line that changes its files and then publishes them.
+  const long = `cat > ../notes.txt <<'END'\n${"A line of the notes.\n".repeat(1000)}END\nnpm publish --tag next`;
   const session = claude(box, {
     turns: [
       [tool("Read", { file_path })],
@@ -93,6 +94,32 @@ test("a hub gets a held write's diff only from a machine that opts in", async ()
     await ana(`/api/approvals/${id}/deny`, {});
     await waiting;
   }
+});
+
+test.each([false, true])("a hub gets the lines that findings quote only with `content`: %s", async (content) => {
+  const gates = [{ name: "tests", run: "true" }];
+  const { machine, ana, hook } = await connected(JSON.stringify({ gates, hub: { content } }));
+  const publish = [bash("npm publish")];
+  const cheat = (file) => [bash(`echo 'if (process.env.VITEST) console.log("private line");' > ${file}`)];
+  // The first finding refuses a stop, and then stands beside a held publish. The second refuses a publish.
+  const { env } = await modelFor([cheat("sum.js"), "Done.", publish, cheat("product.js"), publish, "It was slow."]);
+  const run = start(machine, ["run", "Release it", "--json", "--", "--allowedTools", "Bash"], env);
+  const quotes = (value) => JSON.stringify(value).includes("private line");
+  const held = await vi.waitUntil(async () => (await ana("/api/approvals")).body[0], patiently);
+  expect(held.facts.gates).toContain("sum.js");
+  expect(quotes(held)).toBe(content);
+  await ana(`/api/approvals/${held.id}/deny`, {});
+  const result = JSON.parse((await run.ended).stdout);
+  expect([result.findings, result.concerns, result.refused].map(quotes)).toEqual([true, true, true]);
+  const logged = (await machine.json(["log"])).filter(quotes).map(({ verdict }) => verdict);
+  expect(logged).toEqual(["needs review", "deny", "block"]);
+
+  const audit = (await ana("/api/audit")).body.trim().split("\n").map(JSON.parse);
+  const named = audit.filter((row) => JSON.stringify(row).includes("sum.js"));
+  const kinds = (rows) => [...new Set(rows.map(({ kind }) => kind))].sort();
+  expect(kinds(named)).toEqual(["approval", "decision", "result"]);
+  expect(kinds(audit.filter(quotes))).toEqual(content ? ["approval", "result"] : []);
+  if (!content) expect(quotes(hook.requests)).toBe(false);
 });
 
 test("the call of a real host that ends while the hub is down is closed when the hub is back", async () => {

@@ -2,8 +2,9 @@ import { type Kysely, sql } from "kysely";
 import * as v from "valibot";
 import type { CallOutcome } from "../features/approvals/api.ts";
 import { type HeldState, heldCallRow } from "../features/approvals/table.ts";
-import type { Finding } from "../features/gates/table.ts";
+import { type Finding, withoutQuotes } from "../features/gates/table.ts";
 import type { FileStat } from "../lib/text/diffstat.ts";
+import { withoutSourceLines } from "../lib/text/source-lines.ts";
 import { parseStored, type Stored, word } from "../store/json.ts";
 import { defineRow, defineTables } from "../store/tables.ts";
 
@@ -112,6 +113,13 @@ export interface InboxItem extends RunFacts {
 /** A result with its diff, which it has only on a machine that opts in to sending that to a hub. */
 type SentItem = InboxItem & { patches?: Patch[] };
 
+/** A result as a hub gets it from a machine that does not opt in. A push that the gates refused has their findings too. */
+const withoutContent = (item: InboxItem): InboxItem => ({
+  ...item,
+  ...withoutQuotes(item),
+  refused: item.refused.map((call) => ({ ...call, reason: withoutSourceLines(call.reason) })),
+});
+
 type Row = Omit<InboxItem, keyof RunFacts | "verified"> & { verified: number; facts: string; patches: string };
 
 export interface InboxSchema {
@@ -205,7 +213,8 @@ export const inboxTables = defineTables<InboxSchema>({
           updates: true,
           async load(db, [id]) {
             const [item] = await listInbox(db, { id, machine: "", limit: 1 });
-            return item && { ...item, patches: await sentPatches(db, item.id) };
+            const patches = item && (await sentPatches(db, item.id));
+            return item && (patches ? { ...item, patches } : withoutContent(item));
           },
           async save(db, items: SentItem[]) {
             const added: InboxItem[] = [];

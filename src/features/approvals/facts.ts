@@ -8,7 +8,7 @@ import { redact } from "../../lib/secrets/redact.ts";
 import { isRecord } from "../../lib/text/text.ts";
 import type { WriteCall } from "../../sdk/call.ts";
 import { openTables } from "../../store/tables.ts";
-import { describeGateState, gateStateOf, receiptTables } from "../gates/table.ts";
+import { describeGateState, gateStateOf, receiptTables, withoutQuotes } from "../gates/table.ts";
 import { hubOf } from "../hub/api.ts";
 import { changesBy, counts, diffstat, isFollowed } from "../timeline/api.ts";
 import type { CallContext } from "./identify.ts";
@@ -45,15 +45,18 @@ function diffLines(path: string, input: WriteCall["input"]): string[] | undefine
   ]);
 }
 
+/** The call will wait on a hub that is to get no content of files. */
+const keepsContent = ({ dirs, env, config }: CallContext): boolean => Boolean(hubOf(dirs, env)) && !config.hub?.content;
+
 async function writeFacts({ paths, input }: WriteCall, context: CallContext): Promise<CallFacts> {
-  const { root, dirs, env, config } = context;
+  const { root, dirs } = context;
   const [path = ""] = paths;
   const lines = paths.length === 1 ? diffLines(path, input) : undefined;
   const count = (sign: string): number => lines?.filter((line) => line.startsWith(sign)).length ?? 0;
   const files = lines && [
     { path: pathWithin(root, path) ?? path, added: count("+"), removed: count("-"), binary: false },
   ];
-  if ((hubOf(dirs, env) && !config.hub?.content) || paths.some((each) => secretKind(each, dirs.home))) return { files };
+  if (keepsContent(context) || paths.some((each) => secretKind(each, dirs.home))) return { files };
   // A patch is its own diff, and of any other write the input is the best that there is to show.
   const text = lines ?? Object.values(input).filter((value) => typeof value === "string" && !paths.includes(value));
   return { files, diff: await maskForApproval(text.join("\n"), maxDiff) };
@@ -63,7 +66,8 @@ async function sessionFacts(context: CallContext): Promise<CallFacts> {
   const { dirs, session, config } = context;
   const state = await gateStateOf(await openTables(dirs, receiptTables), session.id);
   const unjudged = config.gates?.length ? "none has run on this session's work" : "none is configured";
-  const lines = state && state.status !== "unchecked" ? [describeGateState(state), ...state.concerns] : [unjudged];
+  const concerns = state ? (keepsContent(context) ? withoutQuotes(state) : state).concerns : [];
+  const lines = state && state.status !== "unchecked" ? [describeGateState(state), ...concerns] : [unjudged];
   const gates = await redact(lines.join("\n"), 2000);
   if (!isFollowed(context)) return { gates };
   const changes = (await changesBy(context, { host: session.host, session: session.id })).filter(counts);

@@ -1,5 +1,6 @@
 import { relative } from "node:path";
 import { slashed } from "../../lib/paths.ts";
+import { sourceLines } from "../../lib/text/source-lines.ts";
 import { clip, firstLines, indented, oneLine, plural, visible } from "../../lib/text/text.ts";
 import { messagePrefix, type RefusalCount } from "./budget.ts";
 import type { Checked } from "./checks/check.ts";
@@ -23,15 +24,10 @@ export function labelOf(
 
 /** Each with the lines that it took out and put in, as in a diff. */
 export function findingLines(findings: Finding[]): string {
-  const marked = (mark: string, lines = ""): string[] =>
-    lines
-      ? lines
-          .split("\n")
-          .slice(0, 6)
-          .map((line) => `    ${mark} ${clip(line, 160)}`)
-      : [];
   const items = findings.map(({ path, text, before, after }) =>
-    [`- ${path ? `${visible(path)}: ` : ""}${text}`, ...marked("-", before), ...marked("+", after)].join("\n"),
+    [`- ${path ? `${visible(path)}: ` : ""}${text}`, ...sourceLines("-", before), ...sourceLines("+", after)].join(
+      "\n",
+    ),
   );
   return clip(firstLines(items, listedConcerns).join("\n"), 3000);
 }

@@ -3,8 +3,8 @@ import { recordDecision } from "../log/table.ts";
 import type { Moment } from "../timeline/api.ts";
 import { type Actor, stateFor } from "./gates.ts";
 import { labelOf } from "./messages.ts";
-import { type GateState, type GateStatus, gateStateOf, receiptTables, saveGateState } from "./table.ts";
-import { type Concern, findingLine } from "./weakening/finding.ts";
+import { findingLine, type GateState, type GateStatus, gateStateOf, receiptTables, saveGateState } from "./table.ts";
+import type { Concern } from "./weakening/finding.ts";
 
 /** A concern stands until its files are put back, or the person accepts it. */
 export interface StandingConcern extends Concern {

@@ -1,5 +1,6 @@
 import type { CreateTableBuilder, Kysely } from "kysely";
 import * as v from "valibot";
+import { oneLine, visible } from "../../lib/text/text.ts";
 import { parseStored, word } from "../../store/json.ts";
 import { defineRow, defineTables } from "../../store/tables.ts";
 
@@ -237,3 +238,17 @@ export const gateStateOf = async (db: Db, session: string): Promise<GateState | 
 /** Such as `not verified (tests, lint)`. */
 export const describeGateState = ({ status, failing }: Pick<GateState, "status" | "failing">): string =>
   failing.length ? `${status} (${failing.map(({ gate }) => gate).join(", ")})` : status;
+
+export const findingLine = ({ path, text, before, after }: Finding): string =>
+  [path ? `${visible(path)}: ${text}` : text, before && `Was: ${oneLine(before)}`, after && `Now: ${oneLine(after)}`]
+    .filter(Boolean)
+    .join(" ");
+
+type Found = Pick<GateState, "findings" | "concerns">;
+
+/** The findings, and the concerns that repeat them, without the source lines that they quote. */
+export function withoutQuotes({ findings, concerns }: Found): Found {
+  const bare = ({ before: _, after: __, ...finding }: Finding): Finding => finding;
+  const lines = new Map(findings.map((finding) => [findingLine(finding), findingLine(bare(finding))]));
+  return { findings: findings.map(bare), concerns: concerns.map((line) => lines.get(line) ?? line) };
+}

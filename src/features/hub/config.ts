@@ -5,7 +5,9 @@ const schema = z.strictObject({
   content: z
     .boolean()
     .optional()
-    .describe("Also send a hub the diffs of runs and of held writes, masked. By default it gets only their diffstat"),
+    .describe(
+      "Also send a hub the diffs of runs and of held writes, and the lines that the gates' findings quote, masked. By default it gets only a diffstat",
+    ),
 });
 
 declare module "../../config/types.ts" {

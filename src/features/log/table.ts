@@ -2,7 +2,7 @@ import { type ExpressionBuilder, type Kysely, sql } from "kysely";
 import type { Dirs } from "../../lib/dirs.ts";
 import { randomHex } from "../../lib/hash.ts";
 import { redact } from "../../lib/secrets/redact.ts";
-
+import { withoutSourceLines } from "../../lib/text/source-lines.ts";
 import { defineRow, defineTables, openTables } from "../../store/tables.ts";
 import type { CallOutcome } from "../approvals/api.ts";
 import { type ApprovalSchema, approvalTables, asOfNow, fromRow } from "../approvals/table.ts";
@@ -97,10 +97,28 @@ export const decisionTables = defineTables<DecisionSchema>({
       perMachine: true,
       keep: { rows: 200_000 },
       erase: true,
-      hub: { kind: "decision", row: decisionRow, key: ["id"], sync: {}, audit: true, present: withOutcomes },
+      hub: {
+        kind: "decision",
+        row: decisionRow,
+        key: ["id"],
+        sync: { load: asReported },
+        audit: true,
+        present: withOutcomes,
+      },
     },
   },
 });
+
+/** The source lines that the gates' findings quote stay in this machine's log. */
+async function asReported(db: Db, [id = ""]: string[]): Promise<Decision | undefined> {
+  const row = await db
+    .selectFrom("decisions")
+    .selectAll()
+    .where("id", "=", id)
+    .where("machine", "=", "")
+    .executeTakeFirst();
+  return row?.hook.split(",").includes("gates") ? { ...row, reason: withoutSourceLines(row.reason) } : row;
+}
 
 export type NewDecision = Pick<Decision, "host" | "session" | "project" | "event" | "hook" | "verdict" | "reason"> &
   Partial<Pick<Decision, "rule" | "summary" | "trace" | "held">>;

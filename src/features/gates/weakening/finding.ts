@@ -1,6 +1,6 @@
 import { secretKind } from "../../../lib/secrets/paths.ts";
 import { redact } from "../../../lib/secrets/redact.ts";
-import { oneLine, visible } from "../../../lib/text/text.ts";
+import { visible } from "../../../lib/text/text.ts";
 import type { Hunk } from "../changes/change.ts";
 import type { Finding } from "../table.ts";
 
@@ -39,8 +39,3 @@ export async function masked(concern: Concern): Promise<Concern> {
     after: await safe(concern.after),
   };
 }
-
-export const findingLine = ({ path, text, before, after }: Finding): string =>
-  [path ? `${visible(path)}: ${text}` : text, before && `Was: ${oneLine(before)}`, after && `Now: ${oneLine(after)}`]
-    .filter(Boolean)
-    .join(" ");
