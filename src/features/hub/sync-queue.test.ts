@@ -60,7 +60,10 @@ test("a session is queued once however often it changes, again if it changes on 
 test("a full queue drops its oldest events but no result, and batches stay small", async () => {
   const { queue, db, decide, take } = await syncQueue();
   await addRoute(queue, "", "hub");
-  const result = resultRow();
+  const result = resultRow({
+    ...{ title: "Release", question: "", branch: "main", worktree: "", reason: "", followed: true },
+    ...{ commits: [], diffstat: [], findings: [], proof: [] },
+  });
   await addToInbox(db, result);
   await decide(...Array.from({ length: 700 }, (_, n) => ({ id: `d${n}`, reason: "x".repeat(n < 600 ? 1 : 20_000) })));
   await trimQueue(queue, 600);
