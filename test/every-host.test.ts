@@ -70,7 +70,7 @@ describe.each(Object.entries(drivers))("in the real %s", (host, { run, shell, re
   });
 
   test("an agent that never mends the check is let go after five refusals", async () => {
-    const box = await project(gate);
+    const box = await project("gates:\n  - { name: tests, run: test ! -e work.txt }\n");
     const turns = Array.from({ length: 12 }, (_, index) => [[shell(`echo ${index} > work.txt`)], "done"]).flat();
     await run(box, { turns });
 

@@ -172,7 +172,8 @@ test.each([
   await once(stranger, "listening");
 
   expect((await box.hook(destructive)).verdict).toBe("deny");
-  expect(received).toMatch(/^\w+\n$/);
+  // The daemon that the hook starts may greet the stranger too.
+  expect(received).toMatch(/^(\w+\n)+$/);
 });
 
 test("after an upgrade the hooks reach the new build's daemon, while the old one still runs", async () => {
