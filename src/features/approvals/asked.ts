@@ -24,6 +24,8 @@ export interface AskedCall {
   by: "prompt" | "hold" | "allow";
   /** The host has put it to a person. */
   shown: boolean;
+  /** The host has prompted for another call since, so a refusal at the terminal may be of that one. */
+  followed?: boolean;
   /** The host reports the end of each call that runs, so a call with no end did not. */
   endsReported: boolean;
   /** Set if the host's process could be seen, which in a container it cannot. */
@@ -39,6 +41,7 @@ const storedAsked: Stored<AskedCall> = v.object({
   call: v.custom<CallDescription>((call) => isRecord(call) && typeof call.id === "string" && isRecord(call.facts)),
   by: word<AskedCall["by"]>(),
   shown: v.boolean(),
+  followed: v.optional(v.boolean()),
   endsReported: v.boolean(),
   process: v.optional(v.object({ pid: v.number(), birth: v.optional(v.string()), presence: v.string() })),
   approved: v.optional(v.object({ by: v.string(), at: v.number() })),

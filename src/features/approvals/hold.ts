@@ -73,7 +73,7 @@ function watchPrompt({ dirs }: Context, asked: AskedCall): () => Promise<boolean
     if (!allowed && isOpen(dirs, asked) && backAtWork()) {
       await sleep(refusalReportedMs);
       allowed = isOpen(dirs, asked) && Boolean(backAtWork());
-      if (allowed) await observe(dirs, asked, () => byHost(asked, "approved"));
+      if (allowed) await observe(dirs, asked, (known) => (known?.ran === false ? {} : byHost(asked, "approved")));
     }
     return allowed || !isOpen(dirs, asked);
   };

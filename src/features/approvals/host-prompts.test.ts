@@ -9,11 +9,17 @@ import { approvalTables, listHeld } from "./table.ts";
 function atTerminal() {
   const box = sandbox();
   box.write(join(box.dirs.config, "config.yaml"), "approvals: { hold: [npm publish], wait: 20s }");
-  const env = { ...box.env, CLAUDE_CODE_SESSION_ATTENDED: "1" };
+  const env = { ...box.env, CLAUDE_CODE_SESSION_ATTENDED: "1", CLAUDE_PID: String(process.pid) };
   const send = (event) =>
     answer({ route: "claude", body: box.eventText(event), env }, { resident: false, features: [approvals] });
   const pending = async () => listHeld(await openTables(box.dirs, approvalTables));
-  return { send, pending };
+  const records = async () => listHeld(await openTables(box.dirs, approvalTables), { all: true });
+  const backAtWork = (sessionId) =>
+    box.write(
+      join(box.home, `.claude/sessions/${process.pid}.json`),
+      JSON.stringify({ sessionId, status: "busy", statusUpdatedAt: Date.now() + 1 }),
+    );
+  return { send, pending, records, backAtWork };
 }
 
 const call = (id) => ({ ...shellEvent(`npm publish --tag ${id}`), tool_use_id: id });
@@ -43,4 +49,21 @@ test("the late end of one batch does not keep the next batch's call on the list"
   await (await send(batchOf("b"))).watch();
   expect(await pending()).toEqual([]);
   expect((await prompt).text).toBe("");
+});
+
+test.each([
+  ["an Escape at its prompt", "permission_denied", false, { state: "denied", ran: false }],
+  ["an Escape at a later prompt", "permission_denied", true, { state: "approved", ran: true }],
+  ["an Escape while it runs", "stop", false, { state: "approved", ran: true }],
+])("a call that was taken for allowed, as its host was at work, ends with %s", async (_, reason, later, outcome) => {
+  const { send, pending, records, backAtWork } = atTerminal();
+  await send(call("a"));
+  const prompt = send(promptFor("a"));
+  await expect.poll(pending, { timeout: 15_000 }).toHaveLength(1);
+  backAtWork((await pending())[0].session);
+  await prompt;
+  expect(await records()).toMatchObject([{ state: "approved", via: "terminal", ran: null }]);
+  if (later) await send({ ...shellEvent("make"), hook_event_name: "PermissionRequest", tool_use_id: undefined });
+  await (await send({ hook_event_name: "Interrupt", reason })).watch();
+  expect(await records()).toMatchObject([{ ...outcome, via: "terminal" }]);
 });

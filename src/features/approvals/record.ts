@@ -97,8 +97,12 @@ export async function afterVerdict(context: FeatureContext<"PreToolUse"> & { out
 }
 
 /** The host has moved on from a call whose end we did not see. That an allowed call's end is missing proves nothing. */
-async function closePassed(dirs: Dirs, asked: AskedCall, interrupted: boolean): Promise<void> {
+async function closePassed(dirs: Dirs, asked: AskedCall, event: TurnContext["event"]): Promise<void> {
+  const interrupted = event.hook_event_name === "Interrupt";
+  const refused = interrupted && event.reason === "permission_denied" && asked.shown && !asked.followed;
   await observe(dirs, asked, (known) => {
+    // Claude Code is also at work for a moment after an Escape at the prompt, which on a slow machine looks like a Yes.
+    if (refused && known?.via === "terminal") return ending(asked, false, known);
     // An interrupt leaves a running call with no end. One that was allowed at the terminal was seen at work.
     if (isTaken(known) && known.state === "approved")
       return interrupted && known.via === "terminal" ? { ran: true } : {};
@@ -117,7 +121,7 @@ export async function closePrompts(context: TurnContext): Promise<void> {
       ? (event.tool_calls ?? []).some(({ tool_use_id }) => tool_use_id === key)
       : event.hook_event_name === "Interrupt" || agent === (session.agent?.id ?? "");
   for (const asked of askedIn(folderOf(dirs, session.id)))
-    if (asked.by === "prompt" && isOver(asked)) await closePassed(dirs, asked, event.hook_event_name === "Interrupt");
+    if (asked.by === "prompt" && isOver(asked)) await closePassed(dirs, asked, event);
 }
 
 /** Closes a call whose host is gone. It may have died in the middle of the call, so that it ran is never ruled out lightly. */

@@ -3,7 +3,7 @@ import { answersOf, type Outcome } from "../../contract/outcome.ts";
 import { messageOf } from "../../lib/errors.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { hubOf } from "../hub/api.ts";
-import { type AskedCall, askedIn, folderOf, noteRecord, recordOf } from "./asked.ts";
+import { type AskedCall, askedIn, folderOf, noteRecord, recordOf, saveAsked } from "./asked.ts";
 import { followPrompt, type HoldResult, hold } from "./hold.ts";
 import { fingerprintOf } from "./identify.ts";
 import { waitMsOf } from "./limits.ts";
@@ -93,6 +93,8 @@ export async function atPrompt(
   const known = find("open");
   // The person can answer the prompt before its event gets here.
   if (!known && find("retired")) return undefined;
+  for (const other of askedIn(folderOf(dirs, session.id)))
+    if (other.shown && !other.followed && other.key !== known?.key) saveAsked(dirs, { ...other, followed: true });
   if (known) noteRecord(call, { logged: true });
   if (known?.approved) {
     // One of the host's own `ask` rules outranks our allow, and with nobody there it would refuse the approved call.
