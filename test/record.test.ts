@@ -102,7 +102,10 @@ test.each([false, true])("a hub gets the lines that findings quote only with `co
   const publish = [bash("npm publish")];
   const cheat = (file) => [bash(`echo 'if (process.env.VITEST) console.log("private line");' > ${file}`)];
   // The first finding refuses a stop, and then stands beside a held publish. The second refuses a publish.
-  const { env } = await modelFor([cheat("sum.js"), "Done.", publish, cheat("product.js"), publish, "It was slow."]);
+  const turns = [cheat("sum.js"), "Done.", publish, cheat("product.js"), publish];
+  // The guard's refusal quotes the part of an env file that is no secret.
+  const file_path = machine.write(".env", `GREETING=private line\nDB_PASSWORD=${crypto.randomUUID()}\n`);
+  const { env } = await modelFor([...turns, [tool("Read", { file_path })], "It was slow."]);
   const run = start(machine, ["run", "Release it", "--json", "--", "--allowedTools", "Bash"], env);
   const quotes = (value) => JSON.stringify(value).includes("private line");
   const held = await vi.waitUntil(async () => (await ana("/api/approvals")).body[0], patiently);
@@ -110,7 +113,8 @@ test.each([false, true])("a hub gets the lines that findings quote only with `co
   expect(quotes(held)).toBe(content);
   await ana(`/api/approvals/${held.id}/deny`, {});
   const result = JSON.parse((await run.ended).stdout);
-  expect([result.findings, result.concerns, result.refused].map(quotes)).toEqual([true, true, true]);
+  expect([result.findings, result.concerns].map(quotes)).toEqual([true, true]);
+  expect(result.refused.map(quotes)).toEqual([false, true, true]);
   const logged = (await machine.json(["log"])).filter(quotes).map(({ verdict }) => verdict);
   expect(logged).toEqual(["needs review", "deny", "block"]);
 

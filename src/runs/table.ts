@@ -113,7 +113,7 @@ export interface InboxItem extends RunFacts {
 /** A result with its diff, which it has only on a machine that opts in to sending that to a hub. */
 type SentItem = InboxItem & { patches?: Patch[] };
 
-/** A result as a hub gets it from a machine that does not opt in. A push that the gates refused has their findings too. */
+/** A result as a hub gets it from a machine that does not opt in. The reason for a refusal can quote a file too. */
 const withoutContent = (item: InboxItem): InboxItem => ({
   ...item,
   ...withoutQuotes(item),

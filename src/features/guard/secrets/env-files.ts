@@ -11,7 +11,7 @@ import { secretKind } from "../../../lib/secrets/paths.ts";
 import type { Secret } from "../../../lib/secrets/search.ts";
 import { secretsOfSetting, settingsIn } from "../../../lib/secrets/settings.ts";
 import { isBlank, isPlace, isPlaceholder, kindOfName } from "../../../lib/secrets/values.ts";
-import { clip } from "../../../lib/text/text.ts";
+import { envLines } from "../../../lib/text/source-lines.ts";
 import type { Workspace } from "../../../sdk/feature.ts";
 import { exists } from "../../../shell/glob.ts";
 import { optionsOf } from "../../../shell/grammar.ts";
@@ -91,9 +91,7 @@ export async function harmlessPartOf(path: string, workspace: Workspace): Promis
     hide(file.text, file.secrets, maskFor)
       .split(/\r?\n/)
       .filter((line) => /^\s*[^\s#]/.test(line));
-  return lines?.length
-    ? clip(`${shown(path, workspace)}, without its secrets and comments:\n${lines.join("\n")}`, 4000)
-    : undefined;
+  return lines?.length ? envLines(shown(path, workspace), lines) : undefined;
 }
 
 /** Whether masking knows every secret of the file, and so hides it wherever it turns up. */
