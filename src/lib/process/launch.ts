@@ -38,7 +38,7 @@ export function launch(command: Runnable, cwd: string, given: Env): ChildProcess
   if (typeof command === "string") return launch({ line: command, files: [] }, cwd, env);
   if ("line" in command) {
     const shell = posixShell(env);
-    if (shell) return spawn(shell, ["-c", command.line, "sh", ...command.files], options);
+    if (shell) return spawn(shell, ["-c", command.line, shell, ...command.files], options);
     const cmd = forCmd(command.line, command.files, env);
     const args = ["/d", "/v:off", "/s", "/c", `"${cmd.line}"`];
     return spawn(windowsProgram("cmd.exe"), args, { ...options, env: cmd.env, windowsVerbatimArguments: true });
