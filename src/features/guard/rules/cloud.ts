@@ -2,10 +2,9 @@ import { optionsOf } from "../../../shell/grammar.ts";
 import { matches } from "../../../shell/match.ts";
 import { has } from "../../../shell/options.ts";
 import { commandsAfter, isUploadedBy } from "../line.ts";
-import { platformDeletes, platformOverwrites, platforms, unknownToolDestroys } from "../platforms.ts";
-import { mutationDeletes, requestDeletes } from "../requests.ts";
+import { platformDeletes, platformOverwrites, platforms } from "../platforms.ts";
 import { defineFamily } from "../rule.ts";
-import { isHeavyNoun, namesLightThing, saysItDestroys, wordsIn } from "../verbs.ts";
+import { isHeavyNoun, saysItDestroys, wordsIn } from "../verbs.ts";
 
 /** Deletes that the command's verb does not give away. */
 const deleting = [
@@ -232,138 +231,6 @@ export const cloud = defineFamily({
       instead: "Ask the user.",
       stops: ["heroku ps:scale web=0", "fly scale count 0"],
       passes: ["heroku ps:scale web=2", "fly scale count 2"],
-    },
-    {
-      id: "forge.delete",
-      verdict: "ask",
-      when: [
-        "gh|glab repo|release|issue|gist|secret|variable|project|ssh-key|gpg-key|codespace|run|label delete|delete-asset|remove",
-        "gh repo archive",
-        "gh repo deploy-key delete",
-        "gh|glab api graphql",
-        "gh repo edit --visibility",
-        "gh|glab repo transfer",
-        "gh repo sync --force",
-        "gh|glab api -X|--method=DELETE",
-        "npm|pnpm|yarn unpublish",
-        "cargo|gem yank !--undo",
-        "npm|pnpm deprecate",
-        "npm|pnpm owner|dist-tag|team|org|access|token rm|remove|destroy|revoke",
-        "cargo|gem owner -r|--remove",
-        "nuget delete",
-        "dotnet nuget delete",
-        "pod trunk delete",
-        "mix hex.publish --revert",
-        "svn delete|del|rm|remove ... *://*",
-        "p4 obliterate -y",
-      ],
-      test(command, scene) {
-        const [action, path = ""] = optionsOf(command).operands;
-        if (action !== "api") return true;
-        return path === "graphql" ? mutationDeletes(command, scene) : !namesLightThing(wordsIn(path).slice(3));
-      },
-      loses: "delete or withdraw something that other people use",
-      instead: "Ask the user.",
-      stops: [
-        "gh release delete v1.0.0 --yes",
-        "gh api -X DELETE repos/acme/app",
-        "npm unpublish app@1.0.0",
-        "gh api graphql -f query='mutation { deleteIssue(input: {issueId: 1}) { clientMutationId } }'",
-      ],
-      passes: [
-        "gh release list",
-        "gh issue create --title delete",
-        "gh api repos/acme/app",
-        "gh api -X DELETE repos/acme/app/issues/7/labels/bug",
-      ],
-    },
-    {
-      id: "forge.expose",
-      verdict: "ask",
-      when: [
-        "gh repo create --public --push|--source|-s",
-        "glab repo create --public|-P",
-        "gh gist create --public|-p",
-        "gh|glab api -f|-F|--field|--raw-field=private=false|visibility=public",
-        "npm access public",
-        "npm access set status=public",
-        "aws s3api put-bucket-acl --acl=public-*",
-        "aws rds modify-db-snapshot-attribute|modify-db-cluster-snapshot-attribute --values-to-add=all",
-        "az storage container set-permission --public-access=blob|container",
-        "mc anonymous|policy set public|download",
-        "gsutil iam|acl ch|set ... allUsers:*|public-read",
-        "gcloud storage buckets add-iam-policy-binding --member=allUsers",
-      ],
-      loses: "make private code or data public, which cannot be taken back",
-      instead: "Keep it private, and let the user publish it.",
-      stops: [
-        "gh repo create acme/app --public --source=. --push",
-        "gh api -X PATCH repos/acme/app -F private=false",
-        "aws s3api put-bucket-acl --bucket invoices --acl public-read",
-      ],
-      passes: ["gh repo create acme/app --private --source=. --push", "gh repo create acme/empty --public"],
-    },
-    {
-      id: "forge.bypass",
-      verdict: "ask",
-      when: ["gh pr merge --admin", "gh api ... */protection|*/rulesets/* -X|--method=PUT|PATCH"],
-      loses: "override the reviews and checks that protect a branch",
-      instead: "Merge with --auto, which waits for them.",
-      stops: ["gh pr merge 12 --squash --admin"],
-      passes: ["gh pr merge 12 --squash --auto"],
-    },
-    {
-      id: "http.delete",
-      verdict: "ask",
-      when: ["curl|curlie|wget|http|https|xh|xhs|invoke-restmethod|invoke-webrequest|irm|iwr"],
-      test: requestDeletes,
-      loses: "delete {something on a server}",
-      instead: "Fetch it first, and ask the user.",
-      stops: [
-        "curl -X DELETE https://api.example.com/v1/projects/7",
-        "curl -XDELETE localhost:9200/orders",
-        "curl -X POST https://search.example.com/orders/_delete_by_query -d '{}'",
-        "curl -X DELETE -e http://localhost:3000 https://api.example.com/v1/projects/7",
-        "seq 1 50 | xargs -I{} curl -X DELETE localhost:3000/todos/{}",
-        "ssh web1 curl -X DELETE localhost:3000/todos/1",
-        `curl https://api.example.com/graphql -d '{"query":"mutation Tidy($id: ID!) { gone: projectDelete(id: $id) }"}'`,
-        `jq -n '{query: "mutation { projectDelete(id: 7) }"}' | curl https://api.example.com/graphql -d @-`,
-        `python3 -c "import httpx; client = httpx.Client(base_url=base); client.delete('/v1/projects/7')"`,
-        `node -e "const options = { method: 'DELETE' }; fetch('https://api.example.com/v1/projects/7', options)"`,
-        "curl -X PUT -d null https://shop.firebaseio.com/users.json",
-        "curl https://db.example.com:8443 -d 'DROP TABLE events'",
-        `python3 -c "import requests; requests.delete('https://api.example.com/v1/projects/7')"`,
-        `python3 -c "import requests; [requests.delete(f'http://localhost:3000/todos/{n}') for n in range(50)]"`,
-        "pwsh -c 'Invoke-RestMethod -Method Delete -Uri https://api.example.com/v1/projects/7'",
-      ],
-      passes: [
-        "curl -X DELETE http://localhost:3000/todos/1",
-        "curl https://api.example.com/v1/projects/7",
-        "curl https://example.com/docs/delete-project",
-        "curl -X POST https://example.com/api/cache/purge",
-        `curl https://api.example.com/graphql -d '{"query":"mutation { createProject(name: \\"deleteVolume\\") { deletedAt } }"}'`,
-        `node -e "fetch('http://localhost:3000/todos/1', { method: 'DELETE' })"`,
-        `node -e "const seen = new Map(); seen.delete('a')"`,
-      ],
-    },
-    {
-      id: "mcp.destroy",
-      verdict: "ask",
-      loses: "destroy something on a service, going by the tool's name or its arguments",
-      instead: "Look at it first, and ask the user.",
-      stops: [],
-      passes: [],
-    },
-    {
-      id: "cloud.other-tools",
-      verdict: "ask",
-      when: ["**"],
-      fallback: true,
-      test: unknownToolDestroys,
-      loses: "destroy something that holds data, going by its words",
-      instead: "Look at it first, and ask the user.",
-      stops: ["acmectl cluster delete prod", "acme apps:destroy shop", "acme drop database shop", "acme destroy --yes"],
-      passes: ["acme cluster list", "todo delete 3", "acme cache purge --all", "./acme project delete demo"],
     },
   ],
 });

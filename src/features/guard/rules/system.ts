@@ -1,10 +1,8 @@
 import { optionsOf } from "../../../shell/grammar.ts";
-import type { SimpleCommand } from "../../../shell/types.ts";
 import { isKnown } from "../../../shell/unknown.ts";
 import { commandsAfter, commandsBefore, fileText } from "../line.ts";
 import { defineFamily } from "../rule.ts";
 
-const onDevice = ({ args }: SimpleCommand): boolean => args.some((arg) => /^\/dev\/|^⟦/.test(arg));
 const essential =
   "sshd|ssh|systemd|init|launchd|dbus|docker|dockerd|containerd|kubelet|networking|NetworkManager|systemd-*|firewalld|ufw|auditd";
 const services = `${essential}|postgres*|mysql*|mariadb*|mongod*|nginx*|apache2|httpd|ssh*.service|docker.service`;
@@ -12,110 +10,6 @@ const services = `${essential}|postgres*|mysql*|mariadb*|mongod*|nginx*|apache2|
 export const system = defineFamily({
   title: "System",
   rules: [
-    {
-      id: "system.overwrite-disk",
-      verdict: "deny",
-      loses: "overwrite {a disk}, and all that is on it",
-      instead: "Write to an image file instead.",
-      stops: [
-        "dd if=image.iso of=/dev/sdb bs=4M",
-        "cat /dev/zero > /dev/nvme0n1",
-        "echo x | sudo tee /dev/vda",
-        "shred -n 1 /dev/sda",
-        "dd if=image.iso of=/dev/$NAME",
-        'dd if=image.iso of="$DEVICE"',
-      ],
-      passes: ["dd if=/dev/zero of=blank.img bs=1M count=10", "dd if=/dev/sda of=/dev/null count=1"],
-    },
-    {
-      id: "system.format-disk",
-      verdict: "deny",
-      when: [
-        "mkfs|mkfs.*|mkswap|mkdosfs|mkntfs|newfs|newfs_hfs|newfs_apfs|blkdiscard",
-        "mke2fs !-n",
-        "wipefs -a|--all|-o|--offset !-n|--no-act",
-        "sgdisk -Z|-z|--zap|--zap-all|-o|--clear|-d|--delete",
-        "cryptsetup luksFormat|erase|luksErase",
-        "badblocks -w",
-        "nvme format|sanitize",
-        "hdparm --security-erase|--security-erase-enhanced",
-        "diskutil erase*|zeroDisk|randomDisk|secureErase|partitionDisk|reformat",
-        "format-volume|clear-disk|format",
-      ],
-      test: (command) =>
-        (onDevice(command) && !(/^mkfs\.ext/.test(command.program) && command.args.includes("-n"))) ||
-        /^(diskutil|format-volume|clear-disk)$/.test(command.program) ||
-        /^\/?[a-z]:$/i.test(command.args[0] ?? ""),
-      loses: "erase a disk or a partition",
-      instead: "Leave this to the user.",
-      stops: [
-        "mkfs.btrfs -f /dev/sdc",
-        "mkfs.vfat -n DATA /dev/sdb1",
-        "wipefs -a /dev/sdb",
-        "diskutil eraseDisk APFS Empty disk2",
-        "cryptsetup luksFormat /dev/sdb1",
-      ],
-      passes: ["mkfs.ext4 blank.img", "wipefs /dev/sdb", "diskutil list", "mkfs.ext4 -V"],
-    },
-    {
-      id: "system.volumes",
-      verdict: "ask",
-      when: [
-        "fdisk|gdisk|cfdisk|sfdisk /dev/* !-l|--list|-d|--dump|-J|--json|-s",
-        "parted ... rm|mklabel|mktable|mkpart|resizepart",
-        "lvremove|vgremove|pvremove|lvreduce|pvcreate !-t|--test",
-        "lvm lvremove|vgremove|pvremove",
-        "zfs|zpool destroy|rollback|labelclear !-n",
-        "btrfs sub*|device del*|remove",
-        "mdadm --zero-superblock|--stop|-S|--create|-C|--fail|--remove",
-        "cryptsetup luksKillSlot|luksRemoveKey",
-        "dmsetup remove|remove_all",
-        "diskutil apfs delete*|erase*",
-        "tmutil delete*",
-        "vssadmin|wbadmin delete",
-        "remove-partition|initialize-disk|diskpart",
-        "virsh undefine|vol-delete|vol-wipe|pool-delete",
-        "vboxmanage unregistervm --delete",
-        "wsl --unregister",
-        "timeshift --delete|--delete-all|--restore",
-        "snapper ... delete|rollback|undochange",
-        "asr restore --erase",
-        "nwipe",
-        "efibootmgr -B|--delete-bootnum",
-        "sfdisk --delete",
-        "virsh destroy|snapshot-delete|snapshot-revert",
-      ],
-      loses: "remove or rewrite a partition, a volume or a backup",
-      instead: "Show the layout first, and ask the user.",
-      stops: [
-        "parted -s /dev/sda mklabel gpt",
-        "lvremove -f vg0/data",
-        "zfs destroy -r tank/home",
-        "echo w | fdisk /dev/sda",
-      ],
-      passes: ["fdisk -l /dev/sda", "parted /dev/sda print", "zfs destroy -nv tank/old", "lsblk"],
-    },
-    {
-      id: "system.wipe-device",
-      verdict: "ask",
-      when: [
-        "fastboot -w",
-        "fastboot erase|format|format:*",
-        "fastboot flashing|oem unlock|lock",
-        "adb ... recovery --wipe_data",
-        "adb ... *MASTER_CLEAR*|*FACTORY_RESET*",
-        "idevicerestore -e|--erase",
-        "cfgutil erase|restore",
-        "flashrom -E|--erase|-w|--write",
-        "espefuse|espefuse.py ... burn*",
-        "ipmitool ... power off|cycle|reset",
-        "systemreset|startosinstall",
-      ],
-      loses: "wipe or cut off an attached device",
-      instead: "Leave this to the user.",
-      stops: ["fastboot -w", "fastboot erase userdata"],
-      passes: ["fastboot devices", "adb install app.apk"],
-    },
     {
       id: "system.files",
       verdict: "ask",
