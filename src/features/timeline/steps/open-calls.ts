@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import { within } from "../../../lib/paths.ts";
 import { isRunning } from "../../../lib/process/process.ts";
 import { pathFits } from "../../../lib/text/wildcards.ts";
+import type { StepRow } from "../store/changes.ts";
 import { beside, type Store } from "../store/database.ts";
 
 /** What a call may change. */
@@ -20,17 +21,10 @@ export interface Reach {
 }
 
 /** A call that has not been seen to end, a job that one left running, or an undo. */
-export interface OpenCall {
-  id: number;
+export interface OpenCall
+  extends Pick<StepRow, "id" | "at" | "root" | "label" | "host" | "session" | "agent" | "turn"> {
   kind: "call" | "job" | "undo";
   call_key: string;
-  at: number;
-  root: string;
-  label: string;
-  host: string | null;
-  session: string | null;
-  agent: string | null;
-  turn: number | null;
   pid: number | null;
   /** Less likely to be at work: a job whose turn has ended, or a call that the person was asked about. */
   resting: number;
