@@ -1,4 +1,4 @@
-import { holdCall } from "../../src/features/approvals/table.ts";
+import { holdCall } from "../../src/features/approvals/transitions.ts";
 import { upsertSessions } from "../../src/features/status/table.ts";
 import { addToInbox } from "../../src/runs/table.ts";
 import { decisionRow, newCall, receiptRow, resultRow, scoreRow, sessionRow } from "./rows.ts";

@@ -9,7 +9,8 @@ import { commandLineOf } from "../../lib/process/ancestry.ts";
 import { shellCall } from "../../sdk/call.ts";
 import { openTables } from "../../store/tables.ts";
 import { maskForApproval } from "./mask.ts";
-import { approvalTables, decideHeld } from "./table.ts";
+import { approvalTables } from "./table.ts";
+import { decideHeld } from "./transitions.ts";
 import { toolSends, whyHeld } from "./why.ts";
 
 const holding = "approvals: { hold: [npm publish] }\n";

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Kysely } from "kysely";
-import { type ApprovalSchema, decideHeld, getHeld, type HeldCall, isLocalWay, type Ruling } from "./table.ts";
+import { type ApprovalSchema, getHeld, type HeldCall, isLocalWay } from "./table.ts";
+import { decideHeld, type Ruling } from "./transitions.ts";
 
 /** Long enough for a machine to see its prompt close, and for its hub to hear of that. */
 const confirmMs = 3000;

@@ -10,7 +10,8 @@ import { openPostgres } from "../../server/db/postgres.ts";
 import { migrate } from "../../store/migrate.ts";
 import { openSqlite } from "../../store/sqlite.ts";
 import { readLink, redeemLink, signLink } from "./links.ts";
-import { approvalTables, consumeHeld, decideHeld, getHeld, holdCall, listHeld, withdrawHeld } from "./table.ts";
+import { approvalTables, getHeld, listHeld } from "./table.ts";
+import { consumeHeld, decideHeld, holdCall, withdrawHeld } from "./transitions.ts";
 
 const engines = {
   async sqlite() {

@@ -6,7 +6,8 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { hasPostgres, onPostgres, startPostgres } from "../../../test/support/postgres.ts";
 import { decisionRow, newCall, receiptRow, resultRow, scoreRow, sessionRow } from "../../../test/support/rows.ts";
 import { redeemLink, signLink } from "../../features/approvals/links.ts";
-import { consumeHeld, decideHeld, getHeld, holdCall, listHeld, withdrawHeld } from "../../features/approvals/table.ts";
+import { getHeld, listHeld } from "../../features/approvals/table.ts";
+import { consumeHeld, decideHeld, holdCall, withdrawHeld } from "../../features/approvals/transitions.ts";
 import { addReceipt, listReceipts } from "../../features/gates/table.ts";
 import { dayChart } from "../../features/load/table.ts";
 import { listDecisions } from "../../features/log/table.ts";

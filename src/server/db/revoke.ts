@@ -1,6 +1,6 @@
 import { voidLinks } from "../../features/approvals/links.ts";
 import { heldTopic } from "../../features/approvals/notices.ts";
-import { withdrawHeld } from "../../features/approvals/table.ts";
+import { withdrawHeld } from "../../features/approvals/transitions.ts";
 import { withdraw } from "../../features/notify/table.ts";
 import { type HubDb, inTransaction } from "./hub.ts";
 import { revokeToken } from "./tokens.ts";

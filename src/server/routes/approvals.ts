@@ -2,14 +2,8 @@ import { z } from "zod";
 import { heldTopic } from "../../features/approvals/notices.ts";
 import { rule } from "../../features/approvals/rule.ts";
 import { describeTooLate } from "../../features/approvals/state.ts";
-import {
-  consumeHeld,
-  getHeld,
-  type HeldCall,
-  holdCall,
-  listHeld,
-  withdrawHeld,
-} from "../../features/approvals/table.ts";
+import { getHeld, type HeldCall, listHeld } from "../../features/approvals/table.ts";
+import { consumeHeld, holdCall, withdrawHeld } from "../../features/approvals/transitions.ts";
 import { roles } from "../../features/hub/api.ts";
 import { withdraw } from "../../features/notify/table.ts";
 import { longPoll } from "../changes.ts";

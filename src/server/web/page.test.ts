@@ -8,7 +8,8 @@ import { modelFor, patiently, publishingBox, start } from "../../../test/support
 import { addToken, startServing } from "../../../test/support/hub.ts";
 import { freePort } from "../../../test/support/ports.ts";
 import { decisionRow, newCall, receiptRow, resultRow, sessionRow } from "../../../test/support/rows.ts";
-import { decideHeld, getHeld, holdCall } from "../../features/approvals/table.ts";
+import { getHeld } from "../../features/approvals/table.ts";
+import { decideHeld, holdCall } from "../../features/approvals/transitions.ts";
 import { upsertSessions } from "../../features/status/table.ts";
 import { unfinishedRuns } from "../../runs/record.ts";
 import { addToInbox } from "../../runs/table.ts";

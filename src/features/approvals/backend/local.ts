@@ -3,7 +3,8 @@ import { logFailure } from "../../../lib/log.ts";
 import { lazy } from "../../../lib/memo.ts";
 import { openTables } from "../../../store/tables.ts";
 import { rule } from "../rule.ts";
-import { approvalTables, consumeHeld, getHeld, type HeldCall, holdCall, listHeld, withdrawHeld } from "../table.ts";
+import { approvalTables, getHeld, type HeldCall, listHeld } from "../table.ts";
+import { consumeHeld, holdCall, withdrawHeld } from "../transitions.ts";
 import type { ApprovalBackend, BackendOptions } from "./types.ts";
 
 /** An answer can come from any process, and SQLite has no way to say so. */

@@ -1,6 +1,7 @@
 import type { Config } from "../../../config/types.ts";
 import { type Dirs, dirsOf, type Env } from "../../../lib/dirs.ts";
-import type { HeldCall, HeldFilter, NewHeldCall, Ruling } from "../table.ts";
+import type { HeldCall, HeldFilter, NewHeldCall } from "../table.ts";
+import type { Ruling } from "../transitions.ts";
 
 /** The part of a workspace that decides where calls are held, and who hears of them. */
 export interface BackendOptions {
