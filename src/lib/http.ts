@@ -2,6 +2,7 @@
 // because `fetch` is slow to load and would cost the daemon a third more memory.
 import type { IncomingMessage } from "node:http";
 import { text } from "node:stream/consumers";
+import { Failure } from "./errors.ts";
 import { withTimeout } from "./timeout.ts";
 
 export interface HttpOptions {
@@ -19,6 +20,16 @@ export interface HttpResponse {
   ok: boolean;
   status: number;
   body: string;
+}
+
+/** A server's answer that is no success. */
+export class StatusFailure extends Failure {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
 }
 
 /** Hands the response to `read` as a stream, and drops whatever that leaves unread. */

@@ -10,6 +10,10 @@ import { freePort } from "./ports.ts";
 
 const program = findProgram("ntfy", process.env);
 
+/** ntfy mixes up the users of requests that overlap and come from one address, so the phone has an address of its own. */
+const phone = "192.0.2.1";
+const fromPhone = { "x-forwarded-for": phone };
+
 /** A test that needs the ntfy server. Where that is missing, it is skipped and says so. */
 export const ntfyTest = (name, body) =>
   test(name, (context) => (program ? body() : context.skip("the ntfy server is not installed (.ci/run installs it)")));
@@ -20,10 +24,10 @@ export async function ntfyServer({ locked = false, dailyLimit = 0 } = {}) {
   const listen = `127.0.0.1:${await freePort()}`;
   const config = join(folder, "server.yml");
   const access = locked && { "auth-file": join(folder, "auth.db"), "auth-default-access": "deny-all" };
-  const settings = { "listen-http": listen, "cache-file": join(folder, "cache.db"), ...access };
+  const settings = { "listen-http": listen, "cache-file": join(folder, "cache.db"), "behind-proxy": true, ...access };
   const limits = dailyLimit
     ? { "visitor-message-daily-limit": dailyLimit, "visitor-request-limit-burst": 1000 }
-    : { "visitor-request-limit-exempt-hosts": "127.0.0.1" };
+    : { "visitor-request-limit-exempt-hosts": `127.0.0.1,${phone}` };
   writeFileSync(config, JSON.stringify({ ...settings, ...limits }));
   const env = { HOME: folder, NTFY_CONFIG_FILE: config, NTFY_PASSWORD: "only-for-this-test" };
   let child: ChildProcess;
@@ -48,7 +52,8 @@ export async function ntfyServer({ locked = false, dailyLimit = 0 } = {}) {
   const url = `http://${listen}/agents`;
   /** What a subscriber to the topic has been sent so far. */
   const messages = async () => {
-    const response = await fetch(`${url}/json?poll=1`, { headers: token ? { authorization: `Bearer ${token}` } : {} });
+    const headers = { ...fromPhone, ...(token && { authorization: `Bearer ${token}` }) };
+    const response = await fetch(`${url}/json?poll=1`, { headers });
     const lines = (await response.text()).split("\n").filter(Boolean);
     return lines.map((line) => JSON.parse(line));
   };
@@ -68,5 +73,5 @@ export async function ntfyServer({ locked = false, dailyLimit = 0 } = {}) {
 /** Does what the phone's app does when a notification's button is tapped. */
 export function tap(message, label) {
   const { url, method, headers, body } = message.actions.find((action) => action.label === label);
-  return fetch(url, { method, headers, body });
+  return fetch(url, { method, headers: { ...fromPhone, ...headers }, body });
 }

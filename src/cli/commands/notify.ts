@@ -35,16 +35,18 @@ async function tryChannels({ json }: { json?: boolean }): Promise<void> {
     title: "Tenterhook",
     body: "Notifications reach you here.",
   } as const;
-  const tried = destinations.map((destination) =>
+  const sending = destinations.map((destination) =>
     send(destination, message).then(
       (): Check => ({ name: destination.label, status: "ok", message: "Sent." }),
       (error: unknown): Check => ({ name: destination.label, status: "error", message: messageOf(error) }),
     ),
   );
+  // Before the tap: ntfy could take one that overlaps a request with a token for that user's, and let it through.
+  const sent = await Promise.all(sending);
   const unusable = problems.map((problem): Check => ({ name: "config", status: "error", message: problem }));
   const url = config.approvals?.url;
   const wayBack = url ? [await checkLinks(url)] : await checkButtons(destinations, { tap: true });
-  const checks = [...(await Promise.all(tried)), ...wayBack, ...unusable];
+  const checks = [...sent, ...wayBack, ...unusable];
   (json ? printJson : printChecks)(checks);
   if (checks.some(({ status }) => status !== "ok")) process.exitCode = 1;
 }

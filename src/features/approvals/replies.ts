@@ -1,12 +1,13 @@
+import type { IncomingMessage } from "node:http";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Kysely } from "kysely";
 import { Failure, messageOf } from "../../lib/errors.ts";
 import { randomHex } from "../../lib/hash.ts";
-import { request, streamRequest } from "../../lib/http.ts";
+import { request, StatusFailure, streamRequest } from "../../lib/http.ts";
 import { backoffMs } from "../../lib/retry.ts";
 import type { Check } from "../../sdk/feature.ts";
-import type { Destination } from "../notify/api.ts";
+import { type Destination, retryForbidden } from "../notify/api.ts";
 import { redeemLink } from "./links.ts";
 import type { ApprovalSchema, HeldCall } from "./table.ts";
 
@@ -25,7 +26,7 @@ export function replyTopic(topicUrl: string): URL {
 }
 
 /** The server does not let us read the reply topic, so no tap will arrive until its access is changed. */
-export class RepliesLocked extends Failure {}
+export class RepliesLocked extends StatusFailure {}
 
 const withButtons = (destinations: readonly Destination[]): WithButtons[] =>
   destinations.filter(
@@ -45,16 +46,20 @@ async function readReplies(
   url.searchParams.set("since", "all");
   if (once) url.searchParams.set("poll", "1");
   const headers = token ? { authorization: `Bearer ${token}` } : undefined;
-  await streamRequest(url, { headers, signal, idleMs: once ? 10_000 : silenceMs }, async (response) => {
+  const read = async (response: IncomingMessage): Promise<void> => {
     const { statusCode = 0 } = response;
     if (statusCode === 401 || statusCode === 403)
-      throw new RepliesLocked(`ntfy answers ${statusCode} to the reader of the reply topic, so no tap can arrive`);
+      throw new RepliesLocked(
+        statusCode,
+        `ntfy answers ${statusCode} to the reader of the reply topic, so no tap can arrive`,
+      );
     if (statusCode >= 300) throw new Failure(`ntfy answers ${statusCode} to the reader of the reply topic`);
     for await (const line of createInterface(response)) {
       const { message } = JSON.parse(line);
       if (typeof message === "string") await take(message);
     }
-  });
+  };
+  await retryForbidden(() => streamRequest(url, { headers, signal, idleMs: once ? 10_000 : silenceMs }, read));
 }
 
 interface ReplyListeners {
@@ -90,8 +95,10 @@ export async function followReplies(
 async function tapAndRead(channel: Ntfy): Promise<void> {
   const { origin, pathname } = replyTopic(channel.ntfy);
   const word = `test-${randomHex(8)}`;
-  const { ok, status } = await request(`${origin}${pathname}?message=${word}`, { body: "", timeoutMs: 10_000 });
-  if (!ok) throw new Failure(`ntfy answers ${status} to a tap`);
+  await retryForbidden(async () => {
+    const { ok, status } = await request(`${origin}${pathname}?message=${word}`, { body: "", timeoutMs: 10_000 });
+    if (!ok) throw new StatusFailure(status, `ntfy answers ${status} to a tap`);
+  });
   let arrived = false;
   for (let tries = 0; !arrived; tries++) {
     if (tries === 10) throw new Failure("ntfy took a tap, and did not pass it on");

@@ -1,6 +1,7 @@
 import type * as Queue from "./queue.ts";
 
 export { type Channel, type Destination, definitionOf, destinationsOf } from "./channel.ts";
+export { retryForbidden } from "./channels/ntfy.ts";
 export type { Notice } from "./notice.ts";
 
 export const notify: typeof Queue.notify = async (...args) => (await import("./queue.ts")).notify(...args);

@@ -61,6 +61,20 @@ ntfyTest("routine notices leave the rest of a day's allowance to results and hel
   expect(titles.join(" ")).toBe("done done done done done done result result held held");
 });
 
+test("a 403 from ntfy counts only if it stays", async () => {
+  const [box, mixedUp, locked] = [sandbox(), await receiver((n) => (n < 4 ? 403 : 200)), await receiver(() => 403)];
+  for (const { url } of [mixedUp, locked]) await queue(box, { ntfy: url });
+  await flush(box.dirs);
+  const rows = await (await openTables(box.dirs, outboxTables))
+    .selectFrom("outbox")
+    .select(["state", "error"])
+    .execute();
+  expect(rows).toEqual([
+    { state: "sent", error: "" },
+    { state: "pending", error: "it answered 403 Forbidden" },
+  ]);
+});
+
 test("a failed delivery is tried again later, under the same id, until it arrives", async () => {
   const [box, hook] = [sandbox(), await receiver((count) => (count < 3 ? 503 : 200))];
   await queue(box, { webhook: hook.url, headers: { Authorization: "Bearer $KEY" } }, {}, { KEY: "k$1" });

@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import { codeOf, Failure, messageOf } from "../../lib/errors.ts";
+import { codeOf, messageOf } from "../../lib/errors.ts";
 import { shortHash } from "../../lib/hash.ts";
-import { streamRequest } from "../../lib/http.ts";
+import { StatusFailure, streamRequest } from "../../lib/http.ts";
 import { redact } from "../../lib/secrets/redact.ts";
 import { oneLine } from "../../lib/text/text.ts";
 import { parseStored, type Stored, word } from "../../store/json.ts";
@@ -41,7 +41,7 @@ export async function enqueue(
 
 async function postJson(url: URL | string, value: unknown, headers?: Record<string, string>): Promise<void> {
   await streamRequest(url, { headers, body: JSON.stringify(value), timeoutMs }, ({ statusCode = 0, statusMessage }) => {
-    if (statusCode >= 300) throw new Failure(`it answered ${statusCode} ${statusMessage}`);
+    if (statusCode >= 300) throw new StatusFailure(statusCode, `it answered ${statusCode} ${statusMessage}`);
   });
 }
 

@@ -22,6 +22,20 @@ const publicLimit = 250;
 const headersFor = (token: string | undefined): Record<string, string> =>
   token ? { authorization: `Bearer ${token}` } : {};
 
+/**
+ * ntfy keeps one current user for each address, and every request resets it. So of two requests that overlap, one can be
+ * judged as the other's sender or as nobody, and get a 403 that it does not deserve. One that stays is real.
+ */
+export async function retryForbidden<T>(ask: () => Promise<T>): Promise<T> {
+  const [{ StatusFailure }, { retry }] = await Promise.all([
+    import("../../../lib/http.ts"),
+    import("../../../lib/retry.ts"),
+  ]);
+  let refusals = 0;
+  const when = (error: unknown): boolean => error instanceof StatusFailure && error.status === 403 && ++refusals < 4;
+  return retry(ask, { when, forMs: Number.POSITIVE_INFINITY });
+}
+
 export default defineChannel({
   key: "ntfy",
   schema: ({ z, address }) => ({
@@ -62,6 +76,6 @@ export default defineChannel({
     });
     // Past 4,096 bytes a server refuses the message, or makes it an attachment.
     const message = shortenedUntil(body || title, (text) => Buffer.byteLength(JSON.stringify(payload(text))) < 4000);
-    return postJson(url, payload(message), headersFor(token));
+    return retryForbidden(() => postJson(url, payload(message), headersFor(token)));
   },
 });
