@@ -1,11 +1,14 @@
 // A FUSE file system that treats names as macOS's does: letter case and the form of accents are kept, and ignored.
-// It passes everything on to a folder. Usage: caseless FOLDER MOUNTPOINT. It runs until it is ended.
+// Files lie in an empty folder under their folded names, and their spellings are kept in memory.
+// Usage: caseless FOLDER MOUNTPOINT. It runs until it is ended.
 #define FUSE_USE_VERSION 31
 #define _GNU_SOURCE
 #include <dirent.h>
 #include <errno.h>
 #include <fuse.h>
 #include <limits.h>
+#include <pthread.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,55 +16,72 @@
 #include <unistd.h>
 #include <utf8proc.h>
 
-static char *folded(const char *name) {
-  utf8proc_uint8_t *out = NULL;
-  utf8proc_option_t options = UTF8PROC_NULLTERM | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD;
-  return utf8proc_map((const utf8proc_uint8_t *)name, 0, &out, options) < 0 ? strdup(name) : (char *)out;
-}
+// Folding can make a path three times as long.
+#define ROOM (4 * PATH_MAX)
 
-// Appends to `found`, which is a folder, the name under which that folder has `name`, or else `name` itself.
-static void append(char *found, const char *name) {
-  struct stat stats;
-  char *end = found + strlen(found);
-  size_t room = 2 * PATH_MAX - (end - found);
-  snprintf(end, room, "/%s", name);
-  if (lstat(found, &stats) == 0) return;
-  *end = 0;
-  DIR *folder = opendir(found);
-  snprintf(end, room, "/%s", name);
-  if (!folder) return;
-  char *wanted = folded(name);
-  for (struct dirent *entry; (entry = readdir(folder));) {
-    char *other = folded(entry->d_name);
-    if (strcmp(wanted, other) == 0) snprintf(end, room, "/%s", entry->d_name);
-    free(other);
+static char *fold(const char *path, char *folded) {
+  char *end = stpcpy(folded, ".");
+  for (const char *name = path; *name;) {
+    size_t length = strchrnul(name + 1, '/') - name;
+    utf8proc_uint8_t *out = NULL;
+    int isText = utf8proc_map((const utf8proc_uint8_t *)name, length, &out, UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD) >= 0;
+    end = isText ? stpcpy(end, (char *)out) : mempcpy(end, name, length);
+    free(out);
+    name += length;
   }
-  free(wanted);
-  closedir(folder);
+  *end = 0;
+  return folded;
 }
 
-static char *find(const char *path, char *found) {
-  struct stat stats;
-  snprintf(found, PATH_MAX, ".%s", path);
-  if (lstat(found, &stats) == 0) return found;
-  char *names = strdup(path), *rest = NULL;
-  strcpy(found, ".");
-  for (char *name = strtok_r(names, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) append(found, name);
-  free(names);
+#define AT(path) fold(path, (char[ROOM]){0})
+
+typedef struct {
+  ino_t folder;
+  char folded[NAME_MAX + 1], spelt[NAME_MAX + 1];
+} Spelling;
+
+static void *spellings;
+static pthread_mutex_t spellings_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static int compare(const void *one, const void *other) {
+  const Spelling *a = one, *b = other;
+  return a->folder == b->folder ? strcmp(a->folded, b->folded) : a->folder < b->folder ? -1 : 1;
+}
+
+// Call it with the lock held.
+static Spelling *spelling_of(ino_t folder, const char *folded) {
+  Spelling *fresh = calloc(1, sizeof *fresh);
+  fresh->folder = folder;
+  snprintf(fresh->folded, sizeof fresh->folded, "%s", folded);
+  strcpy(fresh->spelt, fresh->folded);
+  Spelling *found = *(Spelling **)tsearch(fresh, &spellings, compare);
+  if (found != fresh) free(fresh);
   return found;
 }
 
-#define AT(path) find(path, (char[2 * PATH_MAX]){0})
+// Passes on the result of making an entry, and keeps the spelling of one that was made.
+static int made(const char *path, long value) {
+  if (value < 0) return -errno;
+  char *folder = AT(path), *slash = strrchr(folder, '/');
+  struct stat stats;
+  *slash = 0;
+  if (stat(folder, &stats) != 0) return value;
+  pthread_mutex_lock(&spellings_lock);
+  snprintf(spelling_of(stats.st_ino, slash + 1)->spelt, NAME_MAX + 1, "%s", strrchr(path, '/') + 1);
+  pthread_mutex_unlock(&spellings_lock);
+  return value;
+}
+
 typedef struct fuse_file_info File;
 static int result(long value) { return value < 0 ? -errno : value; }
 
 static int on_getattr(const char *p, struct stat *s, File *f) { return result(f ? fstat(f->fh, s) : lstat(AT(p), s)); }
-static int on_mknod(const char *p, mode_t mode, dev_t device) { return result(mknod(AT(p), mode, device)); }
-static int on_mkdir(const char *p, mode_t mode) { return result(mkdir(AT(p), mode)); }
+static int on_mknod(const char *p, mode_t mode, dev_t device) { return made(p, mknod(AT(p), mode, device)); }
+static int on_mkdir(const char *p, mode_t mode) { return made(p, mkdir(AT(p), mode)); }
 static int on_unlink(const char *p) { return result(unlink(AT(p))); }
 static int on_rmdir(const char *p) { return result(rmdir(AT(p))); }
-static int on_symlink(const char *target, const char *p) { return result(symlink(target, AT(p))); }
-static int on_link(const char *from, const char *to) { return result(link(AT(from), AT(to))); }
+static int on_symlink(const char *target, const char *p) { return made(p, symlink(target, AT(p))); }
+static int on_link(const char *from, const char *to) { return made(to, link(AT(from), AT(to))); }
 static int on_chmod(const char *p, mode_t mode, File *f) { return result(f ? fchmod(f->fh, mode) : chmod(AT(p), mode)); }
 static int on_chown(const char *p, uid_t u, gid_t g, File *f) { return result(f ? fchown(f->fh, u, g) : lchown(AT(p), u, g)); }
 static int on_truncate(const char *p, off_t n, File *f) { return result(f ? ftruncate(f->fh, n) : truncate(AT(p), n)); }
@@ -80,27 +100,30 @@ static int on_readlink(const char *p, char *target, size_t size) {
   return length < 0 ? length : 0;
 }
 
-static int on_create(const char *p, mode_t mode, File *f) {
-  int descriptor = result(open(AT(p), f->flags, mode));
+static int opened(int descriptor, File *f) {
   f->fh = descriptor;
   return descriptor < 0 ? descriptor : 0;
 }
 
-static int on_open(const char *p, File *f) { return on_create(p, 0, f); }
+// The kernel asks for `create` only where it found no entry.
+static int on_create(const char *p, mode_t mode, File *f) { return opened(made(p, open(AT(p), f->flags, mode)), f); }
+static int on_open(const char *p, File *f) { return opened(result(open(AT(p), f->flags)), f); }
 
-// A rename onto another spelling of the same name changes the spelling.
 static int on_rename(const char *from, const char *to, unsigned flags) {
-  char *source = AT(from), *target = AT(to);
-  if (strcmp(source, target) == 0) strcpy(strrchr(target, '/'), strrchr(to, '/'));
-  return result(renameat2(AT_FDCWD, source, AT_FDCWD, target, flags));
+  return made(to, renameat2(AT_FDCWD, AT(from), AT_FDCWD, AT(to), flags));
 }
 
 static int on_readdir(const char *p, void *to, fuse_fill_dir_t fill, off_t at, File *f, enum fuse_readdir_flags flags) {
-  DIR *folder = fdopendir(dup(f->fh));
+  struct stat stats;
+  DIR *folder = fstat(f->fh, &stats) == 0 ? fdopendir(dup(f->fh)) : NULL;
   if (!folder) return -errno;
   rewinddir(folder);
-  for (struct dirent *entry; (entry = readdir(folder));)
-    fill(to, entry->d_name, &(struct stat){.st_ino = entry->d_ino, .st_mode = DTTOIF(entry->d_type)}, 0, 0);
+  pthread_mutex_lock(&spellings_lock);
+  for (struct dirent *entry; (entry = readdir(folder));) {
+    struct stat listed = {.st_ino = entry->d_ino, .st_mode = DTTOIF(entry->d_type)};
+    fill(to, spelling_of(stats.st_ino, entry->d_name)->spelt, &listed, 0, 0);
+  }
+  pthread_mutex_unlock(&spellings_lock);
   return closedir(folder);
 }
 

@@ -6,6 +6,7 @@ import type { Env } from "../lib/dirs.ts";
 import { attempt, Failure } from "../lib/errors.ts";
 import { statOf, writeAtomic } from "../lib/fs/files.ts";
 import { isWindows } from "../lib/paths.ts";
+import { interrupt } from "../lib/process/launch.ts";
 import { findProgram } from "../lib/process/programs.ts";
 import { type RunResult, run } from "../lib/process/run.ts";
 import { programPath } from "../lib/self.ts";
@@ -101,7 +102,7 @@ export async function runHost(record: RunRecord, workspace: Workspace, options: 
   }, 500);
   // Only on an interrupt does the host say what it has spent.
   const overdue = new AbortController();
-  let interrupt = (): void => {};
+  let stopHost = (): void => {};
   const exit = await run(command, {
     cwd,
     env: { ...env, TENTERHOOK_RUN: id },
@@ -110,16 +111,16 @@ export async function runHost(record: RunRecord, workspace: Workspace, options: 
     timeoutMs: Number.POSITIVE_INFINITY,
     maxBytes: 2 ** 16,
     onStart(hostPid) {
-      interrupt = () => {
-        attempt(() => process.kill(hostPid, "SIGINT"));
+      stopHost = () => {
+        interrupt(hostPid);
         setTimeout(() => overdue.abort(), interruptMs).unref();
       };
-      signal.addEventListener("abort", interrupt);
+      signal.addEventListener("abort", stopHost);
       attempt(() => saveRecord(dirs, { ...record, parkedOn: undefined, hostPid }));
     },
     onOutput: (chunk, stream) => stream === "stdout" && feed(chunk),
   });
-  signal.removeEventListener("abort", interrupt);
+  signal.removeEventListener("abort", stopHost);
   clearInterval(looking);
   return { stream, exit };
 }

@@ -8,10 +8,11 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { lastHeld, runIdFor, runsDir } from "../features/approvals/parking.ts";
 import { hubOf } from "../features/hub/connection.ts";
 import { type Dirs, dirsOf, type Env } from "../lib/dirs.ts";
-import { attempt, Failure, messageOf } from "../lib/errors.ts";
+import { Failure, messageOf } from "../lib/errors.ts";
 import { realPath } from "../lib/fs/real-path.ts";
 import { withLock } from "../lib/lock.ts";
 import { commandLineOf } from "../lib/process/ancestry.ts";
+import { endTree, interrupt } from "../lib/process/launch.ts";
 import { formatCost } from "../lib/text/text.ts";
 import { openWorkspace } from "../runtime/workspace.ts";
 import type { Workspace } from "../sdk/feature.ts";
@@ -122,7 +123,7 @@ async function outlastHost(record: RunRecord, { env, signal, say }: Driver): Pro
   const { id, session, hostPid } = record;
   const limits = watchLimits(record, env);
   for (let looks = 0; hostPid && !signal.aborted && commandLineOf(hostPid).includes(session); looks++) {
-    if (limits.signal.aborted) attempt(() => process.kill(hostPid, looks < 10 ? "SIGINT" : "SIGKILL"));
+    if (limits.signal.aborted) (looks < 10 ? interrupt : endTree)(hostPid);
     if (looks === 4) say(`The host of run ${id} is still at work, as process ${hostPid}. Waiting for it to end.`);
     await sleep(500);
   }

@@ -38,8 +38,13 @@ const open = resident("memory.vaults", () => new Map<string, OpenVault>());
 
 /** Below this many files, looking at each is quicker than anyone would notice. */
 const sweptAlways = 500;
-/** Watchers miss what another machine writes to a shared disk. */
-const watcherTrustMs = 60_000;
+/**
+ * Only Linux reports a change before the writer goes on. On macOS each new watch restarts the one stream of all watches,
+ * and the timeline would lose notices. On Windows a watch keeps the project's folder from being renamed.
+ */
+const isWatched = process.platform === "linux";
+/** How long a sweep holds with no word of a change. Watchers miss what another machine writes to a shared disk. */
+const sweepHoldsMs = isWatched ? 60_000 : 2000;
 
 async function readNoteFile(folder: string, file: string, scope: Scope): Promise<Omit<NoteFile, "stamp">> {
   const stats = statOf(file);
@@ -79,9 +84,9 @@ async function sweep(state: OpenVault, folder: string, scope: Scope): Promise<vo
   };
   const folders = state.quietSince ? [folder] : [];
   for (const parent of folders) {
-    const watcher = attempt(() => watch(parent, { persistent: false }, changed).on("error", changed));
+    const watcher = isWatched && attempt(() => watch(parent, { persistent: false }, changed).on("error", changed));
     if (watcher) state.watchers.push(watcher);
-    else changed();
+    else if (isWatched) changed();
     await eachInSlices(attempt(() => readdirSync(parent, { withFileTypes: true })) ?? [], (item) => {
       const file = parent + sep + item.name;
       if (item.name.startsWith(".")) return;
@@ -103,10 +108,10 @@ async function sweep(state: OpenVault, folder: string, scope: Scope): Promise<vo
 }
 
 async function refresh(state: OpenVault, folder: string, scope: Scope, hurried: boolean): Promise<Vault> {
-  // Only Linux reports a change before the writer goes on, and that report may still stand behind this request.
-  const exact = process.platform === "linux" && state.entries.size > sweptAlways;
+  const exact = isWatched && state.entries.size > sweptAlways;
+  // A watcher's report may still stand behind this request.
   if (exact && !hurried) await setImmediate().then(() => setImmediate());
-  const unchanged = state.quietSince === stampOf(folder) && performance.now() - state.sweptAt < watcherTrustMs;
+  const unchanged = state.quietSince === stampOf(folder) && performance.now() - state.sweptAt < sweepHoldsMs;
   if (!unchanged || !(exact || hurried)) await sweep(state, folder, scope);
   return state.vault;
 }

@@ -7,7 +7,7 @@ import { followed, sessionIn, treeOf } from "../../../test/support/timeline.ts";
 import { listSteps, now, undoStep } from "./api.ts";
 import { limits } from "./limits.ts";
 import { prune } from "./retention.ts";
-import { watchesOf } from "./scan/watches.ts";
+import { watchesOf, watchFolder } from "./scan/watches.ts";
 import { closeStore, databaseFile, openStore } from "./store/database.ts";
 
 const system = vi.hoisted(() => ({ watch: undefined }));
@@ -114,6 +114,28 @@ describe("notices are only a cache", () => {
     await expectUndone(setting, () => box.write("d/e/a", "the agent's"));
     expect([trusted, watchers.includes(box.project)]).toEqual([true, true]);
     expect(root.scannedAt).toBe(scannedAt);
+
+    // No notice says that the tree itself was moved.
+    renameSync(box.project, `${box.project}-old`);
+    await box.exec("cp -a app-old app; echo new > app/d/e/a", { cwd: box.home });
+    await expectUndone(setting, () => box.write("d/e/a", "the agent's"));
+  });
+
+  test("when a watch repeats the path of a folder that is gone, as on Windows", async () => {
+    const platform = Object.getOwnPropertyDescriptor(process, "platform");
+    onTestFinished(() => void Object.defineProperty(process, "platform", platform));
+    const { box } = await followed();
+    const store = openStore(box.dirs);
+    const watcher = Object.assign(new EventEmitter(), { close: vi.fn() });
+    system.watch = () => watcher;
+    const root = { trusted: true };
+    watchesOf(store).roots.set(box.project, root);
+    watchFolder(store, box.project);
+
+    Object.defineProperty(process, "platform", { value: "win32" });
+    watcher.emit("change", "rename", "\\\\?\\C:\\Users\\dev\\app");
+    Object.defineProperty(process, "platform", platform);
+    expect([watcher.close.mock.calls.length, root.trusted]).toEqual([1, false]);
   });
 });
 

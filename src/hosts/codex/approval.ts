@@ -1,7 +1,7 @@
-import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import type { Env } from "../../lib/dirs.ts";
 import { attempt } from "../../lib/errors.ts";
+import { endTree, launch } from "../../lib/process/launch.ts";
 import { findProgram } from "../../lib/process/programs.ts";
 import type { Check } from "../../sdk/feature.ts";
 
@@ -13,13 +13,10 @@ interface ListedHook {
 }
 
 async function listHooks(program: string, env: Env, cwd: string): Promise<ListedHook[] | undefined> {
-  const server = spawn(program, ["app-server"], {
-    cwd,
-    env,
-    stdio: ["pipe", "pipe", "ignore"],
-    timeout: 20_000,
-    windowsHide: true,
-  });
+  const server = launch([program, "app-server"], cwd, env);
+  const end = (): void => void (server.pid && endTree(server.pid, "SIGTERM"));
+  const deadline = setTimeout(end, 20_000);
+  server.stderr.resume();
   const send = (message: object): boolean => server.stdin.write(`${JSON.stringify(message)}\n`);
   server.on("error", () => {}).stdin.on("error", () => {});
   send({ id: 1, method: "initialize", params: { clientInfo: { name: "tenterhook", version: "1" } } });
@@ -33,7 +30,8 @@ async function listHooks(program: string, env: Env, cwd: string): Promise<Listed
     }
     return undefined;
   } finally {
-    server.kill();
+    clearTimeout(deadline);
+    end();
   }
 }
 

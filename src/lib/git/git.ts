@@ -52,6 +52,8 @@ export async function git(args: readonly string[], options: GitOptions): Promise
     // An old git takes any other value for a program to run.
     ["core.fsmonitor", ""],
     ["core.hooksPath", "/dev/null"],
+    // Git for Windows would refuse a path of over 260 characters, as those in a scratch copy soon are.
+    ["core.longpaths", "true"],
     ["log.showSignature", "false"],
     ["protocol.allow", "never"],
     ...filters.flatMap((name) => [

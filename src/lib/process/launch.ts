@@ -62,3 +62,9 @@ export function endTree(pid: number, signal: NodeJS.Signals = "SIGKILL"): void {
       windowsHide: true,
     });
 }
+
+/** Asks a program to stop, as Ctrl+C does. On Windows that would end one process and leave its children, so all are ended. */
+export function interrupt(pid: number): void {
+  if (isWindows) endTree(pid);
+  else attempt(() => process.kill(pid, "SIGINT"));
+}

@@ -17,6 +17,7 @@ interface Slot {
   path: string;
   /** Held open all along, so that a relay reads end-of-file only when the daemon is gone. */
   out: number;
+  in: number;
   input: Socket;
   received: Buffer[];
   separators: number;
@@ -70,8 +71,8 @@ function openSlot(path: string): Slot {
   const reader = openSync(`${path}.out`, O_RDONLY | O_NONBLOCK);
   const out = openSync(`${path}.out`, O_WRONLY | O_NONBLOCK);
   closeSync(reader);
-  const input = new Socket({ fd: openSync(`${path}.in`, O_RDWR | O_NONBLOCK), writable: false });
-  return { path, out, input, received: [], separators: 0, unsent: empty };
+  const fd = openSync(`${path}.in`, O_RDWR | O_NONBLOCK);
+  return { path, out, in: fd, input: new Socket({ fd, writable: false }), received: [], separators: 0, unsent: empty };
 }
 
 /**
@@ -118,16 +119,28 @@ export function listenOnFifos(folder: string, serve: Serve): void {
     sweep();
   };
 
-  for (const slot of slots) {
-    slot.input.on("data", (chunk: Buffer) => {
-      used.add(slot);
-      if (!slot.received.length && chunk.length < 20 && /^\d+ ping\n$/.test(chunk.toString()))
-        return sendLine(slot, "");
-      slot.received.push(chunk);
-      for (let at = chunk.indexOf(0); at >= 0; at = chunk.indexOf(0, at + 1)) slot.separators++;
-      if (slot.separators >= 3) void respond(slot);
-    });
-  }
+  const receive = (slot: Slot, chunk: Buffer): void => {
+    used.add(slot);
+    if (!slot.received.length && chunk.length < 20 && /^\d+ ping\n$/.test(chunk.toString())) {
+      sendLine(slot, "");
+      if (process.platform === "darwin") setTimeout(poll, 1, slot);
+      return;
+    }
+    slot.received.push(chunk);
+    for (let at = chunk.indexOf(0); at >= 0; at = chunk.indexOf(0, at + 1)) slot.separators++;
+    if (slot.separators >= 3) void respond(slot);
+  };
+
+  // macOS tells of a write to a FIFO only once it has ended, and one of over 8,192 bytes ends only once it is read.
+  const poll = (slot: Slot): void => {
+    if (!used.has(slot) || slot.separators >= 3) return;
+    const chunk = Buffer.allocUnsafe(2 ** 14);
+    const size = attempt(() => readSync(slot.in, chunk));
+    if (size) receive(slot, chunk.subarray(0, size));
+    setTimeout(poll, 1, slot);
+  };
+
+  for (const slot of slots) slot.input.on("data", (chunk: Buffer) => receive(slot, chunk));
 
   setInterval(() => {
     sweep();

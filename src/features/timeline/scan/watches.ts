@@ -1,5 +1,5 @@
 import { type FSWatcher, readFileSync, rmSync, statfsSync, watch, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, win32 } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { attempt } from "../../../lib/errors.ts";
 import { makePrivateDir, statOf } from "../../../lib/fs/files.ts";
@@ -17,6 +17,8 @@ export interface WatchedRoot {
   isScanning?: boolean;
   scannedAt: number;
   scanMs: number;
+  /** The inode of the folder that a watch of the whole tree was opened on. */
+  inode?: number;
 }
 
 /** Linux watches one folder at a time. macOS and Windows watch a whole tree. */
@@ -29,7 +31,10 @@ const inotifyLimit = (name: string, usual: number): number =>
 const maxWatches = lazy(() => Math.min(inotifyLimit("max_user_watches", 8192) / 2, 60_000));
 
 /** Node drops the kernel's word that its queue overflowed. The queue is read in one go, so a burst near its size stands for that. */
-const maxBurst = lazy(() => inotifyLimit("max_queued_events", 16_384) / 2);
+const maxInotifyBurst = lazy(() => inotifyLimit("max_queued_events", 16_384) / 2);
+
+/** Node also drops the word of FSEvents that it lost notices, which it does in storms. */
+const maxBurst = (): number => (watchesTrees() ? 1000 : maxInotifyBurst());
 
 /** A watch takes a kilobyte. Past this many, only worktrees that were used within this time keep theirs. */
 const usualWatches = 12_000;
@@ -37,6 +42,7 @@ const restedMs = 30_000;
 
 const maxNotices = 20_000;
 const cookieMs = 1000;
+const cookieRepeatMs = 100;
 
 /** NFS, SMB, CIFS, SMB2, FUSE, 9P, Ceph, AFS, Lustre and VirtualBox: their files change with no word to this kernel. */
 const remoteDisks = new Set([
@@ -79,12 +85,18 @@ function countNotice(store: Store): void {
   if (state.burst >= maxBurst() || state.notices.size > maxNotices) distrustAll(store);
 }
 
+/** Windows tells of a file that is gone by the name that was used, which may be one like `LONGNA~1.TXT`. */
+const isShortName = (name: string): boolean => process.platform === "win32" && /~\d+(\.\w{1,3})?(\\|$)/.test(name);
+
 function notice(store: Store, folder: string, type: string, name: string | null): void {
   const { notices, roots, onNotice } = watchesOf(store);
   countNotice(store);
   // No name means that Windows' buffer overflowed. A root's own removal comes under its name, as a child's would.
   const isOfFolder =
-    !name || name.includes("\uFFFD") || (type === "rename" && roots.has(folder) && name === basename(folder));
+    !name ||
+    name.includes("\uFFFD") ||
+    isShortName(name) ||
+    (type === "rename" && roots.has(folder) && name === basename(folder));
   const path = isOfFolder ? folder : childOf(folder, slashed(name));
   notices.set(path, isOfFolder || type === "rename" || notices.get(path) === true);
   onNotice();
@@ -95,11 +107,14 @@ type Watcher = FSWatcher & { store: Store; folder: string };
 
 function onChange(this: Watcher, type: string, name: string | null): void {
   const { store, folder } = this;
-  if (folder === cookiesDir(store)) watchesOf(store).cookies.get(name ?? "")?.();
+  // Once its folder is deleted, a watch on Windows repeats that folder's whole path for as long as it is open.
+  if (process.platform === "win32" && win32.isAbsolute(name ?? "")) this.emit("error");
+  else if (folder === cookiesDir(store)) watchesOf(store).cookies.get(name ?? "")?.();
   else notice(store, folder, type, name);
 }
 
 function onError(this: Watcher): void {
+  this.close();
   watchesOf(this.store).watchers.delete(this.folder);
   distrustAll(this.store);
 }
@@ -180,11 +195,15 @@ async function passCookie(store: Store): Promise<boolean> {
     if (!open(store, folder)) return false;
   }
   const name = `${process.pid}-${state.cookiesMade++}`;
+  const write = (): void => writeFileSync(join(folder, name), "", { mode: 0o600 });
+  // FSEvents starts a moment after a watch is opened, and says nothing of a file that is written before that.
+  const repeat = setInterval(() => attempt(write), cookieRepeatMs).unref();
   const came = await new Promise<boolean>((resolve) => {
     state.cookies.set(name, () => resolve(true));
     setTimeout(resolve, cookieMs, false).unref();
-    writeFileSync(join(folder, name), "", { mode: 0o600 });
+    write();
   }).catch(() => false);
+  clearInterval(repeat);
   state.cookies.delete(name);
   rmSync(join(folder, name), { force: true });
   return came;
@@ -194,8 +213,12 @@ async function passCookie(store: Store): Promise<boolean> {
 export async function awaitNotices(store: Store, path: string): Promise<boolean> {
   const state = watchesOf(store);
   if (watchesTrees()) {
-    if ((state.roots.get(path)?.scanMs ?? 0) < worthWatchingMs()) return false;
-    if (!state.watchers.has(path)) {
+    const root = state.roots.get(path);
+    if (!root || root.scanMs < worthWatchingMs()) return false;
+    // A watch of a tree gives no notice when the tree itself is moved away.
+    const inode = statOf(path)?.ino;
+    if (!state.watchers.has(path) || inode !== root.inode) {
+      root.inode = inode;
       distrustAll(store);
       if (!open(store, path)) return false;
     }

@@ -1,6 +1,7 @@
 import { chmodSync, mkdirSync, rmdirSync, rmSync, symlinkSync, unlinkSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, isAbsolute } from "node:path";
 import { attempt, Failure, messageOf } from "../../../lib/errors.ts";
+import { statOf } from "../../../lib/fs/files.ts";
 import { ancestors } from "../../../lib/git/repo.ts";
 import { eachInSlices } from "../../../lib/slices.ts";
 import { gitFolderOf, isRealFolder, onDisk, pathFrom, statsAt } from "../paths.ts";
@@ -78,6 +79,10 @@ function clear(item: Item): void {
   else if (isFolder(now) && wanted === absent) attempt(() => rmdirSync(onDisk(path)));
 }
 
+/** On Windows a junction is the one link that needs no privilege. Its target is an absolute path to a folder. */
+const linkType = (target: string): "junction" | null =>
+  isAbsolute(target) && statOf(target)?.isDirectory() !== false ? "junction" : null;
+
 /** Files are written in place, with no draft beside them: both versions are saved, and a kill must leave no litter. */
 function put(store: Store, item: Item): void {
   const [file, version] = [onDisk(item.path), decode(item.wanted)];
@@ -86,7 +91,7 @@ function put(store: Store, item: Item): void {
   if (version.kind === "folder") return void mkdirSync(file, { recursive: true, mode: 0o700 });
   if (!onlyModeDiffers(item)) {
     rmSync(file, { force: true });
-    if (version.kind === "link") symlinkSync(version.target, file);
+    if (version.kind === "link") symlinkSync(version.target, file, linkType(version.target));
     if (version.kind === "file") writeContent(store, version.hash ?? "", file);
   }
   if (version.kind === "file") chmodSync(file, version.mode);
