@@ -1,5 +1,5 @@
 import { closeSync, openSync } from "node:fs";
-import { join } from "node:path";
+import { join, normalize } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { writeAtomic } from "../src/lib/fs/files.ts";
 import { randomHex } from "../src/lib/hash.ts";
@@ -7,12 +7,16 @@ import { isWindows } from "../src/lib/paths.ts";
 import { ancestry } from "../src/lib/process/ancestry.ts";
 import { isRunning } from "../src/lib/process/process.ts";
 import { runScript } from "../src/lib/process/script.ts";
+import { unfinishedRuns } from "../src/runs/record.ts";
 import { sandbox } from "./support/box.ts";
 import { claude, claudeBin, tool } from "./support/claude.ts";
+import { modelFor, start } from "./support/held.ts";
 import { expectedOf, rulesRaised } from "./support/judged.ts";
 
 // `npm run test:windows` runs these under Wine, which has PowerShell and cmd.exe but no Git Bash.
 
+const withPowerShell = { CLAUDE_CODE_USE_POWERSHELL_TOOL: "1" };
+const patiently = { timeout: 400_000, interval: 200 };
 const powershell = (command) => tool("PowerShell", { command });
 const write = (file_path, content = "new\n") => tool("Write", { file_path, content });
 const session = (box, turns, options = {}) =>
@@ -20,7 +24,7 @@ const session = (box, turns, options = {}) =>
     turns,
     allow: "PowerShell,Read,Write",
     timeoutMs: 400_000,
-    env: { CLAUDE_CODE_USE_POWERSHELL_TOOL: "1" },
+    env: withPowerShell,
     ...options,
   });
 const failures = ({ toolResults }) => toolResults.map(({ is_error }) => Boolean(is_error));
@@ -42,21 +46,18 @@ function busyProject() {
   return box;
 }
 
-describe.runIf(isWindows)("on Windows", { timeout: 600_000 }, () => {
+describe.runIf(isWindows)("on Windows", { timeout: 900_000 }, () => {
   test("the real host is guarded, masked and gated, and a step is undone", async () => {
     const box = busyProject();
     const secret = randomHex(16);
     box.write(".env", `API_TOKEN=${secret}\n`);
     box.write(
       "app.cjs",
-      'console.log("Starting with", fs.readFileSync(".env", "utf8").split("=")[1]); process.exit(1);'.replace(
-        "fs.",
-        'require("fs").',
-      ),
+      'console.log("Starting with", require("fs").readFileSync(".env", "utf8").split("=")[1]); process.exit(1);',
     );
     box.write("tidy.cjs", 'require("fs").writeFileSync(["src", "a.js"].join("/"), "// lost");');
     box.write("check.cmd", "@if not exist orders.txt (echo orders.txt is missing& exit /b 1)\r\n");
-    await box.init();
+    await box.init("--statusline");
     await box.trust('guard: { protect: ["migrations/**"] }\ngates: [{ name: tests, run: ./check.cmd }]\n');
     const run = await session(box, [
       [write(join(box.project, "notes.txt"))],
@@ -84,11 +85,39 @@ describe.runIf(isWindows)("on Windows", { timeout: 600_000 }, () => {
     expect(undone, undone.stderr).toMatchObject({ code: 0 });
     expect([box.read("src/a.js"), box.exists("notes.txt")]).toEqual(["// uncommitted work\n", false]);
 
+    expect((await box.cli(["log"])).stdout).toContain("policy.protect");
+    const { statusLine } = JSON.parse(box.read(box.userSettings));
+    const stdin = JSON.stringify({ session_id: run.events[0].session_id, cwd: box.project });
+    expect((await box.exec(statusLine.command, { stdin })).stdout).toMatch(/^gates /);
+
     expect(box.dirs.state).toBe(join(box.env.LOCALAPPDATA, "tenterhook").replaceAll("\\", "/"));
     expect(await errorsOfDoctor(box)).toEqual([]);
     expect((await box.cli(["daemon", "log", "--errors"])).stdout).not.toMatch(/ error +\w+:/);
     expect(await box.cli(["uninstall", "--yes"])).toMatchObject({ code: 0 });
     expect([box.exists(box.userSettings), box.exists(join(box.dirs.data, "runtime"))]).toEqual([false, false]);
+  });
+
+  test("a run is guarded and gated with npm's claude.cmd, and a stop ends all that it started", async () => {
+    const box = busyProject();
+    box.write(join(box.root, "bin/claude.cmd"), `@"${claudeBin}" %*\r\n`);
+    await box.trust('guard: { protect: ["migrations/**"] }\ngates: [{ name: tests, run: node --version }]\n');
+    const startRun = async (turns) => {
+      const { env } = await modelFor(turns);
+      const args = ["run", "go", "--json", "--", "--allowedTools", "PowerShell,Write"];
+      return start(box, args, { ...env, ...withPowerShell }).ended;
+    };
+
+    const turns = [[write(join(box.project, "migrations\\2.sql"))], [write(join(box.project, "src\\b.js"))], "Done."];
+    const { stdout, stderr } = await startRun(turns);
+    expect(stdout, stderr).not.toBe("");
+    expect(JSON.parse(stdout)).toMatchObject({ result: "Done.", verified: true, files: ["src/b.js"] });
+    expect(box.exists("migrations/2.sql")).toBe(false);
+
+    const ended = startRun([[powershell("[IO.File]::WriteAllText('pid', $PID); Start-Sleep 900")]]);
+    const pid = await vi.waitFor(() => Number(box.read("pid")) || expect.unreachable(), patiently);
+    await box.cli(["stop", unfinishedRuns(box.dirs)[0].id]);
+    expect(JSON.parse((await ended).stdout)).toMatchObject({ status: "stopped" });
+    await vi.waitFor(() => expect(isRunning(pid)).toBe(false), patiently);
   });
 
   test("a project's entries guard with no sh", async () => {
@@ -181,6 +210,16 @@ describe.runIf(isWindows)("on Windows", { timeout: 600_000 }, () => {
     writeAtomic(file, "new");
     await holder;
     expect(box.read("held.json")).toBe("new");
+  });
+
+  // Wine's icacls does nothing.
+  test.skipIf(process.env.TENTERHOOK_TEST_WINE)("only the user and the system may open our folders", async () => {
+    const box = sandbox();
+    await box.init();
+    for (const folder of [box.dirs.state, box.dirs.data]) {
+      const { stdout } = await box.exec(["icacls", normalize(folder)]);
+      expect(stdout.match(/:\(.*/g)).toEqual([":(OI)(CI)(F)", ":(OI)(CI)(F)"]);
+    }
   });
 
   // Only Wine's registry is a scratch one.

@@ -8,7 +8,14 @@ import { build, cache, cached, mustRun, requireDebian, vitest } from "./setup.ts
 // form of accents, and no /proc. Other arguments for Vitest take the place of those tests.
 
 const source = resolve("scripts/platforms/caseless.c");
-const usual = ["src/features/guard", "src/features/timeline", "test/letter-case.test.ts"];
+const usual = [
+  "src/features/guard",
+  "src/features/timeline",
+  "test/guard.test.ts",
+  "test/timeline",
+  "test/letter-case.test.ts",
+  "test/processes.test.ts",
+];
 
 requireDebian("gcc", "procps", "libfuse3-dev", "libutf8proc-dev");
 const programs = cached("caseless", readFileSync(source, "utf8"), (folder) => {

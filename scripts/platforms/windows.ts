@@ -20,7 +20,7 @@ import { serveGit } from "./wine-git.ts";
 // Runs Vitest in Windows's Node under Wine, with the real claude.exe and PowerShell. The arguments are Vitest's, or
 // `bench` and those of `npm run bench`. Wine sees one drive, which is a scratch folder with a copy of this project.
 
-const timeoutMs = 20 * 60_000;
+const timeoutMs = 45 * 60_000;
 
 /** Debian 13's Wine 10, unpacked with its own libraries. Wine 8 cannot run claude.exe. `libc-bin` has the UTF-8 locale. */
 function unpackWine(folder: string): void {

@@ -24,7 +24,8 @@ const samples = [
   ["cat ~/.ssh/id_rsa", "deny"],
 ] as const;
 
-const timeoutMs = 20_000;
+/** The first event starts the runtime, whose files a virus scanner may be reading for the first time. */
+const timeoutMs = 60_000;
 
 async function send({ command, args }: Payload, event: string, { env, project }: Workspace): Promise<string> {
   const line = Array.isArray(args) ? [String(command), ...args] : String(command);
