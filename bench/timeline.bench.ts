@@ -1,7 +1,9 @@
-import { readdirSync, readFileSync, statSync, truncateSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
+import Database from "libsql";
+import { stopDaemons } from "../src/daemon/transport/socket/client.ts";
 import { now } from "../src/features/timeline/api.ts";
-import { closeStore } from "../src/features/timeline/store/database.ts";
+import { closeStore, databaseFile } from "../src/features/timeline/store/database.ts";
 import { openWorkspace } from "../src/runtime/workspace.ts";
 import { createSandbox, shellEvent } from "../test/support/sandbox.ts";
 import { interleaved, report } from "./measure.ts";
@@ -96,13 +98,24 @@ const sizeOf = (folder: string): number =>
     0,
   );
 
+/** The size of the state folder with the daemon stopped and SQLite's logs emptied, since a log grows and shrinks. */
+async function settledSize(box: Box): Promise<number> {
+  await stopDaemons(box.dirs);
+  for (const file of [databaseFile(box.dirs), join(box.dirs.state, "tenterhook.db")].filter(box.exists)) {
+    const database = new Database(file);
+    database.exec("pragma busy_timeout = 10000; pragma wal_checkpoint(truncate)");
+    database.close();
+  }
+  return sizeOf(box.dirs.state);
+}
+
 const sessions = (): Promise<void> =>
   inBox(async (box) => {
     fill(join(box.project, "data"), scaled(10_000));
     await box.init();
-    const empty = sizeOf(box.dirs.state);
+    const empty = await settledSize(box);
     await turn(box);
-    const before = sizeOf(box.dirs.state);
+    const before = await settledSize(box);
     for (let index = 0; index < 10; index++) {
       for (const event of [
         { hook_event_name: "SessionStart", source: "startup" },
@@ -113,8 +126,54 @@ const sessions = (): Promise<void> =>
         await box.relay({ ...event, session_id: `empty-${index}` });
     }
     report(`Saving ${scaled(10_000).toLocaleString("en")} untracked files, once`, (before - empty) / 1e6, "MB");
-    report("  ten empty sessions beside them", (sizeOf(box.dirs.state) - before) / 1e6, "MB", { atMost: 1 });
+    report("  ten empty sessions beside them", ((await settledSize(box)) - before) / 1e6, "MB", { atMost: 1 });
   });
+
+/** Linux keeps each process's peak. */
+const peakMb = (box: Box): number =>
+  Number(readFileSync(`/proc/${box.daemonPid()}/status`, "utf8").match(/VmHWM:\s*(\d+)/)?.[1]) / 1024;
+
+/** Times the seams of a turn, with a gate and checkpoints on, against `git status`. */
+const seamsBeside = (what: string, prepare: (box: Box) => unknown) => (): Promise<void> =>
+  inBox(async (box) => {
+    await box.trust(JSON.stringify({ checkpoint: true, gates: [{ name: "tests", run: "true" }] }));
+    await box.exec("git add -A && git commit -qm Config");
+    await prepare(box);
+    await box.init();
+    await box.relay({ hook_event_name: "SessionStart", source: "startup" });
+    const { first } = await interleaved({ first: () => turn(box) }, 1, 0);
+    const times = await interleaved(
+      {
+        status: () => box.exec(["git", "status", "--untracked-files=all"]),
+        prompt: () => box.relay({ hook_event_name: "UserPromptSubmit", prompt: "go" }),
+        unchanged: () => box.relay({ hook_event_name: "Stop" }),
+        edit: () => call(box, () => box.write("edited", String(performance.now()))),
+        changed: () => box.relay({ hook_event_name: "Stop" }),
+      },
+      11,
+      1,
+    );
+    report(`git status beside ${what}`, times.status, "ms");
+    report("  the first turn, which saves them", first, "ms");
+    report("  a prompt, over git status", times.prompt / times.status, "x");
+    report("  a stop with no edit, over git status", times.unchanged / times.status, "x");
+    report(
+      "  a stop after an edit, with a check that does nothing, over git status",
+      times.changed / times.status,
+      "x",
+    );
+    report("  the daemon's peak memory", peakMb(box), "MB", { atMost: 150 });
+  });
+
+const untracked = seamsBeside(`${scaled(80_000).toLocaleString("en")} untracked files`, (box) =>
+  fill(join(box.project, "data"), scaled(80_000)),
+);
+
+const nested = seamsBeside(`${scaled(200)} nested repositories`, async (box) => {
+  await box.exec("git clone -q . ../seed && mkdir repos");
+  for (let index = 0; index < scaled(200); index++)
+    cpSync(join(box.home, "seed"), join(box.project, `repos/r${index}`), { recursive: true });
+});
 
 const memory = (): Promise<void> =>
   inBox(async (box) => {
@@ -128,11 +187,9 @@ const memory = (): Promise<void> =>
       // A call waits for the first scan, so a quick one shows that it is done.
       while ((await interleaved({ call: () => call(box, rewrite, fields) }, 1, 0)).call > 3000);
     }
-    // Linux keeps each process's peak.
-    const peak = Number(readFileSync(`/proc/${box.daemonPid()}/status`, "utf8").match(/VmHWM:\s*(\d+)/)?.[1]) / 1024;
     report(
       `The daemon's peak memory, with ${scaled(200_000).toLocaleString("en")} files in each of three worktrees`,
-      peak,
+      peakMb(box),
       "MB",
       { atMost: 150 },
     );
@@ -140,6 +197,6 @@ const memory = (): Promise<void> =>
 
 /** PARTS=edit,memory runs only those parts. */
 export default async function bench(): Promise<void> {
-  for (const [name, part] of Object.entries({ edit, large, sessions, memory }))
+  for (const [name, part] of Object.entries({ edit, large, sessions, untracked, nested, memory }))
     if (process.env.PARTS?.includes(name) ?? true) await part();
 }

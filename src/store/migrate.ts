@@ -6,11 +6,12 @@ async function versionOf<Schema>(db: Kysely<Schema>, owner: string): Promise<num
   return rows[0]?.version ?? 0;
 }
 
-/** Applies the migrations that are due, all or none, however many processes try at once. */
+/** Applies the migrations that are due, all or none, however many processes try at once. `fill` is for new tables. */
 export async function migrate<Schema>(
   db: Kysely<Schema>,
   { owner, migrations }: Pick<Tables<Schema>, "owner" | "migrations">,
   engine: Engine,
+  fill?: (change: Kysely<Schema>) => Promise<void>,
 ): Promise<void> {
   if ((await versionOf(db, owner).catch(() => 0)) >= migrations.length) return;
   await db.transaction().execute(async (change) => {
@@ -20,6 +21,7 @@ export async function migrate<Schema>(
     const due = migrations.slice(await versionOf(change, owner));
     if (!due.length) return;
     for (const migration of due) await migration(change, engine);
+    if (due.length === migrations.length) await fill?.(change);
     await sql`insert into migrations values (${owner}, ${migrations.length})
       on conflict (owner) do update set version = excluded.version`.execute(change);
   });

@@ -13,10 +13,15 @@ import { memo } from "../lib/memo.ts";
 
 const busyMs = 1500;
 
-function connect(database: Database.Database, onError: (error: unknown) => void): DatabaseConnection {
+/** Hears of each error. It may give another database, for the statement to be tried there. */
+export type OnError = (error: unknown, canRetry: boolean) => Promise<Kysely<unknown> | undefined>;
+
+function connect(database: Database.Database, onError: OnError): DatabaseConnection {
   const prepared = memo<Database.Statement>();
   return {
-    async executeQuery<R>({ sql, parameters }: CompiledQuery): Promise<QueryResult<R>> {
+    async executeQuery<R>(query: CompiledQuery): Promise<QueryResult<R>> {
+      const { sql, parameters } = query;
+      const canRetry = !database.inTransaction && !sql.startsWith("begin");
       try {
         const statement = prepared(sql, "", () => database.prepare(sql));
         // libsql aborts the process on a value that it cannot bind.
@@ -25,8 +30,9 @@ function connect(database: Database.Database, onError: (error: unknown) => void)
         const { changes, lastInsertRowid } = statement.run(values);
         return { rows: [], numAffectedRows: BigInt(changes), insertId: BigInt(lastInsertRowid) };
       } catch (error) {
-        onError(error);
-        throw error;
+        const other = await onError(error, canRetry);
+        if (!other) throw error;
+        return other.executeQuery(query as CompiledQuery<R>);
       }
     },
     streamQuery() {
@@ -36,7 +42,7 @@ function connect(database: Database.Database, onError: (error: unknown) => void)
 }
 
 /** Kysely's own SQLite driver prepares each query anew, and begins transactions in a way that fails under a second writer. */
-function driverFor(database: Database.Database, onError: (error: unknown) => void): Driver {
+function driverFor(database: Database.Database, onError: OnError): Driver {
   const connection = connect(database, onError);
   const exec = async (sql: string): Promise<void> => void (await connection.executeQuery(CompiledQuery.raw(sql)));
   const waiting: (() => void)[] = [];
@@ -62,7 +68,7 @@ function driverFor(database: Database.Database, onError: (error: unknown) => voi
 /** Opens a SQLite file in WAL mode, for use by several processes at once. */
 export async function openSqlite<Schema>(
   file: string,
-  onError: (error: unknown) => void = () => {},
+  onError: OnError = async () => undefined,
 ): Promise<Kysely<Schema>> {
   const database = new Database(file);
   database.exec(`pragma busy_timeout = ${busyMs}`);

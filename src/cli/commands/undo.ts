@@ -17,6 +17,7 @@ import type { Item, Plan } from "../../features/timeline/undo/plan.ts";
 import { Failure, UsageError } from "../../lib/errors.ts";
 import { resolvePath } from "../../lib/paths.ts";
 import { andMore, clip, namesOutOf, plural } from "../../lib/text/text.ts";
+import { onceMoreIfDamaged } from "../../store/damage.ts";
 import { describe, jsonOption, yesOption } from "../command.ts";
 import { confirm, paint, print, printJson, printTable } from "../output.ts";
 import { currentWorkspace } from "../workspace.ts";
@@ -157,5 +158,5 @@ export default (command: Command): Command =>
       if ((options.list || options.all) && (options.turn || options.only))
         throw new UsageError("A list takes neither --turn nor --only.");
       const site = await currentWorkspace({ quiet: true });
-      await (options.list || options.all ? list(site, options) : undo(site, id, options));
+      await (options.list || options.all ? onceMoreIfDamaged(() => list(site, options)) : undo(site, id, options));
     });

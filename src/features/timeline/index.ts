@@ -4,6 +4,7 @@ import { lazy } from "../../lib/memo.ts";
 import { callEnds } from "../../sdk/ended.ts";
 import { defineFeature, type FeatureContext, type FeatureExtras, type Need, probeSession } from "../../sdk/feature.ts";
 import type { BaseContext } from "../../sdk/hook.ts";
+import { onceMoreIfDamaged } from "../../store/damage.ts";
 import { isFollowed, isOn } from "./site.ts";
 import type { Told } from "./steps/calls.ts";
 import { onlyLooked, willOnlyLook } from "./steps/looks.ts";
@@ -60,7 +61,7 @@ export default defineFeature({
   },
   after: (context) =>
     isRecorded(context) && !onlyLooked(context.session.id, context.call)
-      ? calls().then(({ endCall }) => endCall(context, context.ended))
+      ? onceMoreIfDamaged(async () => (await calls()).endCall(context, context.ended))
       : undefined,
   stateFiles: [
     {
@@ -83,7 +84,7 @@ async function beforeCall(
 ): Promise<Told> {
   if (!isRecorded(context) || context.outcome.verdict === "deny" || context.outcome.verdict === "defer") return [];
   if (!willOnlyLook(context.session.id, context.call))
-    return (await calls()).beginCall(context, context.outcome.verdict === "ask");
+    return onceMoreIfDamaged(async () => (await calls()).beginCall(context, context.outcome.verdict === "ask"));
   // A hook's own process would have to load SQLite, only to find nothing.
   return context.resident ? (await calls()).closeEarlierCalls(context) : [];
 }

@@ -6,7 +6,7 @@ import { attempt } from "../../../lib/errors.ts";
 import { makePrivateDir, statOf } from "../../../lib/fs/files.ts";
 import { randomHex } from "../../../lib/hash.ts";
 import { addToCounter, type Store } from "./database.ts";
-import { decode, type Stored } from "./version.ts";
+import { decode, hashOf, type Stored } from "./version.ts";
 
 /** Bytes that are ready to be stored. */
 export interface Packed {
@@ -65,13 +65,31 @@ export function isKept(store: Store, stored: Stored): boolean {
   return inFile ? statOf(objectFile(store, version.hash))?.size === version.size : inFile === 0;
 }
 
+interface Inline {
+  data: Buffer;
+  compressed: number;
+}
+
+const inlineRow = (store: Store, hash: string): Inline | undefined =>
+  store.row("select data, compressed from content where hash = ? and data is not null", hash);
+
+const unpacked = ({ data, compressed }: Inline): Buffer | undefined =>
+  compressed ? attempt(() => brotliDecompressSync(data)) : Buffer.from(data);
+
 function inlineContent(store: Store, hash: string): Buffer | undefined {
-  const row = store.row<{ data: Buffer | null; compressed: number }>(
-    "select data, compressed from content where hash = ?",
-    hash,
-  );
-  if (!row?.data) return undefined;
-  return row.compressed ? brotliDecompressSync(row.data) : Buffer.from(row.data);
+  const row = inlineRow(store, hash);
+  return row && unpacked(row);
+}
+
+/** As `isKept`, and reads small content: SQLite does not notice damage within a value. What is damaged is dropped. */
+export function isIntact(store: Store, stored: Stored): boolean {
+  const hash = hashOf(stored);
+  const row = hash && inlineRow(store, hash);
+  if (!row) return isKept(store, stored);
+  const bytes = unpacked(row);
+  if (bytes && blobHash(bytes.length).update(bytes).digest("hex") === hash) return true;
+  store.run("delete from content where hash = ?", hash);
+  return false;
 }
 
 /** A file's bytes, or a link's target. Undefined for anything else, and for what is not kept. */

@@ -1,15 +1,17 @@
-import { closeSync, openSync, readdirSync, renameSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import Database from "libsql";
 import type { Dirs } from "../../../lib/dirs.ts";
-import { attempt, codeOf, Failure, messageOf } from "../../../lib/errors.ts";
-import { makePrivateDir, statOf } from "../../../lib/fs/files.ts";
+import { attempt, Failure, messageOf } from "../../../lib/errors.ts";
+import { statOf } from "../../../lib/fs/files.ts";
 import { resident } from "../../../lib/resident.ts";
+import { damagedBefore, ensureDatabaseFile, isDamage, setAside } from "../../../store/damage.ts";
 import { timelineDir } from "../paths.ts";
 import type { Moment } from "../site.ts";
+import { recover } from "./recover.ts";
 import { formatVersion, schema } from "./schema.ts";
 
-type Value = string | number | Buffer | null | undefined;
+type Value = string | number | bigint | Buffer | null | undefined;
 
 /**
  * The timeline's own SQLite file, apart from the main database so that damage to that one loses no work. It is used
@@ -48,16 +50,6 @@ export const oldSnapshotIds = (dirs: Dirs): number[] =>
     .map(Number)
     .sort((a, b) => a - b);
 
-const isCorruption = (error: unknown): boolean =>
-  /not a database|disk image is malformed/.test(messageOf(error)) || codeOf(error) === "SQLITE_IOERR_SHORT_READ";
-
-/** A corrupt file is kept under another name, and the next use starts a new one. */
-function setAside(file: string, inode: number | undefined): void {
-  if (statOf(file)?.ino !== inode) return;
-  const kept = `${file}.corrupt-${Date.now()}`;
-  for (const ending of ["-wal", "-shm", ""]) attempt(() => renameSync(file + ending, kept + ending));
-}
-
 function storeOn(
   database: Database.Database,
   dirs: Dirs,
@@ -77,7 +69,7 @@ function storeOn(
   };
   const guarded = <T>(work: () => T): T => {
     // libsql aborts the process on the use of a closed database.
-    if (closed.aborted) throw new Failure("The timeline was erased while it was in use.");
+    if (closed.aborted) throw new Failure("The timeline was erased, or found damaged, while it was in use.");
     try {
       return work();
     } catch (error) {
@@ -153,17 +145,16 @@ function prepare(store: Store): void {
       "insert into sqlite_sequence values ('steps', cast(? as integer))",
       oldSnapshotIds(store.dirs).at(-1) ?? 0,
     );
+    const damaged = damagedBefore(databaseFile(store.dirs));
+    if (damaged) recover(store, damaged);
   });
 }
 
 function connect(dirs: Dirs, file: string): Store {
-  makePrivateDir(timelineDir(dirs));
-  // SQLite gives its side files the mode of the main one. Closing a file that it has open would drop its locks.
-  if (!statOf(file)) closeSync(openSync(file, "a", 0o600));
-  const inode = statOf(file)?.ino;
+  const inode = ensureDatabaseFile(file);
   const database = new Database(file);
   const closing = new AbortController();
-  const store = storeOn(database, dirs, closing.signal, (error) => isCorruption(error) && setAside(file, inode));
+  const store = storeOn(database, dirs, closing.signal, (error) => isDamage(error) && setAside(file, inode));
   const close = (): void => {
     closing.abort();
     stores().delete(file);
@@ -195,7 +186,7 @@ export function openStore(dirs: Dirs): Store {
   try {
     return connect(dirs, file);
   } catch (error) {
-    if (isCorruption(error)) return connect(dirs, file);
+    if (isDamage(error)) return connect(dirs, file);
     throw error instanceof Failure ? error : new Failure(`The timeline in ${file} cannot be used: ${messageOf(error)}`);
   }
 }

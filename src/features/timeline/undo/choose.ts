@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { Failure } from "../../../lib/errors.ts";
 import { resolvePath, within } from "../../../lib/paths.ts";
+import { onceMoreIfDamaged } from "../../../store/damage.ts";
 import { entryPath, gitFolderOf, pathFrom } from "../paths.ts";
 import { unsavedAt } from "../read/coverage.ts";
 import { catchUpOpenCalls, findStep, noSteps, openHistory, projectRoots, stepRows } from "../read/history.ts";
@@ -98,8 +99,7 @@ export interface Choice {
   only?: readonly string[];
 }
 
-/** Undefined if there is nothing to take back. Changes no file. */
-export async function choosePlan(site: Site, { id, turn, only }: Choice): Promise<Plan | undefined> {
+async function planChoice(site: Site, { id, turn, only }: Choice): Promise<Plan | undefined> {
   const store = await openHistory(site.dirs);
   await catchUpOpenCalls(store, site);
   const step = id === undefined ? undefined : findStep(store, id);
@@ -109,6 +109,10 @@ export async function choosePlan(site: Site, { id, turn, only }: Choice): Promis
     throw new Failure(isOn(site) ? noSteps : "The timeline is switched off, and has no steps of this project.");
   return turn ? planTurn(store, site, steps, step, only) : planNewest(store, site, steps, only);
 }
+
+/** Undefined if there is nothing to take back. Changes no file. */
+export const choosePlan = (site: Site, choice: Choice): Promise<Plan | undefined> =>
+  onceMoreIfDamaged(() => planChoice(site, choice));
 
 export interface UndoOptions {
   /** From the top of the worktree, or absolute. */

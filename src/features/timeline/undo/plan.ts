@@ -9,7 +9,7 @@ import { sync } from "../scan/sync.ts";
 import { isFollowed, type Site } from "../site.ts";
 import { throwaway, wasOnlyAddedTo } from "../steps/told.ts";
 import { changesOf, historyOf, type Net, netOf, type StepRow } from "../store/changes.ts";
-import { isKept } from "../store/content.ts";
+import { isIntact } from "../store/content.ts";
 import type { Store } from "../store/database.ts";
 import { entriesUnder, versionNow } from "../store/entries.ts";
 import { absent, encode, isFolder, isLeaf, isSkipped, isUnsaved, type Stored, sameContent } from "../store/version.ts";
@@ -72,7 +72,7 @@ function newestKept(store: Store, path: string, { first }: Net): Stored | undefi
   const versions = earlier.map(({ before }) => before).toReversed();
   return databaseOf(path) !== path || statsAt(`${path}-wal`)
     ? undefined
-    : versions.find((version) => version[0] === "f" && isKept(store, version));
+    : versions.find((version) => version[0] === "f" && isIntact(store, version));
 }
 
 /** A new file that is too big to save, or a log that a server goes on writing, must not keep the rest from coming back. */
@@ -187,7 +187,7 @@ export async function planUndo(
     )
       continue;
     const net = nets.get(recorded);
-    const wanted = isKept(store, wish.wanted) ? wish.wanted : net && newestKept(store, recorded, net);
+    const wanted = isIntact(store, wish.wanted) ? wish.wanted : net && newestKept(store, recorded, net);
     if (wanted === undefined) {
       if (isSnapshot && !newest.series)
         throw new Failure(
