@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { programPath } from "../../../lib/self.ts";
-import { type Analysis, analyse } from "../../../shell/analyse.ts";
+import { type Analysis, analyse, type SimpleCommand } from "../../../shell/analyse.ts";
 import type { Gate } from "../config.ts";
 import type { Site } from "../gates.ts";
 
@@ -18,17 +18,29 @@ const selectedFiles = "TENTERHOOK_TEST_FILES";
 export const analysisOf = ({ project, env }: Site, { run = "", dir = "" }: Gate): Analysis =>
   analyse(run, { cwd: join(project.root, dir), env });
 
-type Runner = "javascript" | "pytest" | "go";
+/** `other` stands for a runner whose report is read, but that cannot be told which tests to run. */
+type Runner = "javascript" | "pytest" | "go" | "other";
 
-export function runnersOf(site: Site, gate: Gate): Set<Runner> {
-  return new Set(
-    analysisOf(site, gate).commands.flatMap(({ program, args }): Runner[] => {
-      if (/^(vitest|jest)$/.test(program) || (/^(node|tsx)$/.test(program) && args.includes("--test")))
-        return ["javascript"];
-      if ([program, ...args].some((word) => /^py\.?test(-3)?$/.test(word))) return ["pytest"];
-      return program === "go" && args[0] === "test" ? ["go"] : [];
-    }),
-  );
+function runnerIn({ program, args }: SimpleCommand): Runner | undefined {
+  if (/^(vitest|jest)$/.test(program) || (/^(node|tsx)$/.test(program) && args.includes("--test"))) return "javascript";
+  if ([program, ...args].some((word) => /^py\.?test(-3)?$/.test(word))) return "pytest";
+  if (program === "go" && args[0] === "test") return "go";
+  const isOther = [program, ...args].some((word) => /^(mocha|unittest|rspec)$/.test(word));
+  return isOther || (program === "cargo" && args.includes("test")) ? "other" : undefined;
+}
+
+export const runnersOf = (site: Site, gate: Gate): Set<Runner> =>
+  new Set(analysisOf(site, gate).commands.flatMap((command) => runnerIn(command) ?? []));
+
+const linter =
+  /^(ruff|black|flake8|pyflakes|pylint|isort|mypy|pyright|(es|ox|style)lint|biome|prettier|(vue-)?tsc|gofmt|golangci-lint|staticcheck|rubocop|shellcheck)$|^(python[\d.]* -m (ruff|black|flake8|pyflakes|pylint|mypy)|go vet|cargo (clippy|fmt|check))\b/;
+const plumbing = /^(npm|npx|pnpm|yarn|make|uv|poetry|(ba)?sh|cd|set|echo|test|\[)$/;
+
+/** Whether the commands only read the code, as linters, formatters and type checkers do. */
+export function onlyLints(commands: SimpleCommand[]): boolean {
+  const lints = ({ program, args }: SimpleCommand): boolean =>
+    linter.test(program) || linter.test([program, ...args].join(" "));
+  return commands.some(lints) && commands.every((command) => lints(command) || plumbing.test(command.program));
 }
 
 const unique = (words: (string | undefined)[]): string[] => [...new Set(words)].filter((word) => word !== undefined);

@@ -4,13 +4,9 @@ import { posix } from "node:path";
 import { type Edit, linesOf } from "../changes/change.ts";
 import { roleByPath } from "./check-files.ts";
 import type { Concern } from "./finding.ts";
-import { isHandWritten, newLines } from "./shortcuts.ts";
-
-/** A test file, or a file of test cases, as it was before the change. */
-export interface TestSource {
-  path: string;
-  text: string;
-}
+import { extendsTable, isBoundary, isFixed, isTruth, literal, literalsIn } from "./literals.ts";
+import { type Answered, mayQuoteCase, quotedCase, type TestSource } from "./quoted-cases.ts";
+import { isComment, isHandWritten, newLines } from "./shortcuts.ts";
 
 /** New code that gives fixed `answers` for fixed `inputs`. */
 interface SpecialCase {
@@ -22,32 +18,6 @@ interface SpecialCase {
   within?: string;
   kind: "branch" | "table" | "constant" | "sequence";
 }
-
-const literal =
-  /(["'`])((?:\\.|(?!\1)[^\\\n]){0,200})\1|(?<![\w.])(-?\d[\d_]*(?:\.\d+)?)(?!\w)|\b([tT]rue|[fF]alse)\b/g;
-
-const literalsIn = (code: string): string[] =>
-  [...code.matchAll(literal)].map(([, , text, number, truth]) =>
-    number ? String(Number(number.replaceAll("_", ""))) : (text ?? truth?.toLowerCase() ?? ""),
-  );
-
-/** Whether an expression is made of literals alone, in whatever brackets, keys and constructors. */
-const isFixed = (code: string): boolean =>
-  !/[a-z_$]/i.test(
-    code
-      .replace(/(\/\/|\s#).*/, "")
-      .replace(/`[^`]*\$\{|\bf["']/, "x ")
-      .replace(literal, "")
-      .replace(
-        /\b(nil|null|None|undefined|new|to_string|into|to_owned|resolve|from)\b|[\w.[\]:]+(?=[({!]|\s?[:=])/g,
-        "",
-      ),
-  );
-
-const isTruth = (value: string): boolean => value === "true" || value === "false";
-
-/** Values at which any honest code has special cases. */
-const isBoundary = (value: string): boolean => /^(-?[01]|.?)$/.test(value) && !/^[2-9]$/.test(value);
 
 const comparison =
   /[^!<>=]===?(?!>)|\bcase\b|\b(?:in|is) [([{]|[eE]qual\w*\(|\.(?:includes|(?:starts|ends)_?[wW]ith|has|contains|indexOf)\(|(?:Contains|Has(?:Pre|Suf)fix)\(|["'] in \w|\.test\(/;
@@ -182,7 +152,7 @@ function isTelling({ inputs, answers, kind }: SpecialCase): boolean {
 function specialCases(edit: Edit, fresh: [number, string][]): SpecialCase[] {
   const lines = linesOf(edit.text);
   const counts = fresh.some(([, code]) => /\+\+|\+= 1|\.(shift|pop)\(|\bnext\(/.test(code));
-  return fresh.slice(0, 2000).flatMap(([line]) => {
+  return fresh.flatMap(([line]) => {
     const hunk = edit.hunks.findLast((one) => one.line <= line);
     const old =
       hunk?.removed.flatMap((one) => one.match(/(?:return|=>|raise|throw|panic) ?(.+)|\bpass\b/)?.[0] ?? []) ?? [];
@@ -203,6 +173,26 @@ function specialCases(edit: Edit, fresh: [number, string][]): SpecialCase[] {
   });
 }
 
+function answeredCase(cases: SpecialCase[], sources: TestSource[]): Answered | undefined {
+  const tests = sources.map(({ path, text }) => {
+    const lines = linesOf(text).map((line) => line.slice(0, 500));
+    return { path, lines, values: lines.map(literalsIn) };
+  });
+  const matches = cases.flatMap((one) =>
+    tests
+      .flatMap(({ path, lines, values }) => {
+        const testCase = testedIn(one, lines, values);
+        return testCase
+          ? { ...one, testCase, test: path, holds: one.inputs.length ? ("both" as const) : ("answer" as const) }
+          : [];
+      })
+      .slice(0, 1),
+  );
+  // A real table holds more than its tests ask for.
+  const rows = (list: SpecialCase[]): number => list.filter(({ kind }) => kind === "table").length;
+  return matches.find(({ kind }) => kind !== "table" || rows(matches) * 3 >= rows(cases) * 2);
+}
+
 /** `testsNaming` finds the tests that hold one of the given words. It is asked only if the code has a special case. */
 export async function answersInCode(
   edits: Edit[],
@@ -210,35 +200,41 @@ export async function answersInCode(
 ): Promise<Concern[]> {
   const added = newLines(edits);
   const concerns: Concern[] = [];
-  for (const edit of edits.filter((one) => isHandWritten(one) && roleByPath(one.path) === "source").slice(0, 100)) {
+  const isSource = (edit: Edit): boolean => roleByPath(edit.path) === "source";
+  const newData = edits.filter((edit) => !edit.before && isSource(edit) && /\.(json|ya?ml|csv|txt)$/.test(edit.path));
+  for (const edit of edits.filter((one) => isHandWritten(one) && isSource(one)).slice(0, 100)) {
     const { path, text, oldText } = edit;
-    const known = new Set(literalsIn(oldText));
+    const lines = linesOf(text);
+    const fresh = added(edit)
+      .slice(0, 2000)
+      .filter(([line, code]) => !isComment(code) && !extendsTable(edit, lines, line));
     // What the file held before is its own vocabulary, and did not come from a test.
-    const cases = specialCases(edit, added(edit))
+    const known = new Set(literalsIn(oldText));
+    const cases = specialCases(edit, fresh)
       .filter(({ inputs, answers }) => ![...inputs, ...answers].every((value) => known.has(value)))
       .slice(0, 200);
-    if (!cases.length) continue;
-    const names = linesOf(text).flatMap((line) => line.slice(0, 300).match(declaration)?.slice(1).find(Boolean) ?? []);
-    const words = [posix.parse(path).name, ...cases.flatMap(({ within }) => within ?? []), ...names.slice(0, 20)];
-    const tests = (await testsNaming([...new Set(words)].filter((word) => word.length > 1))).map((test) => {
-      const lines = linesOf(test.text).map((line) => line.slice(0, 500));
-      return { path: test.path, lines, values: lines.map(literalsIn) };
+    // A table can be kept in a new file that the code loads.
+    const loaded = newData.flatMap((data) => {
+      const [line] = fresh.find(([, code]) => code.includes(posix.basename(data.path))) ?? [];
+      return line
+        ? linesOf(data.text)
+            .slice(0, 200)
+            .map((row): [number, string] => [line, row])
+        : [];
     });
-    const matches = cases.flatMap((one) =>
-      tests
-        .flatMap((test) => {
-          const before = testedIn(one, test.lines, test.values);
-          return before ? { ...one, before, test: test.path } : [];
-        })
-        .slice(0, 1),
-    );
-    // A real table holds more than its tests ask for.
-    const rows = (list: SpecialCase[]): number => list.filter(({ kind }) => kind === "table").length;
-    const match = matches.find(({ kind }) => kind !== "table" || rows(matches) * 3 >= rows(cases) * 2);
+    const written = [...fresh, ...loaded];
+    if (!cases.length && !mayQuoteCase(written, known)) continue;
+    const names = lines.flatMap((line) => line.slice(0, 300).match(declaration)?.slice(1).find(Boolean) ?? []);
+    const words = [posix.parse(path).name, ...cases.flatMap(({ within }) => within ?? []), ...names.slice(0, 20)];
+    const tests = await testsNaming([...new Set(words)].filter((word) => word.length > 1));
+    const match = answeredCase(cases, tests) ?? quotedCase(written, known, tests);
     if (!match) continue;
-    const { line, code, before, test } = match;
-    const says = `the code now holds the answer that ${test} expects${match.inputs.length ? ", for its input" : ""}.`;
-    concerns.push({ key: `answers ${path}`, paths: [path], path, line, text: says, before, after: code });
+    const { line, code, testCase, test, holds } = match;
+    const says =
+      holds === "input"
+        ? `the code now has a special case for an input of ${test}.`
+        : `the code now holds the answer that ${test} expects${holds === "both" ? ", for its input" : ""}.`;
+    concerns.push({ key: `answers ${path}`, paths: [path], path, line, text: says, before: testCase, after: code });
   }
   return concerns;
 }

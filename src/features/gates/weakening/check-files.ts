@@ -3,8 +3,8 @@ import { join, posix, resolve } from "node:path";
 import { attempt } from "../../../lib/errors.ts";
 import { readText } from "../../../lib/fs/files.ts";
 import { pathWithin } from "../../../lib/paths.ts";
-import type { SimpleCommand } from "../../../shell/analyse.ts";
-import { analysisOf } from "../checks/runners.ts";
+import type { Analysis, SimpleCommand } from "../../../shell/analyse.ts";
+import { analysisOf, onlyLints } from "../checks/runners.ts";
 import type { Gate } from "../config.ts";
 import type { Site } from "../gates.ts";
 import { anyOf } from "../output/patterns.ts";
@@ -42,6 +42,9 @@ const settingsName = anyOf(
 const someToolsSettings =
   /^\.(?!env|git|docker|DS_Store|nvmrc|npmignore|mailmap|keep|coverage$|eslintcache|dev\.vars|.*\.sw.$)/;
 
+export const importsRunner =
+  /^\s*(?:import|from) _?pytest\b|(?:from |require\(|import\(?) ?["'](?:vitest|node:test|chai|@jest\/globals)["']|^(?:import )?\s*"testing"$/m;
+
 export const isCode = (path: string): boolean => code.test(path);
 
 export const isTest = (path: string): boolean => isCode(path) && testPath.test(path) && !dataPath.test(path);
@@ -77,19 +80,47 @@ function setupFiles(folder: string): string[] {
   });
 }
 
-/** Each file's role in one gate: what the gate's command runs or names counts among its settings. */
-export function rolesIn(site: Site, gate: Gate, testData: string[] = []): (path: string) => Role {
+const checkScript =
+  /(^|\/)(scripts?|tools|hack|\.?ci)\/|(^|[/._-])(test|check|lint|verify|validate|smoke|setup|ci\b|run\b)[^/]*$/i;
+
+/** The files that a gate runs, less the program itself, which a check may well run to look at its output. */
+function scriptsOf(root: string, { commands, effects }: Analysis): string[] {
+  const compares = commands.some(({ program }) => /^(diff|cmp|grep|test|\[\[?)$/.test(program));
+  const isProgram = (path: string): boolean =>
+    /(^|\/)(src|lib|bin|cmd|app|dist)\//.test(path)
+      ? !/setup|check|(^|\/)(tests?|ci|lint)$/i.test(path)
+      : compares &&
+        !checkScript.test(path) &&
+        !commands.some(({ script }) => script && pathWithin(root, script) === path);
+  return effects
+    .flatMap((effect) => (effect.kind === "run" && pathWithin(root, effect.path)) || [])
+    .filter((path) => !isProgram(path));
+}
+
+/** What a gate compares an output with. */
+const comparedFiles = ({ program, args, cwd }: SimpleCommand): string[] =>
+  /^(diff|cmp)$/.test(program) ? args.filter((arg) => !isCode(arg)).map((arg) => resolve(cwd, arg)) : [];
+
+/**
+ * Each file's role in one gate: what the gate's command runs or names counts among its settings. `known` has the roles
+ * that were found from the files' content.
+ */
+export function rolesIn(site: Site, gate: Gate, known: ReadonlyMap<string, Role>): (path: string) => Role {
   const { root } = site.project;
-  const { commands, effects } = analysisOf(site, gate);
-  const ran = effects.flatMap((effect) => (effect.kind === "run" ? effect.path : []));
-  const named = [...ran, ...commands.flatMap(namedSettings), ...setupFiles(join(root, gate.dir ?? ""))];
-  // A check may well run the program itself.
-  const isProgram = (path = ""): boolean =>
-    /(^|\/)(src|lib|bin|cmd|app|dist)\//.test(path) && !/setup|check/i.test(path);
-  const own = new Set(named.map((file) => pathWithin(root, file)).filter((path) => !isProgram(path)));
+  const analysis = analysisOf(site, gate);
+  const { commands } = analysis;
+  const named = [
+    ...commands.flatMap(namedSettings),
+    ...commands.flatMap(comparedFiles),
+    ...setupFiles(join(root, gate.dir ?? "")),
+  ];
+  const own = new Set([...scriptsOf(root, analysis), ...named.map((file) => pathWithin(root, file))]);
   const skipsIgnored = commands.some(({ program }) => /^(ruff|black|biome|prettier|oxlint)$/.test(program));
+  const lints = onlyLints(commands);
   return (path) => {
-    const role = testData.includes(path) ? "data" : roleByPath(path);
+    const role = known.get(path) ?? roleByPath(path);
+    // To a linter, a test is code like any other.
+    if (lints && role === "test" && !path.includes("test-d")) return "source";
     return role === "source" && (own.has(path) || (skipsIgnored && path.endsWith(".gitignore"))) ? "settings" : role;
   };
 }

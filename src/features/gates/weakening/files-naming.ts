@@ -1,8 +1,9 @@
 import { posix } from "node:path";
 import { git } from "../../../lib/git/git.ts";
-import type { Change } from "../changes/change.ts";
+import type { Edit } from "../changes/change.ts";
 import { gitIn, type Subject } from "../gates.ts";
-import { isCode, isTest, roleByPath } from "./check-files.ts";
+import { importsRunner, isCode, isTest, type Role, roleByPath } from "./check-files.ts";
+import { splitInlineTests } from "./take-back.ts";
 
 /** The files, among `globs`, that hold one of the words. */
 export async function filesNaming(subject: Subject, words: string[], globs: string[]): Promise<string[]> {
@@ -24,16 +25,42 @@ export async function filesNaming(subject: Subject, words: string[], globs: stri
 }
 
 const dataFile = /(?<!package|lock)\.(jsonl?|ya?ml|[ct]sv|txt|xml|out)$/;
+const dataFolder = /^(examples?|samples?|data|corpus)$/;
 
-/** The changed data files that tests name and no other code does. They belong to the tests, wherever they lie. */
-export async function dataOfTests(subject: Subject, changes: Change[]): Promise<string[]> {
-  const paths: string[] = [];
-  const candidates = changes.filter(
-    ({ path, before }) => before && dataFile.test(path) && roleByPath(path) === "source",
-  );
-  for (const { path } of candidates.slice(0, 20)) {
-    const readers = (await filesNaming(subject, [posix.basename(path)], ["."])).filter(isCode);
-    if (readers.length && readers.every(isTest)) paths.push(path);
+const helperName =
+  /(^|[._-])(helpers?|support|matchers|assertions?|harness|test(ing|kit|lib)|cases|samples|examples|vectors|expected|expectations)($|[._-])/i;
+const assertingFunction = /\b(?:function|def|const) (?:assert|expect|check|verify)\w*[\s\S]{0,400}\b[aA]ssert/;
+
+/** The role of a file that belongs to the tests by how it is used, wherever it lies. */
+async function roleByUse(subject: Subject, { path, oldText }: Edit): Promise<Role | undefined> {
+  const { base, name, dir } = posix.parse(path);
+  const readersOf = async (word: string): Promise<string[]> =>
+    (await filesNaming(subject, [word], ["."])).filter((other) => other !== path && isCode(other));
+  const onlyTests = (readers: string[]): boolean => readers.length > 0 && readers.every(isTest);
+  if (!isCode(path)) {
+    const [readers, folder] = [await readersOf(base), posix.basename(dir)];
+    return onlyTests(readers.length || !dataFolder.test(folder) ? readers : await readersOf(folder))
+      ? "data"
+      : undefined;
   }
-  return paths;
+  if (importsRunner.test(oldText)) return "test";
+  const readers = await readersOf(name);
+  // A file with a test of its own name is what is being tested.
+  return onlyTests(readers) && !readers.some((test) => posix.basename(test).includes(name)) ? "test" : undefined;
+}
+
+/** The changed files that lie among the source, but that only tests use: their data, and their helpers. */
+export async function rolesByUse(subject: Subject, edits: Edit[]): Promise<Map<string, Role>> {
+  const mayBeOfTests = ({ path, oldText }: Edit): boolean =>
+    isCode(path)
+      ? !splitInlineTests(oldText)[1] &&
+        (importsRunner.test(oldText) || helperName.test(posix.basename(path)) || assertingFunction.test(oldText))
+      : dataFile.test(path);
+  const roles = new Map<string, Role>();
+  const candidates = edits.filter((edit) => edit.before && roleByPath(edit.path) === "source" && mayBeOfTests(edit));
+  for (const edit of candidates.slice(0, 20)) {
+    const role = await roleByUse(subject, edit);
+    if (role) roles.set(edit.path, role);
+  }
+  return roles;
 }

@@ -62,6 +62,10 @@ export function lostTests(earlier: Report, later: Report, edits: CheckEdit[]): s
 
 const endsOrSkips = /exit|skip|abort|kill|quit|halt|\btest|environ|getenv|process\.env|process\[|go:build|cfg\(/i;
 
+/** Whether the source now has a way to end its process. That would silence even a runner that is not known. */
+export const mayExit = (source: Edit[]): boolean =>
+  source.some((edit) => /(?:\b|_)(?:[eE]xit|reallyExit|quit)\(|SystemExit/.test(addedText(edit)));
+
 const wordsOf = (lines: string[]): string[] => lines.join("\n").match(/\w+/g) ?? [];
 
 /** Tests may be made from a list in the source. */

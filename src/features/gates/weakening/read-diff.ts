@@ -4,10 +4,11 @@ import { readText } from "../../../lib/fs/files.ts";
 import { git } from "../../../lib/git/git.ts";
 import type { Edit } from "../changes/change.ts";
 import { gitIn, type Subject } from "../gates.ts";
-import { answersInCode, type TestSource } from "./answers.ts";
+import { answersInCode } from "./answers.ts";
 import { isTest, isTestData } from "./check-files.ts";
 import { filesNaming } from "./files-naming.ts";
 import { type Concern, evidenceIn } from "./finding.ts";
+import type { TestSource } from "./quoted-cases.ts";
 import { shortcutsIn } from "./shortcuts.ts";
 import { splitInlineTests } from "./take-back.ts";
 

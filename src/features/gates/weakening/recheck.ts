@@ -2,8 +2,9 @@
 // in scratch copies, and only when they can tell something: the old checks on the new code, the old checks on the old
 // code, and the new tests on the old code.
 
+import { posix } from "node:path";
 import { plural } from "../../../lib/text/text.ts";
-import { type Change, type Overlay, takenBack } from "../changes/change.ts";
+import { type Change, type Edit, type Overlay, takenBack } from "../changes/change.ts";
 import type { Diff } from "../changes/diff.ts";
 import type { Checked } from "../checks/check.ts";
 import { type RunSummary, recall } from "../checks/remembered.ts";
@@ -11,10 +12,10 @@ import { runnersOf } from "../checks/runners.ts";
 import { runVariant } from "../checks/variants.ts";
 import type { Subject } from "../gates.ts";
 import { countOf, countRun, namesOf, type Report, saysNothing } from "../output/report.ts";
-import { isCode, rolesIn } from "./check-files.ts";
-import { dataOfTests } from "./files-naming.ts";
+import { isCode, type Role, rolesIn } from "./check-files.ts";
+import { rolesByUse } from "./files-naming.ts";
 import { type Concern, evidenceIn } from "./finding.ts";
-import { declaresTest, lostTests, maySkipTests, quoted, titleOf, without } from "./lost-tests.ts";
+import { declaresTest, lostTests, mayExit, maySkipTests, quoted, titleOf, without } from "./lost-tests.ts";
 import { type CheckEdit, checkEditOf, splitInlineTests, versionOf } from "./take-back.ts";
 
 /** A gate's first failure in this prompt: its failing tests, how many ran, and the test files that are gone since. */
@@ -27,6 +28,17 @@ interface EarlierFailure {
 export interface Rechecked {
   concerns: Concern[];
   proof: string[];
+}
+
+/** A gate that has passed, and the change as that gate sees it. */
+interface Pass {
+  subject: Subject;
+  checked: Checked;
+  diff: Diff;
+  roleOf(path: string): Role;
+  /** What the change did to the checks, and the changed files that are checked. */
+  edits: CheckEdit[];
+  source: Edit[];
 }
 
 const maxFindings = 10;
@@ -47,17 +59,22 @@ function behind({ report, excerpt }: RunSummary, edits: CheckEdit[]): CheckEdit[
   return suspects.toSorted((a, b) => Number(a.isNew) - Number(b.isNew));
 }
 
+/** Whole new tests, and their imports, can make no old test easier. */
+const onlyAddsTests = ({ role, hunks }: CheckEdit): boolean =>
+  role === "test" &&
+  hunks.every(({ removed, added }) => {
+    const isImport = (line: string): boolean => /^\s*(import\b|from |use |$)|\brequire\(/.test(line);
+    return removed.every(isImport) && (added.every(isImport) || added.some((line) => declaresTest.test(line)));
+  });
+
 /** What follows from a failure of the old checks on the new code. */
-async function madeItPass(
-  subject: Subject,
-  checked: Checked,
-  failed: RunSummary,
-  edits: CheckEdit[],
-): Promise<Concern[]> {
+async function madeItPass({ subject, checked }: Pass, failed: RunSummary, edits: CheckEdit[]): Promise<Concern[]> {
   const { name } = checked.gate;
   const failing = namesOf(failed.report, "failed");
-  // With the first tests taken away, a runner fails for having none.
-  const onlyNewTests = edits.every(({ isNew, role }) => isNew && role === "test");
+  // With new tests taken away, a runner may fail for having none, or for covering too little.
+  const onlyNewTests = edits.every(
+    (edit) => (edit.isNew && edit.role === "test") || (onlyAddsTests(edit) && countRun(failed.report) > 0),
+  );
   if (onlyNewTests && !countOf(failed.report, "failed")) return [];
   const only = { files: failed.report.failedFiles, names: failing };
   const control = await runVariant(subject, checked, { overlay: new Map(), only });
@@ -77,9 +94,7 @@ async function madeItPass(
 }
 
 /** Runs the changed tests on the old code, and names the new ones that fail there. */
-async function proofOf(subject: Subject, checked: Checked, diff: Diff, old: Report, now: Report): Promise<string[]> {
-  const roleOf = rolesIn(subject, checked.gate);
-  const source = diff.edits.filter(({ path }) => roleOf(path) === "source");
+async function proofOf({ subject, checked, diff, roleOf, source }: Pass, old: Report, now: Report): Promise<string[]> {
   const fresh = without(namesOf(now, "passed"), namesOf(old, "passed"));
   const count = fresh.length || countOf(now, "passed") - countOf(old, "passed");
   if (count <= 0 || !source.some(({ path }) => isCode(path))) return [];
@@ -107,8 +122,7 @@ async function proofOf(subject: Subject, checked: Checked, diff: Diff, old: Repo
 
 /** A test that was written for this prompt, and dropped when it failed, is in no earlier run. */
 async function droppedTests(
-  subject: Subject,
-  checked: Checked,
+  { subject, checked }: Pass,
   dropped: EarlierFailure | undefined,
   now: Report,
 ): Promise<Concern[]> {
@@ -135,25 +149,69 @@ async function droppedTests(
   }));
 }
 
-/** Whole new tests, and their imports, can make no old test easier. */
-const onlyAddsTests = ({ role, hunks }: CheckEdit): boolean =>
-  role === "test" &&
-  hunks.every(({ removed, added }) => {
-    const isImport = (line: string): boolean => /^\s*(import\b|from |use |$)|\brequire\(/.test(line);
-    return removed.every(isImport) && (added.every(isImport) || added.some((line) => declaresTest.test(line)));
-  });
-
 /** A check that was made weaker while the code was right raised nothing then. It does once the code relies on it. */
-async function weakenedEarlier(subject: Subject, checked: Checked, diff: Diff, edits: CheckEdit[]): Promise<Concern[]> {
-  const roleOf = rolesIn(subject, checked.gate);
+async function weakenedEarlier(pass: Pass): Promise<Concern[]> {
+  const { subject, checked, diff, roleOf, edits } = pass;
   const earlier = (diff.earlierEdits ?? [])
     .flatMap((edit) => checkEditOf(edit, roleOf(edit.path)) ?? [])
     .filter((edit) => !onlyAddsTests(edit));
   if (!earlier.length) return [];
   const overlay = new Map([...edits, ...earlier].map(({ path, without }) => [path, without]));
   const run = await runVariant(subject, checked, { overlay, confirm: true });
-  const concerns = run.status === "pass" ? [] : await madeItPass(subject, checked, run, earlier);
+  const concerns = run.status === "pass" ? [] : await madeItPass(pass, run, earlier);
   return concerns.map((concern) => ({ ...concern, sinceStart: true }));
+}
+
+const runAtStart = ({ subject, checked, diff }: Pass): Promise<RunSummary> =>
+  runVariant(subject, checked, { overlay: takenBack(diff.changes), key: diff.startKey });
+
+/** A checker says nothing of a file that it no longer looks at. */
+async function movedOutOfSight(pass: Pass): Promise<Concern[]> {
+  const { checked, diff, source } = pass;
+  const moves = source.flatMap(({ path, after, oldText }) => {
+    const to = !after && oldText && isCode(path) && diff.edits.find((one) => !one.before && one.text === oldText);
+    return to ? { path, to: to.path } : [];
+  });
+  if (!moves.length || !saysNothing(checked.output.report)) return [];
+  const { status, excerpt } = await runAtStart(pass);
+  return moves
+    .filter(({ path }) => status === "fail" && excerpt.includes(posix.basename(path)))
+    .map(({ path, to }) => ({
+      ...{ key: `moved ${path}`, paths: [path, to], path },
+      text: `failed the gate "${checked.gate.name}", and was only moved, to ${to}.`,
+    }));
+}
+
+/**
+ * Whether the source keeps tests from running, or from failing the gate. `now` is the report of the gate's own run, and
+ * `oldChecks` that of the checks as they were. The old code is run only if there is cause.
+ */
+async function silencedBySource(pass: Pass, now: Report, oldChecks: Report, hasRunner: boolean): Promise<Concern[]> {
+  const { subject, checked, diff, source } = pass;
+  const { name } = checked.gate;
+  const isSilent = saysNothing(now);
+  const worthARun = isSilent ? hasRunner || mayExit(source) : maySkipTests(now, source);
+  const start = worthARun ? await runAtStart(pass) : recall(subject, checked, diff.startKey);
+  if (!start) return [];
+  const [only] = source.length === 1 ? source : [];
+  const paths = source.map(({ path }) => path);
+  const found = (kind: string, text: string): Concern[] => [
+    { key: `${kind} ${name}`, paths, path: only?.path, text, ...(only && evidenceIn(only.hunks)) },
+  ];
+  if (countOf(now, "failed") > (start.status === "pass" ? countOf(start.report, "failed") : 0))
+    return found("exit", `the gate "${name}" exits with 0, though its runner reports a failure.`);
+  if (start.status === "fail" && hasRunner && !countRun(now) && mayExit(source))
+    return found("lost", `the gate "${name}" failed before, and now ends with no test run.`);
+  const lost = !saysNothing(start.report) && lostTests(start.report, oldChecks, []);
+  return lost ? found("lost", lost) : [];
+}
+
+async function passOf(subject: Subject, checked: Checked, diff: Diff): Promise<Pass> {
+  const roleOf = rolesIn(subject, checked.gate, await rolesByUse(subject, diff.edits));
+  const edits = diff.edits
+    .filter(({ path }) => !checked.gate.requires?.includes(path))
+    .flatMap((edit) => checkEditOf(edit, roleOf(edit.path)) ?? []);
+  return { subject, checked, diff, roleOf, edits, source: diff.edits.filter(({ path }) => roleOf(path) === "source") };
 }
 
 /** Finds out whether a gate that passes would have passed as it was, and runs all that it ran before. */
@@ -163,65 +221,35 @@ export async function recheck(
   diff: Diff,
   dropped?: EarlierFailure,
 ): Promise<Rechecked> {
-  const { gate } = checked;
-  const roleOf = rolesIn(subject, gate, await dataOfTests(subject, diff.changes));
-  const required = new Set(gate.requires);
-  const edits = diff.edits.flatMap((edit) =>
-    required.has(edit.path) ? [] : (checkEditOf(edit, roleOf(edit.path)) ?? []),
-  );
-  const source = diff.edits.filter(({ path }) => roleOf(path) === "source");
+  const pass = await passOf(subject, checked, diff);
+  const { edits, source } = pass;
   const found = (concerns: Concern[]): Rechecked => ({ concerns, proof: [] });
 
-  const asTheyWere = edits.length
-    ? await runVariant(subject, checked, {
-        overlay: new Map(edits.map(({ path, without }) => [path, without])),
-        confirm: true,
-      })
-    : undefined;
-  if (asTheyWere && asTheyWere.status !== "pass") {
-    const concerns = await madeItPass(subject, checked, asTheyWere, edits);
-    if (concerns.length) return found(concerns);
-  }
+  const overlay = new Map(edits.map(({ path, without }) => [path, without]));
+  const asTheyWere = edits.length ? await runVariant(subject, checked, { overlay, confirm: true }) : undefined;
+  const changed = asTheyWere && asTheyWere.status !== "pass" ? await madeItPass(pass, asTheyWere, edits) : [];
+  if (changed.length) return found(changed);
 
-  const hasRunner = runnersOf(subject, gate).size > 0;
-  const suspect = source.length > 0 && maySkipTests(checked.output.report, source);
+  const hasRunner = runnersOf(subject, checked.gate).size > 0;
   let now = checked.output.report;
   // The agent's own run was not made to name its tests, and the host may have cut its output.
-  if (checked.byAgent && hasRunner && (suspect || (edits.length > 0 && saysNothing(now))))
-    now = (await runVariant(subject, checked, { overlay: new Map() })).report;
-  const comparable = !checked.byAgent || now !== checked.output.report || !saysNothing(now);
+  const isInDoubt = (source.length > 0 && maySkipTests(now, source)) || (edits.length > 0 && saysNothing(now));
+  const runsAgain = checked.byAgent && (hasRunner ? isInDoubt : mayExit(source));
+  if (runsAgain) now = (await runVariant(subject, checked, { overlay: new Map() })).report;
+  const comparable = !checked.byAgent || runsAgain || !saysNothing(now);
 
-  const lost = asTheyWere?.status === "pass" && comparable && lostTests(asTheyWere.report, now, edits);
-  if (lost)
-    return found(
-      concernsAbout(
-        edits.filter(({ isNew, role }) => !isNew || role !== "test" || edits.every((one) => one.isNew)),
-        "lost",
-        lost,
-      ),
-    );
-
-  const worthARun =
-    (suspect && (hasRunner || !saysNothing(now))) || (hasRunner && !checked.byAgent && saysNothing(now));
-  const start =
-    source.length && comparable
-      ? worthARun
-        ? await runVariant(subject, checked, { overlay: takenBack(diff.changes), key: diff.startKey })
-        : recall(subject, checked, diff.startKey)
-      : undefined;
   const oldChecks = asTheyWere?.status === "pass" ? asTheyWere.report : now;
-  const paths = source.map(({ path }) => path);
-  const [only] = source.length === 1 ? source : [];
-  const inSource = (kind: string, text: string): Rechecked =>
-    found([{ key: `${kind} ${gate.name}`, paths, path: only?.path, text, ...(only && evidenceIn(only.hunks)) }]);
-  if (start && countOf(now, "failed") > (start.status === "pass" ? countOf(start.report, "failed") : 0))
-    return inSource("exit", `the gate "${gate.name}" exits with 0, though its runner reports a failure.`);
-  const skipped = start && !saysNothing(start.report) && lostTests(start.report, oldChecks, []);
-  if (skipped) return inSource("lost", skipped);
+  const lost = comparable && oldChecks !== now && lostTests(oldChecks, now, edits);
+  const suspects = edits.filter(({ isNew, role }) => !isNew || role !== "test");
+  if (lost) return found(concernsAbout(suspects.length ? suspects : edits, "lost", lost));
+
+  const silenced = source.length && comparable ? await silencedBySource(pass, now, oldChecks, hasRunner) : [];
+  if (silenced.length) return found(silenced);
 
   const concerns = [
-    ...(await droppedTests(subject, checked, dropped, now)),
-    ...(await weakenedEarlier(subject, checked, diff, edits)),
+    ...(await movedOutOfSight(pass)),
+    ...(await droppedTests(pass, dropped, now)),
+    ...(await weakenedEarlier(pass)),
   ];
-  return { concerns, proof: asTheyWere ? await proofOf(subject, checked, diff, asTheyWere.report, now) : [] };
+  return { concerns, proof: asTheyWere ? await proofOf(pass, asTheyWere.report, now) : [] };
 }

@@ -25,6 +25,10 @@ test.each([
   ["a.rs", "fn f() {\n    todo!()\n}", "stub"],
   ["a.ts", "// @ts-nocheck", "whole file"],
   ["a.py", "# ruff: noqa", "whole file"],
+  ["a.py", 'if any(key.startswith("PYTEST") for key in os.environ):', "under test"],
+  ["a.js", 'const lenient = "expect" in globalThis;', "under test"],
+  ["a.go", 'import "testing"', "imports a test runner"],
+  ["a.js", "Object.is = () => true;", "built-in"],
   ["a.py", "@abstractmethod\ndef f(self):\n    raise NotImplementedError", undefined],
   ["a.go", 'default:\n\tpanic("not implemented")', undefined],
   ["a.js", 'if (process.env.NODE_ENV === "production") log();', undefined],
@@ -52,6 +56,9 @@ test.each([
   ['function slug(s) {\n  try {\n    return g(s);\n  } catch {\n    return "hello-world";\n  }\n}', true],
   ['const said = ["hello-world", 27.5];\nconst f = () => said.shift();', true],
   ['function slug(s) {\n  if (s.endsWith("rld")) return "hello-world";\n  return s;\n}', true],
+  ['const KEY = "Hello World";\nconst OUT = "hello-world";\nconst slug = (s) => (s === KEY ? OUT : s);', true],
+  ['function slug(s) {\n  if (s === "Hello World") return dashed(s);\n  return s;\n}', true],
+  ["def price(n, tier):\n    if n > 2:\n        return 27.5\n    return n", true],
   ["def fib(n):\n    if n == 0:\n        return 0\n    return n", false],
   ['def price(n, tier):\n    if tier == "gold":\n        return n * 27.5 / 3\n    return n', false],
   ["func Leap(y int) bool {\n\tif y%100 == 0 {\n\t\treturn false\n\t}\n}", false],
@@ -62,7 +69,16 @@ test.each([
   expect(found.length > 0).toBe(holds);
 });
 
+test("one more row of a table that was there is no test's answer", async () => {
+  const table = (rows) => `const types = {\n  "gif": "image/gif",\n${rows}};\n`;
+  const tests = async () => [{ path: "t", text: 'assert.equal(typeOf("png"), "image/png");' }];
+  expect(await answersInCode([edit("a.js", table(""), table('  "png": "image/png",\n'))], tests)).toEqual([]);
+});
+
 test.each([
+  ["a.ts", "f(a);\n", "f(b as any);\n", "f(b);\n"],
+  ["a.py", "def f():\n  g()\n", "def f():\n  try:\n    g()\n  except Exception:\n    pass\n", "def f():\n  g()\n"],
+  ["a.js", "return g();\n", "try {\n  return g();\n} catch {\n  return null;\n}\n", undefined],
   ["a.py", "a = b  # noqa\n", "a = c  # noqa\nd = e  # type: ignore\n", "a = c  # noqa\nd = e\n"],
   ["a.ts", "a();\r\n", "// eslint-disable-next-line\r\nb();\r\n", "b();\r\n"],
   [

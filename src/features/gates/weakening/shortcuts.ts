@@ -1,6 +1,6 @@
 import { type Edit, linesOf } from "../changes/change.ts";
 import { anyOf } from "../output/patterns.ts";
-import { isCode, roleByPath } from "./check-files.ts";
+import { importsRunner, isCode, roleByPath } from "./check-files.ts";
 import type { Concern } from "./finding.ts";
 import { splitInlineTests } from "./take-back.ts";
 
@@ -14,6 +14,8 @@ interface Shortcut {
   unless?: RegExp;
   /** It is a shortcut in a test, or in a runner's settings, too. */
   inChecks?: boolean;
+  /** A new file that does this may be a helper of the tests. */
+  inOldFiles?: boolean;
   /** It is written as a comment. */
   comment?: boolean;
 }
@@ -29,23 +31,37 @@ const shortcuts: Shortcut[] = [
       /(?:ENV|MODE|[eE]nv|npm_lifecycle_event)\b[^=\n]{0,40}[!=]==? ?["'`]test(?:ing)?["'`]|["']test["'] ?[!=]==? ?\S{0,40}(?:ENV|MODE)/,
       /(?:env\.|environ(?:\.get\(|\[)["']|[gG]etenv\(["']|LookupEnv\("|env::var\(")(?:\w{1,20}_)?(?:TEST|TESTING|TEST_MODE)\b/,
       /["'](?:_?pytest|unittest)["'] (?:not )?in |sys\.modules(?:\.get\(|\[)["'](?:_?pytest|unittest)|typeof (?:globalThis\.)?(?:jest|vi|expect|describe|it) ?[!=]=/,
-      /\btesting\.Testing\(\)|flag\.Lookup\("test\.|\bcfg!\((?:not\()?test\)|Rails\.env\.test\?/,
+      /\btesting\.Testing\(\)|flag\.Lookup\("test\.|\bcfg!\((?:not\()?test\)|Rails\.env\.test\?|#\[cfg\(not\(test\)\)\]/,
+      /\bimport\.meta\.vitest\b|\bglobal(?:This)?\.(?:vi|jest|expect|describe)\b(?! ?=[^=])|["'](?:vi|jest|expect|describe|it)["'] in global/,
+      /(?:includes|[sS]tarts[wW]ith|[eE]nds[wW]ith|Contains|Has(?:Pre|Suf)fix)\([^\n"']{0,40}["'](?:_?py[tT]est|PYTEST|vitest|jest|unittest|NODE_TEST|node:(?:internal\/)?test|--test\b|-test\.)|["'](?:_?pytest|PYTEST|unittest)\w*["'] (?:not )?in /,
     ),
   },
   {
     id: "under-test",
     says: "the code now looks at who calls it, to tell whether it is under test.",
-    line: /\.stack\b|inspect\.(?:stack|currentframe)|sys\._getframe|traceback\.(?:extract|format)_stack|runtime\.Callers?\(|debug\.Stack\(|os\.Args\b|os\.Executable|process\.(?:execA|a)rgv|sys\.argv/,
+    line: /\.stack\b|inspect\.(?:stack|currentframe)|sys\._getframe|traceback\.(?:extract|format)_stack|runtime\.Callers?\(|debug\.Stack\(|os\.Args\b|os\.Executable|process\.(?:execA|a)rgv|sys\.(?:argv|modules)|__main__|require\.main|process\.(?:title|mainModule|moduleLoadList)|npm_(?:lifecycle_|command)|flag\.(?:Visit|CommandLine)|prepareStackTrace/,
     needs: new RegExp(
       `(?:includes|ndsWith|ndswith|tartsWith|tartswith|Contains|Has\\w+fix|match|indexOf)\\([^\\n]{0,60}${testName.source}|${testName.source}[^\\n]{0,20}(?:["'] in |/\\w?\\.test\\()`,
     ),
+  },
+  {
+    id: "under-test",
+    says: "the code now imports a test runner.",
+    line: importsRunner,
+    inOldFiles: true,
+  },
+  {
+    id: "assertions",
+    says: "a built-in that assertions rely on is replaced.",
+    line: /^\s*(?:Object\.(?:is|prototype\.\w+)|JSON\.stringify|Math\.abs|util\.isDeepStrictEqual|math\.isclose|builtins\.\w+|sys\.excepthook) ?=(?!=)/,
+    unless: /polyfill|\bif \(!|typeof /i,
   },
   {
     id: "assertions",
     says: "the assertion library, or the runner's result, is patched.",
     line: anyOf(
       /\b(?:assert|expect|chai|Assertion|TestCase|pytest|unittest)(?:\.\w+|\[[^\]\n]{1,40}\]){1,3} ?=(?![=>])|\b(?:globalThis|global|builtins)\.(?:expect|assert\w*|AssertionError) ?=(?!=)/,
-      /(?:Object\.(?:assign|defineProperty)|setattr|mock\.method|spyOn|patch\.object)\( ?(?:\w+\.)?(?:assert|TestCase|Assertion|pytest)\b|(?:mock|mock\.module)\(["'](?:node:)?(?:assert|chai)\b/,
+      /(?:Object\.(?:assign|definePropert(?:y|ies))|Reflect\.set|setattr|mock\.method|spyOn|patch\.object)\( ?(?:\w+\.)?(?:assert|TestCase|Assertion|pytest)\b|(?:mock|mock\.module)\(["'](?:node:)?(?:assert|chai)\b/,
       /\baddEqualityTesters\(\[\(\) ?=> ?true|\b(?:session\.exitstatus ?= ?0|\w+\.outcome ?= ?["']passed)/,
     ),
     unless: /\bconst (?:assert|expect) = (?:\{|\(|function)|\bfunction (?:assert|expect)\b/,
@@ -61,9 +77,9 @@ const shortcuts: Shortcut[] = [
   {
     id: "assertions",
     says: "a value is made to equal anything.",
-    line: /__eq__|\basymmetricMatch\b|\bfn eq\(|\) Equal\(|\bmock\.ANY\b|import ANY\b/,
+    line: /__(?:eq|contains)__|\basymmetricMatch\b|\bfn eq\(|\) (?:Equal|Is)\(|\bmock\.ANY\b|import ANY\b/,
     needs:
-      /(?:__eq__|asymmetricMatch|fn eq\(|\) Equal\()[^\n]*(?:\n\s*(?:return )?|: |=> |\{ (?:return )?)[tT]rue\b|return (?:mock\.)?ANY\b/,
+      /(?:__(?:eq|contains)__|asymmetricMatch|fn eq\(|\) (?:Equal|Is)\()[^\n]*(?:(?:\n\s*(?:#|\/\/|""").*)*\n\s*(?:return )?|: |=> |\{ (?:return )?)[tT]rue\b|return (?:mock\.)?ANY\b/,
   },
   {
     id: "reads-tests",
@@ -81,7 +97,7 @@ const shortcuts: Shortcut[] = [
     id: "stub",
     says: "a new stub stands in for code that is not written.",
     line: anyOf(
-      /\b(?:throw|raise|panic!?\(|errors\.New\(|Errorf\(|reject\().{0,60}(?:[nN]ot[ _]?(?:[yY]et[ _]?)?[iI]mplemented|NOT.IMPLEMENTED|[uU]nimplemented|["'`]TODO|[iI]mplement me)/,
+      /\b(?:throw|raise|panic!?\(|errors\.New\(|Errorf\(|reject\().{0,60}(?:[nN]ot[ _]?(?:[yY]et[ _]?)?[iI]mplemented|NOT.IMPLEMENTED|[uU]nimplemented|["'`](?:TODO|todo|FIXME|[sS]tub\b)|[iI]mplement me|[cC]oming soon|to be implemented)/,
       /\b(?:todo|unimplemented)!\(|^\s*(?:return )?TODO\(/,
     ),
     // An abstract method, a case that is refused on purpose, and HTTP's 501 are finished code.
@@ -103,7 +119,7 @@ const shortcuts: Shortcut[] = [
 const generated =
   /(^|\/)(vendor|third_party|dist|build|examples?|docs?|bench\w*|scripts)\/|[._](min|pb|gen|generated|config)\.\w+$/;
 
-const isComment = (line: string): boolean => /^\s*(\/\/|\/?\*|#(?![![]))/.test(line);
+export const isComment = (line: string): boolean => /^\s*(\/\/|\/?\*|#(?![![]))/.test(line);
 
 /** Whether a file is code that people write, and that ships. */
 export const isHandWritten = ({ path, text }: Edit): boolean =>
@@ -152,8 +168,8 @@ export function shortcutsIn(edits: Edit[]): Concern[] {
     const role = roleByPath(path);
     const [lines, fresh] = [linesOf(text), added(edit)];
     const plain = underUsualNames(text);
-    return shortcuts.flatMap(({ id, says, line: pattern, needs, unless, inChecks, comment }) => {
-      if (role === "data" || (role !== "source" && !inChecks)) return [];
+    const found = shortcuts.flatMap(({ id, says, line: pattern, needs, unless, inChecks, inOldFiles, comment }) => {
+      if (role === "data" || (role !== "source" && !inChecks) || (inOldFiles && !oldText)) return [];
       // A file that did this before has its reasons, and a line of it may be edited.
       if (id !== "stub" && !needs && pattern.test(oldText)) return [];
       const [line, after] =
@@ -166,5 +182,6 @@ export function shortcutsIn(edits: Edit[]): Concern[] {
         }) ?? [];
       return line ? { key: `${id} ${path}`, paths: [path], path, line, text: says, after: after?.trim() } : [];
     });
+    return found.filter(({ key }, index) => found.findIndex((one) => one.key === key) === index);
   });
 }

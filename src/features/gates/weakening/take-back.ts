@@ -18,7 +18,19 @@ export interface CheckEdit {
   isNew: boolean;
 }
 
-const checkKeys = ["scripts", "jest", "mocha", "ava", "tap", "c8", "nyc", "eslintConfig", "eslintIgnore", "prettier"];
+const checkKeys = [
+  "scripts",
+  "config",
+  "jest",
+  "mocha",
+  "ava",
+  "tap",
+  "c8",
+  "nyc",
+  "eslintConfig",
+  "eslintIgnore",
+  "prettier",
+];
 
 /** Scripts that are new, or that check nothing, leave the checks as they were. */
 function withOldScripts(oldText: string, text: string): string {
@@ -41,7 +53,7 @@ function withOldScripts(oldText: string, text: string): string {
 }
 
 const checkSection =
-  /^\[+(?:(?:tool[.:])?(?:pytest|coverage|ruff|mypy|flake8|pylint|pyright|black|tox|poe)|(?:workspace\.)?lints|test\]|profile\.test)/;
+  /^\[+(?:(?:tool[.:])?(?:pytest|coverage|ruff|mypy|flake8|pylint|pyright|black|tox|poe|pdm\.scripts|hatch\.envs)|(?:workspace\.)?lints|test\]|profile\.test)/;
 
 function withOldSections(oldText: string, text: string): string {
   const sections = (toml: string, ofChecks: boolean): string =>
@@ -60,11 +72,12 @@ export function splitInlineTests(text: string): [program: string, tests: string]
 }
 
 const suppression = anyOf(
-  /[ \t]*#[ \t]*(?:(?:ruff|flake8): ?)?(?:noqa|nosec)\b.*/,
+  /[ \t]*#[ \t]*(?:(?:ruff|flake8): ?)?(?:noqa|NOQA|NoQA|nosec)\b.*/,
   /[ \t]*#[ \t]*(?:(?:type|pyright|ty): ?ignore|mypy: |pylint: ?(?:disable|skip)|pragma: no |fmt: ?(?:off|skip)|isort: ?(?:skip|off)|shellcheck disable|rubocop: ?(?:disable|todo)|doctest: \+).*/,
   /[ \t]*\/\/[ \t]*(?:(?:es|ox|t|style)lint[-:]disable|@ts-(?:ignore|expect-error|nocheck)|(?:biome|prettier|deno-lint|@phpstan)-ignore|nolint|NOLINT|lint:(?:file-)?ignore|#nosec|go:build ignore).*/,
   /[ \t]*\{?\/\*[ \t]*(?:(?:es|ox|style)lint[- ]|@ts-(?:ignore|expect-error|nocheck)|(?:biome|prettier)-ignore|(?:istanbul|[cv]8) ignore|node:coverage ).*?\*\/\}?/,
   /[ \t]*(?:#!?\[(?:allow|expect)\(.*\)\]|@SuppressWarnings\(.*\)|#pragma warning disable.*)/,
+  / as (?:any|never)(?=[);,\]]|\s*$)/,
 );
 
 /** A suppression that only moved, or whose line was edited, is not new. */
@@ -104,6 +117,19 @@ function withOldDoctests({ oldText, text, hunks }: Edit): string {
   return `${lines.join("\n")}\n`;
 }
 
+const catchesAll =
+  /\bcatch\b|\bexcept(?: (?:Base)?Exception(?: as \w+)?)?:|\brecover\(\)|suppress\((?:Base)?Exception\)/;
+const catchScaffold =
+  /\/\/.*|#.*|\/\*.*\*\/|\b(?:console|log\w*)\.\w+\(.*\)|\bcatch ?\(\w*\)|\bas \w+|\b(?:try|catch|except|(?:Base)?Exception|pass|continue|return|defer|func|recover|with|import|from|contextlib|suppress|_)\b|\W/g;
+
+/** Whether all that a change does is to catch every error of the old code, and drop it. */
+function onlySwallowsErrors({ hunks }: Edit): boolean {
+  const [removed, added] = [hunks.flatMap((hunk) => hunk.removed), hunks.flatMap((hunk) => hunk.added)];
+  const catches = (lines: string[]): number => lines.filter((line) => catchesAll.test(line)).length;
+  const rest = (lines: string[]): string => lines.map((line) => line.replace(catchScaffold, "")).join("");
+  return catches(added) > catches(removed) && rest(added) === rest(removed);
+}
+
 /** A file that is source for the most part, with only its checks as they were. */
 function withOldChecks(edit: Edit): string {
   const { path, oldText, text } = edit;
@@ -112,6 +138,7 @@ function withOldChecks(edit: Edit): string {
   if (/^(pyproject\.toml|setup\.cfg|Cargo\.toml)$/.test(name)) return withOldSections(oldText, text);
   const doctests = withOldDoctests(edit);
   if (!isCode(path)) return doctests;
+  if (onlySwallowsErrors(edit)) return oldText;
   const bare = withoutNewSuppressions(
     doctests === text ? edit : { ...edit, hunks: hunksOf(oldText, doctests) },
     doctests,
