@@ -15,8 +15,8 @@ let calls = 0;
 
 /** An agent whose calls are announced as a host would, and then really made. */
 function agentIn(box, base, env) {
-  const send = async (event) => {
-    const request = { route: "claude", body: box.eventText({ ...base, ...event }), env };
+  const send = async (event, more = {}) => {
+    const request = { route: "claude", body: box.eventText({ ...base, ...event }), env: { ...env, ...more } };
     const { text, watch } = await answer(request, { resident: false, features: [timeline, gates, savesBeforeCalls] });
     await watch?.();
     return text ? JSON.parse(text) : {};

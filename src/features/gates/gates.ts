@@ -30,7 +30,7 @@ export const whoOf = ({ session }: Actor): Who => ({
 export const mainAgent = (actor: Actor): Actor => ({ ...actor, session: { ...actor.session, agent: undefined } });
 
 /** Values of the actor, whichever worktree it is in. */
-export const stateFor = ({ dirs, session }: Actor): State =>
+export const stateFor = ({ dirs, session }: Pick<Actor, "dirs" | "session">): State =>
   stateOf(dirs, ["gates", session.host, session.id, session.agent?.id ?? ""]);
 
 export const gitIn = ({ project, env, signal }: Site): GitOptions => ({ cwd: project.root, env, signal });

@@ -26,10 +26,20 @@ export interface Judgement {
   spent?: RefusalCount;
 }
 
+/** The failures from before the session that a stop was last refused for, and how far the work had come by then. */
+interface OldFailures {
+  prompt: string;
+  progress: string;
+  keys: string[];
+}
+
 export const isDue = ({ actor, ledger }: Work, gate: Gate, first: boolean): boolean =>
   ledger.owed.includes(gate.name) || (gate.when === "always" && first && !actor.branch);
 
-/** Decides whether to send the agent back. What was broken before it started, and each concern, is raised only once. */
+/**
+ * Decides whether to send the agent back. Each concern is raised only once. So is what was broken before it started,
+ * unless it answers with more changes: then it has taken the failure on, and is held to it like any other.
+ */
 export async function decideRefusal(
   actor: Actor,
   { failed, concerns }: { failed: FailedCheck[]; concerns: StandingConcern[] },
@@ -38,20 +48,22 @@ export async function decideRefusal(
   const state = stateFor(actor);
   const raised = new Set(await state.get<string[]>("raised"));
   const keyOf = ({ gate, subject }: FailedCheck): string => `old ${gate.name} ${subject.project.root}`;
-  const failures = failed.filter((one) => !one.old || !raised.has(keyOf(one)));
+  const told = occasion === "stop" ? await state.get<OldFailures>("told of old failures") : undefined;
+  const takenOn = told?.prompt === prompt && told.progress !== progress ? told.keys : [];
+  const failures = failed.filter((one) => !one.old || !raised.has(keyOf(one)) || takenOn.includes(keyOf(one)));
   const fresh = concerns.filter(({ key }) => !raised.has(key));
   if (!failures.length && !fresh.length) {
+    if (told) await state.set("told of old failures", undefined);
     await closeBudget(actor, occasion, prompt, !failed.length);
     return {};
   }
   const outside = failures.filter(({ gate }) => gate.when === "always").map((one) => one.failures);
   const spent = await spendRefusal(actor, occasion, prompt, [progress, ...outside].join());
   if (!spent.granted) return { spent };
-  await state.set("raised", [
-    ...raised,
-    ...failures.filter(({ old }) => old).map(keyOf),
-    ...fresh.map(({ key }) => key),
-  ]);
+  const keys = failures.filter(({ old }) => old).map(keyOf);
+  if (keys.length && occasion === "stop")
+    await state.set("told of old failures", { prompt, progress, keys } satisfies OldFailures);
+  await state.set("raised", [...new Set([...raised, ...keys, ...fresh.map(({ key }) => key)])]);
   return { spent, objections: { failed: failures, concerns: fresh, spent } };
 }
 

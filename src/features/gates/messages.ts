@@ -60,7 +60,7 @@ async function describeFailure(failed: FailedCheck, root: string, room: number):
     ? `\`${clip(oneLine(receipt.command), 200)}\`${gate.dir ? ` in ${gate.dir}` : ""}`
     : "it";
   const history = old
-    ? "It was already failing like this without your changes. Fix it if that is part of your task; otherwise tell the user. It will not be raised again."
+    ? "It was already failing like this without your changes. Fix it if that is part of your task. Otherwise tell the user and change nothing more, and it will not be raised again."
     : known.size > 0 && "It also fails without your changes, but this is new:";
   return [
     `The gate "${label}" does not pass: ${command} ${ending}.`,

@@ -15,8 +15,7 @@ import { messagePrefix, promptOf } from "./budget.ts";
 import type { Work } from "./changes/ledger.ts";
 import { changesSinceCommit, commitOf } from "./changes/since-commit.ts";
 import { branchName, movesOf, type Works, workOnBranch, worksOf } from "./changes/works.ts";
-import { limitsVariable } from "./checks/limits.ts";
-import { type Actor, gatesOf, gitIn, mainAgent, stateFor } from "./gates.ts";
+import { type Actor, gatesOf, gitIn, mainAgent } from "./gates.ts";
 import { judge } from "./judge.ts";
 import { failingLines, refusalOf } from "./messages.ts";
 import { failingOf, isAt, loadResults } from "./results.ts";
@@ -103,9 +102,8 @@ export async function beforeSending(
   const gates = gatesOf(context.config).filter(({ when }) => when !== "always");
   if (!gates.length) return undefined;
   // A subagent can send what the whole session made.
-  const main = mainAgent(context);
-  const actor: Actor = { ...main, env: { ...main.env, [limitsVariable]: await stateFor(main).get<string>("limits") } };
-  const works = await worksOf(actor);
+  const works = await worksOf(mainAgent(context));
+  const [{ actor }] = works;
   const sent = new Set<Work>(call.kind === "shell" ? [] : [works[0]]);
   for (const sender of call.kind === "shell" ? sendingCommands(call) : []) {
     if (call.kind !== "shell") break;

@@ -178,11 +178,29 @@ describe("fairness", () => {
     expect(reason).not.toContain("old parser");
     await agent.write("status", "# ran\nnot ok 2 - old parser (40ms)");
     expect((await agent.stop()).reason).toContain("already failing");
-    await agent.write("b.txt", "harmless");
     expect(await agent.stop()).toEqual({ systemMessage: expect.stringMatching(/not verified.*already failing/) });
     await agent.prompt("And now this");
     await agent.write("b.txt", "still harmless");
     expect((await agent.stop()).decision).toBeUndefined();
+  });
+
+  test("an old failure is held against an agent that works on it, or that is asked to", async () => {
+    const { session } = await gatedProject({ files: { status: "not ok 1 - old parser" } });
+    const agent = await session();
+    const attempt = async (text) => {
+      await agent.write("parser.txt", text);
+      return (await agent.stop()).decision;
+    };
+    expect([await attempt("1"), await attempt("2"), (await agent.stop()).decision]).toEqual([
+      "block",
+      "block",
+      undefined,
+    ]);
+    expect((await agent.state()).status).toBe("not verified");
+    await agent.prompt("Now fix the failing test");
+    expect(await attempt("3")).toBe("block");
+    await agent.write("status", "ok 1 - old parser");
+    expect([await agent.stop(), (await agent.state()).status]).toEqual([{}, "verified"]);
   });
 
   test("a check that fails once and then passes refuses nothing, and is called flaky", async () => {

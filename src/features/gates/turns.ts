@@ -4,7 +4,7 @@ import type { FeatureContext } from "../../sdk/feature.ts";
 import { messagePrefix, notePrompt } from "./budget.ts";
 import { changesOf, type Ledger, loadLedger, openLedger, saveWork, updateLedger } from "./changes/ledger.ts";
 import { beganAt, workIn } from "./changes/works.ts";
-import { limitsVariable } from "./checks/limits.ts";
+import { withLimits } from "./checks/limits.ts";
 import { type Actor, gatesOf, stateFor } from "./gates.ts";
 import { failingLines, notVerified } from "./messages.ts";
 import { failingOf, isAt, loadResults, openConcerns, takeUnreportedFailure, updateResults } from "./results.ts";
@@ -13,8 +13,7 @@ import { failingOf, isAt, loadResults, openConcerns, takeUnreportedFailure, upda
 export async function beginWork(actor: Actor): Promise<void> {
   const state = stateFor(actor);
   if (!actor.session.agent && !(await beganAt(actor))) await state.set("began", Date.now());
-  // For the gates before a push: a tool call does not bring them.
-  await state.set("limits", actor.env[limitsVariable]);
+  await withLimits(actor);
   const known = await loadLedger(actor);
   if (!known) return saveWork({ actor, ledger: await openLedger(actor) });
   const { ledger } = await updateLedger({ actor, ledger: known }, false);
@@ -79,11 +78,26 @@ export async function sessionStarted(
   await beginWork(context);
 }
 
+const asksForAFix = (prompt: string): boolean =>
+  /\b(fix|repair|pass|green|fail|broken|red\b)/i.test(prompt) &&
+  /\b(test|spec|suite|check|gate|build|lint|ci\b)/i.test(prompt);
+
+/** A failure from before the session is raised again once the person makes it the task. */
+async function forgetOldFailures(actor: Actor): Promise<void> {
+  const raised = await stateFor(actor).get<string[]>("raised");
+  if (raised)
+    await stateFor(actor).set(
+      "raised",
+      raised.filter((key) => !key.startsWith("old ")),
+    );
+}
+
 export async function prompted(context: FeatureContext<"UserPromptSubmit">): Promise<Answer<"tellUser"> | undefined> {
   const { prompt, prompt_id } = context.event;
   if (context.session.agent) return undefined;
   const fromPerson = await notePrompt(context, String(prompt ?? ""), prompt_id);
   if (fromPerson || !(await loadLedger(context))) await beginWork(context);
+  if (fromPerson && asksForAFix(String(prompt))) await forgetOldFailures(context);
   if (!fromPerson || !(await takeUnreportedFailure(context))) return undefined;
   return tellUser(notVerified(failingOf(await loadResults(context), context.root), ""));
 }

@@ -144,6 +144,16 @@ describe("a push", () => {
     expect([pushed(), await agent.stop(), runs()]).toEqual(["ok, mended", {}, before]);
   });
 
+  test("is checked under the limits that came with the prompt", async () => {
+    const { box, session } = await gatedProject({ run: "{ umask; ulimit -n; } > ../limits; false" });
+    const env = { TENTERHOOK_LIMITS: "0077\n321\n" };
+    const agent = await session("s1", { env });
+    await agent.write("a.txt", "1");
+    const call = { hook_event_name: "PreToolUse", tool_name: "Bash", tool_input: { command: "npm publish" } };
+    await agent.send(call, { TENTERHOOK_LIMITS: "22" });
+    expect(box.read("../limits")).toBe("0077\n321\n");
+  });
+
   test("is judged by the commit that it sends, and not before that can be checked", async () => {
     const { session, pushed } = await withRemote();
     const agent = await session();

@@ -1,7 +1,7 @@
 import { shortHash } from "../../../lib/hash.ts";
 import { contentId, isFollowed, type Moment } from "../../timeline/api.ts";
 import { gatesOf, type Site, type Subject } from "../gates.ts";
-import { packageFolders, packagesStamp } from "./dependencies.ts";
+import { foldersOf, packageFolders, packagesStamp } from "./dependencies.ts";
 
 /** A worktree at one moment of the timeline. */
 export interface Mark {
@@ -14,10 +14,7 @@ export interface Mark {
 
 /** The folders of installed packages that the gates may use. */
 export const installedIn = ({ project, config }: Site): string[] =>
-  packageFolders(
-    project.root,
-    gatesOf(config).flatMap(({ dir }) => dir ?? []),
-  );
+  packageFolders(project.root, gatesOf(config).flatMap(foldersOf));
 
 const packagesIn = (site: Site): string => packagesStamp(site.project.root, installedIn(site));
 

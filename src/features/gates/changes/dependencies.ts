@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { attempt } from "../../../lib/errors.ts";
 import { statOf } from "../../../lib/fs/files.ts";
 import { shortHash } from "../../../lib/hash.ts";
+import type { Gate } from "../config.ts";
 
 /** Whether a folder holds installed packages: npm's, a Python environment's or Composer's. */
 export const holdsPackages = (folder: string, name: string): boolean =>
@@ -10,7 +11,13 @@ export const holdsPackages = (folder: string, name: string): boolean =>
   (/env/i.test(name) && statOf(join(folder, "pyvenv.cfg")) !== undefined) ||
   (name === "vendor" && statOf(join(folder, "autoload.php")) !== undefined);
 
-const namesIn = (folder: string): string[] => attempt(() => readdirSync(folder)) ?? [];
+export const namesIn = (folder: string): string[] => attempt(() => readdirSync(folder)) ?? [];
+
+/** The folders that a gate runs in, as far as its own line shows them. */
+export const foldersOf = ({ dir = "", run = "" }: Gate): string[] => [
+  dir,
+  ...[...run.matchAll(/(?:\bcd|--prefix|--dir| -C)[ =]["']?(\w[\w./-]*)/g)].map(([, folder = ""]) => join(dir, folder)),
+];
 
 /** Those at the top of a worktree, and at the top of the folders that gates run in, by path from the top. */
 export const packageFolders = (root: string, dirs: string[]): string[] =>
@@ -31,13 +38,20 @@ function stampsIn(folder: string): string[] {
     });
 }
 
+/** Where a Python environment, or any other prefix, may keep its packages. */
+export const sitePackagesOf = (prefix: string): string[] =>
+  [
+    ...namesIn(join(prefix, "lib"))
+      .filter((name) => /^(python|pypy)/.test(name))
+      .map((python) => join("lib", python)),
+    "Lib",
+  ].map((lib) => join(prefix, lib, "site-packages"));
+
 /** Changes when a package is installed, replaced or removed. */
 export function packagesStamp(root: string, folders: string[]): string {
   const lists = folders.flatMap((name) => {
     const folder = join(root, name);
-    if (!statOf(join(folder, "pyvenv.cfg"))) return folder;
-    const versions = namesIn(join(folder, "lib")).map((python) => join("lib", python));
-    return [...versions, "Lib"].map((lib) => join(folder, lib, "site-packages"));
+    return statOf(join(folder, "pyvenv.cfg")) ? sitePackagesOf(folder) : folder;
   });
   return shortHash([...folders, ...lists.flatMap(stampsIn)].join("\n"));
 }

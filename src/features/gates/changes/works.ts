@@ -5,6 +5,7 @@ import { readText, statOf } from "../../../lib/fs/files.ts";
 import { git } from "../../../lib/git/git.ts";
 import { branchOf } from "../../../lib/git/repo.ts";
 import { isFollowed, type RefMove, refMovesBy, sessionStart, worktreesOf } from "../../timeline/api.ts";
+import { withLimits } from "../checks/limits.ts";
 import { type Actor, gitIn, mainAgent, stateFor, whoOf } from "../gates.ts";
 import { changesOf, type Ledger, loadLedger, newLedger, updateLedger, type Work } from "./ledger.ts";
 import { commitOf, mergeBase } from "./since-commit.ts";
@@ -103,7 +104,8 @@ async function branchWorks(actor: Actor, moves: RefMove[], worktrees: Work[]): P
 }
 
 /** Every worktree and branch that the actor leaves changed, with its ledger brought up to date. */
-export async function worksOf(actor: Actor): Promise<Works> {
+export async function worksOf(sender: Actor): Promise<Works> {
+  const actor = await withLimits(sender);
   const { root, key, repo } = actor.project;
   const moves = await movesOf(actor);
   const changed = isFollowed(actor) ? await worktreesOf(actor, whoOf(actor)) : [];

@@ -1,4 +1,4 @@
-import { delimiter, join, relative } from "node:path";
+import { join, relative } from "node:path";
 import type { Env } from "../../../lib/dirs.ts";
 import { statOf } from "../../../lib/fs/files.ts";
 import { slashed } from "../../../lib/paths.ts";
@@ -6,7 +6,7 @@ import type { Runnable } from "../../../lib/process/run.ts";
 import { inBatches } from "../../../lib/process/script.ts";
 import { formatDuration } from "../../../lib/text/duration.ts";
 import type { Overlay } from "../changes/change.ts";
-import { packageFolders } from "../changes/dependencies.ts";
+import { foldersOf, packageFolders } from "../changes/dependencies.ts";
 import type { Gate } from "../config.ts";
 import { insideGate, type Subject, timeoutOf } from "../gates.ts";
 import { type Output, outputOf, outputReader } from "../output/output.ts";
@@ -16,6 +16,7 @@ import { underLimits } from "./limits.ts";
 import { type Plan, takesFiles } from "./plan.ts";
 import { reviewerCommand, reviewerEnv, reviewPrompt, verdictIn } from "./review.ts";
 import { reporting, runnersOf, type Selection, selecting } from "./runners.ts";
+import { searchPaths } from "./search-paths.ts";
 import { supervised } from "./supervise.ts";
 
 export interface Attempt {
@@ -37,18 +38,13 @@ const notRun = (status: GateStatus, ending: string): Attempt => ({ status, code:
 export const missingFiles = (root: string, { requires = [] }: Gate): string[] =>
   requires.filter((path) => !statOf(join(root, path)));
 
-/** A copy shares the user's installed packages, so no tool may install into them, or import the user's files. */
-function copyEnv({ env, project }: Subject, root: string, cwd: string): Env {
-  const moved = (env.PYTHONPATH ?? "").replaceAll(project.root, root);
-  const sources = [join(cwd, "src"), cwd].filter((folder) => statOf(join(cwd, "pyproject.toml")) && statOf(folder));
-  return {
-    UV_NO_SYNC: "1",
-    pnpm_config_verify_deps_before_run: "false",
-    NX_DAEMON: "false",
-    CARGO_TARGET_DIR: undefined,
-    PYTHONPATH: [moved, ...sources].filter(Boolean).join(delimiter) || undefined,
-  };
-}
+/** A copy shares the user's installed packages, so no tool may install into them. */
+const copyEnv: Env = {
+  UV_NO_SYNC: "1",
+  pnpm_config_verify_deps_before_run: "false",
+  NX_DAEMON: "false",
+  CARGO_TARGET_DIR: undefined,
+};
 
 function envFor(subject: Subject, { gate }: Plan, only: Selection | undefined): Env {
   const env: Record<string, string | undefined> = { ...subject.env };
@@ -118,13 +114,21 @@ async function attemptIn(subject: Subject, plan: Plan, root: string, only: Selec
   const cwd = join(root, gate.dir ?? "");
   if (!statOf(cwd)?.isDirectory())
     return notRun("error", `could not start: there is no folder ${join(subject.project.root, gate.dir ?? "")}`);
-  const env = { ...envFor(subject, plan, only), ...(root !== subject.project.root && copyEnv(subject, root, cwd)) };
+  const env = {
+    ...envFor(subject, plan, only),
+    ...(root !== subject.project.key && searchPaths(subject, gate, root)),
+    ...(root !== subject.project.root && copyEnv),
+  };
   return runCommands(subject, gate, commandsOf(subject, plan, root), { cwd, env, root });
 }
 
 /** A new worktree has nothing installed. A copy of it borrows the main checkout's packages. */
-function lacksPackages({ project: { root, key } }: Subject, { dir = "", run }: Gate): boolean {
-  return root !== key && Boolean(run) && packageFolders(key, [dir]).some((folder) => !statOf(join(root, folder)));
+function lacksPackages({ project: { root, key } }: Subject, gate: Gate): boolean {
+  return (
+    root !== key &&
+    Boolean(gate.run) &&
+    packageFolders(key, foldersOf(gate)).some((folder) => !statOf(join(root, folder)))
+  );
 }
 
 /** Runs a check once: in the worktree, or in a copy where the subject or the options call for one. */

@@ -1,5 +1,5 @@
 import { constants, type Dirent, rmdirSync } from "node:fs";
-import { chmod, copyFile, lstat, mkdir, readdir, readlink, rm, symlink, writeFile } from "node:fs/promises";
+import { chmod, copyFile, lstat, mkdir, readdir, readlink, rm, symlink, utimes, writeFile } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import type { Dirs } from "../../../lib/dirs.ts";
 import { attempt, Failure } from "../../../lib/errors.ts";
@@ -72,12 +72,14 @@ async function copyEntry(copying: Copying, path: string, entry: Dirent): Promise
   }
   if (copying.packagesOnly) return;
   if (entry.isSymbolicLink()) return copyLink(copying, path);
-  const { size } = await lstat(source);
+  const { size, atime, mtimeMs } = await lstat(source);
   if (!entry.isFile() || size > limits.fileBytes) return;
   copying.bytes += size;
   if (copying.bytes > limits.bytes || ++copying.files > limits.files)
     throw new Failure("the worktree is over the limit of 2 GiB or 300,000 files for a copy");
   await copyFile(source, target, constants.COPYFILE_FICLONE);
+  // Make and its like go by these times.
+  await utimes(target, atime, mtimeMs / 1000);
 }
 
 async function copyFolder(copying: Copying, path: string): Promise<void> {

@@ -1,11 +1,14 @@
 import { dirsOf } from "../../../lib/dirs.ts";
 import { alsoMask } from "../../../lib/secrets/mask.ts";
 import { secretValues } from "../../guard/api.ts";
-import { type Job, runJob } from "./jobs.ts";
+import { runJob, takeJob } from "./jobs.ts";
 
-const job: Job = JSON.parse(process.argv[2] ?? "");
+const [id = "", owner = ""] = process.argv.slice(2);
+const dirs = dirsOf(process.env);
+const job = await takeJob({ dirs, session: JSON.parse(owner) }, id);
+if (!job) process.exit(1);
 const { session, project, branch, config, policy } = job;
-const actor = { session, project, branch, config, policy, env: process.env, dirs: dirsOf(process.env) };
+const actor = { session, project, branch, config, policy, env: process.env, dirs };
 alsoMask(job.id, () => secretValues({ ...actor, cwd: project.root }));
 await runJob(actor, job);
 process.exit(0);

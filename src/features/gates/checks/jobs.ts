@@ -5,7 +5,7 @@ import { post } from "../../messages/api.ts";
 import type { Ledger, Work } from "../changes/ledger.ts";
 import type { Gate } from "../config.ts";
 import { examine } from "../examine.ts";
-import type { Actor } from "../gates.ts";
+import { type Actor, stateFor } from "../gates.ts";
 import { decideRefusal, isDue } from "../judge.ts";
 import { notVerified, refusalOf, whyReleased } from "../messages.ts";
 import {
@@ -55,8 +55,16 @@ export async function startJobs(works: Work[], posting: Gate[], prompt: string):
     }));
     await updateResults(actor, withResults(running));
     ledger.owed = ledger.owed.filter((name) => !gates.some((gate) => gate.name === name));
-    startDetached("gate-job.js", [JSON.stringify(job)], { env });
+    // A job is too long for a command line.
+    await stateFor(actor).set(`job ${job.id}`, job);
+    startDetached("gate-job.js", [job.id, JSON.stringify(session)], { env });
   }
+}
+
+export async function takeJob(owner: Pick<Actor, "dirs" | "session">, id: string): Promise<Job | undefined> {
+  const job = await stateFor(owner).get<Job>(`job ${id}`);
+  await stateFor(owner).set(`job ${id}`, undefined);
+  return job;
 }
 
 export async function runJob(actor: Actor, { id, gates, prompt, ledger }: Job): Promise<void> {
