@@ -48,7 +48,9 @@ const env = {
   TENTERHOOK_TEST_BOXES: join(scratch, "boxes"),
 };
 const given = process.argv.slice(2);
-const command = [process.execPath, ...vitest, ...(given.length ? given : usual)];
+// Each look at a file passes through another process.
+const patience = ["--testTimeout=600000", "--hookTimeout=600000"];
+const command = [process.execPath, ...vitest, ...patience, ...(given.length ? given : usual)];
 const isolated = ["--mount", "--pid", "--fork", "--kill-child"];
 const { status } = spawnSync("unshare", [...isolated, "sh", "-c", script, "sh", ...command], { env, stdio: "inherit" });
 rmSync(scratch, { recursive: true, force: true });
