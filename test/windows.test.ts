@@ -7,6 +7,7 @@ import { isWindows } from "../src/lib/paths.ts";
 import { ancestry } from "../src/lib/process/ancestry.ts";
 import { isRunning } from "../src/lib/process/process.ts";
 import { runScript } from "../src/lib/process/script.ts";
+import { knownValues } from "../src/lib/secrets/known.ts";
 import { unfinishedRuns } from "../src/runs/record.ts";
 import { sandbox } from "./support/box.ts";
 import { claude, claudeBin, tool } from "./support/claude.ts";
@@ -210,6 +211,15 @@ describe.runIf(isWindows)("on Windows", { timeout: 900_000 }, () => {
     writeAtomic(file, "new");
     await holder;
     expect(box.read("held.json")).toBe("new");
+  });
+
+  test.runIf(process.env.TENTERHOOK_TEST_WINE)("the secrets of a project on a network share are known", () => {
+    const { env, dirs, write } = sandbox();
+    const [root, value] = ["//nas/share/app", randomHex(16)];
+    write(`${root}/api/.env`, `API_TOKEN=${value}\n`);
+    const sources = { env, home: dirs.home, cwd: root, root, mainRoot: root, patterns: [], ignored: [] };
+
+    expect(knownValues({ ...sources, declaredFiles: () => [] })).toMatchObject([{ name: "API_TOKEN", value }]);
   });
 
   // Wine's icacls does nothing.

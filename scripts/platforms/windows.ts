@@ -1,6 +1,15 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { shellQuote } from "../../src/lib/text/text.ts";
 import {
@@ -18,7 +27,8 @@ import {
 import { serveGit } from "./wine-git.ts";
 
 // Runs Vitest in Windows's Node under Wine, with the real claude.exe and PowerShell. The arguments are Vitest's, or
-// `bench` and those of `npm run bench`. Wine sees one drive, which is a scratch folder with a copy of this project.
+// `bench` and those of `npm run bench`. Wine sees one drive, which is a scratch folder with a copy of this project,
+// and the empty share \\nas\share.
 
 const timeoutMs = 45 * 60_000;
 
@@ -89,8 +99,8 @@ try {
   for (const name of ["src", "test", "bench", "dist", "package.json", "tsconfig.json", "vitest.config.ts"])
     cpSync(name, join(project, name), { recursive: true, filter: (path) => !path.endsWith("node_modules") });
   for (const place of Object.keys(mounts)) mkdirSync(join(drive, place), { recursive: true });
-  mkdirSync(join(prefix, "dosdevices"));
-  mustRun(["ln", "-s", "../drive_c", join(prefix, "dosdevices/c:")]);
+  mkdirSync(join(prefix, "dosdevices/unc/nas/share"), { recursive: true });
+  symlinkSync("../drive_c", join(prefix, "dosdevices/c:"));
   const env = {
     PATH: "/usr/sbin:/usr/bin:/sbin:/bin",
     HOME: scratch,

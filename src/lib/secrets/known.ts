@@ -2,14 +2,14 @@
 // They are only ever in memory. A file or folder that has not changed costs one stat.
 
 import { readdirSync } from "node:fs";
-import { posix } from "node:path";
+import { basename } from "node:path";
 import { allFacts } from "../../hosts/facts.ts";
 import type { Env } from "../dirs.ts";
 import { attempt } from "../errors.ts";
 import { readText, stampOf, statOf } from "../fs/files.ts";
 import { ancestors } from "../git/repo.ts";
 import { crypto } from "../hash.ts";
-import { pathWithin, resolvePath, within } from "../paths.ts";
+import { joinPath, pathWithin, resolvePath, within } from "../paths.ts";
 import { residentCache } from "../resident.ts";
 import { isTestPath, mayBeSecret, secretKind } from "./paths.ts";
 import { type KnownValue, type Search, searchFor } from "./search.ts";
@@ -29,8 +29,6 @@ export interface SecretSources {
   /** Names whose values are no secrets. */
   ignored: readonly string[];
 }
-
-const { basename, join } = posix;
 
 const maxFileBytes = 2 ** 20;
 /** Every call looks at the folders nearest to the top. `lookFurther` covers the rest. */
@@ -54,7 +52,7 @@ const listingOf = (folder: string): Listing =>
   listings(folder, stampOf(folder), () => {
     const entries = attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
     const paths = (chosen: typeof entries): string[] =>
-      chosen.slice(0, maxFolders).map(({ name }) => join(folder, name));
+      chosen.slice(0, maxFolders).map(({ name }) => joinPath(folder, name));
     return {
       names: new Set(entries.slice(0, maxFolders).map(({ name }) => name)),
       folders: paths(entries.filter((entry) => entry.isDirectory() && !notSearched.test(entry.name))),
@@ -113,7 +111,8 @@ function existing(folder: string, tree: PathTree): string[] {
   const { names } = listingOf(folder);
   const found: string[] = [];
   for (const [name, below] of tree)
-    if (names.has(name)) found.push(...(below.size ? existing(join(folder, name), below) : [join(folder, name)]));
+    if (names.has(name))
+      found.push(...(below.size ? existing(joinPath(folder, name), below) : [joinPath(folder, name)]));
   return found;
 }
 
@@ -126,7 +125,7 @@ function storesOf({ env, home, cwd }: SecretSources): string[] {
     return folder ? credentials.map((path) => resolvePath(resolvePath(cwd, folder), basename(path))) : [];
   });
   const folders = [env.XDG_CONFIG_HOME, env.XDG_DATA_HOME, env.APPDATA, env.LOCALAPPDATA];
-  const keys = listingOf(home).names.has(".ssh") ? [...listingOf(join(home, ".ssh")).names] : [];
+  const keys = listingOf(home).names.has(".ssh") ? [...listingOf(joinPath(home, ".ssh")).names] : [];
   return [
     ...existing(home, homeTree),
     ...folders.flatMap((folder) => (folder ? existing(resolvePath(cwd, folder), appTree) : [])),
@@ -134,7 +133,7 @@ function storesOf({ env, home, cwd }: SecretSources): string[] {
     ...logins,
     ...keys
       .filter((name) => !/\.pub$|^(known_hosts|authorized_keys|config)/.test(name))
-      .map((name) => join(home, ".ssh", name)),
+      .map((name) => joinPath(home, ".ssh", name)),
   ];
 }
 
