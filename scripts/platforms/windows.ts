@@ -107,6 +107,7 @@ try {
     USER: "dev",
     LANG: "C.UTF-8",
     XDG_RUNTIME_DIR: scratch,
+    TMPDIR: scratch,
     WINEPREFIX: prefix,
     WINESERVER: "/usr/lib/wine/wineserver64",
     WINEDEBUG: "-all",
