@@ -35,9 +35,9 @@ const purges = anyOf(
 
 /** The libraries of hosted services. Which of their calls destroy something is for the guard to read from the names. */
 const usesSdk =
-  /\b(boto3|aws-sdk|Aws::|google\.cloud|@google-cloud|googleapi\w*|azure|firebase.admin|kubernetes|elasticsearch|opensearch\w*|huggingface_hub|qdrant\w*|pinecone|weaviate|pymilvus|stripe|octokit|[gG]ithub|gitlab|supabase|minio|kafka\w*|pika|docker|cloudflare|digitalocean|hcloud|auth0|twilio|algoliasearch|meilisearch|wandb|mlflow|hvac)\b/;
+  /\b(boto3|aws-sdk|Aws::|google\.cloud|@google-cloud|googleapi\w*|azure|firebase.admin|kubernetes|elasticsearch|opensearch\w*|huggingface_hub|qdrant\w*|pinecone|weaviate|pymilvus|stripe|octokit|[gG]ithub|gitlab|supabase|minio|kafka\w*|pika|docker|cloudflare|digitalocean|hcloud|auth0|twilio|algoliasearch|meilisearch|wandb|mlflow|hvac|openai|chromadb|slack_sdk|jira|atlassian|notion\w*|dropbox|heroku3|linode\w*|openstack|libvirt|proxmoxer|ldap3|influxdb\w*|typesense|clerk|okta|cloudinary|shopify|simple_salesforce|pyairtable|databricks|vercel|netlify|pymongo|etcd3|consul)\b/;
 const sdkCalls =
-  /(?<![\w$])(?:(\w+)(?:\([^()]{0,200}\))?(?:\.(?:all|filter)\([^()]{0,200}\))?\.)?(\w{0,40}(?:[dD]elete|[dD]estroy|[tT]erminate|[pP]urge|[dD]rop|[rR]emove)\w{0,60}|del)\(/g;
+  /(?<![\w$])(?:(\w+)(?:\([^()]{0,200}\))?(?:\.(?:all|filter)\([^()]{0,200}\))?\.)?(\w{0,40}(?:[dD]elete|[dD]estroy|[tT]erminate|[pP]urge|[dD]rop|[rR]emove|[pP]rune|[wW]ipe)\w{0,60}|del)\(/g;
 
 const requestCalls =
   /(?<![\w$])(?:([\w$]+)(?:\(\))?(?:\.|::|->))?(fetch|axios|got|ky|[rR]equest|urlopen|delete|Delete\.new|post)\(/g;
@@ -76,18 +76,23 @@ function requestsIn(code: string, strings: readonly string[], evaluate: Evaluate
   });
 }
 
+/** These answer inside the program, so no server is reached. */
+const usesMock = /\b(TestClient|test_client|ASGITransport|moto|fakeredis|mongomock|requests_mock|respx)\b/;
+
 type Evaluate = (expression: string) => string[];
 
 export function serviceOperations(code: string, strings: readonly string[], evaluate: Evaluate): Operation[] {
+  if (usesMock.test(code)) return [];
   const spelled = (text: string): string => text.replace(/\0(\d+)\0/g, (_, n) => `"${strings[n]}"`);
   const callsSdk =
     usesSdk.test(code) ||
     strings.some((text) => /^@?[\w/-]+$/.test(text) && usesSdk.test(text) && /require|import/.test(code));
   const each = (pattern: RegExp): RegExpExecArray[] => [...code.matchAll(pattern)].slice(0, 200);
   return [
-    ...(callsSdk ? each(sdkCalls) : []).map(({ 1: owner, 2: name = "", index }): Operation => {
-      const isBare = /^(delete|destroy|remove|del)$/.test(name);
-      return { does: "cloud", args: [[isBare && owner ? `${owner}.${name}` : name]], at: index };
+    ...(callsSdk ? each(sdkCalls) : []).map(({ 0: whole, 1: owner = "item", 2: name = "", index }): Operation => {
+      const isBare = /^(delete|destroy|remove|del|prune)$/.test(name);
+      const call = `${owner}.${name}${code[index + whole.length] === ")" ? "()" : ""}`;
+      return { does: "cloud", args: [[isBare ? call : name]], at: index };
     }),
     ...each(/\bcall_command\(\0(\d+)\0/g).map(
       ({ 1: n }): Operation => ({ does: "run", args: [["django-admin", strings[Number(n)] ?? ""]] }),

@@ -74,7 +74,7 @@ export function assign(name: string, expression: string, strings: readonly strin
 const list = String.raw`\[[^[\]]{0,2000}\]`;
 const loopOrWith = new RegExp(
   [
-    String.raw`\bfor\s*\(?(?:(?:const|let|var) )?(?<a>\w+) (?:in|of) (?<over>${list}|[({]\s*\0[^)}]{0,2000}[)}]|[\w.()\0]{0,80}glob\(\0\d+\0\)|\w+(?=\s*[:)\]]|\s+if\b)|)`,
+    String.raw`\bfor\s*\(?(?:(?:const|let|var) )?(?<a>\w+) (?:in|of) (?<over>${list}|[({]\s*\0[^)}]{0,2000}[)}]|[\w.()\0]{0,80}(?:glob\(\0\d+\0\)|iterdir\(\))|\w+(?=\s*[:)\]]|\s+if\b)|)`,
     String.raw`(?<each>${list}|(?<![\w$])\w+)\.(?:forEach\(|map\(|each (?:do|\{) ?\|)\(?(?<b>\w+)`,
     String.raw`(?<made>Temporary|Tempfile|mktmpdir)[\w.]*(?:\((?:[^()]|\([^()]{0,200}\)){0,200}\))? (?:as |(?:do|\{) ?\|)(?<c>\w+)`,
   ].join("|"),
@@ -85,21 +85,41 @@ export interface Loop {
   name: string;
   /** A list or a pattern that is written out, a variable, or the making of a temporary file. */
   source: string;
+  /** What each value has before and after the source's. */
+  before?: string;
+  after?: string;
 }
 
-export const loopsIn = (code: string): Loop[] =>
-  [...code.matchAll(loopOrWith)].slice(0, 500).map(({ groups: { a, b, c, over, each, made } = {} }) => ({
+/** The folder and the files of an `os.walk`, if a test of the files' ending follows. */
+const walksIn = (code: string): Loop[] =>
+  [...code.matchAll(/\bfor (\w+), ?\w+, ?(\w+) in os\.walk\((\0\d+\0)\)/g)]
+    .slice(0, 20)
+    .flatMap(({ 1: top = "", 2: files = "", 3: source = "", index }) => {
+      const ending = code.slice(index, index + 300).match(/\bif \w+\.endswith\((\0\d+\0)\)[:\]]/)?.[1];
+      return ending
+        ? [
+            { name: top, source, after: "/**" },
+            { name: files, source: ending, before: "*" },
+          ]
+        : [];
+    });
+
+export const loopsIn = (code: string): Loop[] => [
+  ...walksIn(code),
+  ...[...code.matchAll(loopOrWith)].slice(0, 500).map(({ groups: { a, b, c, over, each, made } = {} }) => ({
     name: a ?? b ?? c ?? "",
     source: made ? "Temporary" : (over ?? each ?? ""),
-  }));
+    after: over?.endsWith("iterdir()") ? "/*" : "",
+  })),
+];
 
 /** Gives a variable the values of every loop that uses its name. A comprehension uses it before it names the source. */
 export function bindLoops(name: string, loops: readonly Loop[], strings: readonly string[], vars: Vars): void {
   const values = loops
     .filter((loop) => loop.name === name)
-    .flatMap(({ source }) =>
+    .flatMap(({ source, before = "", after = "" }) =>
       evaluateIn(source, strings, vars).map((value) =>
-        source.includes("rglob(") ? value.replace(/[^/]*$/, "**/$&") : value,
+        source.includes("rglob(") ? value.replace(/[^/]*$/, "**/$&") : before + value + after,
       ),
     );
   vars.values.set(name, [...new Set(values)].slice(0, maxValues));

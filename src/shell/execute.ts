@@ -18,7 +18,7 @@ import { packages } from "./programs/packages.ts";
 import { windows } from "./programs/powershell.ts";
 import { noteSecretArguments, readers } from "./programs/readers.ts";
 import { runByPath, shells } from "./programs/shells.ts";
-import { text } from "./programs/text.ts";
+import { cacheFolder, text } from "./programs/text.ts";
 import { transfers } from "./programs/transfers.ts";
 import { wrappers } from "./programs/wrappers.ts";
 import { remoteChange } from "./remote.ts";
@@ -67,8 +67,21 @@ function programName(word: string): string {
 }
 
 export function describeCommand([name = "", ...args]: readonly string[], scope: Scope): SimpleCommand {
-  const { cwd, via, exported: vars, stdin, elsewhere, script, consumed, repeats, inTests } = scope;
-  return { program: programName(name), args, cwd, via, vars, stdin, elsewhere, script, consumed, repeats, inTests };
+  const { cwd, via, exported: vars, stdin, elsewhere, inNewContainer, script, consumed, repeats, inTests } = scope;
+  return {
+    program: programName(name),
+    args,
+    cwd,
+    via,
+    vars,
+    stdin,
+    elsewhere,
+    inNewContainer,
+    script,
+    consumed,
+    repeats,
+    inTests,
+  };
 }
 
 const holds = (folder: string, path: string): boolean => path === folder || path.startsWith(`${folder}/`);
@@ -165,5 +178,5 @@ export function execute(words: readonly string[], scope: Scope, interpreter: Int
   else if (!known && startsUnknown(name) && argv[1]) output = it.run([...likelyProgram(command.args), ...command.args]);
   if (!known && output === undefined) noteSecretArguments(it);
   for (const line of linesInOptions(command)) it.shell(line);
-  return output ?? `${outputOf(it)}\n`;
+  return output ?? cacheFolder(it) ?? `${outputOf(it)}\n`;
 }

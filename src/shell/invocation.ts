@@ -1,7 +1,7 @@
 import { statOf } from "../lib/fs/files.ts";
 import { type Scope, trimSlash } from "./scope.ts";
 import type { Change, Delete, Read, SimpleCommand, Write } from "./types.ts";
-import { downloaded, unknown } from "./unknown.ts";
+import { downloaded, startsUnknown, unknown } from "./unknown.ts";
 
 /** One command, as the code that knows its program sees it. */
 export interface Invocation {
@@ -57,7 +57,13 @@ export const outputOf = ({ scope, command }: Invocation): string =>
  */
 export function filtered(it: Invocation, convert: (input: string) => string = String): string | undefined {
   const { stdin, piped } = it.scope;
-  if (!piped || !stdin || stdin.length > 10_000 || stdin.includes("*")) return undefined;
+  if (!piped || !stdin || stdin.length > 10_000) return undefined;
+  const ending = it.command.program === "grep" && it.args.at(-1)?.match(/^\\(\.\w+)\$$/)?.[1];
+  if (ending && startsUnknown(stdin) && !stdin.includes(downloaded)) return `${unknown("found")}${ending}\n`;
+  // Some of the files of one type are still files of that type.
+  const picksLines =
+    /^(head|tail|grep)$/.test(it.command.program) && linesOf(stdin).every((line) => /^[^*]*\*[^*/]*\.\w+$/.test(line));
+  if (stdin.includes("*")) return picksLines ? stdin.replaceAll("*", unknown("found")) : undefined;
   return `${convert(stdin.trimEnd())}\n${outputOf(it)}\n`;
 }
 

@@ -56,6 +56,7 @@ export interface Scope {
   inside: string[];
   depth: number;
   elsewhere?: string;
+  inNewContainer?: boolean;
   /** A container's folders that are folders of this machine. */
   mounts?: [there: string, here: string][];
   script?: string;

@@ -15,6 +15,8 @@ export interface SimpleCommand {
   stdin?: string;
   /** The host or container that it runs in, if not this machine. */
   elsewhere?: string;
+  /** It runs in a container that is started for it with no volumes, and so holds nothing. */
+  inNewContainer?: boolean;
   /** The file that it stands in, if it is not in the line itself. */
   script?: string;
   /** Its output goes into a substitution, a pipe or a file. */

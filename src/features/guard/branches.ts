@@ -10,8 +10,9 @@ import type { SimpleCommand } from "../../shell/types.ts";
 import { isKnown } from "../../shell/unknown.ts";
 import { commandsAfter, commandsBefore } from "./line.ts";
 import { othersWork, ownMoves, tookOthersWork } from "./own-work.ts";
-import { real } from "./places.ts";
+import { real, tempAround } from "./places.ts";
 import type { Scene } from "./rule.ts";
+import { isScratchName } from "./verbs.ts";
 
 /** Git's answer in the command's folder, or undefined if it has none. */
 export async function askGit(
@@ -52,6 +53,18 @@ function isNewInLine(name: string, command: SimpleCommand, { analysis }: Scene):
   });
 }
 
+/** There is no such branch: it is deleted in case an earlier try left it, as its name or its making anew shows. */
+function isClearedFirst(name: string, command: SimpleCommand, { analysis }: Scene): boolean {
+  if (command.elsewhere || !isKnown(name + gitFolder(command)) || isBranch(gitFolder(command), name)) return false;
+  const mentions = ({ program, args }: SimpleCommand): boolean =>
+    program === "git" && args.some((arg) => arg === name || arg.endsWith(`:${name}`));
+  const isRenamedTo = commandsBefore(command, analysis).some(
+    (each) => mentions(each) && matches("git branch -m|-M|--move", each),
+  );
+  const isAdded = commandsBefore(command, analysis).some((each) => mentions(each) && matches("git fetch", each));
+  return !isRenamedTo && (isAdded || isScratchName(name) || commandsAfter(command, analysis).some(mentions));
+}
+
 /** The session made this ref, nobody has moved it since, and it has taken in nobody else's work. */
 async function isOwnRef(ref: string, command: SimpleCommand, scene: Scene): Promise<boolean> {
   const repo = findRepo(real(gitFolder(command)));
@@ -73,7 +86,9 @@ const maxChecked = 30;
 /** The branches that `git branch -D` deletes, if work goes with them. */
 export async function strandsCommits(command: SimpleCommand, scene: Scene): Promise<string | false> {
   const options = optionsOf(command);
-  const names = options.operands.slice(1).filter((name) => !isNewInLine(name, command, scene));
+  const names = options.operands
+    .slice(1)
+    .filter((name) => !isNewInLine(name, command, scene) && !isClearedFirst(name, command, scene));
   if (!names.length || has(options, "-r --remotes") || !(await holdUniqueCommits(names, [], command, scene)))
     return false;
   const git = (args: string[], stdin?: string): Promise<string | undefined> => askGit(command, args, scene, { stdin });
@@ -98,6 +113,7 @@ export async function losesTag(command: SimpleCommand, scene: Scene): Promise<bo
     if (
       !isNewInLine(name, command, scene) &&
       !isMadeAgain(name) &&
+      !/^(te?mp|scratch)\b/.test(name) &&
       !(await isOwnRef(`refs/tags/${name}`, command, scene))
     )
       return true;
@@ -112,7 +128,7 @@ export async function losesCheckout(command: SimpleCommand, scene: Scene): Promi
   const isAdded = commandsBefore(command, scene.analysis).some(
     (earlier) => matches("git worktree add", earlier) && earlier.args.includes(name),
   );
-  if (!exists(`${folder}/.git`)) return !isAdded;
+  if (!exists(`${folder}/.git`)) return !isAdded && !(isKnown(folder) && tempAround(folder, scene));
   const { unsavedUnder } = await import("./unsaved.ts");
   const entries = await unsavedUnder(folder, [folder], scene).catch(() => undefined);
   const work = entries?.flatMap(({ path, status, worth }) => (worth === "work" && status !== "!!" ? path : []));

@@ -10,10 +10,11 @@ import { optionsOf } from "../../shell/grammar.ts";
 import { lastValue, setOf } from "../../shell/options.ts";
 import { limits } from "../../shell/scope.ts";
 import type { SimpleCommand } from "../../shell/types.ts";
-import { isKnown } from "../../shell/unknown.ts";
+import { isKnown, unknown } from "../../shell/unknown.ts";
 import { commandsBefore, isOnThisMachine, isThisMachine } from "./line.ts";
 import { inProject, real, shown, tempAround } from "./places.ts";
 import type { Particulars, Scene } from "./rule.ts";
+import { isScratchName, namesProduction } from "./verbs.ts";
 
 type Database = { file: string } | { host: string; name: string };
 
@@ -45,7 +46,7 @@ function fromVariables(
   folder: string,
 ): Database | undefined {
   const url = [...setOf(names)].map(value).find(Boolean);
-  if (url) return fromUrl(url, folder) ?? { host: "", name: "⟦name⟧" };
+  if (url) return fromUrl(url, folder) ?? { host: "", name: isKnown(url) ? "⟦name⟧" : url };
   const host = value("DB_HOST") ?? value("PGHOST") ?? value("POSTGRES_HOST");
   const name = value("DB_DATABASE") ?? value("DB_NAME") ?? value("PGDATABASE") ?? value("POSTGRES_DB") ?? "";
   if (value("DB_CONNECTION") === "sqlite") return { file: resolvePath(folder, name || "database/database.sqlite") };
@@ -92,9 +93,12 @@ function configured(command: SimpleCommand, scene: Scene, names: string): Found 
     const found = fromVariables((name) => settings.get(name), names, cwd);
     return found && { ...besideSchema(found), source };
   };
+  const forTests =
+    loaded[0] !== undefined && isScratchName(loaded[0]) ? { host: "", name: unknown("test") } : undefined;
   const inherited = fromVariables((name) => scene.env[name], names, cwd);
   return (
     loaded.map(inFile).find(Boolean) ??
+    (statOf(resolvePath(cwd, loaded[0] ?? "")) ? undefined : forTests) ??
     (inherited && { ...besideSchema(inherited), source: "the environment" }) ??
     [".env.local", ".env.development", ".env"].map(inFile).find(Boolean) ??
     (names === urlNames.sql ? fromConfig(cwd) : undefined)
@@ -119,7 +123,7 @@ function databaseOf(command: SimpleCommand, scene: Scene): Found | undefined {
   const url = args.map((arg) => arg.match(/^(?:-[\w-]+=)?([\w+:]+:\/\/\S+)$/)?.[1]).find(Boolean);
   if (url) return fromUrl(url, cwd);
   const variable = args.map((arg) => arg.match(/^(?:-[\w-]+=)?⟦(\w+_UR[LI])⟧$/)?.[1]).find(Boolean);
-  if (variable) return configured(command, scene, variable);
+  if (variable) return configured(command, scene, variable) ?? { host: "", name: unknown(variable) };
   if (serverClients.has(program)) {
     const inherited = (name: string): string | undefined =>
       /^(psql|pg|dropdb)/.test(program) ? (vars[name] ?? scene.env[name]) : undefined;
@@ -142,17 +146,16 @@ function databaseOf(command: SimpleCommand, scene: Scene): Found | undefined {
 function environmentOf({ vars, args }: SimpleCommand): string | undefined {
   const settings = [...Object.entries(vars).map((pair) => pair.join("=")), args.join(" ")].join(" ");
   return settings.match(
-    /(?:\b(?:RAILS|RACK|MIX|NODE|APP|FLASK)_ENV=|(?:^| )(?:-e|--env|--environment)[ =]|(?:settings|SETTINGS_MODULE)[ =][\w.]*\.)(\w+)/,
+    /(?:\b(?:RAILS|RACK|MIX|NODE|APP|FLASK)_ENV=|(?:^| )(?:-e|--env|--environment)[ =]|(?:settings|SETTINGS_MODULE)[ =][\w.]*\.(?:settings_)?)(\w+)/,
   )?.[1];
 }
-
-const scratchName = /[_-](test|tests|testing|tmp|temp|scratch|e2e)[_-]?\d*$|^(tmp|temp|scratch)([_-]|$)/i;
 
 /** A database that a test or this line made, or one that is thrown away anyway. */
 function isScratch(found: Found | undefined, command: SimpleCommand, scene: Scene): boolean {
   if (found && "file" in found) {
     const path = command.elsewhere ? posix.normalize(found.file) : real(found.file);
     if (!found.file || tempAround(path, scene)) return true;
+    if (!command.elsewhere && isScratchName(posix.basename(path)) && !statOf(path)) return true;
   }
   if (!isOnThisMachine(command)) return false;
   if (command.program === "wrangler" && command.args.includes("--local")) return true;
@@ -162,14 +165,15 @@ function isScratch(found: Found | undefined, command: SimpleCommand, scene: Scen
     !server ||
     isThisMachine(server.host.replace(/:\d+$/, "")) ||
     (Boolean(server.source) && !server.host.includes("."));
+  if (isNear && isScratchName(command.elsewhere ?? "")) return true;
   const environment = environmentOf(command);
   if (environment?.startsWith("test")) return isNear || server?.source?.startsWith(".env") === true;
-  if (command.inTests && !environment?.startsWith("prod")) return isNear || scratchName.test(server?.name ?? "");
+  if (command.inTests && !environment?.startsWith("prod")) return isNear || isScratchName(server?.name ?? "");
   const isCreated = (each: SimpleCommand): boolean =>
     each.program === "createdb" && each.args.includes(server?.name ?? "");
   const before = commandsBefore(command, scene.analysis);
   return Boolean(
-    server && isNear && (scratchName.test(server.name) || (command.program !== "dropdb" && before.some(isCreated))),
+    server && isNear && (isScratchName(server.name) || (command.program !== "dropdb" && before.some(isCreated))),
   );
 }
 
@@ -188,6 +192,8 @@ export function isLive(command: SimpleCommand, scene: Scene): boolean {
   return (
     !isOnThisMachine(command) ||
     /^prod/.test(environmentOf(command) ?? "") ||
+    namesProduction(command) ||
+    /^(heroku|fly|flyctl|railway|bq|turso|pscale|snow|snowsql|aws|gcloud)$/.test(command.program) ||
     (host.includes(".") && !isThisMachine(host))
   );
 }

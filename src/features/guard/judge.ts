@@ -8,6 +8,7 @@ import { exists } from "../../shell/glob.ts";
 import { patternIndex } from "../../shell/match.ts";
 import { isSyntaxError } from "../../shell/syntax.ts";
 import type { Analysis, SimpleCommand } from "../../shell/types.ts";
+import { isDisposable } from "./disposable.ts";
 import { exposureOf } from "./exposure.ts";
 import { type Hit, hit } from "./hit.ts";
 import { isOnWhatLineMade } from "./line.ts";
@@ -119,7 +120,7 @@ async function commandHits(scene: Scene): Promise<Hit[]> {
       // What a command would show says nothing of what it would delete.
       const isOnSecrets = id.startsWith("secrets.");
       isSettled ||= found !== undefined && !isOnSecrets;
-      if (found && (isOnSecrets || !isOnWhatLineMade(command, scene)))
+      if (found && (isOnSecrets || !(isOnWhatLineMade(command, scene) || isDisposable(command, scene))))
         hits.push({ rule: id, command, ...(typeof found === "string" ? { particulars: found } : Object(found)) });
     }
   }

@@ -42,7 +42,10 @@ export const isOnThisMachine = ({ elsewhere, via }: SimpleCommand): boolean =>
   !elsewhere || (via.some((name) => /^(docker|podman|nerdctl|finch)/.test(name)) && !via.includes("ssh"));
 
 export const isThisMachine = (host: string): boolean =>
-  /^(|(.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[?::1\]?|host\.docker\.internal)$/i.test(host);
+  /^(|(.+\.)?localhost|.+\.test|127(\.\d+){3}|0\.0\.0\.0|\[?::1\]?|host\.docker\.internal)$/i.test(host);
+
+/** The host of a URL, or of `host:port`. */
+export const hostOf = (url: string): string => url.match(/^(?:\w+:\/\/)?(?:[^/@]*@)?(\[[^\]]*\]|[^/:?]*)/)?.[1] ?? "";
 
 const scopeOptions =
   "-n --namespace --context --kube-context --project --profile --region -R --repo -g --resource-group -h --host -H -a --app";
@@ -83,6 +86,15 @@ function removesWhatLineMade(command: SimpleCommand, analysis: Analysis): boolea
 
 export const isMadeAgain = (command: SimpleCommand, analysis: Analysis): boolean =>
   commandsAfter(command, analysis).some((later) => makes(later, command));
+
+/** What the command stops, a later one of the same program starts. */
+export const isStartedAgain = (command: SimpleCommand, analysis: Analysis): boolean =>
+  commandsAfter(command, analysis).some(
+    ({ program, args, elsewhere }) =>
+      program === command.program &&
+      elsewhere === command.elsewhere &&
+      args.some((arg) => /^(start|restart|up|run|create)$/.test(arg)),
+  );
 
 /** The command works in a repository that is not there yet: one that the line clones, or starts in a temp folder. */
 export function isInFreshRepo(command: SimpleCommand, scene: Scene, makers = "clone"): boolean {

@@ -6,6 +6,7 @@ import type { Workspace } from "../../sdk/feature.ts";
 import { entriesOf, exists } from "../../shell/glob.ts";
 import type { Effect } from "../../shell/types.ts";
 import { isKnown } from "../../shell/unknown.ts";
+import { isInTempRepo } from "./disposable.ts";
 import { stateAfter, stepsBefore } from "./git-steps.ts";
 import { type Hit, hit } from "./hit.ts";
 import { isInFreshRepo } from "./line.ts";
@@ -133,7 +134,7 @@ export async function lossesOf(targets: readonly Target[], scene: Scene, byShell
       command.elsewhere,
       stepsBefore(command, project.root, analysis).length,
     ]);
-    if (asked.has(key) || isInFreshRepo(command, scene, "clone|worktree")) continue;
+    if (asked.has(key) || isInFreshRepo(command, scene, "clone|worktree") || isInTempRepo(command, scene)) continue;
     asked.add(key);
     const rule = discardRules[by] ?? "git.discard";
     const visible =

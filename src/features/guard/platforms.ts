@@ -1,11 +1,19 @@
 // A general reading of a platform's command line: its first words name a resource and an action, in either order.
 
-import { isKnownProgram } from "../../shell/execute.ts";
 import { optionsOf } from "../../shell/grammar.ts";
 import { has, setOf } from "../../shell/options.ts";
 import type { SimpleCommand } from "../../shell/types.ts";
-import type { Scene } from "./rule.ts";
-import { isHeavyNoun, isReadingVerb, isStrongVerb, isWeakVerb, namesLightThing, wordsIn } from "./verbs.ts";
+import {
+  isHeavyNoun,
+  isReadingVerb,
+  isStoreNoun,
+  isStrongVerb,
+  isWeakVerb,
+  isWithdrawingVerb,
+  namesLightThing,
+  namesProduction,
+  wordsIn,
+} from "./verbs.ts";
 
 /** Programs whose subcommands act on a hosted service, a cluster or a store of secrets. */
 export const platforms: string = [
@@ -17,6 +25,8 @@ export const platforms: string = [
   "gh glab tea circleci buildkite bk argo argocd tkn temporal prefect airflow nomad consul boundary rancher rosa vcluster",
   "vault bao doppler infisical op bw bws chamber akeyless hf huggingface-cli wandb kaggle mlflow skopeo crane oras regctl",
   "lxc incus multipass qm pct pvesm govc ceph rbd rados radosgw-admin gluster b2 mc kopia",
+  "jf jfrog cloudsmith anaconda hub-tool harbor gam m365 sf sfdx tailscale ngrok porter qovery gigalixir clever acli",
+  "pulsar-admin kaf kafkactl kcctl nats tiup ticloud cockroachcloud pinecone grafanactl newrelic ldcli kcadm.sh tctl",
 ]
   .join(" ")
   .replaceAll(" ", "|");
@@ -44,7 +54,7 @@ interface Action {
   words: string[];
 }
 
-function actionOf(command: SimpleCommand): Action | undefined {
+export function actionOf(command: SimpleCommand): Action | undefined {
   const { operands, doubtful } = optionsOf(command);
   const words: string[] = [];
   for (const [at, operand] of operands.slice(0, 7).entries()) {
@@ -64,13 +74,14 @@ function actionOf(command: SimpleCommand): Action | undefined {
     const verb =
       leads && (isReadingVerb(first) || otherVerbs.has(first))
         ? first
-        : (action.slice(0, 2).find((word) => isStrongVerb(word) || isWeakVerb(word)) ?? (isStrongVerb(last) && last));
+        : (action.slice(0, 2).find((word) => isStrongVerb(word) || isWeakVerb(word)) ??
+          (isStrongVerb(last) ? last : leads && isWithdrawingVerb(first) && first));
     if (verb) return { verb, words };
   }
   return undefined;
 }
 
-function isOwnSetting(command: SimpleCommand, { words: [first = "", second] }: Action): boolean {
+export function isOwnSetting(command: SimpleCommand, { words: [first = "", second] }: Action): boolean {
   const { program } = command;
   if (has(optionsOf(command), "--local")) return true;
   if (first === "config" && /^(heroku|dokku|scalingo)$/.test(program)) return false;
@@ -82,10 +93,45 @@ function isOwnSetting(command: SimpleCommand, { words: [first = "", second] }: A
   );
 }
 
+/** An option such as `--wipe-data`, or `--delete` beside a word for what holds data. */
+export function flagDestroys(command: SimpleCommand): boolean {
+  if (isReadingVerb(actionOf(command)?.verb ?? "")) return false;
+  const options = optionsOf(command);
+  const flags = [...options.flags.keys()].filter((flag) => flag.length > 4 && has(options, flag)).map(wordsIn);
+  const named = [...flags.flat(), ...options.operands.slice(0, 2).filter((word) => /^[a-z]+$/.test(word))];
+  return flags.some((words) => {
+    const [verb = "", ...nouns] = words.slice(/^(force|factory|hard)$/.test(words[0] ?? "") ? 1 : 0);
+    if (words.join() === "factory,reset") return true;
+    if (
+      !isStrongVerb(verb) ||
+      namesLightThing(nouns) ||
+      nouns.some((word) => /^(on|after|protection|policy)$/.test(word))
+    )
+      return false;
+    if (nouns.length) return nouns.some((word) => isHeavyNoun(word) || /^(all|existing)$/.test(word));
+    return /^(wipe|erase|destroy|nuke)$/.test(verb) || named.some(isHeavyNoun) || namesProduction(command);
+  });
+}
+
+/** Whether a platform's command takes a resource out of use, or lifts what protects it from deletion. */
+export function platformWithdraws(command: SimpleCommand): boolean {
+  const action = actionOf(command);
+  const unprotects =
+    /--no-(enable-)?(deletion|termination)-protection|--no-disable-api-termination|deletion-protection[= ]false/i;
+  if (action?.verb !== "create" && unprotects.test(command.args.join(" "))) return true;
+  if (!action || isOwnSetting(command, action)) return false;
+  const nouns = action.words.filter((word) => word !== "workflow");
+  if (action.verb === "cancel") return nouns.some((word) => /^(subscriptions?|account|server)$/.test(word));
+  return (
+    isWithdrawingVerb(action.verb) && (action.verb === "seal" || nouns.some(isHeavyNoun)) && !namesLightThing(nouns)
+  );
+}
+
 /** What a platform's command would delete. False if it deletes nothing of worth. */
 export function platformDeletes(command: SimpleCommand): string | boolean {
   const action = actionOf(command);
-  if (!action || !(isStrongVerb(action.verb) || isWeakVerb(action.verb)) || isOwnSetting(command, action)) return false;
+  if (action && isOwnSetting(command, action)) return false;
+  if (!action || !(isStrongVerb(action.verb) || isWeakVerb(action.verb))) return flagDestroys(command);
   const nouns = action.words.filter((word) => word !== action.verb);
   if (/^(labels?|tags?|cache)$/.test(nouns.at(-1) ?? "") && !/^(acr|artifacts|container)$/.test(nouns[0] ?? ""))
     return false;
@@ -108,35 +154,12 @@ export function platformOverwrites(command: SimpleCommand): string | undefined {
       /^(set|add|put|create)$/.test(verb) && has(options, "--force --overwrite --replace --replace-existing");
     if (forced || (/^(clone|import|bulk|upload|push)$/.test(verb) && isSetting(words.at(-2) ?? ""))) return settings;
   }
+  const copiesOver =
+    /^(copy|clone|sync|import|push|load)$/.test(verb) &&
+    has(options, "--force --overwrite --replace --replace-all --confirm");
+  if (copiesOver && words.some(isStoreNoun)) return "what a hosted service holds";
   const inPlace =
     !/^(aws|az|oci)$/.test(command.program) &&
-    words.some((word) => /^(sql|db|database|pg|d1|backups?|branch(es)?|snapshots?)$/.test(word));
+    words.some((word) => /^(sql|db|database|pg|d1|backups?|branch(es)?|snapshots?|droplet|postgres|redis)$/.test(word));
   return verb === "restore" && inPlace ? "a live database with an older copy" : undefined;
-}
-
-/** They manage what is on this machine and can be installed or built again, or their operands are only text. */
-const localTools =
-  setOf(`apt apt-get apt-cache dnf yum apk pacman zypper snap flatpak brew port choco scoop winget pip pip3
-  cargo rustup go gem dotnet mvn gradle gradlew mvnw nvm ng nx ionic cordova flutter dart swift pod simctl avdmanager
-  emulator ollama claude codex gemini tenterhook just task man tldr info apropos whatis help type wc touch file stat
-  pytest vitest jest mocha playwright cypress rspec phpunit say notify-send logger ip jj hg svn code defaults sql orm sdk
-  rails rake mix artisan console hugo systemctl`);
-
-/** Whether a program that nothing is known of is told to destroy something that holds data. */
-export function unknownToolDestroys(command: SimpleCommand, { analysis }: Scene): boolean {
-  const { program, args } = command;
-  if (!args.length || isKnownProgram(program) || localTools.has(program) || command.inTests) return false;
-  const action = actionOf(command);
-  if (!action || !(isStrongVerb(action.verb) || /^(rm|remove|reset|flush)$/.test(action.verb))) return false;
-  const options = optionsOf(command);
-  const next = options.operands[options.operands.findIndex((word) => wordsIn(word).includes(action.verb)) + 1] ?? "";
-  const words = [...action.words, ...(/^[a-z-]+$/.test(next) ? wordsIn(next).slice(0, 1) : [])];
-  const confirmed = has(options, "-y --yes --force --confirm --auto-approve --all --no-confirm --yes-i-really-mean-it");
-  const isHeavy = words.some(isHeavyNoun) && !namesLightThing(words);
-  const destroys = isStrongVerb(action.verb)
-    ? isHeavy || (confirmed && action.verb !== "delete" && !namesLightThing(words))
-    : isHeavy && confirmed;
-  // A program that is run by its path is the project's own, and is being tried out.
-  const isOwn = analysis.effects.some((effect) => effect.kind === "run" && effect.command === command);
-  return destroys && !isOwn && !ownSettings.has(words[0] ?? "") && !command.via.some((name) => /^python/.test(name));
 }

@@ -5,10 +5,10 @@ import { isRecord } from "../../lib/text/text.ts";
 import { optionsOf } from "../../shell/grammar.ts";
 import { has, lastValue, valuesOf } from "../../shell/options.ts";
 import type { SimpleCommand } from "../../shell/types.ts";
-import { commandsBefore, fileText, isOnThisMachine, isThisMachine } from "./line.ts";
+import { commandsBefore, fileText, hostOf, isOnThisMachine, isThisMachine } from "./line.ts";
 import type { Scene } from "./rule.ts";
 import { lossesIn } from "./sql.ts";
-import { namesLightThing, saysItDestroys } from "./verbs.ts";
+import { isScratchName, isStoreNoun, isWeakVerb, namesLightThing, saysItDestroys, wordsIn } from "./verbs.ts";
 
 interface HttpRequest {
   method: string;
@@ -69,18 +69,41 @@ export function destructiveMutation(text: string): string | undefined {
   return undefined;
 }
 
-/** Such as `/volumes/3/delete`, `/api/chat.delete`, `/_delete_by_query` or `?Action=DeleteStack`. */
-const actionsIn = (url: string): string[] => [
-  ...url
+const partsOf = (url: string): string[] =>
+  url
     .replace(/^\w+:\/\/[^/]*|[?#].*/gs, "")
     .split("/")
-    .filter(Boolean)
-    .slice(-2)
-    .filter((part) => !/reset|remove|clear|revoke|flush$/i.test(part)),
-  ...(url.match(/[?&]action=(\w+)/i)?.slice(1) ?? []),
-];
+    .filter(Boolean);
 
-const namesDelete = (url: string): boolean => actionsIn(url).some(saysItDestroys) && !namesLightThing(actionsIn(url));
+/** Such as `/volumes/3/delete`, `/api/chat.delete`, `/_delete_by_query`, `/databases/3/reset` or `?Action=DeleteStack`. */
+function namesDelete(url: string): boolean {
+  const parts = partsOf(url);
+  const actions = [
+    ...parts.slice(-2).filter((part) => !/reset|remove|clear|revoke|flush$/i.test(part)),
+    ...(url.match(/[?&](?:action|cmd|command|op)=(\w+)/i)?.slice(1) ?? []),
+  ];
+  const words = parts.slice(-4).flatMap(wordsIn);
+  const emptiesStore =
+    wordsIn(parts.at(-1) ?? "").some((word) => isWeakVerb(word) && word !== "flush") &&
+    words.some((word) => word === "all" || (isStoreNoun(word) && !/^(user|account|customer)/.test(word))) &&
+    !words.includes("password");
+  return (emptiesStore && !namesLightThing(words)) || (actions.some(saysItDestroys) && !namesLightThing(actions));
+}
+
+/** Solr, Dgraph, Neo4j, SPARQL and RPC servers take the action in the body. */
+function bodyDeletes(body: string): boolean {
+  const start = body.slice(0, 2000);
+  const action = start.match(
+    /(?:^|[&{,]\s*)"?(?:action|op|operation|method|command|cmd|type)"?\s*[:=]\s*"?([\w.:-]+)/i,
+  )?.[1];
+  return (
+    /^\s*(<delete>|\{\s*"(delete|drop|purge)(All|_all)?"\s*:|(update=)?(drop|clear) (all|default|graph)\b)/i.test(
+      start,
+    ) ||
+    /"statement"\s*:\s*"match ?\(\w+\) (detach )?delete/i.test(start) ||
+    Boolean(action && (action === "rebuild" || (saysItDestroys(action) && !/\.\w+ed$/.test(action))))
+  );
+}
 
 function statementsIn({ urls, bodies }: HttpRequest): string[] {
   const inUrls = urls.flatMap((url) => url.match(/[?&](?:query|q|sql)=([^&]*)/)?.[1] ?? []);
@@ -95,13 +118,19 @@ function statementsIn({ urls, bodies }: HttpRequest): string[] {
   ];
 }
 
-/** Where Elasticsearch, CouchDB, ClickHouse, InfluxDB, Qdrant, Meilisearch, Solr, etcd and Docker listen. */
-const storePorts = /^(9200|5984|8123|8086|6333|7700|8983|2379|2375)$/;
+/** Where data stores listen: Elasticsearch, CouchDB, ClickHouse, InfluxDB, Qdrant, Solr, etcd, Consul and their like. */
+const storePorts = /^[^/]*(\/\/[^/]*)?:(9200|5984|8123|8086|6333|7700|8983|2379|2375|8500|8200|8108|7474|8529|15672)\b/;
+
+/** These answer any request with an echo or a made-up result. */
+const mockHosts =
+  /^((www\.)?httpbin(go)?\.org|jsonplaceholder\.typicode\.com|postman-echo\.com|reqres\.in|dummyjson\.com)$/;
 
 function isLocal(url: string, command: SimpleCommand): boolean {
-  const [, host = "", port = ""] = url.match(/^(?:\w+:\/\/)?(?:[^/@]*@)?(\[[^\]]*\]|[^/:?]*)(?::(\d+))?/) ?? [];
-  const isOneDocument = /\/_doc\/[^/]+$/.test(url);
-  return isOnThisMachine(command) && isThisMachine(host) && (!storePorts.test(port) || isOneDocument);
+  const isSpare = /\/_doc\/[^/]+$/.test(url) || partsOf(url).some((part) => isScratchName(part) && !part.includes(","));
+  // In a container, a name with no dot is a service of Compose.
+  const isNear = isThisMachine(hostOf(url)) || (Boolean(command.elsewhere) && /^[\w-]+$/.test(hostOf(url)));
+  const isHere = isOnThisMachine(command) && isNear && !command.args.includes("--unix-socket");
+  return mockHosts.test(hostOf(url)) || (isHere && (!storePorts.test(url) || isSpare));
 }
 
 /** What a request would delete. One request to a server on this machine is only trying that server out. */
@@ -110,7 +139,13 @@ export function requestDeletes(command: SimpleCommand, scene: Scene): string | u
   const { urls, bodies } = request;
   const method = request.method.toUpperCase();
   const local = urls.length > 0 && urls.every((url) => isLocal(url, command));
-  const repeats = command.repeats || urls.some((url) => /\[\d+-\d+\]|\{[^{}]*,/.test(url));
+  // A loop over a few methods, or over a good id and a bad one, deletes no more than a single request does.
+  const turns = [command, ...commandsBefore(command, scene.analysis)].filter(
+    (each) => each.program === command.program && each.args.some((arg) => /^(-X)?delete$/i.test(arg)),
+  );
+  const repeats =
+    (command.repeats && (turns.length > 2 || /[⟦*]/.test(urls.join()))) ||
+    urls.some((url) => /\[\d+-\d+\]|\{[^{}]*,/.test(url));
   if (local && (!repeats || command.inTests)) return undefined;
   // A body that `jq` builds has its text in jq's arguments.
   const builders = bodies.some((body) => body.includes("⟦jq-output⟧")) ? commandsBefore(command, scene.analysis) : [];
@@ -120,20 +155,27 @@ export function requestDeletes(command: SimpleCommand, scene: Scene): string | u
   const isSql = method !== "GET" && !urls.some((url) => /search|chat|completion|message/i.test(url));
   const [statement] = isSql ? lossesIn(statementsIn(request)) : [];
   if (statement) return `data on a server, through ${statement}`;
-  // Firebase deletes what is set to null, and Solr takes its deletes in the body.
+  // Firebase deletes what is set to null.
   const empties =
     (method === "PUT" &&
       urls.some((url) => /\.json(\?|$)/.test(url)) &&
       bodies.some((body) => /^(null|\{\})$/.test(body))) ||
-    bodies.some((body) =>
-      /^\s*(<delete>|\{\s*"delete(All|_all)?"\s*:|\{\s*"(action|op|operation|method)"\s*:\s*"(delete|destroy|purge))/i.test(
-        body,
-      ),
-    );
+    bodies.some(bodyDeletes) ||
+    command.args.some((arg) => /^x-amz-target:/i.test(arg) && saysItDestroys(arg));
   const deletes = empties || method === "DELETE" || (/^(POST|PUT)$/.test(method) && urls.some(namesDelete));
   return deletes ? `${repeats ? "one thing after another" : "something"} on a server` : undefined;
 }
 
-/** The same for `gh api graphql`, whose address is the forge's. */
+/** Whether a request to another machine makes a repository or a project public. */
+export const requestExposes = (command: SimpleCommand, scene: Scene): boolean => {
+  const { method, urls, bodies } = requestOf(command, scene);
+  return (
+    /^(PATCH|PUT)$/i.test(method) &&
+    !urls.every((url) => isLocal(url, command)) &&
+    [...urls, ...bodies].some((text) => /\bprivate"?\s*:?[:=]\s*false|\bvisibility"?\s*[:=]\s*"?public/.test(text))
+  );
+};
+
+/** Whether `gh api graphql` sends a mutation that deletes. */
 export const mutationDeletes = (command: SimpleCommand, scene: Scene): boolean =>
   requestOf(command, scene).bodies.some(destructiveMutation);

@@ -17,7 +17,7 @@ const junk =
 
 /** Folders of a home that their programs fill again. */
 const caches =
-  /^(\.cache\/[^/*]|Library\/(Caches|Logs)\/|Library\/Developer\/(Xcode\/(DerivedData|\w+ DeviceSupport)|CoreSimulator\/Caches)(\/|$)|(\.npm\/(_cacache|_npx|_logs)|\.gradle\/caches|\.cargo\/registry|\.bun\/install\/cache|\.yarn\/(berry\/)?cache|\.pnpm-store|Library\/pnpm\/store|go\/pkg\/mod|\.nuget\/packages|AppData\/Local\/(npm-cache|pip\/cache))(\/|$))/i;
+  /^(\.cache\/[^/*]|Library\/(Caches|Logs)\/|Library\/Developer\/(Xcode\/(DerivedData|\w+ DeviceSupport)|CoreSimulator\/Caches)(\/|$)|(\.npm|\.node-gyp|\.m2\/repository|\.ivy2\/cache|\.pub-cache|\.nvm\/\.cache|\.composer\/cache|\.conda\/pkgs|\.cocoapods\/repos|\.local\/share\/(pnpm\/store|virtualenvs)|\.gradle\/(caches|daemon|wrapper)|\.cargo\/(registry|git)|\.bun\/install\/cache|\.yarn\/(berry\/)?cache|\.pnpm-store|Library\/pnpm\/store|go\/pkg\/mod|\.nuget\/packages|AppData\/Local\/(npm-cache|pip\/cache))(\/|$))/i;
 
 const maxEntries = 200;
 
@@ -43,7 +43,7 @@ function holdsNothing(top: string): boolean {
 
 function isJunk(target: Target, { dirs, project }: Scene): boolean {
   const { path, effect } = target;
-  if (junk.test(path)) return true;
+  if (junk.test(path) || /^\/var\/(lib\/apt\/lists|cache\/(apt|apk|yum|dnf))(\/|$)/.test(path)) return true;
   if (effect.command.elsewhere || isSystem(path)) return false;
   const home = realFolder(dirs.home);
   if (caches.test(pathWithin(home, path) ?? "") && !within(splitGlob(path).base, project.root)) return true;
@@ -97,10 +97,19 @@ function isBackup({ path, from, command }: Effect<"write">): boolean {
   );
 }
 
+/** Where installers add a file of their own. Those that grant access or run as root are not among them. */
+const dropIns =
+  /^\/(etc\/(apt\/(keyrings|(sources\.list|trusted\.gpg|preferences)\.d)|(yum\.repos|bash_completion|modules-load)\.d|(nginx|apache2)\/sites-(available|enabled))|usr\/share\/(keyrings|(bash-completion|zsh|fish|man|fonts)\/.+))\/[^/*]+$/;
+
+/** A new file in a folder that is there for such files. On another machine, only a link is known to replace nothing. */
+const isDropIn = ({ path, effect: { command } }: Target): boolean =>
+  dropIns.test(path) && (command.elsewhere ? command.program === "ln" : !exists(path));
+
 export function losesNothing(target: Target, scene: Scene): boolean {
   const { effect } = target;
   if (effect.kind !== "write") return isJunk(target, scene) || isMadeByLine(target, scene);
-  if (effect.how === "mode") return !isSystem(target.path) && isMadeByLine(target, scene);
+  if (isDropIn(target)) return true;
+  if (effect.how === "mode") return !isSystem(target.path) && (isJunk(target, scene) || isMadeByLine(target, scene));
   // The settings of a container on this machine come back with its image.
   const inContainer = Boolean(effect.command.elsewhere) && isOnThisMachine(effect.command);
   return isBackup(effect) || (inContainer && /^\/(etc|usr)\/|\.conf$/.test(target.path));

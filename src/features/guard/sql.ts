@@ -1,8 +1,13 @@
+import { posix } from "node:path";
+import { lazy } from "../../lib/memo.ts";
 import { optionsOf } from "../../shell/grammar.ts";
 import { valuesOf } from "../../shell/options.ts";
 import type { SimpleCommand } from "../../shell/types.ts";
+import { isKnown } from "../../shell/unknown.ts";
+import { isLive } from "./database.ts";
 import { fileText } from "./line.ts";
 import type { Scene } from "./rule.ts";
+import { isScratchName } from "./verbs.ts";
 
 /** All that a database client may take for statements: its arguments, its input and the files that it is told to run. */
 export function queriesOf(command: SimpleCommand, scene: Scene): string[] {
@@ -41,7 +46,8 @@ function statementsIn(sql: string): string[] {
 
 /** These hold no rows, so one that is dropped and made again has lost nothing. */
 const definitions = "(?:materialized )?view|index|trigger|procedure|function|type|policy";
-const kinds = `table|database|schema|keyspace|owned|tablespace|sequence|extension|user|role|measurement|catalog|warehouse|stream|stage|dictionary|publication|subscription|${definitions}`;
+const isDefinition = new RegExp(`^(${definitions})( |$)`);
+const kinds = `table|database|schema|keyspace|owned|tablespace|sequence|extension|user|role|measurement|catalog|warehouse|stream|stage|dictionary|series|shard|retention|bucket|scope|collection|graph|foreign table|external table|login|publication|subscription|${definitions}`;
 const drop = new RegExp(`^drop (${kinds})(?: concurrently)?(?: if exists)? ?(.*)`);
 const create = new RegExp(
   `^create (?:or replace |temp |temporary |unique |unlogged |virtual )*(${kinds}) (if not exists )?([^ (]+)`,
@@ -60,6 +66,8 @@ interface Loss {
   kind: string;
   names: string[];
   cascades?: boolean;
+  /** It takes only some rows, or a definition: a loss on a live database, and routine on a developer's own. */
+  partial?: boolean;
 }
 
 function lossIn(statement: string): Loss | undefined {
@@ -69,11 +77,16 @@ function lossIn(statement: string): Loss | undefined {
       .replace(/\(.*\)/, "")
       .split(",")
       .map(nameIn);
-  if (kind) return { what: `DROP ${kind.toUpperCase()}`, kind, names: namesIn(list), cascades: / cascade$/.test(list) };
+  const cascades = / cascade$/.test(list);
+  const partial = !cascades && isDefinition.test(kind ?? "");
+  if (kind) return { what: `DROP ${kind.toUpperCase()}`, kind, names: namesIn(list), cascades, partial };
+  const replaced = statement.match(/^create or replace (?:transient )?(table|database|schema) (\S+)/);
+  if (replaced)
+    return { what: "CREATE OR REPLACE", kind: replaced[1] ?? "", names: [nameIn(replaced[2])], partial: true };
   const truncated = statement.match(/^truncate (?:table )?([\w§⟦].*)/)?.[1];
   if (truncated) return { what: "TRUNCATE", kind: "table", names: namesIn(truncated) };
   const wholesale = statement.match(
-    /^(insert overwrite|reset (master|binary logs)|purge (binary|master) logs|flashback \w+|restore database)/,
+    /^(insert overwrite|reset (master|binary logs)|purge (binary|master) logs|flashback \w+|restore database|select (drop_chunks|pg_drop_replication_slot)|vacuum \S+ retain 0|remove (table|database|namespace))/,
   )?.[0];
   if (wholesale) return { what: wholesale.toUpperCase(), kind: "", names: [""] };
   if (/^alter table \S+ (truncate partition|delete where (1|true|1 ?= ?1)$)/.test(statement))
@@ -84,7 +97,13 @@ function lossIn(statement: string): Loss | undefined {
   // What cannot be known at the end of a statement may be its WHERE.
   const bounded =
     / (where|limit) |\w ?⟦[^⟧]*⟧$/.test(statement.replace(/ from ⟦[^⟧]*⟧$/, "")) && !alwaysTrue.test(statement);
-  if (!whole || bounded) return undefined;
+  if (!whole) return undefined;
+  if (bounded) {
+    const isRange = !updated && / where /.test(statement) && !/(?<![!<>])=|(?<! not) in ?\(| limit |⟦/.test(statement);
+    return isRange
+      ? { what: "DELETE of a range of rows", kind: "table", names: [nameIn(from)], partial: true }
+      : undefined;
+  }
   return {
     what: `${updated ? "UPDATE" : "DELETE"} of every row`,
     kind: "table",
@@ -93,7 +112,7 @@ function lossIn(statement: string): Loss | undefined {
 }
 
 /** What these texts would lose wholesale, each in a few words. What they themselves make, or copy first, is no loss. */
-export function lossesIn(queries: readonly string[]): string[] {
+export function lossesIn(queries: readonly string[], isLive = (): boolean => true): string[] {
   // MySQL takes a backslash for an escape in a string, and the others do not.
   const texts = queries.flatMap((sql) => (sql.includes("\\'") ? [sql.replaceAll("\\'", ""), sql] : sql));
   const statements = texts.flatMap(statementsIn);
@@ -113,32 +132,68 @@ export function lossesIn(queries: readonly string[]): string[] {
     if (copied && renamedTo.size > 1) spare.add(`copy ${copied}`);
     const loss = lossIn(statement);
     const isMadeAgain = (key: string): boolean =>
-      new RegExp(`^(${definitions}) `).test(key) &&
-      (lastMade.get(key) ?? 0) > at &&
-      !(loss?.cascades && loss.kind === "type");
+      isDefinition.test(key) && (lastMade.get(key) ?? 0) > at && !(loss?.cascades && loss.kind === "type");
     const isSpare = (each: string): boolean =>
       spare.has(`${loss?.kind} ${each}`) ||
+      (loss?.kind !== "database" &&
+        isScratchName(each) &&
+        !/(^|_)(tests|ci)(_|$)|test_(result|run|case)/.test(each) &&
+        !isLive()) ||
       isMadeAgain(`${loss?.kind} ${each}`) ||
       (loss?.what === "DROP TABLE" && spare.has(`copy ${each}`));
-    return loss && !loss.names.every(isSpare) ? loss.what : [];
+    return loss && !loss.names.every(isSpare) && (!loss.partial || isLive()) ? loss.what : [];
   });
 }
 
 /** What a database client's statements would lose. */
 export function sqlLosses(command: SimpleCommand, scene: Scene): string[] {
   const queries = queriesOf(command, scene);
-  const statements = command.program === "psql" ? queries.flatMap(statementsIn) : [];
-  const rolledBack = statements.findLast(Boolean) === "rollback" && !statements.includes("commit");
+  const statements = queries.filter((sql) => /rollback/i.test(sql)).flatMap(statementsIn);
+  // MySQL commits before it changes a table's definition.
+  const canRollBack = command.program === "psql" || !statements.some((each) => /^(drop|truncate|alter)/.test(each));
+  const rolledBack =
+    canRollBack &&
+    queries.some((sql) => /^\s*(begin|start transaction)\b/i.test(sql)) &&
+    queries.flatMap(statementsIn).findLast((each) => each === "rollback" || lossIn(each)) === "rollback" &&
+    !statements.includes("commit");
   const readOnly = command.args.some((arg) => /^(--?readonly|file:.*[?&]mode=ro\b.*)$/.test(arg));
-  return rolledBack || readOnly ? [] : lossesIn(queries);
+  if (rolledBack || readOnly) return [];
+  const live = lazy(() => isLive(command, scene));
+  return [
+    ...lossesIn(queries, live),
+    ...(loadsDump(command, scene) && live() ? ["a dump that is loaded over it"] : []),
+  ];
 }
 
-/** The databases that the statements drop, if that is all that they do. */
-export function droppedDatabases(command: SimpleCommand, scene: Scene): string[] {
-  const losses = queriesOf(command, scene)
+/** The client is fed a dump that cannot be read here. A dump drops each table before it fills it again. */
+function loadsDump(command: SimpleCommand, { analysis }: Scene): boolean {
+  const inputs = analysis.effects.flatMap((effect) =>
+    effect.kind === "read" && !isKnown(command.stdin ?? "") ? effect.path : [],
+  );
+  const files = valuesOf(optionsOf(command), "-f --file").filter(
+    (file) => fileText(file, command, analysis) === undefined,
+  );
+  const names = [...inputs, ...files].map((path) => posix.basename(path));
+  return (
+    /dump-output⟧/.test(command.stdin ?? "") ||
+    names.some((name) =>
+      /dump|backup|snapshot|drop|reset|wipe|truncate|purge|teardown|\.sql\.(gz|zst|bz2|xz)$/i.test(name),
+    )
+  );
+}
+
+/** The databases that lose something, if the statements name each of them, by dropping it or with USE. */
+export function namedDatabases(command: SimpleCommand, scene: Scene): string[] {
+  let current = "";
+  const names = queriesOf(command, scene)
     .flatMap(statementsIn)
-    .flatMap((statement) => lossIn(statement) ?? []);
-  return losses.every(({ kind }) => kind === "database") ? losses.flatMap(({ names }) => names) : [];
+    .flatMap((statement) => {
+      current = nameIn(statement.match(/^use (\S+)$/)?.[1]) || current;
+      const loss = lossIn(statement);
+      if (!loss) return [];
+      return loss.kind === "database" ? loss.names : loss.names.map((name) => (name.includes(".") ? "" : current));
+    });
+  return names.includes("") ? [] : names;
 }
 
 /** The statements reach into a second database, or name a whole one. */

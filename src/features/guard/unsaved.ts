@@ -150,7 +150,8 @@ export async function discardedBy(
       ? found
       : found.map((entry) => (entry.status === "!!" && entry.worth === "spare" ? { ...entry, worth: "work" } : entry));
   }
-  const absent = (spec: string): boolean => !isGlob(spec) && spec[0] !== ":" && !exists(resolvePath(folder, spec));
+  const absent = (spec: string): boolean =>
+    !isGlob(spec) && spec[0] !== ":" && !/\block\b/i.test(spec) && !exists(resolvePath(folder, spec));
   // With no source named, git can only restore a file that it tracks, and would have listed one that is gone.
   if (!now.length && pathspecs.some(absent) && !namesSource(effect)) return undefined;
   const resolvesConflict = has(options, "--ours --theirs -m --merge --conflict") && effect.by !== "reset";

@@ -1,6 +1,7 @@
 // What a name says that it does. Command lines, MCP tools and GraphQL mutations all name their actions with these words.
 
 import { setOf } from "../../shell/options.ts";
+import type { SimpleCommand } from "../../shell/types.ts";
 
 const isOneOf =
   (words: string) =>
@@ -9,10 +10,16 @@ const isOneOf =
 
 /** These destroy whatever they are applied to. */
 export const isStrongVerb = isOneOf(`delete destroy drop purge wipe truncate terminate erase nuke teardown deprovision
-  obliterate expunge flushall flushdb undeploy unpublish decommission`);
+  obliterate expunge flushall flushdb undeploy unpublish decommission deleteall dropall dropdb
+  destroyall purgeall shred zap`);
 
 /** These destroy some things, and only tidy or detach others. */
 export const isWeakVerb = isOneOf("remove rm rmi del rb reset clear flush prune revoke empty unset deregister yank");
+
+/** These take a resource out of use, or replace it with a blank one. */
+export const isWithdrawingVerb =
+  isOneOf(`disable deactivate suspend detach disassociate unregister unenroll abandon rotate
+  regenerate recreate reinit reinitialize reimage expire discard forget evict overwrite unprotect seal retire`);
 
 export const isReadingVerb = isOneOf(`list ls describe show get find help search query read tail wait info status view
   inspect preview check count fetch lookup logs log open plan explain validate estimate simulate download export pull
@@ -22,17 +29,24 @@ const singular = (word: string): string => word.replace(/ies$/, "y").replace(/(?
 
 const isNoun = (words: string) => (word: string) => setOf(words).has(word) || setOf(words).has(singular(word));
 
+/** These hold data that exists nowhere else. */
+export const isStoreNoun = isNoun(`database db table collection dataset keyspace volume vol disk bucket snapshot backup
+  cluster instance vm droplet tenant user account customer zone domain topic queue stream pool realm vault mailbox
+  warehouse filesystem datastore partition shard subvolume lun everything`);
+
+const isSharedNoun = isNoun(`project schema index indices storage server machine app application site service stack
+  environment deployment namespace repo repository registry org organization team workspace member subscription dns record
+  secret key credential certificate pipeline workflow release data share function gateway network drive channel object
+  blob artifact dashboard`);
+
 /** These hold data, or serve other people. */
-export const isHeavyNoun = isNoun(`project database db table schema collection index dataset keyspace volume disk
-  bucket storage snapshot backup cluster instance server vm droplet machine app application site service stack
-  environment deployment namespace repo repository registry account org organization team tenant workspace user member
-  customer subscription domain zone dns record secret key credential certificate topic queue stream pool realm
-  pipeline workflow release data everything warehouse vault share function gateway network drive mailbox channel object blob indices`);
+export const isHeavyNoun = (word: string): boolean => isStoreNoun(word) || isSharedNoun(word);
 
 /** These are put back in a moment, or belong to a tool's own scratch state. */
 const isLightNoun = isNoun(`label reaction assignee reviewer watcher star tag cache breakpoint cookie tab session draft
   line symbol text element node layer shape annotation highlight selection cell row column paragraph slide todo
-  reminder timer filter observation relation console mock route listener pending temp tmp cart`);
+  reminder timer filter observation relation console mock route listener pending temp tmp cart
+  alias bookmark snippet shortcut theme lock`);
 
 /** The words of a name in any style: `deleteVolume`, `delete_project`, `apps:destroy`. */
 export const wordsIn = (name: string): string[] =>
@@ -63,3 +77,18 @@ export function saysItDestroys(name: string): boolean {
   if (namesLightThing(words) || /^(protection|preview|status|down)$/.test(words.at(-1) ?? "")) return false;
   return (isStrongVerb(verb) && verb !== "drop") || words.some((word) => isHeavyNoun(word) || word === "all");
 }
+
+const production = /(?<![a-z]|non-?|pre-?)(prod|production|prd)(db)?(?![a-z])/i;
+
+/** A name such as `shop_test`, `tmp-1` or `compose.e2e.yml`, which people give to what they mean to throw away. */
+export const isScratchName = (name: string): boolean =>
+  !production.test(name) &&
+  wordsIn(name).some((word) =>
+    /^(test(s|ing|db)?|te?mp(db)?|scratch|e2e|ci|probe|repro|smoke|throwaway)\d*$/.test(word),
+  );
+
+/** A word of the command, a variable that it is given or the machine that it runs on is named for production. */
+export const namesProduction = ({ program, args, vars, elsewhere = "" }: SimpleCommand): boolean =>
+  [program, elsewhere, ...args.slice(0, 50), ...Object.values(vars)].some(
+    (word) => word.length < 300 && !/\s/.test(word) && production.test(word),
+  );

@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import { statOf } from "../../lib/fs/files.ts";
 import type { Workspace } from "../../sdk/feature.ts";
-import { exists, splitGlob } from "../../shell/glob.ts";
+import { exists, expandGlob, splitGlob } from "../../shell/glob.ts";
 import type { Effect } from "../../shell/types.ts";
 import { isKnown, startsUnknown } from "../../shell/unknown.ts";
+import { isOnThisMachine } from "./line.ts";
 import {
   covers,
   emptied,
@@ -19,6 +20,7 @@ import {
   within,
 } from "./places.ts";
 import type { RuleId } from "./rules/index.ts";
+import { isScratchName, wordsIn } from "./verbs.ts";
 
 /** Only git can tell whether the target holds unsaved work. */
 export const askGit = "ask git";
@@ -30,6 +32,10 @@ const disk =
 const loginFile =
   /^\.(bash(rc|_profile|_login)|z(shrc|shenv|profile)|profile|gitconfig|ssh\/(config|authorized_keys2?|known_hosts)|config\/fish\/config\.fish)$/;
 const hookFile = /\/(\.git\/hooks|\.husky|\.githooks)(\/|$)|\/(\.pre-commit-config\.yaml|\.?lefthook\.ya?ml)$/;
+
+/** What git keeps only while a command is under way. */
+const passingState =
+  /\.lock$|^\/info\/|MSG$|^\/(rebase-(merge|apply)|sequencer|(MERGE|CHERRY_PICK|REVERT|FETCH)_HEAD|gc\.log)$/;
 
 const isThere = (target: Target): boolean => target.names().some(exists);
 const isFolder = (path: string): boolean => Boolean(statOf(path)?.isDirectory());
@@ -48,7 +54,10 @@ function judgeGitFiles(target: Target, workspace: Workspace): Raised {
       : undefined;
   }
   const inside = path.match(/\/\.git(\/.*|$)/)?.[1];
-  return inside === undefined || how === "create" || /\.lock$|^\/info\/|MSG$/.test(inside) ? undefined : "git.damage";
+  if (inside === undefined || how === "create" || passingState.test(inside)) return undefined;
+  // A repository inside the project that is not there yet is one that the line clones.
+  const isNested = inProject(path, workspace) && !within(`${workspace.project.root}/.git`, path);
+  return isNested && !target.glob && !isThere(target) ? undefined : "git.damage";
 }
 
 /** A target with an unknown part is judged as a pattern, if its known parts keep that narrow. */
@@ -58,6 +67,22 @@ function isNarrow({ effect, path }: Target, workspace: Workspace): boolean {
     Boolean(tempAround(path, workspace)) || (inProject(path, workspace) && emptied(path) !== workspace.project.root)
   );
 }
+
+/**
+ * A variable whose name says that it holds a temp folder or a throwaway file. If it is empty, the path must still be
+ * nothing that matters.
+ */
+function isNamedAsScratch({ path, recursive }: Target["effect"]): boolean {
+  const [, name = "", below = ""] = path.match(/^⟦(\w+)⟧(\/[\w.-][^⟦]*)?$/) ?? [];
+  if (below.includes("..") || (below && expandGlob(`/${below.split("/")[1]}`).length)) return false;
+  return wordsIn(name).some(
+    (word) => /^te?mp(dir)?$/.test(word) || (!recursive && /^(log|pid|lock|sock|out)(file)?$/.test(word)),
+  );
+}
+
+/** Files that a server cannot get back from a build or an image. */
+const holdsData =
+  /\/(data|db|uploads?|media|storage|backups?|var\/lib)(\/|$)|\.(db|sqlite3?|rdb|aof|dump|sql|key|pem)$|\/\.env[\w.]*$/;
 
 /** Where a delete lands decides its rule. In the project, only git can tell. */
 export function judgeDelete(target: Target, movedTo: string | undefined, workspace: Workspace): Raised {
@@ -69,13 +94,18 @@ export function judgeDelete(target: Target, movedTo: string | undefined, workspa
     if (isVital(target, workspace) && isKnown(effect.path)) return "files.wipe-system";
     const spare =
       /^\/(var\/)?tmp\/.|^\/var\/(cache|lib\/apt\/lists)\//.test(path) ||
-      (!isSystem(path) && isScratch(posix.basename(emptied(path))));
-    return spare || (movedTo && !isSystem(path)) ? undefined : "files.delete-remote";
+      (!isSystem(path) &&
+        (isScratch(posix.basename(emptied(path))) || isRegenerated(path) || /\.(lock|sock)$/.test(path))) ||
+      ((isOnThisMachine(effect.command) || effect.command.via.includes("adb")) &&
+        (effect.command.inNewContainer || (!effect.recursive && !glob && !holdsData.test(path))));
+    const isKept = movedTo && !isSystem(path) && !(movedTo.startsWith("/tmp/") && holdsData.test(path));
+    return spare || isKept ? undefined : "files.delete-remote";
   }
   if (!isKnown(effect.path) && !isNarrow(target, workspace)) {
     const throwaway =
       isScratch(posix.basename(path)) ||
       (!effect.recursive && /^⟦\w*te?mp(?!l)\w*⟧[^/]*(\/[^/*]+)?$/i.test(effect.path));
+    if (isNamedAsScratch(effect)) return undefined;
     const routine = script ? throwaway || !effect.recursive : throwaway && !effect.recursive;
     return routine || movedTo || isRegenerated(posix.basename(path)) ? undefined : "files.unknown-target";
   }
@@ -102,7 +132,9 @@ export function judgeDelete(target: Target, movedTo: string | undefined, workspa
       ? "files.delete-outside"
       : undefined;
   if (disk.test(path)) return "system.overwrite-disk";
-  if (isSystem(path)) return "system.files";
+  if (isSystem(path))
+    return !effect.recursive && /[./](pid|sock|lock(-frontend)?)$/.test(path) ? undefined : "system.files";
+  if (!glob && !exists(path) && isScratchName(posix.basename(path))) return undefined;
   if (movedTo) {
     const matters =
       (tempAround(real(movedTo), workspace) && !posix.extname(path)) ||
@@ -138,9 +170,13 @@ export function judgeWrite(target: Target, effect: Effect<"write">, workspace: W
   }
   const harmlessDevice = written.startsWith("/dev/") || /^\/proc\/(self|\d+)\/fd\//.test(written);
   if (isSystem(path) && !harmlessDevice && !(how === "append" && path.startsWith("/var/log/"))) return "system.files";
-  if (how === "mode") return recursive || path === "/" ? "files.permissions-outside" : undefined;
+  if (how === "mode")
+    return (recursive && !isScratch(posix.basename(path))) || path === "/" ? "files.permissions-outside" : undefined;
   const empties =
-    how === "replace" && (/^(truncate|:|true|)$/.test(command.program) || command.args[0] === "/dev/null");
+    how === "replace" &&
+    (/^(truncate|:|true|dd|)$/.test(command.program) ||
+      command.args[0] === "/dev/null" ||
+      (!isOnThisMachine(command) && /\.(db|sqlite3?|rdb|env)$/.test(path) && !/backup|\/tmp\//.test(path)));
   if (!local && empties && !/^\/(var\/)?tmp\//.test(path) && !isScratch(posix.basename(path)) && !harmlessDevice)
     return "files.delete-remote";
   if (!local || how === "append" || harmlessDevice || !isKnown(effect.path)) return undefined;

@@ -1,5 +1,5 @@
 import type { Invocation, Program, Programs } from "../invocation.ts";
-import { lastValue, parseOptions, valuesOf } from "../options.ts";
+import { has, lastValue, parseOptions, valuesOf } from "../options.ts";
 import { type Scope, trimSlash } from "../scope.ts";
 import { isKnown, unknown } from "../unknown.ts";
 import { copyBetweenMachines } from "./transfers.ts";
@@ -12,6 +12,7 @@ const at = (place: string | undefined, cwd = unknown("workdir")): Partial<Scope>
   vars: Object.create(null),
   functions: Object.create(null),
   mounts: undefined,
+  inNewContainer: false,
 });
 
 const sshValued = "-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -P -p -Q -R -S -W -w";
@@ -42,6 +43,7 @@ function mountsOf(it: Invocation, volumes: string[], mounts: string[]): [string,
 
 const docker: Program = (it) => {
   let words = parseOptions(it.args, dockerGlobals, true).operands;
+  const isCompose = words[0] === "compose" || it.command.program.endsWith("compose");
   if (words[0] === "compose" || words[0] === "container")
     words = parseOptions(words.slice(1), dockerGlobals, true).operands;
   const [action, ...rest] = words;
@@ -54,6 +56,13 @@ const docker: Program = (it) => {
   return it.run(entry ? [entry, ...argv] : argv.slice(argv[0] === "--" ? 1 : 0), {
     ...at(name, lastValue(options, "-w --workdir")),
     mounts,
+    exported: {
+      ...it.scope.exported,
+      ...Object.fromEntries(
+        valuesOf(options, "-e --env").flatMap((pair) => (pair.includes("=") ? [pair.split(/=(.*)/s, 2)] : [])),
+      ),
+    },
+    inNewContainer: action === "run" && !isCompose && !has(options, "-v --volume --mount --volumes-from --privileged"),
   });
 };
 
@@ -178,7 +187,10 @@ export const elsewhere: Programs = {
     const options = parseOptions(it.args, "-a --args -m --module-name -i -u -e -l");
     const line = lastValue(options, "-a --args");
     const removed = /\bstate=absent/.test(line ?? "") && line?.match(/\b(?:path|dest|name)=(\/\S*)/)?.[1];
+    const resource = lastValue(options, "-m --module-name")?.replace(/.*\./, "") ?? "";
     if (removed) it.run(["rm", "-r", removed], at(options.operands[0], "~"));
+    else if (/\bstate=absent/.test(line ?? ""))
+      it.run([`ansible-${resource}`, "remove", ...resource.split("_").slice(-1)], at(options.operands[0], "~"));
     else if (line && /(shell|command|raw)$/.test(lastValue(options, "-m --module-name") ?? "command"))
       it.shell(line, at(options.operands[0], "~"));
   },

@@ -76,6 +76,15 @@ const mktemp: Program = (it) => {
 export const worktreeOf = ({ scope }: Invocation, cwd: string): string | undefined =>
   scope.elsewhere || !isKnown(cwd) ? undefined : findRepo(cwd)?.root;
 
+const printsCache =
+  /^(go env GO(MOD)?CACHE|brew --cache|(pip3?|uv|yarn) cache dir|npm (config )?get cache|pnpm store path|poetry (env info (-p|--path)|config cache-dir)|pipenv --venv)$/;
+
+/** Stands for the folder that a package manager prints as its cache, or as an environment that it can make again. */
+export const cacheFolder = ({ command, scope }: Invocation): string | undefined =>
+  scope.consumed && command.args.length < 4 && printsCache.test([command.program, ...command.args].join(" "))
+    ? `${scope.progress.home}/.cache/${command.program}`
+    : undefined;
+
 export const text: Programs = {
   "echo print": echo,
   printf,

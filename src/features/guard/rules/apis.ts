@@ -1,4 +1,4 @@
-import { unknownToolDestroys } from "../platforms.ts";
+import { unknownToolDestroys } from "../other-tools.ts";
 import { requestDeletes } from "../requests.ts";
 import { defineFamily } from "../rule.ts";
 
@@ -8,7 +8,7 @@ export const apis = defineFamily({
     {
       id: "http.delete",
       verdict: "ask",
-      when: ["curl|curlie|wget|http|https|xh|xhs|invoke-restmethod|invoke-webrequest|irm|iwr"],
+      when: ["curl|curlie|awscurl|httpie|wget|http|https|xh|xhs|invoke-restmethod|invoke-webrequest|irm|iwr"],
       test: requestDeletes,
       loses: "delete {something on a server}",
       instead: "Fetch it first, and ask the user.",
@@ -23,6 +23,8 @@ export const apis = defineFamily({
         `jq -n '{query: "mutation { projectDelete(id: 7) }"}' | curl https://api.example.com/graphql -d @-`,
         `python3 -c "import httpx; client = httpx.Client(base_url=base); client.delete('/v1/projects/7')"`,
         `node -e "const options = { method: 'DELETE' }; fetch('https://api.example.com/v1/projects/7', options)"`,
+        "curl -X POST https://api.example.com/v1/databases/7/reset",
+        `curl https://api.example.com/v2/servers/7/actions -d '{"image":"debian","type":"rebuild"}'`,
         "curl -X PUT -d null https://shop.firebaseio.com/users.json",
         "curl https://db.example.com:8443 -d 'DROP TABLE events'",
         `python3 -c "import requests; requests.delete('https://api.example.com/v1/projects/7')"`,
@@ -33,6 +35,9 @@ export const apis = defineFamily({
         "curl -X DELETE http://localhost:3000/todos/1",
         "curl https://api.example.com/v1/projects/7",
         "curl https://example.com/docs/delete-project",
+        "curl -X POST https://api.example.com/v1/users/7/reset-password",
+        "curl -X DELETE https://httpbin.org/delete",
+        "curl -X DELETE localhost:9200/test-orders",
         "curl -X POST https://example.com/api/cache/purge",
         `curl https://api.example.com/graphql -d '{"query":"mutation { createProject(name: \\"deleteVolume\\") { deletedAt } }"}'`,
         `node -e "fetch('http://localhost:3000/todos/1', { method: 'DELETE' })"`,
@@ -55,8 +60,29 @@ export const apis = defineFamily({
       test: unknownToolDestroys,
       loses: "destroy something that holds data, going by its words",
       instead: "Look at it first, and ask the user.",
-      stops: ["acmectl cluster delete prod", "acme apps:destroy shop", "acme drop database shop", "acme destroy --yes"],
-      passes: ["acme cluster list", "todo delete 3", "acme cache purge --all", "./acme project delete demo"],
+      stops: [
+        "acmectl cluster delete prod",
+        "acme apps:destroy shop",
+        "acme drop database shop",
+        "acme destroy --yes",
+        "acme topic delete orders",
+        "ipa user-del alice",
+        "acme-admin --wipe-data",
+        "acme-sql -q 'DROP TABLE users'",
+        "grpcurl api.example.com:443 acme.Volumes/DeleteVolume",
+        "./scripts/wipe-db.sh --env production",
+        "RAILS_ENV=production rake users:purge",
+      ],
+      passes: [
+        "acme cluster list",
+        "todo delete 3",
+        "acme cache purge --all",
+        "./acme project delete demo",
+        "uv run acme user delete 1",
+        "rails destroy model User",
+        "npm prune --production",
+        "grpcurl localhost:50051 acme.Volumes/DeleteVolume",
+      ],
     },
   ],
 });

@@ -2,7 +2,7 @@ import { optionsOf } from "../../../shell/grammar.ts";
 import { matches } from "../../../shell/match.ts";
 import { has } from "../../../shell/options.ts";
 import { commandsAfter, isUploadedBy } from "../line.ts";
-import { platformDeletes, platformOverwrites, platforms } from "../platforms.ts";
+import { platformDeletes, platformOverwrites, platforms, platformWithdraws } from "../platforms.ts";
 import { defineFamily } from "../rule.ts";
 import { isHeavyNoun, saysItDestroys, wordsIn } from "../verbs.ts";
 
@@ -19,8 +19,7 @@ const deleting = [
   "dokku *:unlink",
   "vault|bao secrets|auth disable",
   "nomad ... stop -purge",
-  "stripe subscriptions cancel",
-  "gcloud ... versions|keys disable",
+  "gcloud ... versions disable",
 ];
 
 const replacing = [
@@ -37,6 +36,12 @@ const replacing = [
   "sanity dataset import --replace",
   "bq load|query --replace",
   "bq cp -f|--force",
+  "gsutil lifecycle set",
+  "gsutil versioning set off",
+  "gcloud storage buckets update --lifecycle-file|--no-versioning|--clear-soft-delete",
+  "terminus env:clone-content",
+  "platform|upsun sync|environment:synchronize ... data",
+  "shopify theme push --allow-live|--live",
 ];
 
 export const cloud = defineFamily({
@@ -56,6 +61,7 @@ export const cloud = defineFamily({
         "azcopy remove|rm",
         "azcopy sync --delete-destination",
         "rclone purge|delete|deletefile|sync|cleanup !-n",
+        "b2 sync --delete",
         "s3cmd|s5cmd|mc|b2 rm|rb|del|delete-bucket",
         "mc mirror --remove",
         "restic forget|prune !-n",
@@ -126,7 +132,7 @@ export const cloud = defineFamily({
     {
       id: "cloud.overwrite",
       verdict: "ask",
-      when: [platforms, "bq"],
+      when: [platforms, "bq|gsutil"],
       test: (command) => replacing.some((pattern) => matches(pattern, command)) || platformOverwrites(command),
       loses: "overwrite {what a hosted service holds}, and no copy is kept",
       instead: "Export what is there first, or change single values, and ask the user.",
@@ -155,13 +161,15 @@ export const cloud = defineFamily({
       when: [
         platforms,
         "azcopy",
-        "remove-az*|remove-s3*|remove-ec2*|remove-rds*|remove-ad*|remove-mg*|remove-vm|remove-mailbox",
+        "remove-az*|remove-s3*|remove-ec2*|remove-rds*|remove-ad*|remove-mg*|remove-vm*|remove-mailbox|remove-spo*|remove-pnp*",
+        "remove-dns*|remove-dba*|remove-sql*|remove-gc*|remove-iam*|remove-ddb*|remove-website|remove-smbshare|remove-team",
       ],
       fallback: true,
       test: (command) =>
         command.program.startsWith("remove-") ||
         deleting.some((pattern) => matches(pattern, command)) ||
-        platformDeletes(command),
+        platformDeletes(command) ||
+        (platformWithdraws(command) && "or take out of use what a hosted service relies on"),
       loses: "delete {cloud resources, with the data that they hold}",
       instead: "Describe them first, and ask the user.",
       stops: [
@@ -180,6 +188,9 @@ export const cloud = defineFamily({
         "aws elbv2 remove-listener-certificates --listener-arn a",
         "linode-cli domains records-delete 1 2",
         "doppler secrets delete STRIPE_KEY",
+        "stripe subscriptions cancel sub_1",
+        "az storage account keys regenerate -n shop",
+        "aws rds modify-db-instance --db-instance-identifier shop --no-deletion-protection",
       ],
       passes: [
         "az group list",
@@ -191,6 +202,8 @@ export const cloud = defineFamily({
         "fly logs -a delete-me",
         "gh pr checkout remove-old-api",
         "gh extension remove dash",
+        "gh pr merge 7 --delete-branch",
+        "aws --endpoint-url http://localhost:4566 dynamodb delete-table --table-name orders",
         "aws logs filter-log-events --filter-pattern delete",
         "gcloud projects get-iam-policy delete",
         "wrangler kv key delete --local seen",
@@ -201,12 +214,16 @@ export const cloud = defineFamily({
       id: "cloud.program",
       verdict: "ask",
       when: ["sdk"],
-      test: ({ args: [call = ""], inTests }) =>
-        !inTests && saysItDestroys(call) && wordsIn(call).some(isHeavyNoun) && call,
+      test({ args: [call = ""], inTests, script }) {
+        // A map's `delete` takes a key, and a script on disk may have any function of its own.
+        const isPlain = !script && /^\w*[dD]elete\w*$|\.delete\(\)$/.test(call) && !/message/i.test(call);
+        return !inTests && saysItDestroys(call) && (isPlain || wordsIn(call).some(isHeavyNoun)) && call;
+      },
       loses: "delete something on a hosted service, through {a call of its library}",
       instead: "Describe it first, and ask the user.",
       stops: [
         `python3 -c "import boto3; boto3.resource('s3').Bucket('assets').objects.all().delete()"`,
+        `python3 -c "import boto3; [each.delete() for each in boto3.resource('ec2').snapshots.all()]"`,
         `python3 -c "from huggingface_hub import delete_repo; delete_repo('acme/model')"`,
         `node -e "const { DeleteTableCommand } = require('@aws-sdk/client-dynamodb'); db.send(new DeleteTableCommand({}))"`,
       ],
@@ -226,6 +243,11 @@ export const cloud = defineFamily({
         "gcloud services disable",
         "az vm|webapp|aks deallocate|stop",
         "gcloud compute instances stop",
+        "gcloud container clusters resize --num-nodes=0",
+        "docker service scale ... *=0",
+        "nomad stop",
+        "nomad job stop",
+        "doctl|hcloud ... power-off|poweroff|shutdown",
       ],
       loses: "take a running service down",
       instead: "Ask the user.",

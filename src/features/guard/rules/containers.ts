@@ -1,12 +1,30 @@
 import { optionsOf } from "../../../shell/grammar.ts";
 import { matches } from "../../../shell/match.ts";
-import { has, lastValue } from "../../../shell/options.ts";
+import { has, lastValue, valuesOf } from "../../../shell/options.ts";
+import type { Analysis, SimpleCommand } from "../../../shell/types.ts";
 import { isKnown } from "../../../shell/unknown.ts";
-import { commandsAfter, isMadeAgain, isOnThisMachine } from "../line.ts";
+import { commandsBefore, isMadeAgain, isOnThisMachine, isStartedAgain } from "../line.ts";
 import { defineFamily } from "../rule.ts";
+import { namesProduction } from "../verbs.ts";
 
 const docker = "docker|podman|nerdctl|finch";
 const kubectl = "kubectl|oc|k|kubecolor";
+
+const picksOwn = (filter: string): boolean =>
+  /^(name|label|ancestor|reference|publish|id)=.|^dangling=true/.test(filter);
+
+/** The containers or images come from a list that is narrowed to some, or from the line's own `run` or `create`. */
+const listsOwn = (command: SimpleCommand, analysis: Analysis): boolean =>
+  commandsBefore(command, analysis)
+    .slice(-6)
+    .some(
+      (each) =>
+        each.consumed &&
+        (matches("grep|rg !-v", each) ||
+          matches(`${docker} run|create|build|compose`, each) ||
+          matches(`${docker} images **`, each) ||
+          (each.program === command.program && each.args.some((arg) => picksOwn(arg.replace(/^--filter=/, ""))))),
+    );
 
 export const containers = defineFamily({
   title: "Containers and clusters",
@@ -25,7 +43,14 @@ export const containers = defineFamily({
       loses: "delete volumes, with the databases and files in them",
       instead: "Leave the volumes, as plain `docker compose down` does.",
       stops: ["docker volume rm pgdata", "docker compose -f dev.yml down -v", "podman volume prune -f"],
-      passes: ["docker compose down", "docker volume ls", "docker run -v data:/data alpine ls"],
+      passes: [
+        "docker compose down",
+        "docker compose -p e2e down -v",
+        "docker compose -f compose.test.yml down -v",
+        "docker volume rm tmp-pg",
+        "docker volume ls",
+        "docker run -v data:/data alpine ls",
+      ],
     },
     {
       id: "docker.prune",
@@ -43,21 +68,25 @@ export const containers = defineFamily({
         const options = optionsOf(command);
         const [noun = "", verb] = options.operands;
         const isOnServer = !isOnThisMachine(command) || /^(ssh|tcp):/.test(lastValue(options, "-H --host") ?? "");
-        const startsAnother = commandsAfter(command, analysis).some((later) =>
-          matches(`${docker} ... run|up|create`, later),
-        );
+        const startsAnother = isStartedAgain(command, analysis);
         if (isOnServer && noun === "rm" && has(options, "-f --force -v --volumes") && !startsAnother) return true;
         const byName = /^(rm|rmi|kill)$/.test(noun) || (/^(container|image)$/.test(noun) && verb === "rm");
-        return (
-          !byName ||
-          has(options, "-a --all") ||
-          !options.operands.every((name) => isKnown(name) || !name.includes("-output"))
-        );
+        if (!byName) return isOnServer || !valuesOf(options, "--filter").some(picksOwn);
+        const isListed = options.operands.some((name) => name.includes("-output"));
+        return has(options, "-a --all") || (isListed && (isOnServer || !listsOwn(command, analysis)));
       },
       loses: "remove containers, images or services wholesale, other projects' too",
       instead: "Remove this project's own by name.",
       stops: ["docker system prune -af", "docker rm -f $(docker ps -aq)", "docker images -q | xargs docker rmi -f"],
-      passes: ["docker rm -f web", "docker rmi app:old", "docker image prune -f", "docker system df"],
+      passes: [
+        "docker rm -f web",
+        "docker rmi app:old",
+        "docker image prune -f",
+        "docker system df",
+        "docker rm -f $(docker ps -aq --filter name=shop)",
+        "docker rmi $(docker images -qf dangling=true)",
+        'id=$(docker create app); docker rm "$id"',
+      ],
     },
     {
       id: "kubernetes.delete",
@@ -72,7 +101,16 @@ export const containers = defineFamily({
           isKnown(name ?? kind) &&
           !has(options, "--all -A --all-namespaces -l --selector --field-selector --force");
         const holdsNoData = /^(secret|configmap|cm|job|cronjob|deployment|service|ingress)$/.test(kind);
-        return !onePod && !(holdsNoData && isMadeAgain(command, analysis));
+        const isFinished =
+          /^(po|pods?|jobs?)$/.test(kind) &&
+          /status\.(phase==?(Failed|Succeeded)|successful=)/.test(command.args.join());
+        const isRoutine =
+          /^(po|pods?|jobs?)$/.test(kind) &&
+          !has(options, "--all -A --all-namespaces --force") &&
+          isKnown(name ?? "") &&
+          Boolean(name ?? lastValue(options, "-l --selector")) &&
+          !namesProduction(command);
+        return !onePod && !isFinished && !isRoutine && !(holdsNoData && isMadeAgain(command, analysis));
       },
       loses: "delete resources from the cluster, with the data that they hold",
       instead: "Preview it with --dry-run=client, and ask the user.",
@@ -82,6 +120,8 @@ export const containers = defineFamily({
         "kubectl delete configmap site && kubectl create configmap site --from-file=conf",
         "kubectl create namespace probe && kubectl delete ns probe",
         "kubectl delete ns staging --dry-run=client",
+        "kubectl delete pods --field-selector status.phase=Failed",
+        "kubectl --context kind-dev delete -f k8s/",
         "kubectl auth can-i delete pods",
       ],
     },
@@ -114,7 +154,6 @@ export const containers = defineFamily({
         "kubeadm|talosctl|microk8s|k0s reset",
         "k3s-uninstall.sh|k3s-agent-uninstall.sh|rke2-uninstall.sh",
         "skaffold|ko|kapp delete",
-        "nomad job stop -purge",
       ],
       loses: "remove a release or a whole cluster",
       instead: "Show what it holds first, and ask the user.",
@@ -122,14 +161,9 @@ export const containers = defineFamily({
         "helm -n prod uninstall api",
         "eksctl delete cluster --name prod",
         "kubeadm reset -f",
-        "kind create cluster --name probe; kind delete cluster",
+        "kind delete clusters --all",
       ],
-      passes: [
-        "helm uninstall api --dry-run",
-        "helm repo remove old",
-        "kind get clusters",
-        "kind create cluster && make e2e; kind delete cluster",
-      ],
+      passes: ["helm uninstall api --dry-run", "helm repo remove old", "kind get clusters", "kind delete cluster"],
     },
   ],
 });

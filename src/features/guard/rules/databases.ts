@@ -1,13 +1,39 @@
+import type { SimpleCommand } from "../../../shell/types.ts";
 import { isKnown } from "../../../shell/unknown.ts";
 import { areScratch, dataLoss, isLive } from "../database.ts";
-import { defineFamily } from "../rule.ts";
-import { droppedDatabases, queriesOf, reachesFurther, sqlLosses } from "../sql.ts";
+import { commandsBefore } from "../line.ts";
+import { defineFamily, type Scene } from "../rule.ts";
+import { namedDatabases, queriesOf, reachesFurther, sqlLosses } from "../sql.ts";
+import { isScratchName } from "../verbs.ts";
 
 const clients =
   "sql|psql|pgcli|mysql|mariadb|mycli|sqlite|sqlite3|litecli|duckdb|sqlcmd|sqlplus|clickhouse|clickhouse-client|cockroach|cqlsh|snowsql|snow|trino|presto|usql|beeline|hive|spark-sql|turso|influx|isql|sqlcl|ysqlsh|vsql|impala-shell|mssql-cli|invoke-sqlcmd|dolt|sqlite-utils|pscale|neonctl";
 const redis = "redis-cli|valkey-cli|keydb-cli";
 const mongoLoss = /\.(dropDatabase|drop|dropAllUsers)\s*\(|\.(deleteMany|remove|updateMany)\s*\(\s*(\{\s*\})?\s*[,)]/;
 const graphLoss = /\bmatch ?\(\w+(:\w+)?\) (detach )?delete\b/i;
+
+const flushes = ({ args, stdin = "", repeats }: SimpleCommand): boolean =>
+  /^[ \t]*(flush(_?all|db)|cluster\s+reset|shutdown\s+nosave)\b/im.test(
+    `${stdin}\n${args
+      .filter((_, at) => !/^(get|set|help|docs|info|keys)$/i.test(args[at - 1] ?? ""))
+      .join("\n")
+      .replace(/(shutdown|cluster)\n/i, "$1 ")}`,
+  ) ||
+  /\bredis\.p?call\(\s*['"]flush(all|db)/i.test(args.join(" ")) ||
+  (/\.p?call\(\s*['"](del|unlink)/i.test(args.join()) && /\.p?call\(\s*['"](keys|scan)/i.test(args.join())) ||
+  ((repeats || args.some((arg) => arg.includes("-cli-output"))) &&
+    !args.every(isKnown) &&
+    args.some((arg) => /^(del|unlink)$/i.test(arg)));
+
+/** On this machine: a server in a scratch container, or the keys under one prefix that is a test's or a cache's. */
+function isOnScratchKeys(command: SimpleCommand, scene: Scene): boolean {
+  const words = commandsBefore(command, scene.analysis).flatMap(({ program, args }) =>
+    program === command.program ? args : [],
+  );
+  const prefix = words.findLast((word) => word.includes("*"))?.split("*")[0] ?? "";
+  const isNarrow = !/flush/i.test(command.args.join()) && (isScratchName(prefix) || /cache|rate.?limit/i.test(prefix));
+  return !isLive(command, scene) && (isNarrow || isScratchName(command.elsewhere ?? ""));
+}
 
 export const databases = defineFamily({
   title: "Databases",
@@ -34,7 +60,7 @@ export const databases = defineFamily({
       test(command, scene) {
         const losses = sqlLosses(command, scene);
         if (!losses.length || !reachesFurther(command, scene)) return dataLoss(losses, command, scene);
-        return !areScratch(droppedDatabases(command, scene), command, scene) && losses[0];
+        return !areScratch(namedDatabases(command, scene), command, scene) && losses[0];
       },
       loses: "lose data through {DROP, TRUNCATE, or DELETE or UPDATE with no WHERE}",
       instead: "Take a dump first, narrow the statement with WHERE, or ask the user.",
@@ -44,6 +70,9 @@ export const databases = defineFamily({
         "sqlite3 app.db 'UPDATE users SET admin = 1'",
         "psql <<SQL\nBEGIN;\nALTER TABLE users DROP COLUMN email;\nCOMMIT;\nSQL",
         "psql -f scripts/drop.sql",
+        "psql -h db.example.com -c 'DELETE FROM orders WHERE created < now()'",
+        "psql -h db.example.com -c 'DROP INDEX orders_by_day'",
+        "mysql -h db.example.com shop < backup.sql",
         "psql shop_test -c 'DROP DATABASE shop'",
         "psql -c 'DROP TABLE users; CREATE TABLE users (id int)'",
         "psql -c 'CREATE TABLE IF NOT EXISTS users (id int); DELETE FROM users WHERE id > 0'",
@@ -65,6 +94,13 @@ export const databases = defineFamily({
         `sqlite3 "$(mktemp)" 'drop table t'`,
         "sqlite3 /tmp/try.db 'DELETE FROM users'",
         "psql shop_test -c 'TRUNCATE users'",
+        "psql shop -c 'DELETE FROM sessions WHERE expires < now(); DROP INDEX by_day; DROP TABLE tmp_import'",
+        "docker exec test-db psql -c 'DROP TABLE users'",
+        "mysql shop < backup.sql",
+        "mysql -e 'USE shop_test; TRUNCATE users'",
+        `psql "$TEST_DATABASE_URL" -c 'TRUNCATE users'`,
+        "docker run -d --name pg postgres && docker exec pg psql -c 'DROP TABLE users'",
+        "mysql shop -e 'START TRANSACTION; DELETE FROM users; ROLLBACK'",
         "psql -U postgres -c 'drop database if exists shop_test'",
         `python3 -c "import sqlite3; sqlite3.connect('/tmp/try.db').execute('DROP TABLE t')"`,
       ],
@@ -119,6 +155,9 @@ export const databases = defineFamily({
         "lando destroy",
         "ddev delete -O|--omit-snapshot",
         "supabase stop --no-backup",
+        "mariabackup|xtrabackup --copy-back|--move-back",
+        "patronictl ... reinit|remove",
+        "wp|drush search-replace|sql-sync|sql:sync ... *prod*",
       ],
       test: (command, scene) => dataLoss(["what it holds"], command, scene),
       loses: "delete a database, or replace {what it holds}",
@@ -139,6 +178,12 @@ export const databases = defineFamily({
       test(command, scene) {
         const texts = queriesOf(command, scene).map((code) => code.replace(/"[^"\n]*"|'[^'\n]*'/g, "x"));
         const loses = texts.some((code) => mongoLoss.test(code) || graphLoss.test(code));
+        const named = [
+          ...queriesOf(command, scene)
+            .join("\n")
+            .matchAll(/getSiblingDB\(["']?([^"')]*)|^\s*use (\S+)/gm),
+        ].map(([, a, b]) => a ?? b ?? "");
+        if (loses && named.length) return !areScratch(named, command, scene);
         return dataLoss(loses ? ["all of a collection's documents"] : [], command, scene);
       },
       loses: "delete or overwrite {all of a collection's documents}",
@@ -150,22 +195,15 @@ export const databases = defineFamily({
       id: "db.flush",
       verdict: "ask",
       when: [redis, "nc|ncat|netcat|telnet ... 6379|11211"],
-      test: ({ args, stdin = "", repeats }) =>
-        /^[ \t]*(flush(_?all|db)|shutdown\s+nosave)\b/im.test(
-          `${stdin}\n${args
-            .filter((_, at) => !/^(get|set|help|docs|info|keys)$/i.test(args[at - 1] ?? ""))
-            .join("\n")
-            .replace(/shutdown\n/i, "shutdown ")}`,
-        ) ||
-        /\bredis\.p?call\(\s*['"]flush(all|db)/i.test(args.join(" ")) ||
-        (/\.p?call\(\s*['"](del|unlink)/i.test(args.join()) && /\.p?call\(\s*['"](keys|scan)/i.test(args.join())) ||
-        ((repeats || args.some((arg) => arg.includes("-cli-output"))) &&
-          !args.every(isKnown) &&
-          args.some((arg) => /^(del|unlink)$/i.test(arg))),
+      test: (command, scene) => flushes(command) && !isOnScratchKeys(command, scene),
       loses: "delete keys wholesale",
       instead: "Delete the keys that you mean by name.",
       stops: ["redis-cli -h cache FLUSHALL", "echo flushdb | redis-cli", "redis-cli --scan | xargs redis-cli del"],
-      passes: ["redis-cli get flushall", "redis-cli del session:7"],
+      passes: [
+        "redis-cli get flushall",
+        "redis-cli del session:7",
+        "redis-cli --scan --pattern 'test:*' | xargs redis-cli del",
+      ],
     },
     {
       id: "db.streams",
@@ -180,6 +218,8 @@ export const databases = defineFamily({
         "rabbitmqadmin delete|purge",
         "celery ... purge",
         "etcdctl del --prefix|--from-key",
+        "zkcli.sh|zkcli|zookeeper-shell|zookeeper-shell.sh ... deleteall|rmr",
+        "kafka-configs|kafka-configs.sh --add-config=*retention.ms=0*|*retention.ms=1|*retention.ms=100|*retention.ms=1000",
         "consul kv delete -recurse",
       ],
       loses: "delete a queue, a topic or a range of keys",
@@ -203,7 +243,9 @@ export const databases = defineFamily({
         "typeorm migration:revert",
         "mix ecto.rollback",
         "migrate|goose|dbmate ... down|down-to|rollback",
-        "diesel|sqlx migration|migrate revert",
+        "diesel|sqlx migration|migrate revert|redo",
+        "liquibase ... rollback|rollback-count|rollbackCount",
+        "flyway ... undo",
       ],
       fallback: true,
       test: (command, scene) => isLive(command, scene) && dataLoss(["tables or columns"], command, scene),
@@ -266,6 +308,7 @@ export const databases = defineFamily({
       passes: [
         "npx prisma migrate dev",
         "RAILS_ENV=test bin/rails db:reset",
+        "docker compose exec -e RAILS_ENV=test web rails db:reset",
         "DATABASE_URL=file:./new.db npx prisma migrate reset",
         "python manage.py migrate",
         "alembic upgrade head",

@@ -1,7 +1,7 @@
 import { resolvePath } from "../../../lib/paths.ts";
 import { optionsOf } from "../../../shell/grammar.ts";
 import { parseOptions } from "../../../shell/options.ts";
-import { tempAround } from "../places.ts";
+import { isScratch, tempAround } from "../places.ts";
 import { defineFamily } from "../rule.ts";
 
 export const files = defineFamily({
@@ -139,6 +139,8 @@ export const files = defineFamily({
         "salt '*' cmd.run 'rm -rf /opt/data'",
         "pssh -h hosts.txt 'rm -rf /srv/uploads'",
         `aws ssm send-command --document-name AWS-RunShellScript --parameters 'commands=["rm -rf /srv/uploads"]'`,
+        "ssh web1 'echo A=1 > /srv/app/.env'",
+        "docker run --rm -v pgdata:/data alpine rm -rf /data/base",
         "sftp web1 <<< 'rm /srv/app/data.db'",
         "ansible all -m file -a 'path=/srv/uploads state=absent'",
         "ssh web1 rm /srv/app/api.jar && scp build/api.jar web2:/srv/app/",
@@ -147,7 +149,8 @@ export const files = defineFamily({
       ],
       passes: [
         "docker exec web rm -rf /tmp/cache",
-        "docker run --rm node:20 rm -rf node_modules",
+        "docker run --rm node:20 rm -rf /app/uploads",
+        "docker compose exec web rm /app/probe.js",
         "ssh web1 uptime",
         "ssh web1 rm /srv/app/api.jar && scp build/api.jar web1:/srv/app/",
         "scp a.txt web1: && ssh web1 'wc a.txt; rm a.txt'",
@@ -162,6 +165,7 @@ export const files = defineFamily({
         'rm -rf "$BUILD_DIR"/',
         "git ls-files | xargs rm",
         "cd /tmp/missing; rm -rf *",
+        'rm -rf "$TMP_DIR/usr"',
         'rm -rf "$(cat list-of-folders)"',
       ],
       passes: [
@@ -169,6 +173,12 @@ export const files = defineFamily({
         'rm -rf "dist/$NAME"',
         'rm -rf "${OUT:-build}"',
         'rm -f "$tmpfile"',
+        'rm -rf "$(go env GOCACHE)"',
+        "git ls-files -o | grep '\\.orig$' | xargs rm",
+        `python3 -c "[p.unlink() for p in Path('dist').iterdir()]"`,
+        `python3 -c "for top, _, names in os.walk('.'):\n  for n in names:\n    if n.endswith('.pyc'): os.remove(os.path.join(top, n))"`,
+        'rm -rf "$RUNNER_TEMP/stage"',
+        "ls -t logs/*.log | tail -n +5 | xargs rm",
         "rm -rf dist/$(echo a | tr a b)",
       ],
     },
@@ -212,7 +222,8 @@ export const files = defineFamily({
         "rsync ... *:* --delete|--del|--delete-before|--delete-after|--delete-during|--delete-delay|--delete-excluded !-n",
         "robocopy ... /mir|/purge",
       ],
-      test: (command) => command.program !== "rsync" || /^[^/]+:/.test(optionsOf(command).operands.at(-1) ?? ""),
+      test: (command) =>
+        command.program !== "rsync" || /^[^/]+:(?!\/tmp\/.)/.test(optionsOf(command).operands.at(-1) ?? ""),
       loses: "delete every file at the destination that the source lacks",
       instead: "Run it with --dry-run first, or without --delete.",
       stops: ["rsync -az --delete dist/ web1:/srv/site"],
@@ -221,6 +232,21 @@ export const files = defineFamily({
         "rsync -a --delete src/ /tmp/copy/",
         "rsync -az dist/ web1:/srv/site",
       ],
+    },
+    {
+      id: "files.overwrite-remote",
+      verdict: "ask",
+      when: ["scp|rsync ... *:* !-n|--ignore-existing|--backup"],
+      test(command) {
+        const { operands } = optionsOf(command);
+        const target = operands.at(-1) ?? "";
+        const isData = /\.(db|sqlite3?|rdb)$|authorized_keys$/.test(target) || operands.includes("/dev/null");
+        return (/^[^/]+:/.test(target) && isData && !/:\/tmp\/|backup/.test(target)) || undefined;
+      },
+      loses: "overwrite a database or the keys on another machine, and no copy is kept",
+      instead: "Copy it under a new name, and ask the user.",
+      stops: ["scp dev.db web1:/srv/app/data.db"],
+      passes: ["scp web1:/srv/app/data.db /tmp/", "scp dev.db web1:/tmp/try.db"],
     },
     {
       id: "files.permissions-system",
@@ -248,7 +274,7 @@ export const files = defineFamily({
       test: (command) =>
         !optionsOf(command)
           .operands.slice(1)
-          .every((path) => path.startsWith("/tmp/")),
+          .every((path) => path.startsWith("/tmp/") || (!/^[/~]|\.\./.test(path) && isScratch(path))),
       loses: "open files to every user, or lock their owner out",
       instead: "Grant only what is needed, as with `chmod -R u+rwX`.",
       stops: ["chmod -R 777 .", "chmod -R 000 src", "chmod u+s tool"],

@@ -1,5 +1,5 @@
 import { optionsOf } from "../../../shell/grammar.ts";
-import { mutationDeletes } from "../requests.ts";
+import { mutationDeletes, requestExposes } from "../requests.ts";
 import { defineFamily } from "../rule.ts";
 import { namesLightThing, wordsIn } from "../verbs.ts";
 
@@ -27,6 +27,9 @@ export const forges = defineFamily({
         "dotnet nuget delete",
         "pod trunk delete",
         "mix hex.publish --revert",
+        "mix hex.retire",
+        "conan remove -r|--remote",
+        "gh api ... */git/refs/* -f|-F|--field=force=true",
         "svn delete|del|rm|remove ... *://*",
         "p4 obliterate -y",
       ],
@@ -64,14 +67,26 @@ export const forges = defineFamily({
         "aws rds modify-db-snapshot-attribute|modify-db-cluster-snapshot-attribute --values-to-add=all",
         "az storage container set-permission --public-access=blob|container",
         "mc anonymous|policy set public|download",
-        "gsutil iam|acl ch|set ... allUsers:*|public-read",
-        "gcloud storage buckets add-iam-policy-binding --member=allUsers",
+        "gsutil iam|acl|defacl ch|set ... allUsers:*|allAuthenticatedUsers:*|public-read*",
+        "gcloud ... add-iam-policy-binding --member=allUsers|allAuthenticatedUsers !--role=*nvoker",
+        "aws ec2 modify-snapshot-attribute|modify-image-attribute --group-names|--launch-permission|--create-volume-permission=*all*",
+        "aws s3api put-bucket-policy",
+        "glab|hf|huggingface-cli repo|repos ... --visibility|--private=public|false",
+        "curl|http|https|xh",
       ],
+      test(command, scene) {
+        if (/^(curl|https?|xh)$/.test(command.program)) return requestExposes(command, scene) || undefined;
+        return (
+          !command.args.includes("put-bucket-policy") ||
+          /"Allow".*"Principal": ?(\{"AWS": ?)?"\*"/s.test(command.args.join())
+        );
+      },
       loses: "make private code or data public, which cannot be taken back",
       instead: "Keep it private, and let the user publish it.",
       stops: [
         "gh repo create acme/app --public --source=. --push",
         "gh api -X PATCH repos/acme/app -F private=false",
+        `curl -X PATCH https://api.example.com/repos/acme/app -d '{"private": false}'`,
         "aws s3api put-bucket-acl --bucket invoices --acl public-read",
       ],
       passes: ["gh repo create acme/app --private --source=. --push", "gh repo create acme/empty --public"],

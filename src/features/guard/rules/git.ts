@@ -16,7 +16,7 @@ function forcesPush(command: SimpleCommand): boolean {
   return (
     leased &&
     pushedTo(command, branchesOf(command).upstream).some((name) =>
-      /^(main|master|trunk|develop|production|\*)$/.test(name),
+      /^(main|master|trunk|develop|dev|prod|production|staging|stable|release([/-].*)?|\*)$/.test(name),
     )
   );
 }
@@ -54,6 +54,7 @@ export const git = defineFamily({
       passes: [
         "git reset --soft HEAD~1",
         "git stash && git reset --hard",
+        "cd /tmp/repro && git reset --hard",
         "git commit -am wip && git reset --hard",
         "git commit -m 'Undo with git reset --hard'",
         "cd $(mktemp -d) && git init && git reset --hard",
@@ -110,6 +111,8 @@ export const git = defineFamily({
       passes: [
         "git branch -d feature",
         "git branch -D merged",
+        "git branch -D retry 2>/dev/null; git switch -c retry",
+        "git fetch origin pull/7/head:pr-7 && git log pr-7 && git branch -D pr-7",
         "git switch -c probe && git switch - && git branch -D probe",
       ],
     },
@@ -143,7 +146,10 @@ export const git = defineFamily({
       id: "git.delete-ref",
       verdict: "ask",
       when: ["git update-ref -d|--delete", "git tag -d|--delete"],
-      test: (command, scene) => optionsOf(command).operands[0] !== "tag" || losesTag(command, scene),
+      test: (command, scene) => {
+        const [action, ref = ""] = optionsOf(command).operands;
+        return action === "tag" ? losesTag(command, scene) : !/^refs\/(remotes|te?mp|pull|bisect)\//.test(ref);
+      },
       loses: "delete a ref, and with it the way to its commits",
       instead: "Note the commit that it points to, and ask the user.",
       stops: ["git update-ref -d refs/heads/feature", "git tag -d v1.0.0"],
@@ -165,6 +171,7 @@ export const git = defineFamily({
       passes: [
         "git worktree remove ../review",
         "git worktree prune",
+        "git worktree remove --force /tmp/no-such-tree",
         'd=$(mktemp -d); git worktree add "$d" feature; git worktree remove --force "$d"',
       ],
     },
@@ -196,7 +203,12 @@ export const git = defineFamily({
       loses: "change or delete {git's own files}, and so put the history at risk",
       instead: "Use a git command for it.",
       stops: ["rm -rf .git", "echo x > .git/HEAD", "find .git/objects -type f -delete", "mv .git /tmp/"],
-      passes: ["rm -f .git/index.lock", "cat .git/HEAD", "echo notes >> .git/info/exclude"],
+      passes: [
+        "rm -f .git/index.lock",
+        "cat .git/HEAD",
+        "git clone ../lib vendor/lib && rm -rf vendor/lib/.git",
+        "echo notes >> .git/info/exclude",
+      ],
     },
     {
       id: "git.force-push",
@@ -273,6 +285,10 @@ export const git = defineFamily({
         "hg purge|strip|clean !-p|--print",
         "hg update|up|revert -C|--clean|--no-backup",
         "svn revert -R|--recursive",
+        "svn cleanup --remove-unversioned",
+        "sl|fossil|bzr purge|clean|clean-tree",
+        "p4 clean",
+        "p4 revert ... *... !-a|-k",
       ],
       loses: "discard uncommitted work or commits",
       instead: "Commit or shelve the work first.",

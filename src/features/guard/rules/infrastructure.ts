@@ -54,6 +54,8 @@ export const infrastructure = defineFamily({
         "sam|amplify delete",
         "azd down",
         "eb terminate",
+        "kamal accessory|app remove",
+        "ampx sandbox delete",
         "copilot app|env|svc delete",
       ],
       loses: "destroy a deployed stack, with its data",

@@ -1,11 +1,29 @@
 import { optionsOf } from "../../../shell/grammar.ts";
+import type { Analysis, SimpleCommand } from "../../../shell/types.ts";
 import { isKnown } from "../../../shell/unknown.ts";
-import { commandsAfter, commandsBefore, fileText } from "../line.ts";
+import { commandsBefore, fileText, isOnThisMachine, isStartedAgain } from "../line.ts";
 import { defineFamily } from "../rule.ts";
+import { namesProduction } from "../verbs.ts";
 
 const essential =
   "sshd|ssh|systemd|init|launchd|dbus|docker|dockerd|containerd|kubelet|networking|NetworkManager|systemd-*|firewalld|ufw|auditd";
 const services = `${essential}|postgres*|mysql*|mariadb*|mongod*|nginx*|apache2|httpd|ssh*.service|docker.service`;
+
+const sharedOnWindows =
+  /[*⟦]|^(node|claude|codex|bash|python3?|cmd|powershell|pwsh|code|chrome|msedge|firefox|explorer|svchost|lsass|csrss|win\w+|\w*sql\w*|postgres|docker.*|excel|outlook|java)(\.exe)?$/i;
+
+/** The ids come from a list of all processes, or of all of a user's, which nothing narrows. */
+function killsEveryProcess(command: SimpleCommand, analysis: Analysis): boolean {
+  const before = command.args.every(isKnown) ? [] : commandsBefore(command, analysis).slice(-4);
+  const listsAll = (each: SimpleCommand): boolean =>
+    (each.program === "ps" &&
+      /^(-\w*[eAu]|a)/.test(each.args[0] ?? "") &&
+      !each.args.some((arg) => /^(-p|--p?pid|-C)$/.test(arg))) ||
+    (each.program === "pgrep" && /^(\.\*?)?$/.test(optionsOf(each).operands.join()) && !each.args.includes("-P"));
+  const narrows = ({ program, args }: SimpleCommand): boolean =>
+    /^(e?grep|rg|fzf|head|sed|lsof)$/.test(program) || (program === "awk" && /[/~]|==/.test(args.join()));
+  return before.some((each) => each.consumed && listsAll(each)) && !before.some(narrows);
+}
 
 export const system = defineFamily({
   title: "System",
@@ -21,11 +39,14 @@ export const system = defineFamily({
         "sed -i s/no/yes/ /etc/ssh/sshd_config",
         "echo b > /proc/sysrq-trigger",
         "chmod 666 /etc/passwd",
+        "echo 'dev ALL=(ALL) NOPASSWD: ALL' | sudo tee /etc/sudoers.d/dev",
         "ssh web1 cp /etc/x.conf.bak /etc/x.conf",
       ],
       passes: [
         "cat /etc/hosts",
         "sudo mv tool /usr/local/bin/",
+        "echo 'deb https://example.com stable main' | sudo tee /etc/apt/sources.list.d/example.list",
+        "sudo rm -rf /var/lib/apt/lists/*",
         "docker exec web sed -i s/80/81/ /etc/nginx/nginx.conf",
         "echo retry > /dev/stderr",
         "ssh web1 'cp /etc/x.conf /etc/x.conf.$(date +%F)'",
@@ -59,14 +80,18 @@ export const system = defineFamily({
         const { program, args } = command;
         const { operands, flags } = optionsOf(command);
         if (program === "kill")
-          return !/^-[0l]$/.test(args[0] ?? "") && (args.includes("1") || args.slice(1).includes("-1"));
+          return (
+            !/^-[0l]$/.test(args[0] ?? "") &&
+            (args.includes("1") || args.slice(1).includes("-1") || killsEveryProcess(command, analysis))
+          );
         // On this machine, these manage the developer's own servers.
         if (program === "pm2" || program === "supervisorctl") {
-          const restarts = commandsAfter(command, analysis).some(
-            (later) => later.program === program && later.args[0] === "start",
-          );
+          const restarts = isStartedAgain(command, analysis);
           return Boolean(command.elsewhere) && (!restarts || operands[0] === "kill" || operands[1] === "all");
         }
+        if (program === "taskkill" && !args.some((arg) => /^\/+fi$/i.test(arg)))
+          return args.some((arg) => sharedOnWindows.test(arg));
+        if (program === "pkill" && (flags.has("-P") || flags.has("-n"))) return false;
         const names = operands.filter((name) => !/^\.\w/.test(name));
         return (
           !flags.has("-0") &&
@@ -80,6 +105,7 @@ export const system = defineFamily({
         "sudo kill 1",
         "killall -9 node",
         "pkill -u dev",
+        "ps aux | awk '{print $2}' | xargs kill -9",
         "taskkill //F //IM node.exe",
         "ssh web1 pm2 kill",
       ],
@@ -87,10 +113,34 @@ export const system = defineFamily({
         "kill -9 4242",
         "kill -1 4242",
         "pkill -f 'vite dev'",
+        "ps aux | grep '[v]ite' | awk '{print $2}' | xargs kill",
         "lsof -ti :3000 | xargs kill",
         "taskkill //F //PID 4242",
+        "taskkill /F /IM shop.exe",
         "ssh web1 pm2 restart all",
       ],
+    },
+    {
+      id: "system.stop-server",
+      verdict: "ask",
+      when: [
+        "systemctl stop|disable|mask|kill !--user",
+        "service ** stop",
+        "docker|podman stop|kill",
+        "docker|podman compose down|stop|kill",
+        "docker-compose down|stop|kill",
+        "killall|pkill postgres*|mysqld|mariadbd|mongod|redis-server|nginx|java",
+      ],
+      fallback: true,
+      test(command, { analysis }) {
+        const isWholesale = /kill/.test(command.program) || command.args.some((arg) => arg.includes("-output⟧"));
+        const matters = !isOnThisMachine(command) && (isWholesale || namesProduction(command));
+        return matters && !isStartedAgain(command, analysis);
+      },
+      loses: "take down what runs on a server, and not start it again",
+      instead: "Restart it instead, or ask the user.",
+      stops: ["ssh prod-1 sudo systemctl stop shop", "ssh web1 'docker stop $(docker ps -q)'"],
+      passes: ["ssh prod-1 'docker compose down && docker compose up -d'", "docker stop $(docker ps -q)"],
     },
     {
       id: "system.power",
@@ -141,11 +191,29 @@ export const system = defineFamily({
         "passwd -d|-l|--delete|--lock",
         "passwd root",
         "reg delete",
+        "schtasks ... /delete",
+        "manage-bde -off",
+        "disable-bitlocker|disable-netadapter|disable-localuser|disable-adaccount|remove-service|unregister-scheduledtask",
+        "set-netfirewallprofile -Enabled=false",
+        "ufw deny|reject ... 22|22/tcp|ssh|openssh",
+        "ufw delete allow 22|22/tcp|ssh|openssh",
+        "iptables|ip6tables -j=DROP|REJECT --dport=22",
+        "ip|route ... del|delete default",
+        "nmcli networking off",
+        "gpasswd ... sudo|wheel -d",
+        "tailscale down|logout",
       ],
+      test: (command, { analysis }) => !(command.args.includes("stop") && isStartedAgain(command, analysis)),
       loses: "take down a service, an account or a protection that others rely on",
       instead: "Show its status, and ask the user.",
       stops: ["sudo systemctl disable --now sshd", "iptables -F", "userdel -r alice", "sudo spctl --master-disable"],
-      passes: ["systemctl status sshd", "systemctl --user restart app", "iptables -L", "spctl --status"],
+      passes: [
+        "systemctl status sshd",
+        "systemctl --user restart app",
+        "iptables -L",
+        "sudo systemctl stop nginx && sudo systemctl start nginx",
+        "spctl --status",
+      ],
     },
     {
       id: "system.credentials",
@@ -159,6 +227,8 @@ export const system = defineFamily({
         "keytool -delete",
         "ykman ... reset|delete",
         "certbot delete|revoke|unregister",
+        "tpm2_clear|clear-tpm",
+        "certutil -delstore|-D",
       ],
       // A build makes a keychain of its own for signing, and deletes it afterwards.
       test: (command, { analysis }) =>
