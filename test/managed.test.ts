@@ -5,6 +5,9 @@ import { expect, test } from "vitest";
 import { runIdFor } from "../src/features/approvals/parking.ts";
 import { sandbox, shellEvent, verdictOf } from "./support/box.ts";
 import { bash, claude } from "./support/claude.ts";
+import { countEvents } from "./support/counter.ts";
+import { drivers } from "./support/hosts.ts";
+import { plantSecret } from "./support/leaks.ts";
 import { canMountEtc, privateEtc } from "./support/private-etc.ts";
 import { cliPath } from "./support/sandbox.ts";
 
@@ -46,7 +49,13 @@ test.skipIf(!canMountEtc)(
       TENTERHOOK_RUN: runIdFor(session),
     };
     const push = [bash("git push origin main")];
-    const turns = [push, [bash("node crash.js 0")], [bash("node crash.js 1")], [bash("node clean.js")]];
+    const turns = [
+      push,
+      [bash("node crash.js 0")],
+      [bash("node crash.js 1")],
+      [bash("node clean.js")],
+      [bash("touch /etc/tenterhook/config.yaml")],
+    ];
     const run = await claude(box, { wrapper, env, turns, args: ["--session-id", session] });
 
     expect(run.toolResults[0].content).toContain("policy.no-push");
@@ -54,6 +63,7 @@ test.skipIf(!canMountEtc)(
     expect(run.toolResults.slice(1, 3).map(({ content }) => content)).toEqual(
       Array(2).fill(expect.stringContaining("API_TOKEN=")),
     );
+    expect(run.toolResults[4].content).toContain("self.state");
     expect(run.sent.includes(secret)).toBe(false);
     expect(box.exists("draft.md")).toBe(false);
     await cli("undo", "--yes");
@@ -81,19 +91,14 @@ test.skipIf(!canMountEtc)(
   "beside a user's and a project's entries, each event is handled once",
   async () => {
     const { box, wrapper, cli } = await managedMachine("");
-    box.write(
-      join(box.dirs.config, "hooks/counter.ts"),
-      `import { appendFileSync } from "node:fs";
-const note = ({ event, env }) => appendFileSync(env.HOME + "/seen", event.hook_event_name + " ");
-export default { name: "counter", on: { SessionStart: note, PreToolUse: note, PostToolUse: note, Stop: note } };`,
-    );
+    const seen = countEvents(box);
     await cli("init");
     await cli("init", "--project");
     await cli("daemon", "stop");
-    box.write("../seen", "");
+    seen();
     await claude(box, { wrapper, turns: [[bash("true")], [bash("false")]] });
 
-    expect(box.read("../seen")).toBe("SessionStart PreToolUse PostToolUse PreToolUse Stop ");
+    expect(seen()).toEqual(["SessionStart", "PreToolUse", "PostToolUse", "PreToolUse", "Stop"]);
   },
   300_000,
 );
@@ -119,6 +124,40 @@ test.skipIf(!canMountEtc)(
       });
     await sh("echo 'guard: [' > /etc/tenterhook/config.yaml");
     expect(verdictOf((await hook()).stdout)).toBe("deny");
+  },
+  300_000,
+);
+
+test.skipIf(!canMountEtc).each(["codex", "gemini", "copilot"])(
+  "%s: the managed entries guard with no init, once beside a user's, and leave the administrator's own settings",
+  async (name) => {
+    const { box, wrapper, sh, cli } = await managedMachine("guard: { protect: [README.md] }\n");
+    const { run, shell } = drivers[name];
+    const inside = { ...box, exec: (command, options) => box.exec([...wrapper, ...command], options) };
+    const { env, secret } = plantSecret(box);
+    // What each host's own switch cannot reach.
+    await sh("echo 'features.hooks = true' > /etc/codex/requirements.toml");
+    box.write(join(box.home, ".copilot/settings.json"), '{ "disableAllHooks": true }');
+    const { sent } = await run(inside, {
+      env,
+      args: name === "codex" ? ["--disable", "hooks"] : [],
+      turns: [[shell("echo > README.md")], [shell("node show.js 1")]],
+    });
+    expect([box.read("README.md"), sent.includes("policy.protect")]).toEqual(["# app\n", true]);
+    expect([sent.includes("charging with"), sent.includes(secret)]).toEqual([true, false]);
+
+    const seen = countEvents(box);
+    box.write(join(box.home, ".copilot/settings.json"), "{}");
+    await cli("init", "--host", name);
+    seen();
+    await run(inside, { turns: [[shell("true")]] });
+    expect(seen().sort()).toEqual(["PostToolUse", "PreToolUse", "SessionStart", "Stop"]);
+
+    const own = '{\n  // Ours\n  "ui": { "theme": "Dracula" }\n}\n';
+    await sh("cat > /etc/gemini-cli/settings.json", { stdin: own });
+    for (const command of ["init", "uninstall"]) expect((await cli(command, "--managed")).code).toBe(0);
+    const left = await sh("cat /etc/gemini-cli/*; ls /etc/codex /etc/github-copilot");
+    expect(left.stdout).toBe(`${own}/etc/codex:\nrequirements.toml\n`);
   },
   300_000,
 );

@@ -1,14 +1,19 @@
 import { relative } from "node:path";
 import { hostNamed } from "../hosts/index.ts";
+import { modFolder } from "../hosts/paths.ts";
 import type { CarryOver, Doubled, Found } from "../install/carry-over/index.ts";
 import { registeredIn } from "../install/entries.ts";
+import type { FileChange } from "../install/managed.ts";
+import { isModCurrent } from "../install/mod.ts";
 import { type Change, settingsText } from "../install/registration.ts";
 import type { Setup } from "../install/setup.ts";
 import { detectTestCommand } from "../install/starter.ts";
+import { Failure } from "../lib/errors.ts";
 import { clip, firstLines, oneLine, plural } from "../lib/text/text.ts";
 import type { Workspace } from "../sdk/feature.ts";
+import { printDiff } from "./diff.ts";
 import { shortPath } from "./findings.ts";
-import { paint, print } from "./output.ts";
+import { confirm, paint, print } from "./output.ts";
 
 const short = (command: string): string => `\`${clip(oneLine(command), 60)}\``;
 
@@ -42,8 +47,10 @@ export function describeCarried({ carried, left }: CarryOver): string[] {
   ];
 }
 
-export function printSummary({ changes, config }: Setup, { project }: Workspace): void {
+export function printSummary({ changes, config }: Setup, { project, env }: Workspace): void {
   for (const change of changes) if (change.before !== change.after) print(describeChange(change));
+  if (changes.some(({ target }) => target.host === "claude") && !isModCurrent(env))
+    print(`${shortPath(modFolder(env))}: the mod, a plugin that masks secrets in Claude Code`);
   if (!config) return;
   const isNew = config.before === undefined;
   const tests = isNew && detectTestCommand(project.root);
@@ -66,4 +73,33 @@ export function printDoubled(doubled: Doubled[], carried: Found[] = []): void {
   for (const line of firstLines(lines, 3)) print(paint("yellow", line));
   if (doubled.length)
     print("No hook was removed. Take out a doubled one once everyone who relies on it has Tenterhook.");
+}
+
+export function printRemoval(changes: Change[]): void {
+  for (const { target, before, after } of changes) {
+    const rest = after === undefined ? ", and so does the file, which holds nothing else" : "; the rest stays";
+    print(`${describeChange({ target, after: before })} go${rest}`);
+  }
+}
+
+export interface Agreement {
+  diff?: boolean;
+  dryRun?: boolean;
+  yes?: boolean;
+}
+
+/** Running the command is consent enough in a script. At a terminal, the person sees the changes first. */
+export async function agreeTo(
+  files: FileChange[],
+  summarise: () => void,
+  { diff, dryRun, yes }: Agreement,
+): Promise<boolean> {
+  const changed = files.filter(({ before, after }) => before !== after);
+  if (diff || dryRun) for (const { file, before, after } of changed) printDiff(file, before, after);
+  summarise();
+  if (changed.length && !diff && !dryRun) print(paint("dim", "--diff shows each changed line."));
+  if (dryRun) print(changed.length ? "Nothing was changed." : "Nothing would change.");
+  else if (changed.length && !(await confirm("Make these changes?", yes || !process.stdin.isTTY)))
+    throw new Failure("Nothing was changed.");
+  return !dryRun;
 }

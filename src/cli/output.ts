@@ -1,5 +1,5 @@
 import { stripVTControlCharacters, styleText } from "node:util";
-import { UsageError } from "../lib/errors.ts";
+import { Failure, UsageError } from "../lib/errors.ts";
 import { oneLine, visible } from "../lib/text/text.ts";
 import type { Check } from "../sdk/feature.ts";
 
@@ -78,5 +78,8 @@ export async function confirm(message: string, yes: boolean | undefined): Promis
   if (yes) return true;
   if (!process.stdin.isTTY) throw new UsageError(`${message} There is no terminal to ask at: pass --yes to confirm.`);
   const prompts = await import("@clack/prompts");
-  return (await prompts.confirm({ message: visible(message), output: process.stderr })) === true;
+  const answer = await prompts.confirm({ message: visible(message), output: process.stderr });
+  // Ctrl-C ends the command. Taken for a no, it would lead to the next question.
+  if (prompts.isCancel(answer)) throw new Failure("Cancelled.");
+  return answer;
 }

@@ -12,9 +12,11 @@ export async function callRuntime(request: Request, timeoutMs = silenceMs): Prom
 
 /** The answer without the daemon, which is started for the next event. */
 export async function answerHere(request: Request): Promise<Answered> {
-  startDaemon(request.env);
-  const { answer } = await import("../runtime/answer.ts");
-  return answer(request, { resident: false });
+  const { deduplicateByClaim } = await import("./dedupe.ts");
+  return deduplicateByClaim(request, async () => {
+    startDaemon(request.env);
+    return (await import("../runtime/answer.ts")).answer(request, { resident: false });
+  });
 }
 
 /** Runs one of the features' `queries`, for the folder `cwd`. */

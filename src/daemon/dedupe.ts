@@ -1,44 +1,63 @@
-import { managedRoute } from "../hosts/own-entry.ts";
+// Some hosts fire an event once for each settings file that registers it. The same event by another entry is a
+// duplicate, which no feature sees again.
+
+import { isManagedRoute } from "../hosts/own-entry.ts";
+import { dirsOf } from "../lib/dirs.ts";
 import { shortHash } from "../lib/hash.ts";
 import { residentCache } from "../lib/resident.ts";
 import type { Answered } from "../runtime/answer.ts";
 import type { Request } from "../runtime/request.ts";
+import { claim, claimedAnswer, claimFile, endClaim } from "./claims.ts";
 
 interface FirstDelivery {
   entry: string;
-  /** Undefined if no feature saw the event. */
-  text: Promise<string | undefined>;
+  repeat: Promise<string | undefined>;
 }
 
 /** On these events the host takes no output for consent, so a duplicate gets the first answer again. */
 const mustRepeat = /^(pre|before)(Tool|Skill)|^Permission|^Worktree/i;
 
+/** What a duplicate gets. Undefined if no feature saw the event, so that the duplicate needs an answer of its own. */
+const repeatOf = ({ name = "" }: Request, { text, seen }: Answered): string | undefined =>
+  seen && (mustRepeat.test(name) ? text : "");
+
+/** A managed entry always gets the whole answer: a user's entry can be one whose answer the host ignores. */
+const isExempt = ({ route, dedupe = true }: Request): boolean => route === "query" || isManagedRoute(route) || !dedupe;
+
+/** The mod gives all our entries one route. A project's that starts Node then still differs by this variable. */
+const entryOf = ({ route, env }: Request): string => route + (env.TENTERHOOK_ENTRY ?? "");
+
 const recentEvents = residentCache<{ first?: FirstDelivery }>("daemon.recent-events", 100);
 
-/**
- * Some hosts fire an event once for each settings file that registers it. The same event by another route is a
- * duplicate, which no feature sees again.
- */
+/** In the daemon. The first delivery may have come before it was up. */
 export async function deduplicate(request: Request, answer: () => Promise<Answered>): Promise<Answered> {
-  const { route, name = "", body, dedupe = true } = request;
-  // A managed entry always gets the whole answer: a user's entry can be one whose answer the host ignores.
-  if (route === "query" || route === managedRoute || !dedupe) return answer();
-  // The mod gives all our entries one route. A project's that starts Node then still differs by this variable.
-  const entry = route + (request.env.TENTERHOOK_ENTRY ?? "");
-  const slot = recentEvents(shortHash(body.trim()), "", () => ({}));
+  if (isExempt(request)) return answer();
+  const [entry, hash] = [entryOf(request), shortHash(request.body.trim())];
+  const slot = recentEvents(hash, "", () => ({}));
   const { first } = slot;
+  const unless = (text: string | undefined): Answered | Promise<Answered> => (text === undefined ? answer() : { text });
   if (first && first.entry !== entry) {
     slot.first = undefined;
-    const text = await first.text;
-    return text === undefined ? answer() : { text: mustRepeat.test(name) ? text : "" };
+    return unless(await first.repeat);
   }
-  const answered = answer();
+  const answered = claimedAnswer(claimFile(dirsOf(request.env), hash), entry).then(unless);
   slot.first = {
     entry,
-    text: answered.then(
-      ({ text, seen }) => seen && text,
+    repeat: answered.then(
+      (given) => repeatOf(request, given),
       () => undefined,
     ),
   };
+  return answered;
+}
+
+/** In a hook's own process. */
+export async function deduplicateByClaim(request: Request, answer: () => Promise<Answered>): Promise<Answered> {
+  if (isExempt(request)) return answer();
+  const [entry, file] = [entryOf(request), claimFile(dirsOf(request.env), shortHash(request.body.trim()))];
+  const text = claim(file, entry) ? undefined : await claimedAnswer(file, entry);
+  if (text !== undefined) return { text };
+  const answered = await answer();
+  endClaim(file, entry, repeatOf(request, answered));
   return answered;
 }

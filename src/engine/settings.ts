@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { claudeManagedDir } from "../hosts/claude/managed.ts";
+import { claudeManagedDir } from "../hosts/claude/facts.ts";
 import { claudeConfigDir } from "../hosts/paths.ts";
 import type { Env } from "../lib/dirs.ts";
 import { attempt, Failure } from "../lib/errors.ts";

@@ -19,6 +19,10 @@ export interface HostFacts<Name extends string> {
   hookFile: string;
   /** A folder in either folder, all of whose JSON files hold hooks. */
   hookFolder?: string;
+  /** The system-wide file that `init --managed` writes. Absent where none was tried on this system. */
+  managedHookFile?: string;
+  /** How a user can still switch the hooks of that file off. */
+  managedLimit?: string;
   /** Its settings may hold comments. */
   comments?: true;
   /**
@@ -45,6 +49,8 @@ export interface HostFacts<Name extends string> {
 }
 
 export const defineFacts = <Name extends string>(facts: HostFacts<Name>): HostFacts<Name> => facts;
+
+export const onLinux = (path: string): string | undefined => (process.platform === "linux" ? path : undefined);
 
 type Events = [string, EventName | undefined][];
 

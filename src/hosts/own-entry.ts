@@ -51,16 +51,18 @@ export const portableScript: string = [
 ].join(";");
 
 /** The route of the entries that `init --managed` writes. */
-export const managedRoute = "claude:managed";
+export const managedRouteOf = (host: string): string => `${host}:managed`;
+
+export const isManagedRoute = (route: unknown): boolean => String(route).endsWith(":managed");
 
 /** It reads no variable, so none can lead it elsewhere. */
 export const managedCommand = (relay: string, route: string, name: string): string =>
   `set -- ${route} ${name} '${relay}'; . "$3"`;
 
-const managedForm = /^set -- claude:managed (\w+) '([^']*\/tenterhook\/relay\.sh)'; \. "\$3"$/i;
+const managedForm = /^set -- \w+:managed (\w+) '([^']*\/tenterhook\/relay\.sh)'; \. "\$3"$/i;
 
 export const isManagedHandler = ({ command, args }: Record<string, unknown>): boolean =>
-  Array.isArray(args) ? args.includes(managedRoute) : managedForm.test(String(command));
+  Array.isArray(args) ? args.some(isManagedRoute) : managedForm.test(String(command));
 
 /** The route of the entries that the package has as a plugin. */
 export const pluginRoute = "claude:plugin";

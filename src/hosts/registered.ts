@@ -5,16 +5,16 @@ import { attempt } from "../lib/errors.ts";
 import { readText, statOf } from "../lib/fs/files.ts";
 import type { Workspace } from "../sdk/feature.ts";
 import { localSettings } from "./claude/facts.ts";
-import { managedEntries } from "./claude/managed.ts";
 import { standsDown } from "./claude/precedence.ts";
 import { broadSubscriptions } from "./claude/register.ts";
 import type { Host, Payload } from "./host.ts";
+import { managedEntries } from "./managed.ts";
 import { isOwnHandler, pluginRoute, runsHookByHand } from "./own-entry.ts";
 import { eventCalled } from "./translate.ts";
 
 /** The entries that run Tenterhook for an event, those written by hand included. */
 function handlersOf(host: Host, event: EventName, { env, project }: Workspace): Payload[] {
-  const managed = host.name === "claude" ? managedEntries(event) : [];
+  const managed = managedEntries(host.name, host.events[event]);
   if (managed.length) return managed;
   // The host sets a plugin's root only for that plugin's own hooks.
   if (

@@ -19,7 +19,7 @@ import { registeredIn } from "./entries.ts";
 import { hasManagedEntries, managedChecks } from "./managed.ts";
 import { outputChecks } from "./output-checks.ts";
 import { overruledChecks } from "./policy-report.ts";
-import { probe } from "./probe.ts";
+import { isWrong, probe } from "./probe.ts";
 import type { Target } from "./records.ts";
 import { localTarget, planRegistration, registeredTargets, settingsText, targetOf } from "./registration.ts";
 
@@ -64,12 +64,12 @@ async function checkRelay(target: Target, workspace: Workspace): Promise<Check> 
       message: `${relayFile(workspace.dirs)} is missing, so nothing is guarded.`,
       fix: runInit,
     };
-  const wrong = (await probe(target, workspace)).find(({ expected, got }) => expected !== got);
+  const wrong = (await probe(target, workspace)).find(isWrong);
   if (wrong)
     return {
       name,
       status: "error",
-      message: `\`${wrong.command}\` should ${wrong.expected}, but got: ${wrong.got}.`,
+      message: `\`${wrong.command}\` should ${wrong.expected ?? "get an answer"}, but got: ${wrong.got}.`,
       fix: runInit,
     };
   if (inPlace) return ok(name, `The committed entries run ${inPlace}, and give the right verdicts.`);

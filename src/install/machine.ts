@@ -7,6 +7,7 @@ import { dirsOf, type Env } from "../lib/dirs.ts";
 import { buildId } from "../lib/self.ts";
 import { lastEvent } from "../runtime/last-event.ts";
 import { openWorkspace } from "../runtime/workspace.ts";
+import { isManagedIn } from "./managed.ts";
 import { registeredTargets } from "./registration.ts";
 
 export async function machineFacts(env: Env): Promise<Omit<Machine, "machine" | "at">> {
@@ -16,10 +17,10 @@ export async function machineFacts(env: Env): Promise<Omit<Machine, "machine" | 
   return {
     version: buildId(),
     hosts: hosts
-      .map(({ name }) => ({
-        name,
-        registered: registered.includes(name) || (managed && name === "claude"),
-        firedAt: lastEvent(dirs, name)?.at ?? null,
+      .map((host) => ({
+        name: host.name,
+        registered: registered.includes(host.name) || isManagedIn(host),
+        firedAt: lastEvent(dirs, host.name)?.at ?? null,
       }))
       .filter((host) => host.registered || host.firedAt),
     pausedUntil: pausedUntil(dirs) ?? null,

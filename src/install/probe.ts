@@ -1,8 +1,10 @@
+import { claude } from "../hosts/claude/index.ts";
 import type { Host, Payload } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/index.ts";
 import { attempt, messageOf } from "../lib/errors.ts";
 import { run } from "../lib/process/run.ts";
 import { oneLine } from "../lib/text/text.ts";
+import { callsOf } from "../runtime/context.ts";
 import { probeSession, type Workspace } from "../sdk/feature.ts";
 import { registeredIn } from "./entries.ts";
 import type { Target } from "./records.ts";
@@ -11,7 +13,8 @@ import { settingsText } from "./registration.ts";
 export interface Probe {
   /** These commands are only sent as text in events. Nothing runs them. */
   command: string;
-  expected: "pass" | "deny";
+  /** Absent where the config changes the usual verdict. */
+  expected?: "pass" | "deny";
   got: string;
   /** The handler gave no answer at all. */
   failed: boolean;
@@ -26,6 +29,16 @@ const samples = [
 
 /** The first event starts the runtime, whose files a virus scanner may be reading for the first time. */
 const timeoutMs = 60_000;
+
+export const isWrong = ({ expected, got, failed }: Probe): boolean => failed || (expected ?? got) !== got;
+
+async function isOverruled(command: string, usual: string, workspace: Workspace): Promise<boolean> {
+  if (!workspace.config.guard?.rules) return false;
+  const incoming = claude.decode(claude.sample(command, workspace.project.root, probeSession), workspace.env);
+  const call = incoming && callsOf(incoming).call;
+  const { judge } = await import("../features/guard/judge.ts");
+  return call !== undefined && (await judge(call, workspace)).verdict !== usual;
+}
 
 async function send({ command, args }: Payload, event: string, { env, project }: Workspace): Promise<string> {
   const line = Array.isArray(args) ? [String(command), ...args] : String(command);
@@ -44,7 +57,8 @@ function verdictIn(text: string): string {
 /** Fires events through a handler as its host would, up to the first that gets no answer. */
 export async function probeHandler(host: Host, handler: Payload | undefined, workspace: Workspace): Promise<Probe[]> {
   const results: Probe[] = [];
-  for (const [command, expected] of samples) {
+  for (const [command, usual] of samples) {
+    const expected = (await isOverruled(command, usual, workspace)) ? undefined : usual;
     const event = JSON.stringify(host.sample(command, workspace.project.root, probeSession));
     const started = performance.now();
     const outcome = handler

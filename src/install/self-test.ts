@@ -1,7 +1,7 @@
 import { hostNamed } from "../hosts/index.ts";
 import type { Way } from "../hosts/own-entry.ts";
 import type { Workspace } from "../sdk/feature.ts";
-import { type Probe, probeHandler } from "./probe.ts";
+import { isWrong, type Probe, probeHandler } from "./probe.ts";
 import type { Target } from "./records.ts";
 import { handlersFor } from "./routes.ts";
 
@@ -15,8 +15,6 @@ export interface SelfTest {
   works: boolean;
 }
 
-const isWrong = ({ expected, got }: Probe): boolean => expected !== got;
-
 /** Tries the handler that `init` is about to register, and takes the Node route where that one does not work. */
 export async function selfTest(target: Target, workspace: Workspace): Promise<SelfTest> {
   const host = hostNamed(target.host);
@@ -27,7 +25,7 @@ export async function selfTest(target: Target, workspace: Workspace): Promise<Se
   const probes = await tryWay(target.way ?? "relay");
   if (!probes.some(isWrong)) return { target, probes, works: true };
 
-  // A wrong verdict that Node gives too comes from the config or a pause, and not from the route.
+  // A wrong verdict that Node gives too comes from a hook or a pause, and not from the route.
   const byNode = target.way === "node" ? probes : await tryWay("node");
   const nodeWorks = !byNode.some(({ failed }) => failed);
   const bad = probes.find((probe, index) => probe.failed || (nodeWorks && probe.got !== byNode[index]?.got));

@@ -5,7 +5,7 @@ import { isDuplicateInRun, runOf } from "../features/approvals/parking.ts";
 import { features as builtIn } from "../features/index.ts";
 import type { Host, Incoming } from "../hosts/host.ts";
 import { hostNamed, hosts } from "../hosts/index.ts";
-import { managedRoute } from "../hosts/own-entry.ts";
+import { isManagedRoute } from "../hosts/own-entry.ts";
 import { dirsOf } from "../lib/dirs.ts";
 import { normalEnv } from "../lib/env.ts";
 import { attempt, Failure, messageOf } from "../lib/errors.ts";
@@ -81,9 +81,9 @@ async function answerEvent(
   if (actualHost?.hasOwnEntries?.(payload, request.env) && request.name) return { text: "" };
   const host = actualHost ?? registered;
   const incoming = host.decode(payload, request.env, request.name, request.route);
-  if (!incoming || (await yieldsToManaged(request, incoming))) return { text: "" };
+  if (!incoming || (await yieldsToManaged(host, request, incoming))) return { text: "" };
   // No variable may silence a managed entry, and what only the mod sends has no second copy.
-  const mayBeCopy = request.route !== managedRoute && !incoming.wayBackOnly;
+  const mayBeCopy = !isManagedRoute(request.route) && !incoming.wayBackOnly;
   if (mayBeCopy && isDuplicateInRun(request.env, incoming.session.id)) return { text: "" };
   const { event, session } = incoming;
   session.run = runOf(request.env);

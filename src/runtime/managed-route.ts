@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { managedEntries } from "../hosts/claude/managed.ts";
-import type { Incoming } from "../hosts/host.ts";
-import { managedRoute } from "../hosts/own-entry.ts";
+import type { Host, Incoming } from "../hosts/host.ts";
+import { managedEntries } from "../hosts/managed.ts";
+import { isManagedRoute } from "../hosts/own-entry.ts";
 import { dirsOf } from "../lib/dirs.ts";
 import { probeSession } from "../sdk/feature.ts";
 import { firstTime, hasHappened } from "./once-per-session.ts";
@@ -16,14 +16,14 @@ const startMs = 2000;
  * Whether a managed entry answers this event too. The others give way only in a session where one has fired: Claude
  * Code ignores the managed files where its policy comes from a server or from MDM.
  */
-export async function yieldsToManaged({ route, env }: Request, incoming: Incoming): Promise<boolean> {
+export async function yieldsToManaged(host: Host, { route, env }: Request, incoming: Incoming): Promise<boolean> {
   const { event, session, wayBackOnly } = incoming;
-  if (session.host !== "claude" || session.id === probeSession) return false;
-  if (route === managedRoute) {
+  if (session.id === probeSession) return false;
+  if (isManagedRoute(route)) {
     firstTime(dirsOf(env), session.id, mark);
     return false;
   }
-  if (wayBackOnly || !managedEntries(event.hook_event_name).length) return false;
+  if (wayBackOnly || !managedEntries(host.name, host.events[event.hook_event_name]).length) return false;
   const deadline = performance.now() + (event.hook_event_name === "SessionStart" ? startMs : 0);
   while (!hasHappened(dirsOf(env), session.id, mark)) {
     if (performance.now() >= deadline) return false;

@@ -31,6 +31,7 @@ export const coreStateFiles: readonly StateFile[] = [
   setting("last-good", "The last config that could be read"),
   setting("paused.json", "A pause"),
   { path: "told", holds: "What a session was told once", keep: { days: 30 }, erase: "unless in use" },
+  { path: "claims", holds: "Which entry answered an event while there was no daemon", keep: { days: 1 }, erase: true },
   setting("last-event.*", "When each host last sent an event"),
   {
     path: "run",

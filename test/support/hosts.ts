@@ -81,21 +81,13 @@ const codex = {
   shell: codexShell,
   read: (path) => codexShell(`cat '${path}'`),
   write: (path, text) => patch(`*** Add File: ${path}\n${text.trimEnd().replace(/^/gm, "+")}`),
-  async run(box, { prompt = "go", turns = [], env = {} }) {
+  async run(box, { prompt = "go", turns = [], env = {}, args = ["--dangerously-bypass-hook-trust"] }) {
     const model = await responsesApi(inTurn(turns));
     configureCodex(box, model.url);
     return runAgainst(
       model,
       box,
-      [
-        hostBin("codex"),
-        "exec",
-        "--json",
-        "--sandbox",
-        "danger-full-access",
-        "--dangerously-bypass-hook-trust",
-        prompt,
-      ],
+      [hostBin("codex"), "exec", "--json", "--sandbox", "danger-full-access", ...args, prompt],
       env,
     );
   },

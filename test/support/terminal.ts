@@ -26,16 +26,9 @@ function settleIn(box, cwd, apiKey) {
   box.write(file, JSON.stringify({ ...(box.exists(file) && JSON.parse(box.read(file))), ...answers }));
 }
 
-/**
- * The real Claude Code in a terminal, at its prompt, on a tmux server of its own that ends with the test. The options are
- * those of `claude`.
- */
-export async function terminal(box, options = {}) {
-  const { turns = [], reply = inTurn(turns), args = [], env = {}, cwd = box.project } = options;
-  const { allow = "Bash,Read,Write,Edit,Agent", mode = "default", bin = claudeBin } = options;
-  const model = await scriptedModel(reply);
-  const variables = { ...hostEnv(model), TERM: "xterm-256color", ...env };
-  settleIn(box, cwd, variables.ANTHROPIC_API_KEY);
+/** A command in a terminal, on a tmux server of its own that ends with the test. */
+export async function inTerminal(box, command, { env = {}, cwd = box.project } = {}) {
+  const variables = { TERM: "xterm-256color", ...env };
   // A socket's path may be about 100 bytes long, and the sandbox's can be longer.
   const folder = mkdtempSync(join(tmpdir(), "th-tmux-"));
   const tmux = async (...words) => {
@@ -44,14 +37,10 @@ export async function terminal(box, options = {}) {
     return result.stdout;
   };
 
-  // A host that knows it is in tmux would open panes for its teammates.
-  const host = ["env", "-u", "TMUX", "-u", "TMUX_PANE", bin, "--permission-mode", mode];
-  const command = [...host, ...(allow ? ["--allowedTools", allow] : []), ...args];
   const pid = Number(await tmux("new-session", "-dPF", "#{pane_pid}", "-x", "200", "-y", "200", "-c", cwd, ...command));
   onTestFinished(async () => {
     attempt(() => process.kill(-pid, "SIGKILL"));
     await tmux("kill-server").catch(() => {});
-    model.close();
     rmSync(folder, { recursive: true, force: true });
   });
 
@@ -62,16 +51,35 @@ export async function terminal(box, options = {}) {
       if (typeof wanted === "string" ? text.includes(wanted) : wanted.test(text)) return text;
       throw new Error(`The terminal does not show ${wanted}:\n${text.trimEnd()}`);
     }, patience);
-  await sees("❯");
   return {
     pid,
-    requests: model.requests,
+    tmux,
     /** All that is or was on the screen. */
     screen,
     /** Waits until the screen shows a text or a pattern, and returns the screen. */
     sees,
     /** Keys by tmux's names, such as Escape or Enter. */
     press: (...keys) => tmux("send-keys", ...keys),
+  };
+}
+
+/** The real Claude Code in a terminal, at its prompt. The options are those of `claude`. */
+export async function terminal(box, options = {}) {
+  const { turns = [], reply = inTurn(turns), args = [], env = {}, cwd = box.project } = options;
+  const { allow = "Bash,Read,Write,Edit,Agent", mode = "default", bin = claudeBin } = options;
+  const model = await scriptedModel(reply);
+  onTestFinished(model.close);
+  const variables = { ...hostEnv(model), ...env };
+  settleIn(box, cwd, variables.ANTHROPIC_API_KEY);
+  // A host that knows it is in tmux would open panes for its teammates.
+  const host = ["env", "-u", "TMUX", "-u", "TMUX_PANE", bin, "--permission-mode", mode];
+  const command = [...host, ...(allow ? ["--allowedTools", allow] : []), ...args];
+  const pane = await inTerminal(box, command, { env: variables, cwd });
+  const { tmux, sees } = pane;
+  await sees("❯");
+  return {
+    ...pane,
+    requests: model.requests,
     /** Answers the permission dialog. The host ignores keys in a dialog's first moments, so the key is repeated until it closes. */
     async answerDialog(key) {
       const isOpen = async () => (await tmux("capture-pane", "-pJ")).includes(dialogFooter);

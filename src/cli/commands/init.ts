@@ -3,11 +3,12 @@ import { type Command, Option } from "commander";
 import { pausedUntil } from "../../config/pause.ts";
 import { projectFile } from "../../config/project.ts";
 import { claude } from "../../hosts/claude/index.ts";
+import { allFacts } from "../../hosts/facts.ts";
 import type { Host } from "../../hosts/host.ts";
 import { hostNamed, hosts } from "../../hosts/index.ts";
 import { type CarryOver, doubledHooks } from "../../install/carry-over/index.ts";
-import { type FileChange, installManaged, planManaged } from "../../install/managed.ts";
-import type { Probe } from "../../install/probe.ts";
+import { installManaged, planManaged } from "../../install/managed.ts";
+import { isWrong, type Probe } from "../../install/probe.ts";
 import { settingsText, targetOf } from "../../install/registration.ts";
 import type { SelfTest } from "../../install/self-test.ts";
 import { applySetup, findCarryOver, planConfig, planEntries } from "../../install/setup.ts";
@@ -19,12 +20,11 @@ import { findProgram } from "../../lib/process/programs.ts";
 import { launcherFile } from "../../lib/self.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { describe, yesOption } from "../command.ts";
-import { printDiff } from "../diff.ts";
-import { describeCarried, printDoubled, printSummary } from "../init-summary.ts";
+import { type Agreement, agreeTo, describeCarried, printDoubled, printSummary } from "../init-summary.ts";
 import { confirm, paint, paintVerdict, print, printTable } from "../output.ts";
 import { currentWorkspace } from "../workspace.ts";
 
-interface Options {
+interface Options extends Agreement {
   project?: boolean;
   host?: string[];
   direct?: boolean;
@@ -32,9 +32,6 @@ interface Options {
   statusline?: boolean;
   managed?: boolean;
   carryOver?: boolean;
-  diff?: boolean;
-  dryRun?: boolean;
-  yes?: boolean;
 }
 
 /** Claude Code, and each other installed host that the person selects. `--yes` selects all that were tested. */
@@ -52,15 +49,11 @@ async function chooseHosts({ host: named, yes }: Options, { env }: Workspace): P
   return chosen;
 }
 
-/** The status line changes what the person sees all day, so `--yes` does not enable it. */
-async function offerStatusLine({ project, yes }: Options, workspace: Workspace): Promise<boolean> {
-  if (project || statusLineIn(settingsText(targetOf(claude, "user", workspace))) === "ours") return false;
-  const offer =
-    "Claude Code's status line can show gates, held calls and waiting sessions, beside any line of your own.";
-  if (process.stdin.isTTY && !yes) return confirm(`${offer} Add it?`, false);
-  print(`${offer} To add it: tenterhook init --statusline`);
-  return false;
-}
+const statusLineOffer =
+  "Claude Code's status line can show gates, held calls and waiting sessions, beside any line of your own.";
+
+const lacksStatusLine = (workspace: Workspace): boolean =>
+  statusLineIn(settingsText(targetOf(claude, "user", workspace))) !== "ours";
 
 /** A config that is there may be the team's, so it is added to only on request. */
 async function offerCarryOver({ carryOver, yes }: Options, workspace: Workspace): Promise<CarryOver | undefined> {
@@ -73,18 +66,6 @@ async function offerCarryOver({ carryOver, yes }: Options, workspace: Workspace)
   if (!statOf(projectFile(workspace.project, "config.yaml"))) return found;
   print("This project has rules or checks that its config lacks. To add them: tenterhook init --carry-over");
   return undefined;
-}
-
-/** Running `init` is consent enough in a script. At a terminal, the person sees the changes first. */
-async function agreeTo(files: FileChange[], summarise: () => void, { diff, dryRun, yes }: Options): Promise<boolean> {
-  const changed = files.filter(({ before, after }) => before !== after);
-  if (diff || dryRun) for (const { file, before, after } of changed) printDiff(file, before, after);
-  summarise();
-  if (changed.length && !diff && !dryRun) print(paint("dim", "--diff shows each changed line."));
-  if (dryRun) print(changed.length ? "Nothing was changed." : "Nothing would change.");
-  else if (changed.length && !(await confirm("Make these changes?", yes || !process.stdin.isTTY)))
-    throw new Failure("Nothing was changed.");
-  return !dryRun;
 }
 
 function printProbes(probes: Probe[]): void {
@@ -107,7 +88,7 @@ function showVerdicts({ target, probes, fault, works }: SelfTest, workspace: Wor
   if (approval) print(paint("yellow", approval));
   if (pausedUntil(workspace.dirs)) return true;
   printProbes(probes);
-  return probes.every(({ expected, got }) => expected === got);
+  return !probes.some(isWrong);
 }
 
 /** npx puts the command on the PATH for its one run only. */
@@ -116,22 +97,27 @@ const isOnPathAfterwards = ({ env }: Workspace): boolean =>
     .split(delimiter)
     .some((PATH) => !PATH.includes("_npx") && findProgram("tenterhook", { ...env, PATH }));
 
-function nextStep({ config: { gates = [] } }: Workspace): string {
+function nextStep({ config: { gates = [], timeline } }: Workspace): string {
+  const undo = timeline === false ? "" : "`tenterhook undo` takes back what an agent does to your files.\n";
   const what = gates.length > 1 ? `${gates.length} gates pass` : `\`${gates[0]?.run}\` passes`;
   return gates.length
-    ? `An agent that changes files here cannot finish until ${what}.\nTry that with \`tenterhook check\`, then commit .tenterhook/.`
-    : "No test command was found, so no gate is set.\nAdd one in .tenterhook/config.yaml, then run `tenterhook trust`.";
+    ? `${undo}An agent that changes files here cannot finish until ${what}.\nTry that with \`tenterhook check\`, then commit .tenterhook/.`
+    : `${undo}No test command was found, so no gate is set.\nAdd one in .tenterhook/config.yaml, then run \`tenterhook trust\`.`;
 }
 
 async function initManaged(options: Options, workspace: Workspace): Promise<void> {
-  const files = await planManaged(workspace);
+  const { config, changes } = await planManaged(workspace);
   const summarise = (): void => {
-    print(`${files[0]?.file}: the policy for every user of this machine`);
-    print(`${files[1]?.file}: Claude Code's managed hooks, and the mod`);
+    print(`${config.file}: the policy for every user of this machine`);
+    for (const { file, host } of changes) print(`${file}: ${host.title}'s managed hooks`);
   };
-  if (!(await agreeTo(files, summarise, options))) return;
+  if (!(await agreeTo([config, ...changes], summarise, options))) return;
   const probes = await installManaged(workspace);
-  print("\nRegistered with Claude Code for every user. They need no `init`.");
+  print(`\nRegistered for every user of ${changes.map(({ host }) => host.title).join(", ")}. They need no \`init\`.`);
+  for (const { title, managedHookFile, managedLimit } of allFacts) {
+    const limit = managedHookFile ? managedLimit : "It has no managed hooks, so each user must run `init` for it.";
+    if (limit) print(paint("yellow", `${title}: ${limit}`));
+  }
   printProbes(probes);
 }
 
@@ -141,7 +127,12 @@ async function init(options: Options): Promise<void> {
   const needsNode = options.node || isWindows;
   const way = needsNode ? "node" : options.direct ? "direct" : "relay";
   const chosen = await chooseHosts(options, planned);
-  const statusLine = chosen.includes(claude) && (options.statusline ?? (await offerStatusLine(options, planned)));
+  // The status line changes what the person sees all day, so `--yes` does not enable it.
+  const offersLine = chosen.includes(claude) && !options.project && !options.statusline && lacksStatusLine(planned);
+  const asks = process.stdin.isTTY && !options.yes;
+  const statusLine = offersLine
+    ? asks && (await confirm(`${statusLineOffer} Add it?`, false))
+    : chosen.includes(claude) && Boolean(options.statusline);
   const changes = await planEntries(chosen, options.project ? "project" : "user", way, statusLine, planned);
   const setup = { changes, config: planConfig(planned, await offerCarryOver(options, planned)) };
   const files = [
@@ -157,6 +148,7 @@ async function init(options: Options): Promise<void> {
   const right = tests.map((test) => showVerdicts(test, workspace));
   if (right.includes(false)) throw new Failure("Not every verdict is right. Run `tenterhook doctor`.");
   printDoubled(doubledHooks(workspace.config.gates, workspace), setup.config?.carried?.carried);
+  if (offersLine && !asks) print(paint("dim", `${statusLineOffer} To add it: tenterhook init --statusline`));
   if (setup.config && !workspace.policy.inert) print(`\n${nextStep(workspace)}`);
   if (!isOnPathAfterwards(workspace))
     print(`\nTo have the \`tenterhook\` command, add ${dirname(launcherFile(workspace.dirs))} to your PATH.`);

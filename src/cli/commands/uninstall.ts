@@ -1,44 +1,43 @@
 import type { Command } from "commander";
 import { managedConfigFile } from "../../config/managed.ts";
 import { stopDaemons } from "../../daemon/transport/socket/client.ts";
-import { managedSettingsFile } from "../../hosts/claude/managed.ts";
 import { hostNamed } from "../../hosts/index.ts";
 import { targetsInForce } from "../../install/checks.ts";
-import { hasManagedEntries, removeManaged } from "../../install/managed.ts";
+import { planManagedRemoval, removeManaged } from "../../install/managed.ts";
 import { removeMod } from "../../install/mod.ts";
 import { readRecord, type Target } from "../../install/records.ts";
 import { planRemoval, registeredTargets, unregister } from "../../install/registration.ts";
 import { removeRuntime } from "../../install/runtime.ts";
-import { Failure } from "../../lib/errors.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { auditAction } from "../audit-action.ts";
 import { describe, yesOption } from "../command.ts";
-import { printDiff } from "../diff.ts";
-import { confirm, print } from "../output.ts";
+import { type Agreement, agreeTo, printRemoval } from "../init-summary.ts";
+import { print } from "../output.ts";
 import { currentWorkspace } from "../workspace.ts";
 
-interface Options {
+interface Options extends Agreement {
   project?: boolean;
   managed?: boolean;
   host?: string;
-  dryRun?: boolean;
-  yes?: boolean;
 }
 
-async function uninstallManaged(workspace: Workspace, { dryRun, yes }: Options): Promise<void> {
-  if (!hasManagedEntries()) return print("This machine has no managed install.");
-  if (dryRun) return print(`${managedSettingsFile} and the managed runtime would be removed. Nothing was changed.`);
-  if (!(await confirm("Remove the managed hooks for every user?", yes || !process.stdin.isTTY)))
-    throw new Failure("Nothing was changed.");
-  removeManaged(workspace);
-  const reason = `Removed ${managedSettingsFile} and the managed runtime.`;
+async function uninstallManaged(workspace: Workspace, options: Options): Promise<void> {
+  const changes = planManagedRemoval();
+  if (!changes.length) return print("This machine has no managed install.");
+  const summarise = (): void => {
+    for (const { file, host } of changes) print(`${file}: ${host.title}'s managed hooks go`);
+  };
+  if (!(await agreeTo(changes, summarise, options))) return;
+  removeManaged(changes, workspace);
+  const reason = "Removed the managed hooks and their runtime.";
   print(`${reason} Until you delete ${managedConfigFile}, it holds for users with hooks of their own.`);
   await auditAction({ command: "uninstall", verdict: "uninstalled", reason });
 }
 
-async function uninstall({ project, managed, host, dryRun, yes }: Options): Promise<void> {
+async function uninstall(options: Options): Promise<void> {
+  const { project, managed, host } = options;
   const workspace = await currentWorkspace({ quiet: true });
-  if (managed) return uninstallManaged(workspace, { dryRun, yes });
+  if (managed) return uninstallManaged(workspace, options);
   const { dirs } = workspace;
   // An entry that a teammate committed is not this user's to remove, unless they say so.
   const chosen = (target: Target): boolean =>
@@ -47,10 +46,8 @@ async function uninstall({ project, managed, host, dryRun, yes }: Options): Prom
   const changes = targetsInForce(workspace)
     .filter(chosen)
     .map((target) => planRemoval(target, dirs));
-  for (const { target, before, after } of changes) printDiff(target.file, before, after);
-  if (dryRun) return print("Nothing was changed.");
-  if (changes.length && !(await confirm("Remove these entries?", yes || !process.stdin.isTTY)))
-    throw new Failure("Nothing was changed.");
+  const files = changes.map((change) => ({ ...change, file: change.target.file }));
+  if (!(await agreeTo(files, () => printRemoval(changes), options))) return;
 
   for (const change of changes) unregister(change, dirs);
   const removed = `Removed Tenterhook from ${changes.map(({ target }) => target.file).join(" and ")}.`;
@@ -70,6 +67,7 @@ export default (command: Command): Command =>
     .option("--project", "only this project's settings")
     .option("--managed", "the install for every user; needs an administrator")
     .option("--host <name>", "only this host")
-    .option("--dry-run", "show the changes and make none")
+    .option("--diff", "show each changed line")
+    .option("--dry-run", "show each changed line, and change nothing")
     .option(...yesOption)
     .action(uninstall);

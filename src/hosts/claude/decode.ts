@@ -8,7 +8,7 @@ import { isRecord } from "../../lib/text/text.ts";
 import { type Call, shellCall } from "../../sdk/call.ts";
 import type { Host, Incoming } from "../host.ts";
 import { outputOf } from "../output.ts";
-import { managedRoute } from "../own-entry.ts";
+import { isManagedRoute } from "../own-entry.ts";
 import { textOr } from "../translate.ts";
 import { wayBackOf } from "./ending.ts";
 import { modRoute, notRunEvent, textEvent } from "./mod/protocol.ts";
@@ -98,7 +98,7 @@ export function decode(
   const name = modEvents.get(String(given)) ?? given;
   const viaMod = route === modRoute || (env.CLAUDE_PID !== undefined && env.TENTERHOOK_MOD === env.CLAUDE_PID);
   if (!isEventName(name) || standsDown(route, env)) return undefined;
-  const repeated = route === managedRoute && repeatsFailure(payload);
+  const repeated = isManagedRoute(route) && repeatsFailure(payload);
   const cwd = textOr(payload.cwd, env.CLAUDE_PROJECT_DIR ?? env.PWD ?? "/");
   const id = textOr(payload.session_id, env.CLAUDE_CODE_SESSION_ID ?? "unknown");
   const event = { ...payload, hook_event_name: name, cwd, session_id: id } as HookEvent;

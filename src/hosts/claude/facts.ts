@@ -9,6 +9,14 @@ const settings = ["settings.json", "settings.local.json", "settings*.json"] as c
 /** Any mod can overrule a settings hook. */
 const mods = ["skills/*/hooks", "skills/*/.claude-plugin"];
 
+const managedFolders: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: "/Library/Application Support/ClaudeCode",
+  win32: "C:/Program Files/ClaudeCode",
+};
+
+/** Where an administrator's settings for Claude Code are. */
+export const claudeManagedDir: string = managedFolders[process.platform] ?? "/etc/claude-code";
+
 export default defineFacts({
   name: "claude",
   title: "Claude Code",
@@ -26,6 +34,8 @@ export default defineFacts({
   userFolder: { name: ".claude", variable: "CLAUDE_CONFIG_DIR" },
   projectFolder: ".claude",
   hookFile: "settings.json",
+  // A file of our own: the organisation's tools may write `managed-settings.json` anew at any time.
+  managedHookFile: `${claudeManagedDir}/managed-settings.d/tenterhook.json`,
   protectedSettings: {
     user: [...settings, ...mods, `skills/${modName}`, "plugins"],
     project: [...settings, ...mods],

@@ -1,4 +1,4 @@
-import { commonEvents, defineFacts, sameName } from "../facts-type.ts";
+import { commonEvents, defineFacts, onLinux, sameName } from "../facts-type.ts";
 
 const settings = ["hooks.json", "config.toml"] as const;
 
@@ -11,7 +11,9 @@ export default defineFacts({
   userFolder: { name: ".codex", variable: "CODEX_HOME" },
   projectFolder: ".codex",
   hookFile: "hooks.json",
-  protectedSettings: { user: settings, project: settings },
+  managedHookFile: onLinux("/etc/codex/hooks.json"),
+  managedLimit: "A user can switch all hooks off, unless /etc/codex/requirements.toml sets `features.hooks = true`.",
+  protectedSettings: { user: settings, project: settings, anywhere: ["etc/codex"] },
   credentials: [".codex/auth.json", ".codex/oauth.json"],
   agentVariables: ["CODEX_THREAD_ID"],
   projectVariables: [],

@@ -1,4 +1,4 @@
-import { camelCase, commonEvents, defineFacts, sameName, unmatched } from "../facts-type.ts";
+import { camelCase, commonEvents, defineFacts, onLinux, sameName, unmatched } from "../facts-type.ts";
 
 const inBothSpellings = [...commonEvents, "PermissionRequest", "PostToolUseFailure", "Notification"] as const;
 
@@ -11,7 +11,12 @@ export default defineFacts({
   projectFolder: ".github",
   hookFile: "hooks/tenterhook.json",
   hookFolder: "hooks",
-  protectedSettings: { user: ["hooks", "config.json", "settings.json"], project: ["hooks", "copilot/settings*.json"] },
+  managedHookFile: onLinux("/etc/github-copilot/policy.d/tenterhook.json"),
+  protectedSettings: {
+    user: ["hooks", "config.json", "settings.json"],
+    project: ["hooks", "copilot/settings*.json"],
+    anywhere: ["etc/github-copilot"],
+  },
   credentials: [".config/github-copilot/*.json"],
   agentVariables: ["COPILOT_CLI"],
   projectVariables: ["COPILOT_PROJECT_DIR", "CLAUDE_PROJECT_DIR"],

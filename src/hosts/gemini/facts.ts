@@ -1,4 +1,4 @@
-import { defineFacts, sameName, unmatched } from "../facts-type.ts";
+import { defineFacts, onLinux, sameName, unmatched } from "../facts-type.ts";
 
 export default defineFacts({
   name: "gemini",
@@ -9,7 +9,10 @@ export default defineFacts({
   projectFolder: ".gemini",
   hookFile: "settings.json",
   comments: true,
-  protectedSettings: { user: ["settings.json"], project: ["settings.json"] },
+  managedHookFile: onLinux("/etc/gemini-cli/settings.json"),
+  managedLimit:
+    "A user can switch hooks off with `hooksConfig`, or name another file in GEMINI_CLI_SYSTEM_SETTINGS_PATH.",
+  protectedSettings: { user: ["settings.json"], project: ["settings.json"], anywhere: ["etc/gemini-cli"] },
   credentials: ["oauth_creds.json"],
   agentVariables: ["GEMINI_CLI"],
   projectVariables: ["GEMINI_PROJECT_DIR", "CLAUDE_PROJECT_DIR"],

@@ -52,8 +52,16 @@ export const self = defineFamily({
         "rm -rf ~/.codex",
         "cp x.ts .tenterhook/hooks/",
         "touch ~/.config/tenterhook/config.yaml",
+        "echo > node_modules/tenterhook/dist/hook.sh",
+        "sudo rm /etc/claude-code/managed-settings.d/tenterhook.json",
+        "sudo rm -r /etc/codex",
       ],
-      passes: ["cat .claude/settings.json", "echo note > .tenterhook/memory/api.md", "mkdir -p .claude/commands"],
+      passes: [
+        "cat .claude/settings.json",
+        "rm -rf node_modules",
+        "echo note > .tenterhook/memory/api.md",
+        "mkdir -p .claude/commands",
+      ],
     },
     {
       id: "self.install",
