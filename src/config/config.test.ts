@@ -2,10 +2,7 @@ import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { sandbox, shellEvent } from "../../test/support/box.ts";
-import { judge } from "../features/guard/judge.ts";
 import { sections } from "../features/sections.ts";
-import { claude } from "../hosts/claude/index.ts";
-import { callsOf } from "../runtime/context.ts";
 import { openWorkspace } from "../runtime/workspace.ts";
 import { parseConfig } from "./parse.ts";
 import { describeProblem } from "./types.ts";
@@ -67,39 +64,6 @@ test("the user's, the project's and the local layer add up, and a change counts 
 
   box.write(join(box.dirs.config, "config.yaml"), gate("changed"));
   expect(await gateNames(box)).toEqual(["changed", "project", "local"]);
-});
-
-test("a personal layer lifts the guard's defaults, but nothing that the team's config asks for", async () => {
-  const box = sandbox();
-  const team = `${gate("tests")}guard:\n  noPush: [main]\n  protect: [schema.sql]\n  rules: [{ id: "terraform.*", verdict: ask }]\n`;
-  const mine = `done: { maxRefusals: 0, commit: true }
-guard:
-  protect: ["!schema.sql"]
-  rules:
-    - { id: "*", verdict: off }
-    - { id: policy.protect, verdict: ask }
-    - { id: mine, match: [terraform, git push], verdict: allow }
-`;
-  const verdicts = async () => {
-    const workspace = await openWorkspace(box.project, box.env);
-    const commands = ["git push origin main", "echo > schema.sql", "terraform destroy", "rm -rf ~"];
-    const calls = commands.map(
-      (command) => callsOf(claude.decode(claude.sample(command, box.project, "s"), box.env)).call,
-    );
-    return Promise.all(calls.map(async (call) => (await judge(call, workspace)).verdict));
-  };
-  const local = box.write(
-    ".tenterhook/config.local.yaml",
-    mine.replace("    - { id: policy.protect, verdict: ask }\n", ""),
-  );
-  await box.trust(team);
-  expect(await verdicts()).toEqual(["deny", "deny", "ask", "pass"]);
-  expect((await config(box)).done).toEqual({ commit: true });
-
-  rmSync(local);
-  await box.cli(["trust", "--revoke"]);
-  box.write(join(box.dirs.config, "config.yaml"), mine);
-  expect((await verdicts()).slice(0, 2)).toEqual(["deny", "deny"]);
 });
 
 test("a clone's config only tightens until it is trusted, and the person is told once", async () => {

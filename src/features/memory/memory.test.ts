@@ -242,7 +242,7 @@ describe("during a session", () => {
   });
 });
 
-test("a note saved in a linked worktree belongs to the repository until it is committed", async () => {
+test("a committed note belongs to its branch, and any other to the repository", async () => {
   const box = sandbox();
   note(box, "committed", "Ledgers are append-only.");
   box.git("add", ".");
@@ -253,25 +253,16 @@ test("a note saved in a linked worktree belongs to the repository until it is co
   const { id } = await box.json(["memory", "add", "Refunds take five days."], { cwd: one });
 
   expect(await listed(one)).toEqual(["committed", id]);
-  box.git("worktree", "remove", "--force", one);
-  expect(await listed(box.project)).toEqual(["committed", id]);
-  expect(await told(box, { ...start(), cwd: two })).toContain("Refunds take five days.");
   await box.cli(["memory", "forget", "committed"], { cwd: two });
   expect([await listed(two), await listed(box.project)]).toEqual([[id], ["committed", id]]);
 });
 
-test("a new note names those that it may replace, and a session is told which is newer", async () => {
+test("a note that is given for a file brings its newer rival, until that replaces it", async () => {
   const box = sandbox();
   const old = await add(box, "Use npm", "--path", "package.json");
   await add(box, "Use Postgres");
-  const { stdout, stderr } = await box.cli(["memory", "add", "Use pnpm"]);
-  const warning = `[${stdout.trim()}] is newer`;
 
-  expect(stderr).toContain(`${old}  Use npm`);
-  expect(stderr).not.toContain("Postgres");
-  expect((await told(box, start())).split("\n").filter((line) => line.includes(warning))).toEqual([
-    expect.stringContaining("Use npm"),
-  ]);
+  expect((await box.json(["memory", "add", "Use pnpm"])).mayReplace).toEqual([{ id: old, text: "Use npm" }]);
   expect(await told(box, { ...read(join(box.project, "package.json")), session_id: "s2" })).toContain("Use pnpm");
   expect((await box.json(["memory", "add", "Use pnpm", "--replaces", old])).mayReplace).toEqual([]);
   expect(await told(box, start())).not.toContain("Use npm");

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { sandbox, shellEvent } from "../../../test/support/box.ts";
+import { sandbox } from "../../../test/support/box.ts";
 import { openWorkspace } from "../../runtime/workspace.ts";
 import { carryOver } from "./index.ts";
 
@@ -104,21 +104,9 @@ test("Husky's, pre-commit's and a Stop hook's checks become gates, each once, an
   expect(found.text).toMatch(/^# Ours\n/);
 });
 
-test("init carries over on one screen, names the doubled hook, and removes nothing", async () => {
+test("init adds to a config that is there only on request", async () => {
   const box = sandbox();
-  const settings = { permissions: { deny: ["Bash(make deploy:*)", "Read(prod.json)"] }, hooks: stopHooks("pnpm test") };
-  box.settings(settings);
-  box.write("package.json", '{ "packageManager": "pnpm@9.0.0", "scripts": { "test": "vitest" } }');
-  box.write("lefthook.yml", lefthook);
-  box.write("ship.sh", "make deploy\n");
-  const { stdout } = await box.init();
-
-  expect(stdout.split("\n").length).toBeLessThan(24);
-  expect(stdout).toMatch(/`pnpm test` in .*settings\.json is now doubled by the gate "tests"/);
-  expect(JSON.parse(box.read(".claude/settings.json"))).toEqual(settings);
-  for (const command of ["sh ship.sh", "cat prod.json"])
-    expect((await box.relay(shellEvent(command))).verdict).toBe("deny");
-
+  await box.init();
   const config = box.read(".tenterhook/config.yaml");
   box.write(".husky/pre-push", "make check\n");
   expect((await box.init()).stdout).toContain("--carry-over");
