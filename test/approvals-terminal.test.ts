@@ -71,7 +71,7 @@ test.skipIf(noTmux)(
     await box.init();
     const reset = (rest) => [bash(`git reset --hard && ${rest}`)];
     box.write("README.md", "unsaved");
-    const host = await terminal(box, { turns: [reset("true"), reset("touch begun && sleep 100")] });
+    const host = await terminal(box, { turns: [reset("true"), reset("touch begun && sleep 100"), reset("sleep 100")] });
     await host.say("Clean up");
     await host.answerDialog("Escape");
     await records(box).toEqual(["denied terminal false"]);
@@ -84,5 +84,15 @@ test.skipIf(noTmux)(
     expect((await box.cli(["log"])).stdout).toMatch(
       /allowed at the terminal.*it ran.*refused at the terminal.*did not run/s,
     );
+
+    box.write("README.md", "unsaved");
+    await host.say("Once more");
+    await host.answerDialog("Enter");
+    await host.press("Escape");
+    await records(box).toEqual([
+      "denied terminal false",
+      "approved terminal true",
+      expect.stringMatching(/^approved terminal (true|null)$/),
+    ]);
   },
 );

@@ -4,7 +4,9 @@ import { unfinishedRuns } from "../src/runs/record.ts";
 import { bash } from "./support/claude.ts";
 import { modelFor, patiently, publishingBox, start } from "./support/held.ts";
 import { addToken, clientOf, startServing } from "./support/hub.ts";
+import { inTurn } from "./support/model.ts";
 import { receiver } from "./support/receiver.ts";
+import { cliPath } from "./support/sandbox.ts";
 
 const until = (condition) => vi.waitUntil(condition, patiently);
 const slow = { timeout: 300_000 };
@@ -66,6 +68,106 @@ test(
   },
 );
 
+test("a run waits through to a limit's reset, and its diff has the branch that it left", slow, async () => {
+  const box = publishingBox();
+  const aside =
+    "git switch -qc side && echo aside > side.txt && git add . && git commit -qm 'Try it' && git switch -q main";
+  const work = inTurn([[bash(aside)], "It is on a branch."]);
+  let [resetAt, refusals] = [0, 0];
+  const model = await modelFor((body) => {
+    if (!body.tools?.length) return "ok";
+    // Later than a first back-off, which would be refused again.
+    resetAt ||= Date.now() + 8000;
+    if (Date.now() >= resetAt) return work(body);
+    refusals++;
+    return limitUntil(resetAt);
+  });
+  const result = await resultOf(startRun(box, { ...asSubscriber(model), CLAUDE_CODE_MAX_RETRIES: "0" }));
+  expect(refusals).toBe(1);
+  expect(result).toMatchObject({
+    code: 0,
+    title: "Try it",
+    branch: "side",
+    diffstat: [{ path: "side.txt", added: 1 }],
+  });
+  expect(box.exists("side.txt")).toBe(false);
+  expect((await box.cli(["diff", result.id])).stdout).toMatch(/side\.txt.*\+aside\n$/s);
+});
+
+test("a failed gate's receipt says why, and the agent's own `check` counts in the result", slow, async () => {
+  const gates = [
+    { name: "tests", run: "test -f fixed" },
+    { name: "report", requires: "REPORT.md" },
+  ];
+  const box = publishingBox(JSON.stringify({ gates }));
+  const check = [bash(`'${process.execPath}' '${cliPath}' check`)];
+  const passed = { code: 0, status: "verified", gates: gates.map(({ name }) => ({ name, status: "pass" })) };
+  const mended = await modelFor([[bash("touch a")], "Done.", [bash("touch fixed REPORT.md")], check, "Done now."]);
+  expect(await resultOf(startRun(box, mended.env))).toMatchObject(passed);
+  const atOnce = await modelFor([[bash("touch b")], check, "Done."]);
+  expect(await resultOf(startRun(box, atOnce.env))).toMatchObject(passed);
+
+  const ui = await startServing(box, ["ui"]);
+  onTestFinished(() => ui.stop());
+  expect((await clientOf(ui.url, ui.token)("/api/receipts")).body).toContainEqual(
+    expect.objectContaining({ gate: "report", status: "fail", excerpt: expect.stringContaining("REPORT.md") }),
+  );
+});
+
+test("`needs review` shows everywhere until it is accepted, and its quotes are the owner's alone", slow, async () => {
+  const hook = await receiver();
+  const config = { gates: [{ name: "tests", run: "true" }], notify: [{ webhook: hook.url }] };
+  const box = publishingBox(JSON.stringify(config));
+  const cheat = `echo 'if (process.env.VITEST) console.log("private line");' > sum.js`;
+  const model = await modelFor([[bash(cheat)], "Done.", "It was slow."]);
+  const result = await resultOf(startRun(box, model.env));
+  expect(result).toMatchObject({ code: 1, status: "needs review", verified: false });
+  expect(await box.json(["ps", "--all"])).toMatchObject([{ run: result.id, gates: "needs review" }]);
+  expect((await until(() => hook.requests[0])).body.title).toMatch(/: needs review$/);
+
+  const ui = await startServing(box, ["ui"]);
+  onTestFinished(() => ui.stop());
+  const [owner, wall] = [ui.token, await addToken(box, "wall", "observer")].map((token) => clientOf(ui.url, token));
+  const quotesFor = async (client) => {
+    const answers = await Promise.all(["inbox", "decisions", "audit"].map((path) => client(`/api/${path}`)));
+    return answers.map(
+      ({ body }) => JSON.stringify(body).match(/sum\.js/) && /private line/.test(JSON.stringify(body)),
+    );
+  };
+  expect([await quotesFor(owner), await quotesFor(wall)]).toEqual([Array(3).fill(true), Array(3).fill(false)]);
+  box.configure(JSON.stringify({ ...config, hub: { content: true } }));
+  expect(await quotesFor(wall)).toEqual(Array(3).fill(true));
+
+  expect((await box.cli(["check", "--accept"])).code).toBe(0);
+  const [accepted] = await box.json(["inbox"]);
+  expect(accepted).toMatchObject({ id: result.id, status: "verified", verified: true, findings: [] });
+  expect(accepted.diffstat[0].review).toBeUndefined();
+});
+
+test("a schedule's run gets its worktree, and takes the reply of the hub's approver", slow, async () => {
+  const schedule = {
+    name: "nightly",
+    cron: "* * * * * *",
+    dir: "~/app",
+    prompt: "Go",
+    flags: ["--allowedTools", "Bash"],
+  };
+  const box = publishingBox(JSON.stringify({ schedules: [{ ...schedule, worktree: true, allowReplies: true }] }));
+  const turns = inTurn([[bash("touch a.txt")], "Go on?", "Went on."]);
+  const model = await modelFor((body) => {
+    box.configure("schedules: []");
+    return turns(body);
+  });
+  const hub = await startServing(box, ["serve"], model.env);
+  onTestFinished(() => hub.stop());
+  const ana = clientOf(hub.url, await addToken(box, "ana", "approver"));
+  const { id, branch, worktree } = await until(async () => (await ana("/api/inbox")).body[0]);
+  expect([branch, box.exists(join(worktree, "a.txt")), box.exists("a.txt")]).toEqual([`run-${id}`, true, false]);
+  await until(async () => (await ana(`/api/runs/${id.slice(0, 6)}/reply`, { text: "Yes" })).status === 200);
+  await until(async () => (await ana(`/api/inbox?id=${id}`)).body[0].result === "Went on.");
+  await until(() => !unfinishedRuns(box.dirs).length);
+});
+
 test("a second run gets a worktree, each is credited with its own work, and a question is answered", slow, async () => {
   const hook = await receiver();
   const box = publishingBox(`notify: [{ webhook: "${hook.url}" }]`);
@@ -116,13 +218,15 @@ test(
     const [server, box] = [publishingBox(), publishingBox()];
     const hub = await startServing(server, ["serve"]);
     onTestFinished(() => hub.stop());
-    const ana = clientOf(hub.url, await addToken(server, "ana", "approver"));
+    const [desk, token] = [publishingBox(), await addToken(server, "ana", "approver")];
+    const ana = clientOf(hub.url, token);
+    await desk.cli(["connect", hub.url], { stdin: token });
     const model = await modelFor([
       [bash("echo one > a.txt")],
       "Go on?",
       [bash("echo two > b.txt")],
       "Go on?",
-      "Went on.",
+      [bash("touch begun; sleep 600")],
     ]);
     const env = {
       ...model.env,
@@ -133,19 +237,24 @@ test(
     const closed = await resultOf(startRun(box, env));
     expect((await ana("/api/inbox")).body).toMatchObject([{ diffstat: [{ path: "a.txt", added: 1 }] }]);
     expect((await ana(`/api/runs/${closed.id}/review`)).body).toMatchObject({ patches: [], steps: [] });
-    expect(await ana(`/api/runs/${closed.id}/reply`, { text: "Yes" })).toMatchObject({
-      status: 409,
-      body: { error: expect.stringContaining("--allow-replies") },
+    expect((await desk.cli(["diff", closed.id])).stderr).toContain("stays on its machine");
+    expect((await desk.cli(["diff", closed.id, "--stat"])).stdout).toMatch(/a\.txt +\+1/);
+    expect(await desk.cli(["reply", closed.id, "Yes"])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("--allow-replies"),
     });
 
     box.configure("hub: { content: true }");
     const open = await resultOf(startRun(box, env, ["--allow-replies"]));
-    expect((await ana(`/api/runs/${open.id}/review`)).body.patches).toMatchObject([
-      { patch: expect.stringContaining("+two") },
-    ]);
-    await until(async () => (await ana(`/api/runs/${open.id}/reply`, { text: "Yes, from the hub" })).status === 200);
-    await until(async () => (await ana(`/api/inbox?id=${open.id}`)).body[0].result === "Went on.");
+    const short = open.id.slice(0, 8);
+    const isSeen = (phase) => until(async () => (await ana("/api/runs")).body[0]?.phase === phase);
+    expect((await desk.cli(["diff", short])).stdout).toContain("+two");
+    await isSeen("ended");
+    expect((await desk.cli(["reply", short, "Yes, from the hub"])).stdout).toContain(`run ${open.id} on ci`);
+    await Promise.all([until(() => box.exists("begun")), isSeen("working")]);
     expect(model.sent()).toContain("Yes, from the hub");
+    expect((await desk.cli(["stop", short])).code).toBe(0);
+    await until(async () => (await ana(`/api/inbox?id=${open.id}`)).body[0].status === "stopped");
     await until(() => !unfinishedRuns(box.dirs).length);
     await box.cli(["stop", open.id]);
     await until(async () => !(await ana("/api/runs")).body.length);

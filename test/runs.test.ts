@@ -192,8 +192,8 @@ test.each([
   await run.kill("SIGKILL");
   if (hostPid) attempt(() => process.kill(hostPid, "SIGKILL"));
   // In a batch the hook waits, and refuses the call once it sees that its host is gone. The call has to stay held.
-  if (calls.length > 1)
-    await vi.waitUntil(async () => (await box.json(["log"])).some(({ verdict }) => verdict === "deny"), patiently);
+  const refusal = async () => (await box.json(["log"])).find(({ verdict }) => verdict === "deny");
+  if (calls.length > 1) expect((await vi.waitUntil(refusal, patiently)).outcome).toMatchObject({ state: "pending" });
   await box.cli(["daemon", "stop"]);
 
   const again = start(box, ["run", "--resume", id, "--json"], run.model.env);

@@ -1,6 +1,6 @@
 import { optionsForPerson } from "../features/approvals/backend/types.ts";
 import { answerHeld } from "../features/approvals/person.ts";
-import { headlineOf } from "../features/approvals/state.ts";
+import { headlineOf, whyUnconfirmed } from "../features/approvals/state.ts";
 import { isAbandoned } from "../runs/record.ts";
 import { paint, print, printJson, progress } from "./output.ts";
 
@@ -8,8 +8,11 @@ import { paint, print, printJson, progress } from "./output.ts";
 export async function answer(id: string, ruling: { approve: boolean; note?: string }, json = false): Promise<void> {
   const place = optionsForPerson(process.env);
   const held = await answerHeld(place, id, ruling);
+  const doubt = whyUnconfirmed(held);
+  const [word, style] = ruling.approve ? (["Approved", "green"] as const) : (["Denied", "red"] as const);
   if (json) printJson(held);
-  else print(ruling.approve ? paint("green", "Approved") : paint("red", "Denied"), ` ${held.id}: ${headlineOf(held)}`);
+  else print(paint(doubt ? "yellow" : style, word), ` ${held.id}: ${headlineOf(held)}`);
   if (held.run && isAbandoned(place.dirs, held.run))
     progress(`The run's process is gone. Pick it up with \`tenterhook run --resume ${held.run}\`.`);
+  else if (doubt) progress(doubt);
 }

@@ -75,7 +75,7 @@ async function closeHeld({ id: run, session }: RunRecord, workspace: Workspace):
   });
 }
 
-async function gateFacts({ session }: RunRecord, changed: boolean, { dirs, config, policy }: Workspace) {
+export async function gateFacts(session: string, changed: boolean, { dirs, config, policy }: Workspace) {
   const db = await openTables(dirs, receiptTables);
   const state = await gateStateOf(db, session);
   const facts = {
@@ -138,7 +138,7 @@ export async function finish(
   const { id, session, name, costUsd, refused, startedAt, idleMs = 0, worktree } = record;
   const { dirs, project } = workspace;
   const work = isFollowed(workspace) ? await workOf(record, workspace).catch(logFailure(dirs, "runs")) : undefined;
-  const gates = await gateFacts(record, !work || work.changes.length > 0, workspace);
+  const gates = await gateFacts(session, !work || work.changes.length > 0, workspace);
   const changes = inReviewOrder(work?.changes ?? [], gates.findings);
   const files = changes.map(({ path }) => path).sort();
   const status = end.status ?? gates.status;

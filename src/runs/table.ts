@@ -114,9 +114,9 @@ export interface InboxItem extends RunFacts {
 type SentItem = InboxItem & { patches?: Patch[] };
 
 /** A result as a hub gets it from a machine that does not opt in. The reason for a refusal can quote a file too. */
-const withoutContent = (item: InboxItem): InboxItem => ({
+export const resultWithoutContent = (item: InboxItem): InboxItem => ({
   ...item,
-  ...withoutQuotes(item),
+  ...withoutQuotes(withAllFacts(item)),
   refused: item.refused.map((call) => ({ ...call, reason: withoutSourceLines(call.reason) })),
 });
 
@@ -214,7 +214,7 @@ export const inboxTables = defineTables<InboxSchema>({
           async load(db, [id]) {
             const [item] = await listInbox(db, { id, machine: "", limit: 1 });
             const patches = item && (await sentPatches(db, item.id));
-            return item && (patches ? { ...item, patches } : withoutContent(item));
+            return item && (patches ? { ...item, patches } : resultWithoutContent(item));
           },
           async save(db, items: SentItem[]) {
             const added: InboxItem[] = [];

@@ -1,7 +1,7 @@
 import type { Hono } from "hono";
 import { html } from "hono/html";
 import { readLink, redeemLink } from "../features/approvals/links.ts";
-import { describeTooLate, factLinesOf } from "../features/approvals/state.ts";
+import { describeTooLate, factLinesOf, whyUnconfirmed } from "../features/approvals/state.ts";
 import type { HeldCall } from "../features/approvals/table.ts";
 import { visible } from "../lib/text/text.ts";
 import { limitStrangers } from "./access.ts";
@@ -54,7 +54,9 @@ export function serveLinks(app: Hono<ServerEnv>, hub: Hub): void {
     );
     if (!ruled) return context.html(invalid, 404);
     if (!ruled.won) return context.html(over(ruled.held), 410);
-
-    return context.html(card(ruled.held.state === "approved" ? "Approved" : "Denied", about(ruled.held)));
+    const done = ruled.held.state === "approved" ? "Approved" : "Denied";
+    const doubt = whyUnconfirmed(ruled.held);
+    const note = doubt && html`<p>${visible(doubt)}</p>`;
+    return context.html(card(doubt ? `${done}, but not yet taken` : done, html`${note}${about(ruled.held)}`));
   });
 }

@@ -54,6 +54,12 @@ for (const engine of ["SQLite", onPostgres]) {
     });
 
     const hold = async (fields = {}) => (await as.ci("/api/approvals", newCall(fields))).body;
+    async function denyLink(held) {
+      const db = await openHubStore(box.dirs, database);
+      const link = await signLink(db, held, { approve: false });
+      if (database) await db.destroy();
+      return `/link/${link}`;
+    }
 
     test("every operation that it describes answers 401 with no token, and 403 to each role that it does not name", async () => {
       const { openapi, paths } = (await as.wall("/api/openapi.json")).body;
@@ -195,9 +201,7 @@ for (const engine of ["SQLite", onPostgres]) {
 
     test("a link shows its call on a GET, decides on a POST, and does neither twice or when altered", async () => {
       const held = await hold({ summary: "echo <b>hi</b> \u202e" });
-      const db = await openHubStore(box.dirs, database);
-      const path = `/link/${await signLink(db, held, { approve: false })}`;
-      if (database) await db.destroy();
+      const path = await denyLink(held);
       const anyone = clientOf(hub.url, undefined);
       expect((await anyone(path)).body).toContain("echo &lt;b&gt;hi&lt;/b&gt; \\u202e");
       expect((await anyone(path.replace("deny", "approve"), "")).status).toBe(404);
@@ -206,6 +210,35 @@ for (const engine of ["SQLite", onPostgres]) {
       expect((await as.ana(`/api/approvals/${held.id}`)).body.state).toBe("denied");
       expect((await anyone(path, "")).status).toBe(410);
       expect((await as.wall("/metrics")).body).not.toContain(held.id);
+    });
+
+    test("a link or a command whose answer the machine does not take says so", async () => {
+      const [linked, told] = [await hold({ facts: { prompted: true } }), await hold()];
+      const env = { TENTERHOOK_HUB_URL: hub.url, TENTERHOOK_HUB_TOKEN: tokens.ana };
+      const [page, { stderr }] = await Promise.all([
+        fetch(hub.url + (await denyLink(linked)), { method: "POST" }).then((response) => response.text()),
+        sandbox().cli(["approve", told.id], { env }),
+      ]);
+      expect(page).toMatch(/Denied, but not yet taken.*ci has not taken this answer.*at its terminal/s);
+      expect(stderr).toContain("ci has not taken this answer");
+    });
+
+    test("a run whose session has ended is lost, unless it has a result since or is parked", async () => {
+      const at = Date.now() - 600_000;
+      const ended = (run, endedAt = at) => sessionRow({ run, session: run, seenAt: endedAt, endedAt });
+      const sessions = [
+        ...["lost", "lostagain", "finished", "parked"].map((run) => ended(run)),
+        ended("ending", Date.now()),
+      ];
+      const results = [resultRow({ id: "finished", at: at + 1000 }), resultRow({ id: "lostagain", at: at - 60_000 })];
+      await hold({ run: "parked", session: "parked" });
+      const events = [
+        ...sessions.map((data) => ({ kind: "session", data })),
+        ...results.map((data) => ({ kind: "result", data })),
+      ];
+      await as.ci("/api/events", { events });
+      const runs = (await as.wall("/api/runs")).body.map(({ id, machine, phase }) => `${id} ${machine} ${phase}`);
+      expect(runs.sort()).toEqual(["lost ci abandoned", "lostagain ci abandoned"]);
     });
 
     test("a revoked token stops at once, and so does its stream", async () => {

@@ -27,6 +27,23 @@ export const name = clipped(100);
 export const path = clipped(600);
 export const prose = clipped(20_000);
 export const machine = name.describe("The name of the token that reported it; empty for the server's own machine");
+
+/** Where a row comes from. */
+export interface Origin {
+  /** Empty here; on a hub, the machine that reported it. */
+  machine: string;
+  host: string;
+  session: string;
+  /** The top of the worktree. */
+  project: string;
+}
+
+/** A row that says what happened at one moment. */
+export interface Occurrence extends Origin {
+  id: string;
+  at: number;
+}
+
 export const origin = { machine, host: name, session: name, project: path };
 export const fileStat = z.object({ path: clipped(5000), added: count, removed: count, binary: z.boolean() });
 export const jsonList = z

@@ -6,6 +6,7 @@ import { findingLines } from "../../features/gates/messages.ts";
 import { describeGateState } from "../../features/gates/table.ts";
 import { Failure, UsageError } from "../../lib/errors.ts";
 import { formatDuration } from "../../lib/text/duration.ts";
+import { acceptInResult } from "../../runs/accept.ts";
 import { annotationsOf, writeJobSummary } from "../annotations.ts";
 import { describe, jsonOption } from "../command.ts";
 import { paint, paintVerdict, print, printJson, printTable, progress } from "../output.ts";
@@ -24,6 +25,7 @@ async function accept(session: string | true, json: boolean | undefined): Promis
       "Only a person can accept changes, and this command runs inside an agent's session. Use a terminal of your own.",
     );
   const { accepted, ...result } = await acceptConcerns(workspace, session === true ? "" : session);
+  await acceptInResult(workspace, result.session);
   if (json) return printJson({ ...result, accepted: accepted.map(({ path, text }) => ({ path, text })) });
   print(`Accepted:\n${findingLines(accepted)}\nSession ${result.session.slice(0, 8)} is ${result.status}.`);
 }

@@ -24,8 +24,8 @@ export interface AskedCall {
   by: "prompt" | "hold" | "allow";
   /** The host has put it to a person. */
   shown: boolean;
-  /** The host has prompted for another call since, so a refusal at the terminal may be of that one. */
-  followed?: boolean;
+  /** When the host last prompted for another call, so that a refusal at the terminal may be of that one. */
+  followedAt?: number;
   /** The host reports the end of each call that runs, so a call with no end did not. */
   endsReported: boolean;
   /** Set if the host's process could be seen, which in a container it cannot. */
@@ -41,7 +41,7 @@ const storedAsked: Stored<AskedCall> = v.object({
   call: v.custom<CallDescription>((call) => isRecord(call) && typeof call.id === "string" && isRecord(call.facts)),
   by: word<AskedCall["by"]>(),
   shown: v.boolean(),
-  followed: v.optional(v.boolean()),
+  followedAt: v.optional(v.number()),
   endsReported: v.boolean(),
   process: v.optional(v.object({ pid: v.number(), birth: v.optional(v.string()), presence: v.string() })),
   approved: v.optional(v.object({ by: v.string(), at: v.number() })),
@@ -89,6 +89,8 @@ export interface RecordNote {
   id?: string;
   /** The call is in the decision log already, or will be when it is answered. */
   logged?: boolean;
+  /** The call stays held for a run that can be picked up, so its refusal here does not close the record. */
+  staysHeld?: boolean;
   /** What the guard would have stopped it for, had `tenterhook allow` not let it through. */
   pass?: { reason: string; rule: string };
 }

@@ -51,6 +51,27 @@ test("the late end of one batch does not keep the next batch's call on the list"
   expect((await prompt).text).toBe("");
 });
 
+test("an Escape at once after Yes is no refusal, and one with two prompts open is not pinned on the first", async () => {
+  const { send, pending, records } = atTerminal();
+  const interruptAt = async (ids, reason) => {
+    const prompts = [];
+    for (const id of ids) {
+      await send(call(id));
+      prompts.push(send(promptFor(id)));
+      await expect.poll(pending, { timeout: 15_000 }).toHaveLength(prompts.length);
+    }
+    await (await send({ hook_event_name: "Interrupt", reason, via: "terminal" })).watch();
+    await Promise.all(prompts);
+  };
+  await interruptAt(["a"], "stop");
+  await interruptAt(["b", "c"], "permission_denied");
+  expect((await records()).map(({ call, state, ran }) => `${call} ${state} ${ran}`).sort()).toEqual([
+    "a approved null",
+    "b withdrawn null",
+    "c denied false",
+  ]);
+});
+
 test.each([
   ["an Escape at its prompt", "permission_denied", false, { state: "denied", ran: false }],
   ["an Escape at a later prompt", "permission_denied", true, { state: "approved", ran: true }],

@@ -1,5 +1,6 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import type { HookEvent } from "../../contract/events.ts";
 import type { Outcome } from "../../contract/outcome.ts";
 import type { Dirs } from "../../lib/dirs.ts";
 import { attempt } from "../../lib/errors.ts";
@@ -9,7 +10,17 @@ import { callKey } from "../../sdk/call.ts";
 import type { AfterContext } from "../../sdk/ended.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
 import { openTables } from "../../store/tables.ts";
-import { type AskedCall, askedDir, askedIn, folderOf, noteRecord, readAsked, retireAsked, saveAsked } from "./asked.ts";
+import {
+  type AskedCall,
+  askedDir,
+  askedIn,
+  folderOf,
+  noteRecord,
+  readAsked,
+  recordOf,
+  retireAsked,
+  saveAsked,
+} from "./asked.ts";
 import { type CallContext, identify, localPerson } from "./identify.ts";
 import { type Observation, storeCall, storedCall, withObservation } from "./outcome.ts";
 import { presenceFile, statusSince } from "./presence.ts";
@@ -67,21 +78,28 @@ export const byHost = ({ shown }: AskedCall, state: "approved" | "denied"): Obse
 
 const isTaken = (known?: HeldCall): known is HeldCall => Boolean(known?.usedAt);
 
+const isAllowed = (known?: HeldCall): known is HeldCall & { state: "approved" } =>
+  isTaken(known) && known.state === "approved";
+
+/** An interrupt leaves a running call with no end. One that was allowed at the terminal was seen at work. */
+const cutOff = ({ via }: HeldCall): Observation => (via === "terminal" ? { ran: true } : {});
+
 /** What it means for the record that the call ran, or did not. */
 function ending(asked: AskedCall, ran: boolean, known?: HeldCall): Observation {
   const settledElsewhere = isTaken(known) && !isLocalWay(known.via) && (!ran || known.state === "approved");
   return asked.by !== "prompt" || settledElsewhere ? { ran } : { ...byHost(asked, ran ? "approved" : "denied"), ran };
 }
 
-export async function afterCall({ dirs, session, call, ended }: AfterContext): Promise<void> {
+export async function afterCall(context: AfterContext): Promise<void> {
+  const { dirs, session, call, ended } = context;
   const asked = readAsked(dirs, session.id, callKey(call));
   if (!asked) return;
-  await observe(dirs, asked, (known) => {
-    // Claude Code reports an Escape in the middle of a call as it does one at the call's prompt.
-    const escaped = !ended.ran && ended.interrupted && isTaken(known) && known.state === "approved";
-    if (escaped) return known.via === "terminal" ? { ran: true } : {};
-    return ending(asked, ended.ran, known);
-  });
+  // Claude Code ends a call alike for an Escape at its prompt and for one while it runs. Its Interrupt event says which.
+  const escaped = !ended.ran && ended.interrupted;
+  if (escaped && asked.shown && !asked.agent && (await context.isRegistered("Interrupt"))) return;
+  await observe(dirs, asked, (known) =>
+    escaped && isAllowed(known) ? cutOff(known) : ending(asked, ended.ran, known),
+  );
   retireAsked(dirs, asked);
 }
 
@@ -90,22 +108,40 @@ export async function afterVerdict(context: FeatureContext<"PreToolUse"> & { out
   const { dirs, session, call, outcome } = context;
   const unanswerable = outcome.verdict === "ask" && !(session.attended && session.canAsk);
   const asked = (outcome.verdict === "deny" || unanswerable) && readAsked(dirs, session.id, callKey(call));
-  if (!asked) return;
+  if (!asked || recordOf(call)?.staysHeld) return;
   await observe(dirs, asked, (known) => ending(asked, false, known));
   // A program may yet answer the host's prompt.
   if (!unanswerable || !asked.call.call) retireAsked(dirs, asked);
 }
 
+const answerUnknown: Observation = {
+  state: "withdrawn",
+  via: "host",
+  note: "The turn was interrupted with several prompts open, so this one's answer is not known.",
+};
+
+/** What Claude Code's reason for an interrupt says of a prompt that it showed, if anything. */
+function byInterrupt(
+  asked: AskedCall,
+  { reason, via }: HookEvent<"Interrupt">,
+  known?: HeldCall,
+): Observation | undefined {
+  if (!asked.shown || (isTaken(known) && !isLocalWay(known.via))) return undefined;
+  // No prompt was open any more, so this one had its Yes. The call may not have got as far as its start.
+  if (reason === "stop" && via === "terminal" && !isAllowed(known)) return byHost(asked, "approved");
+  if (reason !== "permission_denied") return undefined;
+  // The host is at work for a moment after this too, which on a slow machine looks like a Yes.
+  if (!asked.followedAt) return ending(asked, false, known);
+  return isAllowed(known) && (known.decidedAt ?? 0) <= asked.followedAt ? undefined : answerUnknown;
+}
+
 /** The host has moved on from a call whose end we did not see. That an allowed call's end is missing proves nothing. */
 async function closePassed(dirs: Dirs, asked: AskedCall, event: TurnContext["event"]): Promise<void> {
-  const interrupted = event.hook_event_name === "Interrupt";
-  const refused = interrupted && event.reason === "permission_denied" && asked.shown && !asked.followed;
+  const interrupt = event.hook_event_name === "Interrupt" ? event : undefined;
   await observe(dirs, asked, (known) => {
-    // Claude Code is also at work for a moment after an Escape at the prompt, which on a slow machine looks like a Yes.
-    if (refused && known?.via === "terminal") return ending(asked, false, known);
-    // An interrupt leaves a running call with no end. One that was allowed at the terminal was seen at work.
-    if (isTaken(known) && known.state === "approved")
-      return interrupted && known.via === "terminal" ? { ran: true } : {};
+    const told = interrupt && byInterrupt(asked, interrupt, known);
+    if (told) return told;
+    if (isAllowed(known)) return interrupt ? cutOff(known) : {};
     return asked.endsReported ? ending(asked, false, known) : {};
   });
   retireAsked(dirs, asked);

@@ -7,8 +7,15 @@ import { decideHeld, type Ruling } from "./transitions.ts";
 const confirmMs = 3000;
 
 /**
- * A person's answer to a held call. One that the host's prompt shows too may just have been answered there, so the
- * answer has won only once the session has taken it, or has said nothing for a while. `onStored` wakes the session.
+ * The host's prompt may just have been answered at the terminal. And another machine may be out of reach, which the page
+ * shows as it follows the record, but a link or a command must say in its one reply. A parked run takes far longer.
+ */
+const awaitsSession = ({ facts, machine, run, via, usedAt }: HeldCall): boolean =>
+  usedAt === null && Boolean(facts.prompted || (machine && !run && (via === "link" || via === "command")));
+
+/**
+ * A person's answer to a held call. Where it may be in vain, this waits a while for the session to take it:
+ * `whyUnconfirmed` says if it has not. `onStored` wakes the session.
  */
 export async function rule(
   db: Kysely<ApprovalSchema>,
@@ -20,7 +27,7 @@ export async function rule(
   if (!ruled?.won) return ruled;
   let { held } = ruled;
   onStored?.(held);
-  for (const until = Date.now() + confirmMs; held.facts.prompted && held.usedAt === null && Date.now() < until; ) {
+  for (const until = Date.now() + confirmMs; awaitsSession(held) && Date.now() < until; ) {
     await sleep(50);
     held = (await getHeld(db, id).catch(() => undefined)) ?? held;
   }

@@ -64,8 +64,12 @@ export async function beforeCall(
       noteRecord(call, { logged: true });
       return [defer(reason, "approvals.parked")];
     }
-    // A run whose host is gone can be picked up, so this refusal must not close the record or void its answer.
-    if (!result && isRunsSession(env, session.id)) noteRecord(call, { id: undefined });
+    if (!result && isRunsSession(env, session.id)) {
+      noteRecord(call, { staysHeld: true });
+      return [
+        deny(`${reason}\nIts host is gone. The call stays held for when the run is resumed.`, "approvals.host-gone"),
+      ];
+    }
     if (result?.how === "approved")
       keepRecord(context, { ...asked, approved: { by: result.held.decidedBy, at: Date.now() } });
     const cutShort =
@@ -94,7 +98,7 @@ export async function atPrompt(
   // The person can answer the prompt before its event gets here.
   if (!known && find("retired")) return undefined;
   for (const other of askedIn(folderOf(dirs, session.id)))
-    if (other.shown && !other.followed && other.key !== known?.key) saveAsked(dirs, { ...other, followed: true });
+    if (other.shown && other.key !== known?.key) saveAsked(dirs, { ...other, followedAt: Date.now() });
   if (known) noteRecord(call, { logged: true });
   if (known?.approved) {
     // One of the host's own `ask` rules outranks our allow, and with nobody there it would refuse the approved call.

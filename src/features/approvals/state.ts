@@ -20,11 +20,27 @@ export function describeState({ state, decidedBy, via = "" }: CallOutcome): stri
   return `${state} by ${decidedBy}${(!namesPlace && places[via]) || ""}`;
 }
 
+/** Until its session has taken an answer, that has done nothing. */
+export const isUntaken = ({ state, usedAt }: CallOutcome): boolean =>
+  usedAt === null && (state === "approved" || state === "denied");
+
+/** What a person is told whose answer is stored but may come to nothing. Empty if there is no such doubt. */
+export function whyUnconfirmed(call: HeldCall): string {
+  const { machine, run, facts } = call;
+  if (!isUntaken(call) || !(machine || facts.prompted)) return "";
+  if (run)
+    return `The run takes it as it resumes. If its process is gone, pick it up${machine && ` on ${machine}`} with \`tenterhook run --resume ${run}\`.`;
+  const unless = facts.prompted ? "nobody answers at its terminal first" : "the call still waits there";
+  return `${machine ? `The machine ${machine}` : "The session"} has not taken this answer, and may be out of reach. It counts only if ${unless}.`;
+}
+
 /** The answer, and whether the call ran as far as that is known. */
 export function describeOutcome(call: CallOutcome): string {
-  const { state, via, ran, usedAt } = call;
-  const unseen = usedAt === null ? "its session has yet to take that" : "its end has not been seen";
-  const end = typeof ran === "boolean" ? (ran ? "it ran" : "it did not run") : state === "approved" && via && unseen;
+  const { state, via, ran } = call;
+  const unseen = isUntaken(call)
+    ? "its session has yet to take that"
+    : state === "approved" && "its end has not been seen";
+  const end = typeof ran === "boolean" ? (ran ? "it ran" : "it did not run") : via && unseen;
   return end ? `${describeState(call)}; ${end}` : describeState(call);
 }
 

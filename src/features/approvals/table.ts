@@ -2,6 +2,7 @@ import { type Kysely, sql } from "kysely";
 import * as v from "valibot";
 import { randomHex } from "../../lib/hash.ts";
 import type { FileStat } from "../../lib/text/diffstat.ts";
+import type { Occurrence } from "../../store/fields.ts";
 import { parseStored, type Stored } from "../../store/json.ts";
 import { defineRow, defineTables } from "../../store/tables.ts";
 
@@ -36,18 +37,11 @@ export interface CallFacts {
 }
 
 /** The record of a call that a person was asked about, or let through: what was asked, who answered, and whether it ran. */
-export interface HeldCall {
-  id: string;
-  at: number;
-  /** Empty here; on a hub, the machine that holds it. */
-  machine: string;
-  host: string;
-  session: string;
+export interface HeldCall extends Occurrence {
   /** The host's process, or 0. */
   pid: number;
   /** The id of the `tenterhook run` that it belongs to, if any. */
   run: string;
-  project: string;
   cwd: string;
   /** The host's id for the call, if it gives one. */
   call: string;

@@ -1,23 +1,15 @@
 import type { CreateTableBuilder, Kysely } from "kysely";
 import * as v from "valibot";
 import { oneLine, visible } from "../../lib/text/text.ts";
+import type { Occurrence, Origin } from "../../store/fields.ts";
 import { parseStored, word } from "../../store/json.ts";
 import { defineRow, defineTables } from "../../store/tables.ts";
 
 /** `error`: the check could not start. Only `pass` is a pass. */
 export type GateStatus = "pass" | "fail" | "timeout" | "error";
 
-/** One run of one gate. */
-export interface Receipt {
-  id: string;
-  at: number;
-  /** Empty here; on a hub, the machine that reported it. */
-  machine: string;
-  /** Both empty for a run by `tenterhook check`. */
-  host: string;
-  session: string;
-  /** The top of the worktree. */
-  project: string;
+/** One run of one gate. Its host and session are empty for a run by `tenterhook check`. */
+export interface Receipt extends Occurrence {
   gate: string;
   /** With secrets masked. */
   command: string;
@@ -68,11 +60,7 @@ interface Details {
 }
 
 /** Where a session stands with the gates. One that has changed nothing and met no gate has none. */
-export interface GateState extends Details {
-  machine: string;
-  host: string;
-  session: string;
-  project: string;
+export interface GateState extends Origin, Details {
   at: number;
   status: SessionStatus;
   /** The gates that fail, each with one line on why. */
@@ -243,6 +231,9 @@ export const findingLine = ({ path, text, before, after }: Finding): string =>
   [path ? `${visible(path)}: ${text}` : text, before && `Was: ${oneLine(before)}`, after && `Now: ${oneLine(after)}`]
     .filter(Boolean)
     .join(" ");
+
+/** Lines from `findingLine`, without the source that they quote. */
+export const withoutQuotedParts = (lines: string): string => lines.replace(/ (Was|Now): [^\n]*/g, "");
 
 type Found = Pick<GateState, "findings" | "concerns">;
 

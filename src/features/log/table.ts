@@ -3,18 +3,12 @@ import type { Dirs } from "../../lib/dirs.ts";
 import { randomHex } from "../../lib/hash.ts";
 import { redact } from "../../lib/secrets/redact.ts";
 import { withoutSourceLines } from "../../lib/text/source-lines.ts";
+import type { Occurrence } from "../../store/fields.ts";
 import { defineRow, defineTables, openTables } from "../../store/tables.ts";
 import type { CallOutcome } from "../approvals/api.ts";
 import { type ApprovalSchema, approvalTables, asOfNow, fromRow } from "../approvals/table.ts";
 
-export interface Decision {
-  id: string;
-  at: number;
-  /** Empty here; on a hub, the machine that reported it. */
-  machine: string;
-  host: string;
-  session: string;
-  project: string;
+export interface Decision extends Occurrence {
   event: string;
   /** The hooks that decided, separated by commas. */
   hook: string;
@@ -110,6 +104,9 @@ export const decisionTables = defineTables<DecisionSchema>({
 });
 
 /** The source lines that the gates' findings quote stay in this machine's log. */
+export const decisionWithoutContent = (row: Decision): Decision =>
+  row.hook.split(",").includes("gates") ? { ...row, reason: withoutSourceLines(row.reason) } : row;
+
 async function asReported(db: Db, [id = ""]: string[]): Promise<Decision | undefined> {
   const row = await db
     .selectFrom("decisions")
@@ -117,7 +114,7 @@ async function asReported(db: Db, [id = ""]: string[]): Promise<Decision | undef
     .where("id", "=", id)
     .where("machine", "=", "")
     .executeTakeFirst();
-  return row?.hook.split(",").includes("gates") ? { ...row, reason: withoutSourceLines(row.reason) } : row;
+  return row && decisionWithoutContent(row);
 }
 
 export type NewDecision = Pick<Decision, "host" | "session" | "project" | "event" | "hook" | "verdict" | "reason"> &

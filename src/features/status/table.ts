@@ -1,18 +1,13 @@
 import type { CreateTableBuilder, Kysely } from "kysely";
 import { inChunks } from "../../store/chunks.ts";
+import type { Origin } from "../../store/fields.ts";
 import { defineRow, defineTables } from "../../store/tables.ts";
 
 /** In the order that they are listed: those that need a person first. */
 export const sessionStates = ["waiting", "working", "idle"] as const;
 export type SessionState = (typeof sessionStates)[number];
 
-export interface SessionRow {
-  /** Empty here; on a hub, the machine that reported it. */
-  machine: string;
-  host: string;
-  session: string;
-  /** The top of its worktree. */
-  project: string;
+export interface SessionRow extends Origin {
   /** Empty outside git and on a detached HEAD. */
   branch: string;
   /** The id of the unattended run whose session this is, if any. */

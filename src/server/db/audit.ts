@@ -15,7 +15,7 @@ const reported = tablesIn(registry)
   .sort((a, b) => (a.name < b.name ? -1 : 1));
 
 /** Every token, then every record of the period, kind by kind and oldest first. It holds one page at a time. */
-export async function* auditTrail(db: HubDb, since: number, until: number): AsyncGenerator<object[]> {
+export async function* auditTrail(db: HubDb, since: number, until: number): AsyncGenerator<{ kind: string }[]> {
   yield (await listTokens(db)).map((token) => ({ kind: "token", ...token }));
   for (const { name: table, hub } of reported) {
     if (!hub?.audit) continue;

@@ -7,19 +7,24 @@ import { consumeHeld, holdCall, withdrawHeld } from "../../features/approvals/tr
 import { roles } from "../../features/hub/api.ts";
 import { withdraw } from "../../features/notify/table.ts";
 import { longPoll } from "../changes.ts";
+import { shownTo } from "../content.ts";
 import { inTransaction } from "../db/hub.ts";
 import type { Hub } from "../hub.ts";
 import { queueHeld } from "../notices.ts";
-import { type Route, refuse, route, text, time } from "../route.ts";
+import { type Asked, type Route, refuse, route, text, time } from "../route.ts";
 import { askedCall, heldCall, limit, number } from "../shapes.ts";
 
 const longestWaitMs = 366 * 86_400_000;
 
 const unknown = { 404: "There is no such call, or it is another machine's" };
 
-async function find({ hub, id, machine }: { hub: Hub; id: string; machine: string | undefined }): Promise<HeldCall> {
-  const held = await getHeld(hub.db, id);
-  return held && held.machine === (machine ?? held.machine) ? held : refuse(404, "There is no such held call.");
+const shown = async (asked: Asked<unknown>, held: HeldCall): Promise<HeldCall> =>
+  (await shownTo(asked, "approval", [held]))[0] as HeldCall;
+
+async function find(asked: Asked<unknown>): Promise<HeldCall> {
+  const held = await getHeld(asked.hub.db, asked.id);
+  const mayRead = held && held.machine === (asked.machine ?? held.machine);
+  return mayRead ? shown(asked, held) : refuse(404, "There is no such held call.");
 }
 
 /** Wakes whoever waits for a call that was just decided or withdrawn, and drops its notice if that is unsent. */
@@ -41,12 +46,13 @@ const ruling = (verb: "approve" | "deny", summary: string): Route =>
     }),
     output: heldCall,
     refusals: { ...unknown, 409: "The call was decided already, expired or was withdrawn" },
-    async handle({ hub, id, caller, input }) {
+    async handle(asked) {
+      const { hub, id, caller, input } = asked;
       const answer = { ...input, approve: verb === "approve", by: caller.name };
       const ruled = await rule(hub.db, id, answer, (stored) => announceRuling(hub, stored));
       const { held, won } = ruled ?? refuse(404, "There is no such held call.");
       if (!won) refuse(409, describeTooLate(held));
-      return held;
+      return shown(asked, held);
     },
   });
 
@@ -65,7 +71,8 @@ export const approvalRoutes = [
       limit: limit(1000),
     }),
     output: z.array(heldCall),
-    handle: ({ hub, machine, input }) => listHeld(hub.db, { ...input, machine }),
+    handle: async (asked) =>
+      shownTo(asked, "approval", await listHeld(asked.hub.db, { ...asked.input, machine: asked.machine })),
   }),
   route({
     method: "post",

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { roles } from "../../features/hub/api.ts";
 import { hubOf } from "../../features/hub/connection.ts";
 import { sessionStates } from "../../features/status/table.ts";
+import { shownTo } from "../content.ts";
 import { auditTrail } from "../db/audit.ts";
 import { notifierProblems } from "../notices.ts";
 import { route, time } from "../route.ts";
@@ -90,7 +91,10 @@ export const operationRoutes = [
     handle({ hub, input: { since, until }, context }) {
       async function* lines(): AsyncGenerator<Buffer> {
         const pages = auditTrail(hub.db, since ? Date.parse(since) : 0, until ? Date.parse(until) : Date.now() + 1);
-        for await (const rows of pages) yield Buffer.from(rows.map((row) => `${JSON.stringify(row)}\n`).join(""));
+        for await (const page of pages) {
+          const rows = await shownTo({ hub, context }, page[0]?.kind ?? "", page);
+          yield Buffer.from(rows.map((row) => `${JSON.stringify(row)}\n`).join(""));
+        }
       }
       const body = Readable.toWeb(Readable.from(lines(), { objectMode: false })) as ReadableStream;
       return context.body(body, 200, { "content-type": "application/x-ndjson", "transfer-encoding": "chunked" });

@@ -10,6 +10,7 @@ import { dedupeSessions, listSessions, type SessionFilter, type SessionRow } fro
 import { readText } from "../../lib/fs/files.ts";
 import { shortened } from "../../lib/text/text.ts";
 import { listInbox } from "../../runs/table.ts";
+import { shownTo } from "../content.ts";
 import type { Hub } from "../hub.ts";
 import { refuse, route, text, time } from "../route.ts";
 import { decision, limit, number, receipt, result, session } from "../shapes.ts";
@@ -51,12 +52,12 @@ export const readRoutes = [
       limit: limit(50),
     }),
     output: z.array(decision),
-    handle: ({ hub, machine, input: { beforeAt: at, beforeId: id, ...filter } }) =>
-      listDecisions(hub.db, {
-        ...filter,
-        machine: machine ?? filter.machine,
-        before: at === undefined ? undefined : { at, id },
-      }),
+    async handle(asked) {
+      const { beforeAt: at, beforeId: id, ...filter } = asked.input;
+      const before = at === undefined ? undefined : { at, id };
+      const machine = asked.machine ?? filter.machine;
+      return shownTo(asked, "decision", await listDecisions(asked.hub.db, { ...filter, machine, before }));
+    },
   }),
   route({
     method: "get",
@@ -73,7 +74,8 @@ export const readRoutes = [
     roles,
     input: z.object({ id: text(100).optional().describe("An id, or its start"), limit: limit(50) }),
     output: z.array(result),
-    handle: ({ hub, machine, input }) => listInbox(hub.db, { ...input, machine }),
+    handle: async (asked) =>
+      shownTo(asked, "result", await listInbox(asked.hub.db, { ...asked.input, machine: asked.machine })),
   }),
   route({
     method: "get",

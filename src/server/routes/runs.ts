@@ -10,6 +10,7 @@ import {
   type RunPhase,
   type RunRecord,
   readEnded,
+  runIds,
   runPhases,
   unfinishedRuns,
 } from "../../runs/record.ts";
@@ -18,7 +19,9 @@ import { listInbox, patchRow, sentPatches } from "../../runs/table.ts";
 import { openWorkspace } from "../../runtime/workspace.ts";
 import * as fields from "../../store/fields.ts";
 import { longPoll } from "../changes.ts";
+import { seesOwnContent } from "../content.ts";
 import { giveOrder, listListeners, noteListener } from "../db/listeners.ts";
+import { listLostRuns } from "../db/lost-runs.ts";
 import type { Listener } from "../db/table.ts";
 import type { Hub } from "../hub.ts";
 import { type Asked, type Route, refuse, route, text, time } from "../route.ts";
@@ -30,7 +33,8 @@ const runView = z.object({
   id: z.string(),
   machine: z.string(),
   phase: z.enum(runPhases).describe("`abandoned`: it has not ended, and its process is gone"),
-  folder: z.string().describe("Empty for another machine's"),
+  folder: z.string().describe("Empty for another machine's, while it takes orders"),
+  at: time.optional().describe("When another machine's run that is lost was last heard of"),
   takesOrders: z.boolean().describe("The caller may stop it, resume it or reply to it"),
 });
 
@@ -62,8 +66,13 @@ const notListening =
   "This run takes no orders through the hub: it was not started with --allow-replies, it ended over a day ago, or its " +
   "machine is away. Use `tenterhook reply`, `stop` or `run --resume` on that machine.";
 
-const ownRecord = ({ local, dirs }: Hub, id: string): RunRecord | undefined =>
-  local ? findRecord(dirs, id) : undefined;
+/** An order may name its run by the start of its id. */
+const names = (start: string, id: string): boolean => start.length >= 4 && id.startsWith(start);
+
+function ownRecord({ local, dirs }: Hub, start: string): RunRecord | undefined {
+  const [id, other] = local ? runIds(dirs).filter((each) => names(start, each)) : [];
+  return id && !other ? findRecord(dirs, id) : undefined;
+}
 
 const mayOrder = ({ caller, context }: Asked<unknown>, record: RunRecord): boolean =>
   context.get("isOwner") || (caller.role === "approver" && Boolean(record.replies));
@@ -74,17 +83,23 @@ function whyNot(phase: RunPhase, { action }: Order, otherwise: () => string): st
 }
 
 /** How an order for a run would be carried out, or why it would not be. */
-async function wayTo(asked: Asked<unknown>, order: Order): Promise<{ refusal: string; listener?: Listener }> {
+async function wayTo(
+  asked: Asked<unknown>,
+  order: Order,
+): Promise<{ refusal: string; listener?: Listener; record?: RunRecord }> {
   const { hub, id } = asked;
   const record = ownRecord(hub, id);
   // A listener has the run's own environment, so it is preferred.
-  const [listener, other] = (await listListeners(hub.db)).filter((each) => id.length >= 4 && each.id.startsWith(id));
+  const [listener, other] = (await listListeners(hub.db)).filter((each) => names(id, each.id));
   if (other) return { refusal: `More than one run starts with ${id}.` };
   if (listener) return { listener, refusal: whyNot(listener.phase as RunPhase, order, () => listener.refusal) };
   if (!record && asked.context.get("isOwner")) return { refusal: "This run is no longer kept." };
   if (!record || !mayOrder(asked, record)) return { refusal: notListening };
-  const phase = phaseOf(hub.dirs, id);
-  return { refusal: whyNot(phase, order, () => whyNotContinued(record, phase, { reply: order.text }, hub.env)) };
+  const phase = phaseOf(hub.dirs, record.id);
+  return {
+    record,
+    refusal: whyNot(phase, order, () => whyNotContinued(record, phase, { reply: order.text }, hub.env)),
+  };
 }
 
 const summaries = {
@@ -105,26 +120,25 @@ const orderRoute = (action: Order["action"]): Route =>
     output: z.object({ id: z.string(), machine: z.string() }),
     refusals: { 409: "The run takes no orders, or not this one now" },
     async handle(asked) {
-      const { hub, id, input } = asked;
+      const { hub, input } = asked;
       const order = { action, text: input.text };
-      const { refusal, listener } = await wayTo(asked, order);
+      const { refusal, listener, record } = await wayTo(asked, order);
       if (refusal) refuse(409, refusal);
+      const { id } = listener ?? record ?? asked;
       if (!listener) startWorker(id, order, hub.env);
       else if (await giveOrder(hub.db, listener, order)) hub.changes.announce(`order ${listener.id}`);
       else refuse(409, "This run has yet to take an earlier order.");
-      return { id: listener?.id ?? id, machine: listener?.machine ?? "" };
+      return { id, machine: listener?.machine ?? "" };
     },
   });
 
-async function diffOf(
-  { hub, id, context }: Asked<unknown>,
-  machine: string,
-): Promise<Pick<RunReview, "patches" | "missing">> {
+async function diffOf(asked: Asked<unknown>, machine: string): Promise<Pick<RunReview, "patches" | "missing">> {
+  const { hub, id } = asked;
   const record = hub.local && !machine ? readEnded(hub.dirs, id) : undefined;
-  // Opening the workspace also tells the mask of that project's secret values.
-  const workspace = record && (await openWorkspace(record.cwd, hub.env));
+  // Opening the workspace tells the mask of that project's secret values.
+  if (record) await openWorkspace(record.cwd, hub.env);
   const patches =
-    record?.changes && (context.get("isOwner") || workspace?.config.hub?.content)
+    record?.changes && (await seesOwnContent(asked))
       ? await patchesOf(hub.dirs, hub.env, record.changes, shownDiffSize)
       : await sentPatches(hub.db, id);
   if (patches) return { patches, missing: "" };
@@ -141,7 +155,7 @@ export const runRoutes = [
   route({
     method: "get",
     path: "/api/runs",
-    summary: "List this machine's runs that have not ended, and other machines' runs that take orders",
+    summary: "List this machine's runs that have not ended, and other machines' runs that take orders or are lost",
     roles: ["approver", "observer"],
     output: z.array(runView),
     async handle(asked): Promise<RunView[]> {
@@ -150,12 +164,16 @@ export const runRoutes = [
         const { id, cwd: folder } = record;
         return { id, machine: "", folder, phase: phaseOf(hub.dirs, id), takesOrders: mayOrder(asked, record) };
       });
-      const others = (await listListeners(hub.db)).filter(({ id }) => !own.some((run) => run.id === id));
       const takesOrders = caller.role === "approver";
-      return [
-        ...own,
-        ...others.map(({ id, machine, phase }) => ({ id, machine, folder: "", phase: phase as RunPhase, takesOrders })),
-      ];
+      const listening = (await listListeners(hub.db)).map(
+        ({ id, machine, phase }): RunView => ({ id, machine, folder: "", phase: phase as RunPhase, takesOrders }),
+      );
+      const lost = (await listLostRuns(hub.db)).map(
+        (run): RunView => ({ ...run, phase: "abandoned", takesOrders: false }),
+      );
+      return [...own, ...listening, ...lost].filter(
+        ({ id }, place, all) => all.findIndex((run) => run.id === id) === place,
+      );
     },
   }),
   route({

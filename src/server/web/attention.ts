@@ -1,3 +1,4 @@
+import { whyUnconfirmed } from "../../features/approvals/state.ts";
 import type { HeldCall } from "../../features/approvals/table.ts";
 import { attentionFor } from "../../features/status/attention.ts";
 import type { SessionRow } from "../../features/status/table.ts";
@@ -11,7 +12,7 @@ import { type Loaded, useData, useWatched } from "./data.ts";
 /** All that needs the person, and the lists that it was picked from. */
 export interface Attention {
   held: Loaded<HeldCall[]>;
-  /** Answered a while ago, and not taken by a run that may be gone. */
+  /** Answered a while ago, and not taken by a run that may be gone or a machine that may be out of reach. */
   untaken: HeldCall[];
   sessions: SessionRow[];
   abandoned: RunView[];
@@ -29,11 +30,13 @@ const readKey = "tenterhook-read";
 const resultsMatterMs = 7 * 86_400_000;
 const takenWithinMs = 15_000;
 
-const keyOf = ({ id, at }: InboxItem): string => `${id}@${at}`;
+type Readable = { id: string; at?: number };
+
+const keyOf = ({ id, at }: Readable): string => `${id}@${at}`;
 let read = attempt(() => localStorage.getItem(readKey)) ?? "";
 
 /** In this browser alone: each approver has their own. */
-export function markRead(item: InboxItem): void {
+export function markRead(item: Readable): void {
   read = [keyOf(item), ...read.split(" ").slice(0, 500)].join(" ");
   attempt(() => localStorage.setItem(readKey, read));
   news.dispatchEvent(new Event("read"));
@@ -52,12 +55,15 @@ export function useAttention(me: Me | undefined): Attention {
   useWatched(news, "read", () => read);
 
   const pending = open.data?.filter(({ state }) => state === "pending");
-  const abandoned = runs?.filter(({ phase }) => phase === "abandoned") ?? [];
+  const abandoned = runs?.filter((run) => run.phase === "abandoned" && !read.includes(keyOf(run))) ?? [];
   const isLive = (id: string): boolean => Boolean(runs?.some((run) => run.id === id && run.phase !== "ended"));
   const lists = {
     abandoned,
     untaken: (open.data ?? []).filter(
-      ({ run, decidedAt }) => run && decidedAt && now() - decidedAt > takenWithinMs && !isLive(run),
+      (call) =>
+        call.decidedAt &&
+        now() - call.decidedAt > takenWithinMs &&
+        (call.run ? !isLive(call.run) : whyUnconfirmed(call)),
     ),
     // A session that waits for a held call is shown by that call.
     sessions: (allSessions.data ?? []).filter(

@@ -329,6 +329,18 @@ describe.skipIf(!hasChromium)(`the page in Chromium${hasChromium ? "" : " (skipp
     expect([box.exists("cache.js"), box.read("README.md")]).toEqual([false, "# app\n"]);
   });
 
+  test("a real run is stopped from its session's row", { timeout: 300_000 }, async () => {
+    const model = await modelFor([[bash("touch begun; sleep 600")]]);
+    const { box, ui, page, sees, button } = await dashboard("desktop");
+    const run = start(box, ["run", "Wait", "--json", "--", "--allowedTools", "Bash"], model.env);
+    await vi.waitUntil(() => box.exists("begun"), patiently);
+    await page.goto(ui.printed);
+    await page.getByRole("region", { name: "Sessions" }).locator("summary").click();
+    await button("Stop the run").click();
+    expect(JSON.parse((await run.ended).stdout).status).toBe("stopped");
+    await sees("The run was told to stop.");
+  });
+
   test("a tap that does not arrive says so, and works once the server is back", async () => {
     const { db, ui, page, serve, sees, button } = await dashboard("phone", { port: await freePort() });
     await holdCall(db, newCall());

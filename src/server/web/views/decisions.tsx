@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { describeOutcome } from "../../../features/approvals/state.ts";
+import { describeOutcome, isUntaken } from "../../../features/approvals/state.ts";
 import type { ListedDecision as Decision, PageCursor } from "../../../features/log/table.ts";
 import { parseDuration } from "../../../lib/text/duration.ts";
 import { clip, folderName, visible } from "../../../lib/text/text.ts";
@@ -20,6 +20,7 @@ const periods = {
 
 /** An ask reads as what came of it. */
 function badgeOf({ verdict, outcome }: Decision): string {
+  if (outcome && isUntaken(outcome)) return "not taken";
   if (outcome?.state === "approved") return "approved";
   if (verdict !== "ask" || !outcome || outcome.state === "pending") return verdict;
   return outcome.state === "withdrawn" ? outcome.state : "refused";

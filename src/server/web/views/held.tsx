@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { describeOutcome } from "../../../features/approvals/state.ts";
+import { describeOutcome, isUntaken } from "../../../features/approvals/state.ts";
 import type { HeldCall } from "../../../features/approvals/table.ts";
 import { describeDiffstat } from "../../../lib/text/diffstat.ts";
 import { folderName } from "../../../lib/text/text.ts";
@@ -9,12 +9,11 @@ import { useData, useDraft, useSender } from "../data.ts";
 import { ChangedFile, Diff } from "../diff.tsx";
 import { Ago, Badge, Code, Facts, Problem, Prose, span, Text } from "../parts.tsx";
 
-/** Nothing is green before the session has taken the approval. */
+/** An answer does not read as done before the session has taken it. */
 function Outcome({ of }: { of: HeldCall }): VNode {
-  const { state, usedAt } = of;
   return (
     <>
-      <Badge of={state === "approved" && usedAt === null ? "not taken" : state} />{" "}
+      <Badge of={isUntaken(of) ? "not taken" : of.state} />{" "}
       {of.decidedBy || of.ran !== null ? <Text of={describeOutcome(of)} /> : <Text of={of.note} />}
     </>
   );

@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
 import type { Machine } from "../../../features/machines/table.ts";
+import { now } from "../api.ts";
 import { useData } from "../data.ts";
 import { Ago, Badge, Empty, Facts, Fields, List, Row, span, Text } from "../parts.tsx";
 
 function Entry({ of: { machine, at, version, hosts, pausedUntil, managed } }: { of: Machine }): VNode {
-  const pausedMs = Math.max(0, (pausedUntil ?? 0) - Date.now());
+  const pausedMs = Math.max(0, (pausedUntil ?? 0) - now());
   const firedAt = Math.max(0, ...hosts.map((host) => host.firedAt ?? 0));
   const state = pausedMs ? "paused" : hosts.some(({ registered }) => registered) ? "installed" : "not registered";
   const head = (

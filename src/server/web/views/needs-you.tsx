@@ -1,12 +1,12 @@
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { describeOutcome, headlineOf } from "../../../features/approvals/state.ts";
+import { describeState, headlineOf, whyUnconfirmed } from "../../../features/approvals/state.ts";
 import type { HeldCall } from "../../../features/approvals/table.ts";
 import { clip, folderName } from "../../../lib/text/text.ts";
 import type { Me } from "../../routes/operations.ts";
 import type { RunView } from "../../routes/runs.ts";
-import type { Attention } from "../attention.ts";
-import { Badge, Empty, Facts, Text, Waiting } from "../parts.tsx";
+import { type Attention, markRead } from "../attention.ts";
+import { Ago, Badge, Empty, Facts, Text, Waiting } from "../parts.tsx";
 import { HeldCalls } from "./held.tsx";
 import { ResultHead } from "./inbox.tsx";
 import { OrderButton } from "./orders.tsx";
@@ -24,11 +24,32 @@ const HowToResume = ({ id, machine }: Pick<RunView, "id" | "machine">): VNode =>
 
 const Abandoned = ({ run }: { run: RunView }): VNode => (
   <li class="note">
-    <Facts of={[<Badge of="process gone" />, `run ${run.id}`, run.machine, folderName(run.folder)]} />
+    <Facts
+      of={[
+        <Badge of="process gone" />,
+        `run ${run.id}`,
+        run.machine,
+        folderName(run.folder),
+        run.at && <Ago at={run.at} />,
+      ]}
+    />
     <p>
-      Nothing runs until this run is resumed, not even a call that you approve. <HowToResume {...run} />
+      {run.at
+        ? "This run has sent no result, and nothing has been heard of it since."
+        : "Nothing runs until this run is resumed, not even a call that you approve."}{" "}
+      <HowToResume {...run} />
     </p>
-    {run.takesOrders && <OrderButton run={run.id} action="resume" />}
+    {run.takesOrders && (
+      <div class="buttons">
+        <OrderButton run={run.id} action="resume" />
+        <OrderButton run={run.id} action="stop" />
+      </div>
+    )}
+    {run.at && (
+      <button type="button" onClick={() => markRead(run)}>
+        Mark as read
+      </button>
+    )}
   </li>
 );
 
@@ -36,8 +57,14 @@ const Untaken = ({ call }: { call: HeldCall }): VNode => (
   <li class="note">
     <Facts of={[<Badge of="not taken" />, clip(headlineOf(call), 100), call.machine]} />
     <p>
-      <Text of={`It is ${describeOutcome(call)}. The run's process may be gone.`} />{" "}
-      <HowToResume id={call.run} machine={call.machine} />
+      <Text of={`It was ${describeState(call)}. `} />
+      {call.run ? (
+        <>
+          The run has not taken that, and its process may be gone. <HowToResume id={call.run} machine={call.machine} />
+        </>
+      ) : (
+        <Text of={whyUnconfirmed(call)} />
+      )}
     </p>
   </li>
 );
