@@ -1,4 +1,4 @@
-import { closeSync, openSync } from "node:fs";
+import { closeSync, openSync, readdirSync } from "node:fs";
 import { join, normalize } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { writeAtomic } from "../src/lib/fs/files.ts";
@@ -94,6 +94,7 @@ describe.runIf(isWindows)("on Windows", { timeout: 900_000 }, () => {
     expect(box.dirs.state).toBe(join(box.env.LOCALAPPDATA, "tenterhook").replaceAll("\\", "/"));
     expect(await errorsOfDoctor(box)).toEqual([]);
     expect((await box.cli(["daemon", "log", "--errors"])).stdout).not.toMatch(/ error +\w+:/);
+    expect(await box.cli(["erase", "--timeline", "--yes"])).toMatchObject({ code: 0 });
     expect(await box.cli(["uninstall", "--yes"])).toMatchObject({ code: 0 });
     expect([box.exists(box.userSettings), box.exists(join(box.dirs.data, "runtime"))]).toEqual([false, false]);
   });
@@ -220,6 +221,15 @@ describe.runIf(isWindows)("on Windows", { timeout: 900_000 }, () => {
     const sources = { env, home: dirs.home, cwd: root, root, mainRoot: root, patterns: [], ignored: [] };
 
     expect(knownValues({ ...sources, declaredFiles: () => [] })).toMatchObject([{ name: "API_TOKEN", value }]);
+  });
+
+  test("a damaged database, which cannot be renamed while it is open, is set aside by the next command", async () => {
+    const box = sandbox();
+    box.write(join(box.dirs.state, "tenterhook.db"), "damaged ".repeat(10_000));
+    await box.cli(["approvals"]);
+
+    expect(await box.cli(["approvals"])).toMatchObject({ code: 0 });
+    expect(readdirSync(box.dirs.state).join()).toContain("tenterhook.db.corrupt-");
   });
 
   // Wine's icacls does nothing.

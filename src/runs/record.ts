@@ -108,8 +108,12 @@ export const saveRecord = (dirs: Dirs, record: RunRecord): void =>
 export const readRecord = (dirs: Dirs, id: string): RunRecord | undefined =>
   isId(id) ? read(runFile(dirs, id, "run.json")) : undefined;
 
-export const removeRecord = (dirs: Dirs, id: string): void =>
-  rmSync(runFile(dirs, id, ""), { recursive: true, force: true });
+/** Windows cannot remove a lock that is held. That goes when this is called again, after its release. */
+export function removeRecord(dirs: Dirs, id: string): void {
+  const remove = (name: string): void => rmSync(runFile(dirs, id, name), { recursive: true, force: true });
+  for (const name of namesIn(runFile(dirs, id, ""))) if (name !== "lock") remove(name);
+  attempt(() => remove(""));
+}
 
 const endedDir = (dirs: Dirs): string => join(dirs.state, "ended-runs");
 

@@ -1,8 +1,10 @@
 import type { Command } from "commander";
+import { stopDaemons } from "../../daemon/transport/socket/client.ts";
 import { declaredState } from "../../features/index.ts";
 import { currentSessions } from "../../features/status/sessions.ts";
 import { dirsOf } from "../../lib/dirs.ts";
 import { Failure } from "../../lib/errors.ts";
+import { isWindows } from "../../lib/paths.ts";
 import { erase } from "../../store/retention.ts";
 import { describe, yesOption } from "../command.ts";
 import { confirm, print } from "../output.ts";
@@ -19,6 +21,8 @@ export default (command: Command): Command =>
       const dirs = dirsOf(process.env);
       const starts = (await currentSessions(dirs, { machine: "" })).map(({ startedAt }) => startedAt - 60_000);
       await erase(dirs, await declaredState(), Math.min(Number.MAX_SAFE_INTEGER, ...starts));
+      // Windows cannot delete a database that the daemon has open.
+      if (timeline && isWindows) await stopDaemons(dirs);
       if (timeline) await (await import("../../features/timeline/upkeep.ts")).eraseTimeline(dirs);
       const rest = timeline ? "" : " So do the saved versions of your files, unless you add --timeline.";
       print(`Deleted all ${what}. Notes, waiting calls and the inbox stay.${rest}`);
