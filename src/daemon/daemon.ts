@@ -7,6 +7,7 @@ import { makePrivateDir, stampOf, statOf, writeAtomic } from "../lib/fs/files.ts
 import { randomHex } from "../lib/hash.ts";
 import { log, logError, logFailure, logWritten } from "../lib/log.ts";
 import { repeat } from "../lib/periodic.ts";
+import { rssBytes } from "../lib/process/process.ts";
 import { residentSizes } from "../lib/resident.ts";
 import { buildId, packageDir } from "../lib/self.ts";
 import { parseDuration } from "../lib/text/duration.ts";
@@ -80,7 +81,7 @@ const statusOf = (): DaemonStatus => ({
   build: buildId(),
   uptimeMs: performance.now(),
   events: activity().served,
-  rssBytes: process.memoryUsage.rss(),
+  rssBytes: rssBytes(),
   state: residentSizes(),
 });
 

@@ -4,6 +4,7 @@ import * as sdk from "../../index.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { readText } from "../../lib/fs/files.ts";
 import { lazy } from "../../lib/memo.ts";
+import { rssBytes } from "../../lib/process/process.ts";
 import { isRecord, oneLine } from "../../lib/text/text.ts";
 import { answersFrom, callHook, describeHook, type HookInfo } from "../../sdk/definition.ts";
 import type { HookDefinition } from "../../sdk/hook.ts";
@@ -137,7 +138,7 @@ async function handleRequest(request: RunnerRequest): Promise<void> {
   for (const file of request.files) if (!loaded.has(file)) await load(id, file);
   if (request.cold) notify({ id, loaded: true });
   callHooks(id, request.files, payload);
-  if (process.memoryUsage.rss() > maxRssBytes) notify({ bloated: true });
+  if (rssBytes() > maxRssBytes) notify({ bloated: true });
 }
 
 endWithParent();

@@ -20,3 +20,6 @@ export function isRunning(pid: number, birth?: string): boolean {
     return codeOf(error) === "EPERM";
   }
 }
+
+/** The memory that this process holds. Zero on a Linux that hides /proc, where Node throws. */
+export const rssBytes = (): number => attempt(process.memoryUsage.rss) ?? 0;
