@@ -9,7 +9,7 @@ import { busyProject, expectMainJob } from "./support/main-job.ts";
 import { cliPath } from "./support/sandbox.ts";
 import { shells, withSh } from "./support/shells.ts";
 
-test.each([["relay"], ["direct", "--direct"], ["Node", "--node"]])(
+test.each([["default"], ["Node", "--node"]])(
   "by the %s route, the real host is guarded and gated",
   async (_, ...flags) => {
     const box = busyProject();
@@ -139,7 +139,7 @@ describe("installed outside the checkout", () => {
   });
 });
 
-describe("the direct route", () => {
+describe("the guard through the mod", () => {
   test("starts no hook for a call, and guards with the daemon dead", async () => {
     const box = sandbox();
     await box.init("--direct");
@@ -156,14 +156,14 @@ describe("the direct route", () => {
 
   test("guards by its entry where the mod is not loaded", async () => {
     const box = busyProject();
-    await box.init("--direct");
+    await box.init();
     rmSync(join(box.home, ".claude/skills"), { recursive: true });
     await expectMainJob(box);
   });
 
   test("leaves PreToolUse to the entry once a config holds calls", async () => {
     const box = sandbox();
-    await box.init("--direct");
+    await box.init();
     await box.trust("approvals: {}");
     expect(box.registered("PreToolUse").command).toMatch(/^set -- claude /);
     await box.trust("");

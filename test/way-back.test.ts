@@ -55,7 +55,7 @@ const masked = /charging with \S*PAYMENTS_KEY/;
 const maskedResults = ({ toolResults }) => toolResults.filter(({ content }) => masked.test(JSON.stringify(content)));
 
 describe("Claude Code", () => {
-  test("with the mod, no way back shows a secret, and no hook starts after a call", async () => {
+  test("with the mod, no way back shows a secret, and a call starts no hook", async () => {
     const { box, env, secret } = await leaky();
     box.write(
       ".claude/skills/logs/SKILL.md",
@@ -82,8 +82,7 @@ describe("Claude Code", () => {
     expect(maskedResults(run)).toHaveLength(10);
     expect(JSON.stringify(run.requests[0].body)).toMatch(masked);
     for (const way of ["Skill: ", "<event>"]) expect(run.sent).toMatch(new RegExp(way + masked.source));
-    expect(hooksStarted(run)).toContain("PreToolUse");
-    expect(hooksStarted(run).filter((event) => event.startsWith("PostToolUse"))).toEqual([]);
+    expect(hooksStarted(run).filter((event) => event.includes("ToolUse"))).toEqual([]);
   });
 
   test("with the mod, a fetched page is masked before any model reads it", async () => {

@@ -20,7 +20,7 @@ test.each([
   [["nonsense"]],
   [["log", "--nonsense"]],
   [["init", "--host", "emacs"]],
-  [["init", "--direct", "--project"]],
+  [["init", "--managed", "--project"]],
 ])("%j is wrong usage", async (args) => {
   expect(await sandbox().cli(args)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringMatching(/\w/) });
 });

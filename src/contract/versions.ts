@@ -55,8 +55,8 @@ export const fieldSince = {
   onFailure: "2.1.295",
 } as const;
 
-/** The first Claude Code that loads mods. */
-export const modsSince = "2.1.287";
+/** The oldest Claude Code in which our mod is known to work. From 2.1.287 to 2.1.335 a mod cannot hold a process open. */
+export const modsSince = "2.1.341";
 
 /** Before this release, one unknown event name voids the whole settings file. */
 export const unknownEventsIgnoredSince = "2.1.101";

@@ -1,12 +1,9 @@
-import { setFlagsFromString } from "node:v8";
 import { dirsOf } from "../lib/dirs.ts";
 import { logError, logWritten } from "../lib/log.ts";
+import { compileEagerly } from "./compile-eagerly.ts";
 import { runDaemon } from "./daemon.ts";
 
-// Most of a call's code runs once a call, so V8 would interpret it for a whole session. On the command line, a flag that
-// a later V8 has dropped would keep the daemon from starting.
-setFlagsFromString("--always-sparkplug");
-setFlagsFromString("--no-lazy-feedback-allocation");
+compileEagerly();
 
 const dirs = dirsOf(process.env);
 

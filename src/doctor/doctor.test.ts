@@ -78,16 +78,14 @@ describe("lint", () => {
     expect(box.exists("ran")).toBe(false);
   });
 
-  test.each([
-    [[]],
-    [["--direct"]],
-    [["--project"]],
-    ...["codex", "gemini", "copilot", "cursor"].map((host) => [["--host", host]]),
-  ])("finds nothing in what init %j writes", async (flags) => {
-    const box = sandbox();
-    await box.init(...flags);
-    expect(await box.json(["lint"])).toEqual({ findings: [], files: [expect.any(String)] });
-  });
+  test.each([[[]], [["--project"]], ...["codex", "gemini", "copilot", "cursor"].map((host) => [["--host", host]])])(
+    "finds nothing in what init %j writes",
+    async (flags) => {
+      const box = sandbox();
+      await box.init(...flags);
+      expect(await box.json(["lint"])).toEqual({ findings: [], files: [expect.any(String)] });
+    },
+  );
 });
 
 describe("doctor", () => {

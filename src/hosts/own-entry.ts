@@ -3,10 +3,10 @@ import { isRecord, shellQuote } from "../lib/text/text.ts";
 // The entries that `init` writes into a host's settings, and the one test that tells them from the user's.
 // The mod bundles this file, so it imports nothing of Node's.
 
-/** How events reach us: by the shell relay, by that with Claude Code's mod in front of it, or by starting Node. */
-export type Way = "relay" | "direct" | "node";
+/** How an entry delivers its event: by the shell relay, or by starting Node. */
+export type Way = "relay" | "node";
 
-/** The route of the entries of `--direct`. On PreToolUse it lets the mod do the entry's work. */
+/** The route of a PreToolUse entry whose work Claude Code's mod may do. */
 export const directRoute = "claude:direct";
 
 const missingText =
@@ -81,9 +81,9 @@ export function wayOf(handler: unknown): Way | undefined {
   if (!isRecord(handler)) return undefined;
   const { command, args, url } = handler;
   // Version 0.1.0 wrote these for `--direct`. They are replaced.
-  if (typeof url === "string") return /^http:\/\/127\.0\.0\.1:\d+\/tenterhook\/\w+$/.test(url) ? "direct" : undefined;
+  if (typeof url === "string") return /^http:\/\/127\.0\.0\.1:\d+\/tenterhook\/\w+$/.test(url) ? "relay" : undefined;
   if (typeof command !== "string") return undefined;
-  if (isRelayCommand(command)) return command.startsWith(`set -- ${directRoute} `) ? "direct" : "relay";
+  if (isRelayCommand(command)) return "relay";
   const words = Array.isArray(args)
     ? args.map(String)
     : command

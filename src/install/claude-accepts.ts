@@ -1,5 +1,5 @@
 import { findNodeAtLocation } from "jsonc-parser";
-import { eventSince, isOlder, modsSince } from "../contract/versions.ts";
+import { eventSince, isOlder } from "../contract/versions.ts";
 import { parseSettings } from "../engine/settings-file.ts";
 import { formatPath } from "../engine/validate.ts";
 import { claudeVersion } from "../hosts/claude/version.ts";
@@ -32,14 +32,4 @@ export function requireUsable({ file, scope }: Target, text: string): void {
   throw new Failure(
     `${file}:${line}:${column}  ${formatPath(problem.path)}: ${problem.message}\nClaude Code ignores the whole file for this, so no hook in it runs. Mend it, or try \`tenterhook doctor --fix\`. Nothing was changed.`,
   );
-}
-
-/** `--direct` works through the mod. */
-export async function requireDirectSupport(env: Env): Promise<void> {
-  const version = await claudeVersion(env);
-  if (version && isOlder(version, modsSince)) {
-    throw new Failure(
-      `--direct needs Claude Code ${modsSince} or later, and this is ${version}. Update it, or run \`tenterhook init\` without --direct.`,
-    );
-  }
 }

@@ -109,7 +109,7 @@ test("init writes through a symlink, keeps the mode, and honours CLAUDE_CONFIG_D
   expect(box.read(real)).toContain("relay.sh");
 });
 
-test("an old Claude Code gets only the events that it knows, and no direct route", async () => {
+test("an old Claude Code gets only the events that it knows", async () => {
   const box = sandbox();
   box.write(join(box.root, "bin/claude"), "#!/bin/sh\necho '2.1.60 (Claude Code)'\n", 0o755);
   await box.init();
@@ -117,7 +117,6 @@ test("an old Claude Code gets only the events that it knows, and no direct route
 
   expect(events).toContain("PreToolUse");
   expect(events).not.toContain("StopFailure");
-  expect(await box.cli(["init", "--direct"])).toMatchObject({ code: 1, stderr: expect.stringContaining("2.1.60") });
 });
 
 test("a dry run shows the changes and writes nothing", async () => {

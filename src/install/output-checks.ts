@@ -21,7 +21,7 @@ async function modCheck({ env, dirs }: Workspace): Promise<Check> {
   });
   const version = await claudeVersion(env);
   if (version && isOlder(version, modsSince))
-    return warning(`Claude Code ${version} loads no mods`, "Update Claude Code.");
+    return warning(`Claude Code ${version} is too old for the mod`, "Update Claude Code.");
   if (!isModCurrent(env))
     return warning(`The mod in ${modFolder(env)} is missing or not this build's`, "Run `tenterhook init`.");
   if (lastPrompt(dirs, "claude")?.replaces === "successes")

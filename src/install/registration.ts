@@ -73,7 +73,7 @@ export async function planRegistration(target: Target, workspace: Workspace): Pr
   const before = readUserFile(target.file);
   const settings = settingsText(target, before);
   const ways = registeredIn(settings).map(({ handler }) => wayOf(handler));
-  const way = target.way ?? (ways.includes("direct") ? "direct" : ways[0]) ?? "relay";
+  const way = target.way ?? ways[0] ?? "relay";
   const viaMod = !subscriptions.some(({ event, hostHookOnly }) => event === "PreToolUse" && hostHookOnly);
   const lacksArgs = host.name === "claude" && way === "node" && (await claudeIsOlder(fieldSince.args, workspace.env));
   const entries = host.entries(

@@ -53,7 +53,8 @@ export function handlersFor(
       : nodeHandler(host, event, join(currentLink(dirs), "dist/cli.cjs"), lastingNode(dirs), lacksArgs);
   return (event) => {
     const handler = way === "node" ? byNode(event) : handlerFor(host, event, scope);
-    const direct = event === "PreToolUse" ? viaMod && way !== "relay" : way === "direct";
+    // A committed relay entry has one form, whoever wrote it.
+    const direct = viaMod && event === "PreToolUse" && (scope === "user" || way === "node");
     return (host.name === "claude" && direct && rerouted(handler, directRoute)) || handler;
   };
 }

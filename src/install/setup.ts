@@ -4,13 +4,13 @@ import { ensureDaemon } from "../daemon/transport/socket/client.ts";
 import type { Host } from "../hosts/host.ts";
 import type { Way } from "../hosts/own-entry.ts";
 import type { SettingsScope } from "../hosts/paths.ts";
-import { attempt, UsageError } from "../lib/errors.ts";
+import { attempt } from "../lib/errors.ts";
 import { statOf } from "../lib/fs/files.ts";
 import { readUserFile, writeUserFile } from "../lib/fs/user-file.ts";
 import { openWorkspace } from "../runtime/workspace.ts";
 import type { Workspace } from "../sdk/feature.ts";
 import { type CarryOver, carryOver } from "./carry-over/index.ts";
-import { requireDirectSupport, requireUsable } from "./claude-accepts.ts";
+import { requireUsable } from "./claude-accepts.ts";
 import { replaceHttpEntries } from "./follow.ts";
 import { keepNode } from "./lasting-node.ts";
 import { installMod } from "./mod.ts";
@@ -64,15 +64,9 @@ export async function planEntries(
   statusLine: boolean,
   workspace: Workspace,
 ): Promise<Change[]> {
-  if (way === "direct" && scope === "project")
-    throw new UsageError("--direct is each person's own choice, so it cannot go into a project's settings.");
-  if (way === "direct" && !hosts.some(({ name }) => name === "claude"))
-    throw new UsageError("--direct works with Claude Code only.");
-  if (way === "direct") await requireDirectSupport(workspace.env);
   const changes: Change[] = [];
   for (const host of hosts) {
-    const own = way === "direct" && host.name !== "claude" ? "relay" : way;
-    const change = await planRegistration({ ...targetOf(host, scope, workspace), way: own, statusLine }, workspace);
+    const change = await planRegistration({ ...targetOf(host, scope, workspace), way, statusLine }, workspace);
     // The unchanged file is checked too, so that an error in it is reported at the line where the user will find it.
     if (host.name === "claude")
       for (const text of [change.before, change.after]) requireUsable(change.target, text ?? "");

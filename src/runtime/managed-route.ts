@@ -34,6 +34,7 @@ export async function yieldsToManaged(host: Host, { route, env }: Request, incom
 
 /** The managed relay hides NODE_OPTIONS from our Node, where it could load code. The session's commands still get it. */
 export function withNodeOptions(request: Request): Request {
+  if (!request.env.TENTERHOOK_NODE_OPTIONS) return request;
   const { TENTERHOOK_NODE_OPTIONS: NODE_OPTIONS, ...env } = request.env;
-  return NODE_OPTIONS ? { ...request, env: { ...env, NODE_OPTIONS } } : request;
+  return { ...request, env: { ...env, NODE_OPTIONS } };
 }

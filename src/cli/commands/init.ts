@@ -27,7 +27,6 @@ import { currentWorkspace } from "../workspace.ts";
 interface Options extends Agreement {
   project?: boolean;
   host?: string[];
-  direct?: boolean;
   node?: boolean;
   statusline?: boolean;
   managed?: boolean;
@@ -125,7 +124,7 @@ async function init(options: Options): Promise<void> {
   const planned = await currentWorkspace();
   if (options.managed) return initManaged(options, planned);
   const needsNode = options.node || isWindows;
-  const way = needsNode ? "node" : options.direct ? "direct" : "relay";
+  const way = needsNode ? "node" : "relay";
   const chosen = await chooseHosts(options, planned);
   // The status line changes what the person sees all day, so `--yes` does not enable it.
   const offersLine = chosen.includes(claude) && !options.project && !options.statusline && lacksStatusLine(planned);
@@ -168,16 +167,14 @@ export default (command: Command): Command =>
       `one of ${hosts.map(({ name }) => name).join(", ")}; may be repeated`,
       (names, earlier: string[] = []) => [...earlier, ...names.split(",")],
     )
-    .option("--direct", "let Claude Code's mod carry the guard, so that a call starts no process")
-    .addOption(
-      new Option("--node", "start Node for each event instead of a shell (the default on Windows)").conflicts("direct"),
-    )
+    .addOption(new Option("--direct", "the default: a call in Claude Code starts no process").hideHelp())
+    .option("--node", "start Node for each event instead of a shell (the default on Windows)")
     .option("--statusline", "add the status line to Claude Code, beside any of your own")
     .addOption(
       new Option(
         "--managed",
         "install for every user of this machine, with a policy that they cannot loosen",
-      ).conflicts(["project", "host", "direct", "node", "statusline"]),
+      ).conflicts(["project", "host", "node", "statusline"]),
     )
     .option("--carry-over", "add permissions.deny, git hooks and Stop hooks to a config that is there")
     .option("--no-carry-over", "leave them out of a new config")

@@ -44,6 +44,7 @@ function answerJson(outcome: Outcome, event: EventName, replacement?: unknown): 
 }
 
 export function encode(given: Outcome, { event, output, session }: Incoming): string {
+  if (!given.answers.length && output?.replacement === undefined) return "";
   const outcome = given.verdict === "ask" && !session.canAsk ? refusal(given) : given;
   if (event.hook_event_name === "WorktreeCreate") return answersOf(outcome, "worktree").at(-1)?.path ?? "";
   const answer = answerJson(outcome, event.hook_event_name, isEnd(event) ? output?.replacement : undefined);

@@ -11,6 +11,7 @@ const namesIn = (folder: string): string[] => attempt(() => readdirSync(folder))
 const otherCase = (name: string): string => (name === name.toLowerCase() ? name.toUpperCase() : name.toLowerCase());
 
 const listings = residentCache<Map<string, string>>("fs.listings", 20);
+const spellings = residentCache<string>("fs.spellings");
 
 /** The name that `folder` lists for an entry that is there. A disk that heeds case costs one `lstat`. */
 function listedName(folder: string, name: string): string | undefined {
@@ -47,7 +48,8 @@ export function realPath(path: string, { keepLink = false } = {}, hops = 0): str
   const stats = entryAt(path);
   if (keepLink && stats?.isSymbolicLink()) return childOf(realPath(folder), listedName(folder, name) ?? name);
   const resolved = stats && attempt(() => realpathSync.native(path));
-  if (resolved) return process.platform === "linux" ? asListed(resolved) : slashed(resolved);
+  if (resolved && process.platform !== "linux") return slashed(resolved);
+  if (resolved) return spellings(resolved, `${stats.ino} ${stats.ctimeMs}`, () => asListed(resolved));
   const realFolder = realPath(folder, {}, hops);
   const target = stats?.isSymbolicLink() && hops < 8 && attempt(() => readlinkSync(path));
   return target ? realPath(resolvePath(realFolder, target), {}, hops + 1) : resolvePath(realFolder, name);

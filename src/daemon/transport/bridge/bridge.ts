@@ -5,6 +5,7 @@ import { stampOf } from "../../../lib/fs/files.ts";
 import { logWritten } from "../../../lib/log.ts";
 import { currentLink } from "../../../lib/self.ts";
 import { answerHere } from "../../call.ts";
+import { compileEagerly } from "../../compile-eagerly.ts";
 import { readEndpoint } from "../../endpoint.ts";
 import { type Connection, connectToDaemon } from "../socket/connection.ts";
 
@@ -16,6 +17,7 @@ const idleMs = 5 * 60_000;
  * hook's would. It then leaves, as it does when idle and after an upgrade, and the mod starts another when it needs one.
  */
 export function runBridge(route: string, env: Env): void {
+  compileEagerly();
   const dirs = dirsOf(env);
   const installed = stampOf(currentLink(dirs));
   const spare: Connection[] = [];

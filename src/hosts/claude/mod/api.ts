@@ -18,7 +18,7 @@ export interface Engine {
     register(command: { name: string; description: string; argumentHint: string; immediate: true }): Promise<unknown>;
   };
   env: { set(name: string, value: string | undefined): Promise<unknown> };
-  session: { id(): Promise<string>; cwd(): Promise<string> };
+  session: { id(): Promise<string>; cwd(): Promise<string>; version(): Promise<{ version: string }> };
   settings: { read(request: { source: string }): Promise<Settings> };
   ui: { log(text: string): void };
 }

@@ -102,6 +102,21 @@ async function exchange($: Engine, bridge: Bridge, request: string): Promise<str
   return answer;
 }
 
+/** Waits for an answer that another hook asked for. Most come at once, and cost no further read. */
+export async function readUntil($: Engine, answer: Promise<unknown>): Promise<void> {
+  let settled = false;
+  const done = Promise.allSettled([answer]).then(() => {
+    settled = true;
+  });
+  while (!settled) {
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    await Promise.race([done, new Promise((resolve) => (timer = setTimeout(resolve, 10)))]);
+    clearTimeout(timer);
+    const bridge = settled ? undefined : await current?.catch(() => undefined);
+    if (bridge) await readPiece($, bridge, done);
+  }
+}
+
 /** Whether the bridge runs, or can be started. */
 export async function bridgeStarts($: Engine, argv: string[]): Promise<boolean> {
   const [, started] = await withBridge($, argv, async (bridge) => bridge.started).catch(() => []);

@@ -1,16 +1,11 @@
-import type { CallEnd, ClassicResult, Engine, Next, PreToolUseResult, ToolCall, ToolResult } from "./api.ts";
+import type { CallEnd, ClassicResult, Engine, Next, ToolCall, ToolResult } from "./api.ts";
+import { askAhead, type Guarded, noteEvent } from "./guard.ts";
 import { ask, currentOrders } from "./orders.ts";
 import { notRunEvent } from "./protocol.ts";
 import { editedText, filtered } from "./texts.ts";
 
 /** What the hooks inside one `tool.call` leave for each other. */
-interface OpenCall {
-  agentId?: string;
-  /** Asked for early, as the answer takes a round trip to the host. */
-  place?: Promise<[string, string]>;
-  guarded?: true;
-  /** Why the turn ends after this call. A mod cannot say that before one. */
-  stopReason?: string;
+interface OpenCall extends Guarded {
   /** The host has announced its end, so it ran. */
   ran?: true;
   /** The runtime has seen the result. */
@@ -22,76 +17,16 @@ interface OpenCall {
   };
 }
 
-const open = new Map<string, OpenCall>();
-
-/** A mod gets a call without the fields that every event has, so they come from the session's last event. */
-let commonFields: Record<string, unknown> = {};
-const agentTypes = new Map<string, string>();
+export const openCalls = new Map<string, OpenCall>();
 
 /** Set if the host ran a call without asking the guard, as a later version of it might. */
 let guardSkipped = false;
-
-export function noteEvent(event: Record<string, unknown>): void {
-  const { transcript_path, prompt_id, permission_mode, agent_id, agent_type } = event;
-  if (typeof agent_id === "string") agentTypes.set(agent_id, String(agent_type));
-  else commonFields = { transcript_path, prompt_id, permission_mode };
-}
-
-function placeOf($: Engine): Promise<[string, string]> {
-  return Promise.all([$.session.id(), $.session.cwd()]);
-}
-
-/** Does the work of our PreToolUse entry, beside the other hooks. The strictest answer wins. */
-export async function beforeCall(
-  $: Engine,
-  call: ToolCall,
-  next: Next<ToolCall, PreToolUseResult>,
-): Promise<PreToolUseResult> {
-  const orders = await currentOrders($);
-  if (!orders?.guard) return next(call);
-  const { tool, tool_use_id, ...tool_input } = call;
-  const state = open.get(tool_use_id) ?? {};
-  const asked = (state.place ?? placeOf($)).then(([session_id, cwd]) =>
-    ask($, orders, "PreToolUse", {
-      hook_event_name: "PreToolUse",
-      session_id,
-      cwd,
-      ...commonFields,
-      ...(state.agentId && { agent_id: state.agentId, agent_type: agentTypes.get(state.agentId) ?? "general-purpose" }),
-      tool_name: tool,
-      tool_input,
-      tool_use_id,
-    }),
-  );
-  const [others, { stopReason, hookSpecificOutput: own = {} }] = await Promise.all([next(call), asked]);
-  Object.assign(state, { guarded: true, stopReason });
-  const { permissionDecision: verdict, permissionDecisionReason: reason = "Refused by a hook." } = own;
-  const reasons = (theirs: string | undefined, isOurs: boolean): string =>
-    [theirs, isOurs && reason].filter(Boolean).join("\n");
-  // A mod cannot park a call.
-  const deny = reasons(others.deny, verdict === "deny" || verdict === "defer");
-  const question = reasons(others.ask, verdict === "ask");
-  const allow = others.allow || verdict === "allow";
-  const updatedInput = own.updatedInput ?? others.updatedInput;
-  const additionalContext = [
-    ...(others.additionalContext ?? []),
-    ...(own.additionalContext ? [own.additionalContext] : []),
-  ];
-  return {
-    ...others,
-    deny: deny || undefined,
-    ask: (!deny && question) || undefined,
-    allow: (!deny && !question && allow) || undefined,
-    updatedInput,
-    additionalContext: additionalContext.length ? additionalContext : undefined,
-  };
-}
 
 /** Does the work of our entry for a call's end, after the other hooks, so that what they put in is judged too. */
 export async function afterCall($: Engine, end: CallEnd, next: Next<CallEnd, ClassicResult>): Promise<ClassicResult> {
   noteEvent(end);
   const orders = await currentOrders($);
-  const state = open.get(end.tool_use_id) ?? {};
+  const state = openCalls.get(end.tool_use_id) ?? {};
   state.ran = true;
   if (!orders?.wayBack || orders.fixed) {
     state.judged = {};
@@ -145,10 +80,12 @@ export async function aroundCall($: Engine, call: ToolCall, next: Next<ToolCall,
   if (!orders) return next(call);
   if (orders.guard && guardSkipped) return { deny: hostChanged };
   const { tool, tool_use_id, agentId, ...tool_input } = call;
-  const state: OpenCall = { agentId, place: orders.guard ? placeOf($) : undefined };
-  open.set(tool_use_id, state);
-  const result = await next(call).finally(() => open.delete(tool_use_id));
-  if (orders.guard && state.ran && !state.guarded && (await currentOrders($))?.guard) guardSkipped = true;
+  const state: OpenCall = { agentId, ahead: orders.guard ? askAhead($, orders, call) : undefined };
+  openCalls.set(tool_use_id, state);
+  const result = await next(call).finally(() => openCalls.delete(tool_use_id));
+  // The runtime must hear of a call before its end.
+  if (state.ahead && !state.heard) await state.ahead.answer.catch(() => {});
+  if (orders.guard && state.ran && !state.heard && (await currentOrders($))?.guard) guardSkipped = true;
   if (!orders.wayBack) return result;
   if (state.ran && !state.judged) throw new Error("it stopped answering");
 

@@ -1,3 +1,4 @@
+import { isOlder, modsSince } from "../../../contract/versions.ts";
 import type { Engine, Settings } from "./api.ts";
 import { askBridge, bridgeStarts } from "./bridge.ts";
 import { isTakenOver, type Orders, ordersIn, pluginOrders, takenOver } from "./entries.ts";
@@ -23,9 +24,14 @@ function ownOrders($: Engine): Orders | undefined {
   return $.plugin.name === "tenterhook" ? pluginOrders : undefined;
 }
 
+/** An old host loads the mod, but lacks what the bridge needs. */
+async function hostIsTooOld($: Engine): Promise<boolean> {
+  return isOlder((await $.session.version()).version, modsSince);
+}
+
 /** Nothing is taken over unless the bridge starts. */
 async function ordersFor($: Engine, settings: Settings, managed?: Settings): Promise<Orders | undefined> {
-  if (isTakenOver(settings)) return undefined;
+  if (isTakenOver(settings) || (await hostIsTooOld($))) return undefined;
   for (const orders of [ordersIn(settings, managed), ownOrders($)])
     if (orders && (await bridgeStarts($, orders.bridge))) return orders;
   return undefined;
@@ -43,6 +49,7 @@ export async function takeOrders($: Engine, settings: Settings, managed?: Settin
 const sources = ["user", "project", "local", "flag", "policy"];
 
 export async function currentOrders($: Engine): Promise<Orders | undefined> {
+  if (!known && (await hostIsTooOld($))) known = {};
   if (known) return known.orders;
   // A new worker can get a call while the host still goes by what the last one took over, so the merge will not do.
   const layers = await Promise.all(sources.map((source) => $.settings.read({ source })));

@@ -1,23 +1,25 @@
 // The mod: the way back inside Claude Code. It holds no policy. It takes over some of our entries from the settings
 // (orders.ts, entries.ts), and hands each call's result (calls.ts), and each other text that the model is about to get
 // (texts.ts), to the runtime through the bridge, one child process for the session. What the runtime could not judge is
-// withheld. With `--direct` and `--node` it carries the guard too.
+// withheld. Where the config allows, it carries the guard too (guard.ts).
 //
 // This folder is bundled for a worker that has no Node. The host loads the bundle only if `$` is passed to nothing but
 // function declarations at its top level; `claude plugin validate dist/mod` checks that.
 
 import type { On } from "./api.ts";
 import { askBridge } from "./bridge.ts";
-import { afterCall, aroundCall, beforeCall, noteEvent } from "./calls.ts";
+import { afterCall, aroundCall, openCalls } from "./calls.ts";
+import { beforeCall, noteEvent } from "./guard.ts";
 import { currentOrders, lacksOrder, takeOrders } from "./orders.ts";
 import { type CommandReply, type CommandRequest, commandEvent } from "./protocol.ts";
 import { editedModelRequest, editedRow, filtered, mayBeTyped, withheld } from "./texts.ts";
 
 function carryGuard(on: On): void {
-  on("classic.PreToolUse", ($, call, next) => beforeCall($, call, next)).catch((_, call, next) =>
-    lacksOrder("guard")
-      ? next(call)
-      : { deny: `Tenterhook could not judge this call: ${next.error?.message ?? "it took too long"}.` },
+  on("classic.PreToolUse", ($, call, next) => beforeCall($, call, next, openCalls.get(call.tool_use_id))).catch(
+    (_, call, next) =>
+      lacksOrder("guard")
+        ? next(call)
+        : { deny: `Tenterhook could not judge this call: ${next.error?.message ?? "it took too long"}.` },
   );
   on("classic.UserPromptSubmit", (_, event, next) => {
     noteEvent(event);
