@@ -6,7 +6,7 @@ import { bash, claude } from "./support/claude.ts";
 import { countEvents } from "./support/counter.ts";
 
 const outputs = ({ toolResults }) => toolResults.map(({ content }) => content);
-const refusedStops = ({ requests }) => JSON.stringify(requests.at(-1).body).match(/you are not done yet/g)?.length ?? 0;
+const refusedStops = async (box) => (await box.json(["log"])).filter(({ verdict }) => verdict === "block").length;
 
 test("a personal layer lifts the guard's defaults, but nothing that the team's config asks for", async () => {
   const box = sandbox();
@@ -29,7 +29,7 @@ guard: { noPush: [main], protect: [README.md], rules: [{ id: git.clean, verdict:
   const run = await claude(box, { turns: [...teamRules, ...rest] });
 
   expect(outputs(run).slice(0, 4)).toEqual([...refusals, expect.stringContaining("git.clean"), "MODE=plain"]);
-  expect(refusedStops(run)).toBe(1);
+  expect([await refusedStops(box), box.exists("broken")]).toEqual([1, false]);
 
   rmSync(join(box.project, ".tenterhook/config.local.yaml"));
   await box.cli(["trust", "--revoke"]);
@@ -66,7 +66,7 @@ test("init carries over on one screen and removes nothing, and what it carried h
   expect(outputs(run).slice(0, 2)).toEqual(
     ["no-make-deploy", "prod.json"].map((text) => expect.stringContaining(text)),
   );
-  expect(refusedStops(run)).toBe(1);
+  expect([await refusedStops(box), box.exists("broken")]).toEqual([1, false]);
   expect(new Set(box.read("../ran").trim().split("\n"))).toEqual(new Set(checks));
 }, 300_000);
 
