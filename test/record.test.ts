@@ -170,7 +170,8 @@ async function playHost(box, name, { attended, person, after, runsFor }) {
   if (answer === "kill") end();
   else become(answer === "no" ? "idle" : "busy");
   if (ran) await sleep(runsFor).then(() => send({ hook_event_name: "PostToolUse", tool_response: { stdout: "" } }));
-  if (answer !== "kill") await send({ hook_event_name: answer === "no" ? "Interrupt" : "Stop" });
+  if (answer === "no") await send({ hook_event_name: "Interrupt", reason: "permission_denied", via: "terminal" });
+  else if (answer !== "kill") await send({ hook_event_name: "Stop" });
   await asked;
   return { name, ran, answer };
 }
@@ -189,11 +190,13 @@ const round = fc.record({
   after: delay,
 });
 
+/** RECORD_SEEDS=3,4,5 plays others. */
+const seeds = (process.env.RECORD_SEEDS ?? "20,1,2").split(",").map(Number);
+
 test("whatever answers and faults interleave, the record agrees with whether the call ran", {
-  timeout: 400_000,
+  timeout: 200_000 * seeds.length,
 }, async () => {
   const { hub, machine, hook, ana } = await connected("approvals: { hold: [npm publish], wait: 20m }");
-  const seed = Number(process.env.FAULT_SEED ?? 20);
 
   async function approve(name, { way, approve, after }, isOver) {
     await sleep(after);
@@ -219,9 +222,14 @@ test("whatever answers and faults interleave, the record agrees with whether the
   }
 
   const played = [];
-  for (const [index, { scenes, ...fault }] of fc.sample(round, { seed, numRuns: 4, unbiased: true }).entries()) {
+  const rounds = seeds.flatMap((seed) =>
+    fc
+      .sample(round, { seed, numRuns: 2, unbiased: true })
+      .map((each, index) => ({ ...each, id: `seed${seed}r${index}` })),
+  );
+  for (const { id, scenes, ...fault } of rounds) {
     const playing = scenes.map(async (each, place) => {
-      const name = `r${index}s${place}`;
+      const name = `${id}s${place}`;
       const answering = approve(name, each.approver, () => played.some((other) => other.name === name));
       played.push({ ...(await playHost(machine, name, each)), scene: each, fault });
       await answering;
@@ -235,7 +243,7 @@ test("whatever answers and faults interleave, the record agrees with whether the
     const audit = (await ana("/api/audit")).body.trim().split("\n").map(JSON.parse);
     const onHub = audit.filter(({ kind }) => kind === "approval");
     for (const { name, ran, answer, ...how } of played) {
-      const about = `seed ${seed}, ${name}, ${answer}: ${JSON.stringify(how)}`;
+      const about = `${name}, ${answer}: ${JSON.stringify(how)}`;
       const records = onHub.filter(({ session }) => session === name);
       expect(
         records.map((record) => record.ran),

@@ -1,5 +1,8 @@
 const endsInQuestion = /[?？؟][\s*_`"'”’»)\]]*$/;
 const holdsQuestion = /[?？؟][*_`"'”’»)\]]*(\s|$)|？/;
+/** Asks for a decision without a question mark. "Let me know if…" is only a courtesy. */
+const asksToDecide =
+  /\b(let me know|tell me) (which|whether|(what|how|where) you('d|’d| would)? (like|want|prefer))\b|\bplease (confirm|choose|pick|decide)\b/i;
 const listItem = /^\s*([-*•]|\(?\w[.)])\s/;
 
 /**
@@ -21,7 +24,11 @@ export function closingQuestion(reply: string): string | undefined {
   while (start > 0 && isList(paragraphs[start])) start--;
   const asks = (paragraph = ""): boolean => {
     const prose = paragraph.replace(/`[^`\n]*`|"[^"\n]*"|“[^”\n]*”/g, "it");
-    return endsInQuestion.test(prose) || holdsQuestion.test(prose.replace(/\n\s*([-*•]|\d+[.)])\s.*/g, "\n"));
+    return (
+      endsInQuestion.test(prose) ||
+      asksToDecide.test(prose) ||
+      holdsQuestion.test(prose.replace(/\n\s*([-*•]|\d+[.)])\s.*/g, "\n"))
+    );
   };
   if (asks(paragraphs[start])) return paragraphs.slice(start).join("\n\n");
   return asks(paragraphs.at(-1)) ? paragraphs.at(-1) : undefined;

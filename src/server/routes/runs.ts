@@ -62,9 +62,12 @@ export type Undone = z.infer<typeof undone>;
 
 const shownDiffSize = 2_000_000;
 
-const notListening =
-  "This run takes no orders through the hub: it was not started with --allow-replies, it ended over a day ago, or its " +
-  "machine is away. Use `tenterhook reply`, `stop` or `run --resume` on that machine.";
+const commandFor = (id: string, { action }: Order): string =>
+  ({ reply: `reply ${id} "…"`, resume: `run --resume ${id}`, stop: `stop ${id}` })[action];
+
+const notListening = (id: string, order: Order): string =>
+  `Use \`tenterhook ${commandFor(id, order)}\` on this run's machine. A hub reaches only a run that was started with ` +
+  "`--allow-replies`, until a day after its end and while its machine is up.";
 
 /** An order may name its run by the start of its id. */
 const names = (start: string, id: string): boolean => start.length >= 4 && id.startsWith(start);
@@ -94,7 +97,7 @@ async function wayTo(
   if (other) return { refusal: `More than one run starts with ${id}.` };
   if (listener) return { listener, refusal: whyNot(listener.phase as RunPhase, order, () => listener.refusal) };
   if (!record && asked.context.get("isOwner")) return { refusal: "This run is no longer kept." };
-  if (!record || !mayOrder(asked, record)) return { refusal: notListening };
+  if (!record || !mayOrder(asked, record)) return { refusal: notListening(id, order) };
   const phase = phaseOf(hub.dirs, record.id);
   return {
     record,
@@ -144,7 +147,7 @@ async function diffOf(asked: Asked<unknown>, machine: string): Promise<Pick<RunR
   if (patches) return { patches, missing: "" };
   const missing =
     record || machine
-      ? `The diff stays on its machine, where \`tenterhook diff ${id}\` shows it, unless that sets \`hub: { content: true }\`.`
+      ? `The diff stays on its machine, where \`tenterhook diff ${id}\` shows it. With \`hub: { content: true }\` there, diffs show here.`
       : "The diff is no longer kept.";
   return { patches: [], missing };
 }

@@ -301,7 +301,7 @@ describe.skipIf(!hasChromium)(`the page in Chromium${hasChromium ? "" : " (skipp
     const model = await modelFor([
       [bash(edit)],
       [bash("npm publish")],
-      "Added a cache.\n\nIs ten enough?",
+      "## Summary\n\nAdded a **cache** in `cache.js`.\n\nIs ten enough?",
       "Left it at ten.",
     ]);
     const { box, ui, page, sees, button, fits } = await dashboard("phone", { env: model.env });
@@ -315,6 +315,7 @@ describe.skipIf(!hasChromium)(`the page in Chromium${hasChromium ? "" : " (skipp
     await button("Resume the run").tap();
     await page.getByRole("link", { name: /Is ten enough/ }).tap();
     await Promise.all([sees("+export const size = 10;"), sees("it ran")]);
+    expect(await page.locator(".prose :is(strong, code)").allTextContents()).toEqual(["Summary", "cache", "cache.js"]);
     expect(box.published()).toEqual(["publish"]);
     await fits();
     await shoot(page, "review");

@@ -2,9 +2,10 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Receipt } from "../../../features/gates/table.ts";
 import { formatDuration } from "../../../lib/text/duration.ts";
-import { folderName } from "../../../lib/text/text.ts";
+import { clip, folderName } from "../../../lib/text/text.ts";
 import { useData } from "../data.ts";
 import { Ago, Badge, Code, Empty, Facts, Fields, List, Row, Text, useNewest, Waiting } from "../parts.tsx";
+import { Remark } from "../words.tsx";
 
 function FullOutput({ id }: { id: string }): VNode {
   const loaded = useData<{ text: string }>(`receipts/${encodeURIComponent(id)}/output`, "never");
@@ -19,7 +20,7 @@ function Output({ receipt: { id, excerpt, log, machine } }: { receipt: Receipt }
     <>
       {excerpt && <Code of={excerpt} />}
       {log && machine && (
-        <Facts of={[`The full output stays on ${machine}, where \`tenterhook check\` prints it again.`]} />
+        <Remark of={`The full output stays on ${machine}, where \`tenterhook check\` prints it again.`} />
       )}
       {log && !machine && (
         <button type="button" onClick={() => setWhole(true)}>
@@ -31,7 +32,7 @@ function Output({ receipt: { id, excerpt, log, machine } }: { receipt: Receipt }
 }
 
 function Entry({ receipt }: { receipt: Receipt }): VNode {
-  const { at, machine, host, session, project, gate, command, status, code, ms, flaky, tree } = receipt;
+  const { at, machine, host, session, project, gate, command, status, code, ms, flaky, tree, excerpt } = receipt;
   const head = (
     <>
       <Badge of={status} />
@@ -46,6 +47,11 @@ function Entry({ receipt }: { receipt: Receipt }): VNode {
       <span class="when">
         <Ago at={at} />
       </span>
+      {status !== "pass" && (
+        <span class="excerpt">
+          <Text of={clip(excerpt, 300)} />
+        </span>
+      )}
       <Facts of={[machine, folderName(project), formatDuration(ms), flaky && "passed only on a retry"]} />
     </>
   );

@@ -6,11 +6,13 @@ import { titleOf } from "../../../runs/report.ts";
 import type { InboxItem } from "../../../runs/table.ts";
 import { type Loaded, useData } from "../data.ts";
 import { Ago, Badge, Empty, Facts, List, Row, Text, useNewest, Waiting } from "../parts.tsx";
+import { withoutMarks } from "../words.tsx";
 import { Review } from "./review.tsx";
 
 export function ResultHead({ item }: { item: InboxItem }): VNode {
   const { at, machine, project, result, status, detail, question, branch, diffstat, filesChanged, held, refused } =
     item;
+  const gist = status === "verified" || status === "unchecked" ? result || detail : detail || result;
   return (
     <>
       <Badge of={question ? "question" : status} />
@@ -21,12 +23,7 @@ export function ResultHead({ item }: { item: InboxItem }): VNode {
         <Ago at={at} />
       </span>
       <span class="excerpt">
-        <Text
-          of={clip(
-            question || (status === "verified" || status === "unchecked" ? result || detail : detail || result),
-            300,
-          )}
-        />
+        <Text of={withoutMarks(clip(question || gist, 300))} />
       </span>
       <Facts
         of={[

@@ -7,6 +7,7 @@ import type { Me } from "../../routes/operations.ts";
 import type { RunView } from "../../routes/runs.ts";
 import { type Attention, markRead } from "../attention.ts";
 import { Ago, Badge, Empty, Facts, Text, Waiting } from "../parts.tsx";
+import { Words } from "../words.tsx";
 import { HeldCalls } from "./held.tsx";
 import { ResultHead } from "./inbox.tsx";
 import { OrderButton } from "./orders.tsx";
@@ -46,7 +47,7 @@ const Abandoned = ({ run }: { run: RunView }): VNode => (
       </div>
     )}
     {run.at && (
-      <button type="button" onClick={() => markRead(run)}>
+      <button type="button" class="minor" onClick={() => markRead(run)}>
         Mark as read
       </button>
     )}
@@ -93,8 +94,8 @@ export function NeedsYou({ attention, me }: { attention: Attention; me?: Me }): 
     )),
     ...problems.map((problem) => (
       <li key={problem} class="note">
-        <Facts of={[<Badge of="failing" />, "Try `tenterhook notify` on the hub"]} />
-        <Text of={problem} />
+        <Facts of={[<Badge of="failing" />, "Notifications"]} />
+        <Words of={`${problem} Try \`tenterhook notify\` on the hub.`} />
       </li>
     )),
   ];

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { describeOutcome } from "../../../features/approvals/state.ts";
 import type { Finding } from "../../../features/gates/table.ts";
-import { andMore, clip, namesOutOf } from "../../../lib/text/text.ts";
+import { andMore, clip, namesOutOf, oneLine } from "../../../lib/text/text.ts";
 import { describeChanges, isUnfinished } from "../../../runs/report.ts";
 import type { InboxItem } from "../../../runs/table.ts";
 import type { RunReview, Undone } from "../../routes/runs.ts";
@@ -11,6 +11,7 @@ import { markRead, needsReading } from "../attention.ts";
 import { useData, useSender } from "../data.ts";
 import { ChangedFile, Diff } from "../diff.tsx";
 import { Ago, Badge, Code, Facts, Fields, Problem, Prose, Text } from "../parts.tsx";
+import { Remark, Words } from "../words.tsx";
 import { OrderButton, ReplyForm } from "./orders.tsx";
 
 const signed = (sign: string, text: string | undefined): string[] => text?.split("\n").map((line) => sign + line) ?? [];
@@ -75,7 +76,7 @@ function Files({ item, review }: { item: InboxItem; review?: RunReview }): VNode
         return <ChangedFile key={stat.path} stat={stat} patch={patches.get(stat.path)} startsOpen={startsOpen} />;
       })}
       <Prose of={[...(diffstat.length ? [] : files), ...andMore(filesChanged - files.length)].join("\n")} />
-      {filesChanged > 0 && review?.missing && <Facts of={[review.missing]} />}
+      {filesChanged > 0 && review?.missing && <Remark of={review.missing} />}
     </div>
   );
 }
@@ -90,13 +91,16 @@ export function Review({ item, canAct }: { item: InboxItem; canAct: boolean }): 
   );
   // A result can arrive a moment before its run has ended, or has begun to listen.
   useEffect(() => setSettled(review !== undefined && (!review.refusal || now() - item.at > 60_000)), [review]);
-  const reply = canAct && review && (review.refusal ? <Facts of={[review.refusal]} /> : <ReplyForm run={id} />);
+  // The reason is often the start of the last words, which follow.
+  const hasOwnReason = !oneLine(item.result).startsWith(reason.replace(/…$/, ""));
+  const onMachine = item.machine && ` on ${item.machine}`;
+  const reply = canAct && review && (review.refusal ? <Remark of={review.refusal} /> : <ReplyForm run={id} />);
   return (
     <>
       {question && (
         <div class="question">
           <h3>The agent asks</h3>
-          <Prose of={question} />
+          <Words of={question} />
         </div>
       )}
       {question && reply}
@@ -115,11 +119,16 @@ export function Review({ item, canAct }: { item: InboxItem; canAct: boolean }): 
       {findings.map((finding) => (
         <FindingView of={finding} />
       ))}
-      {findings.length > 0 && reason && <Prose of={`The agent's reason: ${reason}`} />}
+      {findings.length > 0 && hasOwnReason && <Words of={`The agent's reason: ${reason}`} />}
+      {status === "needs review" && (
+        <Remark
+          of={`If these changes are right, accept them${onMachine} with \`tenterhook check --accept ${id.slice(0, 8)}\`.`}
+        />
+      )}
       <Problem of={error} />
       <Files item={item} review={review} />
       {item.result !== question && <h3>The agent's last words</h3>}
-      {item.result !== question && <Prose of={item.result || "None."} />}
+      {item.result !== question && <Words of={item.result || "None."} />}
       {!question && reply}
       {held.length + refused.length > 0 && <h3>Held and refused calls</h3>}
       {held.map((call) => (
@@ -130,8 +139,9 @@ export function Review({ item, canAct }: { item: InboxItem; canAct: boolean }): 
       ))}
       {refused.map((call) => (
         <div>
-          <Facts of={[<Badge of="refused" />, call.reason]} />
+          <Facts of={[<Badge of="refused" />]} />
           <Code of={call.summary} />
+          <Facts of={[call.reason]} />
         </div>
       ))}
       {Boolean(review?.steps.length) && <h3>Steps, the newest first</h3>}
@@ -140,7 +150,7 @@ export function Review({ item, canAct }: { item: InboxItem; canAct: boolean }): 
       ))}
       <Fields of={{ Project: item.project, Worktree: worktree, Run: id }} />
       {needsReading(item) && (
-        <button type="button" onClick={() => markRead(item)}>
+        <button type="button" class="minor" onClick={() => markRead(item)}>
           Mark as read
         </button>
       )}

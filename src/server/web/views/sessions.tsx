@@ -16,9 +16,10 @@ export function Session({ row, runs }: { row: SessionRow; runs: RunView[] }): VN
   const attention = attentionFor(row);
   const link = (view: string): string => `#/${view}?${new URLSearchParams({ session: row.session })}`;
   const { machine, host, session, project, branch, state, since, detail, subagents, gates, load, startedAt } = row;
+  const badge = attention ?? (state === "idle" && gates === "verified" ? gates : state);
   const head = (
     <>
-      <Badge of={attention ?? (state === "idle" && gates === "verified" ? gates : state)} />
+      <Badge of={badge} />
       <strong class="what">
         <Text of={folderName(project)} />
       </strong>
@@ -34,7 +35,7 @@ export function Session({ row, runs }: { row: SessionRow; runs: RunView[] }): VN
           row.run ? "run" : host,
           branch,
           subagents && plural(subagents, "subagent"),
-          gates,
+          gates !== badge && gates,
           load && `load ${load}`,
         ]}
       />
