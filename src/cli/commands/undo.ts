@@ -47,6 +47,10 @@ function actorOf({ kind, host, session, agent }: Step): string {
   return `${host} ${session.slice(0, 8)}${agent ? ", subagent" : ""}${kind === "job" ? ", background" : ""}`;
 }
 
+/** Without `toLocaleString`, whose tables take longer to load than the list takes to make. */
+const localTime = (at: number): string =>
+  new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
+
 async function list(site: Site, { all, json }: Options): Promise<void> {
   const store = await openHistory(site.dirs);
   await catchUpOpenCalls(store, site, all ? undefined : projectRoots(store, site));
@@ -56,7 +60,7 @@ async function list(site: Site, { all, json }: Options): Promise<void> {
   printTable(
     steps.map((step) => [
       paint("bold", step.id),
-      paint("dim", new Date(step.at).toLocaleString("sv")),
+      paint("dim", localTime(step.at)),
       ...(all ? [step.root] : []),
       paint("dim", actorOf(step)),
       clip(step.label, 60) + (step.undone ? " (undone)" : ""),
@@ -78,9 +82,9 @@ function show({ steps, root, label, items }: Plan, { git, missing }: UndoResult,
     ...(files.length ? files : outsideGit).filter((item) => !needsCare(item)),
   ];
   const shown = dryRun ? ordered : ordered.slice(0, shownPaths);
-  for (const { path, wanted, changedSince, older } of shown) {
+  for (const { path, wanted, changedSince, inDoubt, older } of shown) {
     const notes = [
-      changedSince ? " (changed since)" : "",
+      inDoubt ? " (you may have saved it while the call ran)" : changedSince ? " (changed since)" : "",
       older ? " (an earlier version: the last one was not kept)" : "",
     ];
     print(
@@ -112,7 +116,8 @@ async function undo(site: Site, id: string | undefined, options: Options): Promi
 
   const { changedSince } = planned;
   if (changedSince.length && !yes) {
-    const question = `${namesOutOf(changedSince.slice(0, 3), changedSince.length)} changed since. Replace ${changedSince.length > 1 ? "them" : "it"}? What is there now is saved.`;
+    const what = plan.items.some(({ inDoubt }) => inDoubt) ? "may hold your own edits" : "changed since";
+    const question = `${namesOutOf(changedSince.slice(0, 3), changedSince.length)} ${what}. Replace ${changedSince.length > 1 ? "them" : "it"}? What is there now is saved.`;
     if (!(await confirm(question, yes))) throw new Failure("Nothing was restored.");
     // The files may have changed again while the question stood.
     plan = (await choosePlan(site, { ...choice, id: planned.id ?? id })) ?? plan;

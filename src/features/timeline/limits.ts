@@ -4,6 +4,8 @@ export const limits = {
   /** A file up to this size is saved as it is seen. A larger one is saved afterwards, without blocking. */
   smallFile: 256 * 1024,
   file: 256 * mebibyte,
+  /** From this size on, a file that changes all the time is not saved at every change. */
+  restingFile: 16 * mebibyte,
   /** From this size on, one of git's packs is linked, not copied. */
   linkedPack: 8 * mebibyte,
   /** Of the small files, and of the large ones, that a worktree holds now. */

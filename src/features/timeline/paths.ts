@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, realpathSync, type Stats } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, type Stats } from "node:fs";
 import { join, posix } from "node:path";
 import type { Dirs } from "../../lib/dirs.ts";
 import { codeOf } from "../../lib/errors.ts";
@@ -26,8 +26,16 @@ export const inSubtree = "(folders.path = ? or (folders.path > ? and folders.pat
 export const pathFrom = (root: string, path: string): string =>
   path !== root && within(root, path) ? path.slice(withSeparator(root).length) : posix.relative(`/${root}`, `/${path}`);
 
-/** The `.git` folder that a path is in, or is. A linked worktree's `.git` file counts too. */
-export const gitFolderOf = (path: string): string | undefined => path.match(/^.*?\/\.git(?=\/|$)/s)?.[0];
+const gitsOwnName =
+  /\/(?=([A-Z]+_)*(HEAD|(EDIT)?MSG)(\.lock)?$|(config|index|packed-refs|shallow)(\.lock)?$|(objects|refs|reftable|logs|hooks|info|worktrees|modules|lfs|rr-cache)(\/|$))/g;
+
+export const isGitFolder = (folder: string): boolean =>
+  ["HEAD", "objects", "refs"].every((name) => existsSync(childOf(folder, name)));
+
+/** The `.git` folder that a path is in, or is, or else the bare repository that it is a part of. A `.git` file counts too. */
+export const gitFolderOf = (path: string): string | undefined =>
+  path.match(/^.*?\/\.git(?=\/|$)/s)?.[0] ??
+  [...path.matchAll(gitsOwnName)].map(({ index }) => path.slice(0, index)).find(isGitFolder);
 
 /** A file that git names by its content, and never changes. */
 export const isGitObject = (path: string): boolean =>
@@ -55,6 +63,8 @@ export function namesIn(folder: string): string[] {
   const names = readdirSync(onDisk(folder));
   return names.some((name) => name.includes("\uFFFD")) ? readdirSync(onDisk(folder), "buffer").map(nameFrom) : names;
 }
+
+export const linkTarget = (path: string): string => nameFrom(readlinkSync(onDisk(path), "buffer"));
 
 /** What stands at a path, with no link followed. Throws if that cannot be told. */
 export function statsAt(path: string): Stats | undefined {

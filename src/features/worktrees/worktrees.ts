@@ -84,7 +84,8 @@ async function removeWorktree(folder: string, context: Context): Promise<void> {
   const branch = branchOf(repo);
   const main = { ...context, project: findProject(repo.mainRoot) };
   const mustKeep = await uncommittedIn(options);
-  const refs = ["refs", "logs", "packed-refs"].map((name) => `${repo.commonDir}/${name}`);
+  // The config holds the branch's upstream.
+  const refs = ["refs", "logs", "packed-refs", "reftable", "config"].map((name) => `${repo.commonDir}/${name}`);
   // Git removes `.git/worktrees` with its last entry, and all that a folder held goes to the step that removed the folder.
   const isLast = (await readdir(dirname(repo.gitDir))).length === 1;
   const paths = [folder, isLast ? dirname(repo.gitDir) : repo.gitDir, ...refs];

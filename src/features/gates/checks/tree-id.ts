@@ -4,6 +4,9 @@ import { join } from "node:path";
 import { git } from "../../../lib/git/git.ts";
 import { gitIn, type Site } from "../gates.ts";
 
+/** Of the list of uncommitted files: some thousands. Git would read every one of them again, at each run of a check. */
+const maxListBytes = 2 ** 18;
+
 /** The id that git would give the worktree once committed, for a receipt. Empty if it cannot say within two seconds. */
 export async function gitTreeId(site: Site, commit?: string): Promise<string> {
   const { repo } = site.project;
@@ -16,7 +19,10 @@ export async function gitTreeId(site: Site, commit?: string): Promise<string> {
     const gitEnv = { GIT_INDEX_FILE: join(scratch, "index"), GIT_OBJECT_DIRECTORY: join(scratch, "objects") };
     await mkdir(gitEnv.GIT_OBJECT_DIRECTORY);
     await copyFile(join(repo.gitDir, "index"), gitEnv.GIT_INDEX_FILE).catch(() => {});
-    const stdin = await git(["ls-files", "-z", "--modified", "--others", "--exclude-standard"], options);
+    const stdin = await git(["ls-files", "-z", "--modified", "--others", "--exclude-standard"], {
+      ...options,
+      maxBytes: maxListBytes,
+    });
     // Only ids are computed: no content is stored, here or in the user's repository.
     const update = [
       "update-index",

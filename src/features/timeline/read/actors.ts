@@ -7,7 +7,16 @@ import { isFollowed, isOn, type Moment, type Site, type Who } from "../site.ts";
 import { catchUpWith } from "../steps/catch-up.ts";
 import { openCalls } from "../steps/open-calls.ts";
 import { findVisit } from "../steps/visits.ts";
-import { type Change, changesWhere, historyOf, isBy, netOf, type StepRow, stepsBy } from "../store/changes.ts";
+import {
+  type Change,
+  changesWhere,
+  historyOf,
+  isBy,
+  netOf,
+  personAsRival,
+  type StepRow,
+  stepsBy,
+} from "../store/changes.ts";
 import { momentOf, openStore, type Store } from "../store/database.ts";
 import { versionNow } from "../store/entries.ts";
 import { absent, type Stored } from "../store/version.ts";
@@ -97,7 +106,8 @@ async function recordedChangesBy(
       (change) =>
         change.moment >= net.first &&
         ((!isBy(change, who) && !(gaps && change.kind === "gap")) ||
-          rivalsOf(change).some((rival) => !isBy(rival, who))),
+          // A formatter in a long call must not keep an unattended session from committing.
+          (!(change.ended && change.rivals === personAsRival) && rivalsOf(change).some((rival) => !isBy(rival, who)))),
     );
   });
   return (await asFileChanges(site, own)).map((change) => ({

@@ -1,10 +1,11 @@
 import { attempt, messageOf } from "../../../lib/errors.ts";
 import { limits } from "../limits.ts";
 import { childOf, entryPath, namesIn, statsAt } from "../paths.ts";
+import { isSavedAsItIs } from "../scan/examine.ts";
 import { hasFreeSpace } from "../scan/large.ts";
 import { looksRebuildable } from "../scan/rebuildable.ts";
 import { isWithinLimits, sync } from "../scan/sync.ts";
-import { isOn, type Site } from "../site.ts";
+import { excludedBy, isOn, type Site } from "../site.ts";
 import { openStore, type Store } from "../store/database.ts";
 import { entriesUnder, folderAt, folderState, skippedAround, versionNow } from "../store/entries.ts";
 import { absent, decode, isFolder, type Stored } from "../store/version.ts";
@@ -16,7 +17,8 @@ export interface Uncovered {
 }
 
 const tooBig = `it is over the limit of ${limits.file / 2 ** 20} MiB for a file`;
-const tooMany = `it is over the limit of ${limits.outsideFiles.toLocaleString("en")} files and ${limits.outsideBytes / 2 ** 30} GiB for a folder`;
+const tooMany = (): string =>
+  `it is over the limit of ${limits.outsideFiles.toLocaleString("en")} files and ${limits.outsideBytes / 2 ** 30} GiB for a folder`;
 const switchedOff = "the timeline is switched off";
 
 /** Why a version cannot be put back, if it is of a kind that cannot. */
@@ -42,7 +44,9 @@ export function unsavedAt(store: Store, top: string): Uncovered[] {
   const own = versionNow(store, top);
   const version = own === absent ? (skippedAround(store, top) ?? absent) : own;
   if (version === absent || (isFolder(version) && folderAt(store, top)?.state !== folderState.listed))
-    return [{ path: top, why: stats.isDirectory() && !isWithinLimits(top) ? tooMany : "it could not be read in time" }];
+    return [
+      { path: top, why: stats.isDirectory() && !isWithinLimits(top) ? tooMany() : "it could not be read in time" },
+    ];
   const under = isFolder(version)
     ? [...entriesUnder(store, top)].flatMap(([, entries]) => entries.filter(([, stored]) => /^[ux]/.test(stored)))
     : [];
@@ -57,6 +61,8 @@ export async function uncovered(site: Site, paths: readonly string[]): Promise<U
   if (!present.length || !isOn(site)) return present.map((path) => ({ path, why: switchedOff }));
   try {
     const store = openStore(site.dirs);
+    // The usual case. An exclude list may be new, which only a sync finds out.
+    if (!excludedBy(site).length && present.every((path) => isSavedAsItIs(store, path))) return [];
     await sync(store, site, { named: present, large: "named", waitMs: 5000 });
     return present.flatMap((path) => unsavedAt(store, path));
   } catch (error) {

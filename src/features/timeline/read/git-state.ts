@@ -1,82 +1,46 @@
 import { git } from "../../../lib/git/git.ts";
-import { within } from "../../../lib/paths.ts";
+import type { ReflogLine } from "../../../lib/git/reftable.ts";
 import type { RefMove } from "../change.ts";
-import { childOf, pathFrom } from "../paths.ts";
+import { childOf } from "../paths.ts";
 import type { Site } from "../site.ts";
 import type { Net } from "../store/changes.ts";
-import { readContent } from "../store/content.ts";
 import type { Store } from "../store/database.ts";
-import { versionThen } from "../store/entries.ts";
-import { absent, isLeaf, type Stored } from "../store/version.ts";
+import { absent, isLeaf } from "../store/version.ts";
 import { isBlob } from "./committed.ts";
-
-// A git folder is recorded as the files that it is. What a step did to branches and the stash is read from those.
-
-interface LogLine {
-  from: string;
-  to: string;
-  message: string;
-}
-
-const textOf = (store: Store, version: Stored): string => readContent(store, version)?.toString() ?? "";
-
-function logLines(store: Store, version: Stored): LogLine[] {
-  return [...textOf(store, version).matchAll(/^([\da-f]+) ([\da-f]+) [^\t\n]*\t?(.*)$/gm)].map(
-    ([, from = "", to = "", message = ""]) => ({ from, to, message }),
-  );
-}
+import { momentBefore, refsAround, type Sides, textOf } from "./refs.ts";
 
 /** The lines that a step added to a reflog. */
-const addedLines = (store: Store, net: Net | undefined): LogLine[] =>
-  net ? logLines(store, net.after).slice(logLines(store, net.before).length) : [];
+const addedLines = ({ before, after }: Sides, ref: string): ReflogLine[] =>
+  after.logOf(ref).slice(before.logOf(ref).length);
 
-export const headMovesIn = (store: Store, nets: Map<string, Net>, gitDir: string): LogLine[] =>
-  addedLines(store, nets.get(childOf(gitDir, "logs/HEAD"))).filter(({ from, to }) => from !== to);
+export const headMovesIn = (store: Store, nets: Map<string, Net>, gitDir: string): ReflogLine[] =>
+  addedLines(refsAround(store, nets, gitDir), "HEAD").filter(({ from, to }) => from !== to);
 
-const isOwnCommit = ({ message }: LogLine): boolean => /^(commit|cherry-pick|revert|am)\b(?! \(merge\))/.test(message);
-
-const packedRefs = (store: Store, version: Stored): Map<string, string> =>
-  new Map([...textOf(store, version).matchAll(/^([\da-f]{40,64}) (\S+)$/gm)].map(([, id = "", ref = ""]) => [ref, id]));
+const isOwnCommit = ({ message }: ReflogLine): boolean =>
+  /^(commit|cherry-pick|revert|am)\b(?! \(merge\))/.test(message);
 
 /** The entries of the stash that a step added, and those that it dropped, oldest first. */
-export function stashChanges(
-  store: Store,
-  nets: Map<string, Net>,
-  commonDir: string,
-): { added: LogLine[]; dropped: LogLine[] } {
-  const net = nets.get(childOf(commonDir, "logs/refs/stash"));
-  const [before, after] = [logLines(store, net?.before ?? absent), logLines(store, net?.after ?? absent)];
-  const without = (lines: LogLine[], others: LogLine[]): LogLine[] =>
+export function stashChanges(sides: Sides): { added: ReflogLine[]; dropped: ReflogLine[] } {
+  const [before, after] = [sides.before.logOf("refs/stash"), sides.after.logOf("refs/stash")];
+  const without = (lines: ReflogLine[], others: ReflogLine[]): ReflogLine[] =>
     lines.filter(({ to }) => !others.some((other) => other.to === to));
   return { added: without(after, before), dropped: without(before, after) };
 }
 
 /** How one step moved a repository's branches, tags and stash. */
 export function refMovesIn(store: Store, nets: Map<string, Net>, commonDir: string): RefMove[] {
-  const [refsDir, packedFile] = [childOf(commonDir, "refs"), childOf(commonDir, "packed-refs")];
-  const loose = [...nets].filter(([path, net]) => within(refsDir, path) && (isLeaf(net.before) || isLeaf(net.after)));
-  const stash = stashChanges(store, nets, commonDir);
-  if (!loose.length && !nets.has(packedFile) && !stash.dropped.length) return [];
-  let moment = Number.POSITIVE_INFINITY;
-  for (const { first } of nets.values()) moment = Math.min(moment, first - 1);
-  const sideOf = (side: "before" | "after") => {
-    const versionOf = (path: string): Stored => nets.get(path)?.[side] ?? versionThen(store, path, moment);
-    const packed = packedRefs(store, versionOf(packedFile));
-    const idOf = (ref: string): string | undefined =>
-      textOf(store, versionOf(childOf(commonDir, ref))).match(/^[\da-f]{40,64}/)?.[0] ?? packed.get(ref);
-    return { packed, idOf };
-  };
-  const [old, fresh] = [sideOf("before"), sideOf("after")];
-  const repacked = [...old.packed.keys(), ...fresh.packed.keys()].filter(
-    (ref) => old.packed.get(ref) !== fresh.packed.get(ref),
-  );
-  const refs = new Set([...loose.map(([path]) => pathFrom(commonDir, path)), ...repacked]);
-  const moves = [...refs].flatMap((ref): RefMove[] => {
-    const [before, after] = [old.idOf(ref), fresh.idOf(ref)];
-    if (before === after || !/^refs\/(heads|tags)\//.test(ref)) return [];
-    const committed = addedLines(store, nets.get(`${commonDir}/logs/${ref}`)).some(isOwnCommit);
-    return [{ ref, before, after, committed, moment }];
-  });
+  const sides = refsAround(store, nets, commonDir);
+  const moment = momentBefore(nets);
+  const refs = [...new Set([...sides.before.names(), ...sides.after.names()])];
+  const moves = refs
+    .filter((ref) => /^refs\/(heads|tags)\//.test(ref))
+    .flatMap((ref): RefMove[] => {
+      const [before, after] = [sides.before.idOf(ref), sides.after.idOf(ref)];
+      return before === after
+        ? []
+        : [{ ref, before, after, committed: addedLines(sides, ref).some(isOwnCommit), moment }];
+    });
+  const stash = stashChanges(sides);
   const ofStash = { ref: "refs/stash", committed: false, moment };
   return [
     ...moves,

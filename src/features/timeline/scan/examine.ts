@@ -1,12 +1,13 @@
-import { closeSync, constants, fstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
+import { closeSync, constants, fstatSync, openSync, readSync, type Stats } from "node:fs";
+import { basename, dirname } from "node:path";
 import { attempt } from "../../../lib/errors.ts";
 import { within } from "../../../lib/paths.ts";
 import { limits } from "../limits.ts";
-import { childOf, gitFolderOf, isGitObject, namesIn, onDisk, statsAt } from "../paths.ts";
-import { type Packed, pack } from "../store/content.ts";
+import { childOf, gitFolderOf, isGitObject, linkTarget, namesIn, onDisk, statsAt } from "../paths.ts";
+import { hashOfBytes, type Packed, pack } from "../store/content.ts";
 import type { Store } from "../store/database.ts";
 import { type Entry, entryIn, type Folder, folderAt, folderState } from "../store/entries.ts";
-import { absent, encode, isFolder, isSkipped, isUnsaved, type Stored } from "../store/version.ts";
+import { absent, encode, hashOf, isFolder, isLeaf, isSkipped, isUnsaved, type Stored } from "../store/version.ts";
 import { looksRebuildable } from "./rebuildable.ts";
 import { ownFolders, type Root } from "./roots.ts";
 
@@ -52,6 +53,8 @@ export interface Finding {
   /** When it last changed, where the disk says. */
   changedAt?: number;
   content?: Packed;
+  /** It was written in place, and has hard links, which changed with it and got no notice. */
+  hasTwins?: boolean;
   /** It looks rebuildable, and git must say whether it is tracked. */
   undecided?: boolean;
 }
@@ -105,6 +108,16 @@ function readSmall(path: string): Buffer | undefined {
   } finally {
     closeSync(descriptor);
   }
+}
+
+/** Whether a file is, as it now stands, the version that the index has saved for it. Writes nothing. */
+export function isSavedAsItIs(store: Store, path: string): boolean {
+  const known = entryIn(store, folderAt(store, dirname(path)), basename(path));
+  const [hash, stats] = [hashOf(known?.version ?? absent), statsAt(path)];
+  if (!hash || !stats?.isFile()) return false;
+  if (known?.stamp === stampFor(path, stats)) return true;
+  const bytes = attempt(() => readSmall(path));
+  return bytes !== undefined && hashOfBytes(bytes) === hash;
 }
 
 function seeFile(place: Place, found: Finding, stats: Stats): Finding {
@@ -163,9 +176,13 @@ export function examine(place: Place, name: string, look: Look): Finding | undef
   if (!stats || (look.unlisted && isSpeltOtherwise(place.path, name, stats))) return found;
   found.changedAt = stats.ctimeMs;
   if (isExcluded) return { ...found, version: encode({ kind: "skipped", why: "excluded" }) };
-  if (stats.isFile()) return seeFile(place, found, stats);
+  if (stats.isFile()) {
+    const seen = seeFile(place, found, stats);
+    seen.hasTwins = stats.nlink > 1 && isLeaf(known?.version ?? absent) && known?.version !== seen.version;
+    return seen;
+  }
   if (stats.isDirectory()) return seeFolder(place, found, stats);
   // Sockets, pipes and devices hold no work.
-  const target = stats.isSymbolicLink() ? attempt(() => readlinkSync(onDisk(path))) : undefined;
+  const target = stats.isSymbolicLink() ? attempt(() => linkTarget(path)) : undefined;
   return target === undefined ? found : { ...found, version: encode({ kind: "link", target }) };
 }

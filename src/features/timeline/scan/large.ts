@@ -138,7 +138,8 @@ function saveOnce(store: Store, file: LargeFile, mayCopy: boolean): Promise<void
     await save(store, file, mayCopy);
     const [ms, last] = [Date.now() - started, slow.get(file.path)];
     const times = last && started - last.restsUntil < 60_000 ? last.times + 1 : 1;
-    if (ms > slowMs) slow.set(file.path, { times, restsUntil: Date.now() + (times > 3 ? ms * restFactor : 0) });
+    if (ms > slowMs && file.size >= limits.restingFile)
+      slow.set(file.path, { times, restsUntil: Date.now() + (times > 3 ? ms * restFactor : 0) });
     if (slow.size > 1000) slow.clear();
   };
   if (!running.has(key))
@@ -160,11 +161,12 @@ export async function saveLarge(
   isLate: () => boolean,
 ): Promise<boolean> {
   const waits = `select 1 from entries indexed by unsaved_entries where size > ${limits.smallFile} and version glob 'u*'`;
+  if (!store.value(waits)) return true;
   const { settled, slow } = savesOf(store);
   const [key, count] = [roots.join("\0"), counter(store, "large")];
   const isNamedDue = (): boolean =>
     named.map((path) => versionNow(store, path)).some((version) => isUnsaved(version) || isFolder(version));
-  if (!store.value(waits) || !((roots.length && settled.get(key) !== count) || isNamedDue())) return true;
+  if (!((roots.length && settled.get(key) !== count) || isNamedDue())) return true;
   let mayRetry = false;
   const files = largeFiles(store);
   const room = new Map(roots.map((root) => [root, limits.largeFiles]));

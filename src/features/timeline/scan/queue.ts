@@ -160,6 +160,8 @@ function followUp(store: Store, { place, job, taken, findings }: Turn): void {
   for (const name of taken) job.names.delete(name);
   for (const found of findings) {
     const before = found.known?.version ?? absent;
+    // Only a scan finds the other names. A deep look is a part of one, or is at a file that was replaced.
+    if (found.hasTwins && !found.look.deep) for (const root of place.roots.slice(0, 1)) queueListing(store, root.path);
     if (found.undecided) undecided.add(found.path);
     else if (isFolder(found.version)) {
       if (found.look.deep || before !== found.version) queueListing(store, found.path);
@@ -218,6 +220,7 @@ export interface Scope {
 /** Resolves to true once nothing in the scope is queued, and to false if `isLate` said so first. */
 export async function workOff(store: Store, scope: Scope, isLate: () => boolean): Promise<boolean> {
   const queue = queueOf(store);
+  if (!queue.jobs.size && !queue.undecided.size) return true;
   const tops = new Set(scope.paths);
   const parents = new Set(scope.paths.map((path) => dirname(path)));
   const isUnder = (path: string): boolean => tops.has(path) || (dirname(path) !== path && isUnder(dirname(path)));
@@ -228,7 +231,7 @@ export async function workOff(store: Store, scope: Scope, isLate: () => boolean)
   let roots = await loadRoots(store);
   let until = performance.now() + sliceMs;
   for (;;) {
-    if (performance.now() > until) {
+    if (queue.jobs.size && performance.now() > until) {
       await nextTurn();
       if (isLate() && [...queue.jobs].some(([folder, job]) => isWanted(folder, job))) return false;
       roots = await loadRoots(store);

@@ -2,10 +2,11 @@ import { dirname } from "node:path";
 import type { Env } from "../../../lib/dirs.ts";
 import { attempt } from "../../../lib/errors.ts";
 import { statOf } from "../../../lib/fs/files.ts";
+import { realPath } from "../../../lib/fs/real-path.ts";
 import { logFailure } from "../../../lib/log.ts";
 import { within } from "../../../lib/paths.ts";
 import { limits } from "../limits.ts";
-import { childOf, namesIn, statsAt } from "../paths.ts";
+import { childOf, isGitFolder, namesIn, statsAt } from "../paths.ts";
 import { excludedBy, isFollowed, type Site } from "../site.ts";
 import { closeAbandoned, isAbandoned, openCalls } from "../steps/open-calls.ts";
 import { beside, databaseFile, isOpen, type Store } from "../store/database.ts";
@@ -42,11 +43,13 @@ const backgroundOf = beside(() => ({
   ranAt: 0,
 }));
 
-/** The worktree, and for a linked one the git folder that holds its branches and its index. */
+/** The worktree, and the git folder that holds its branches and its index, if that lies elsewhere. */
 export function rootsOf(site: Site): string[] {
   const { root, repo } = site.project;
   if (!isFollowed(site)) return [];
-  return repo && !within(root, repo.commonDir) && repo.mainRoot !== root ? [root, repo.commonDir] : [root];
+  return repo && !within(root, repo.commonDir) && isGitFolder(repo.commonDir)
+    ? [root, realPath(repo.commonDir)]
+    : [root];
 }
 
 /** Whether a folder is small enough to be saved for a call that names it. */
@@ -83,13 +86,16 @@ async function queueRoot(store: Store, path: string, scan: boolean, watching: bo
   const { roots } = watchesOf(store);
   const watched = watching ? watchRoot(store, path) : roots.get(path);
   const certain = watched !== undefined && (await awaitNotices(store, path));
-  const deep = scan || !certain || !watched.trusted;
+  const stats = attempt(() => statsAt(path));
+  const identity = `${stats?.ino} ${stats?.mode}`;
+  const isScanned = scan || !certain || !watched.trusted || watched.identity !== identity;
   queueNotices(store, path);
-  queueLook(store, path, { deep });
-  if (!watched || !deep) return () => {};
+  if (isScanned) queueLook(store, path, { deep: true });
+  if (!watched || !isScanned) return () => {};
   const started = Date.now();
   Object.assign(watched, {
     trusted: certain,
+    identity,
     isScanning: true,
     scannedAt: started,
     scanMs: Math.max(watched.scanMs, 1000),

@@ -13,6 +13,8 @@ import { beside, type Store } from "../store/database.ts";
 export interface WatchedRoot {
   /** Every change since its last scan began has left a notice. */
   trusted: boolean;
+  /** Its inode and mode. No notice comes when a folder above it is moved. */
+  identity?: string;
   usedAt: number;
   isScanning?: boolean;
   scannedAt: number;

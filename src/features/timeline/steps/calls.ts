@@ -8,6 +8,7 @@ import { isScanDue, sync } from "../scan/sync.ts";
 import { openStore, type Store } from "../store/database.ts";
 import { disown } from "./attribution.ts";
 import { callWaitMs, catchUpWith } from "./catch-up.ts";
+import { markDoubts } from "./doubt.ts";
 import { addLabel, settleLabel } from "./labels.ts";
 import { startsJob } from "./looks.ts";
 import { closeCall, type NewCall, type OpenCall, openCall, openCalls } from "./open-calls.ts";
@@ -41,12 +42,14 @@ const ofAgent = (store: Store, context: Context): OpenCall[] =>
 const hasEndedUnseen = ({ kind, step, at }: OpenCall): boolean =>
   kind === "call" && (step !== null || Date.now() - at > batchMs);
 
-async function close(store: Store, context: Context, calls: readonly OpenCall[]): Promise<Told> {
+async function close(store: Store, context: Context, calls: readonly OpenCall[], endedAt = Date.now()): Promise<Told> {
   const told: Told = [];
   for (const call of calls) {
     const step = closeCall(store, call.id);
     await settleLabel(store, call.id, step !== undefined);
-    if (step) told.push(...(await tellOfLosses(store, context, call, step)));
+    if (!step) continue;
+    await markDoubts(store, context, call, step, endedAt);
+    told.push(...(await tellOfLosses(store, context, call, step)));
   }
   return told;
 }
@@ -126,21 +129,23 @@ export async function beginCall(context: Context & { call: Call }, asked: boolea
 export async function endCall(context: Context & { call: Call }, { ran, durationMs }: Ended): Promise<Told> {
   const store = openStore(context.dirs);
   const key = callKey(context.call);
+  const endedAt = Date.now();
   // The end reaches us a little late, and the start is worked out from it.
-  const startedAt = ran ? Date.now() - (durationMs ?? Number.POSITIVE_INFINITY) - endDelayMs : Number.POSITIVE_INFINITY;
+  const startedAt = ran ? endedAt - (durationMs ?? Number.POSITIVE_INFINITY) - endDelayMs : Number.POSITIVE_INFINITY;
   const same = (): OpenCall[] =>
     ofSession(store, context).filter((call) => call.call_key === key && (call.kind === "call" || !ran));
+  let open = same();
   // A call that was taken for ended, because the next one had come, was running beside it.
-  if (ran && !same().length) await reopen(store, context);
+  if (ran && !open.length) open = await reopen(store, context).then(same);
   // Without ids, two calls that are alike have one key, and the older ends first.
-  const calls = ran ? same().slice(-1) : same();
+  const calls = ran ? open.slice(-1) : open;
   await catchUpWith(store, context, calls);
   for (const { id, at, root } of calls) {
-    const step = at < startedAt && store.value<number>("select step from calls where id = ?", id);
-    if (step) disown(store, step, root, Math.min(startedAt, Number.MAX_SAFE_INTEGER));
-    if (ran) store.run("update steps set ended = 1 where call_id = ?", id);
+    const step = store.value<number>("select step from calls where id = ?", id);
+    if (step && at < startedAt) disown(store, step, root, Math.min(startedAt, Number.MAX_SAFE_INTEGER));
+    if (step && ran) store.run("update steps set ended = 1 where id = ?", step);
   }
-  return close(store, context, calls);
+  return close(store, context, calls, endedAt);
 }
 
 async function reopen(store: Store, context: Context & { call: Call }): Promise<void> {
@@ -200,5 +205,8 @@ export async function endSession(context: Context): Promise<void> {
   const store = openStore(context.dirs);
   const calls = ofSession(store, context);
   await catchUpWith(store, context, calls);
-  for (const { id } of calls) closeCall(store, id);
+  for (const call of calls) {
+    const step = closeCall(store, call.id);
+    if (step) await markDoubts(store, context, call, step, Date.now());
+  }
 }

@@ -10,7 +10,8 @@ const readers = new Set(
 const gitReaders = /^(status|log|diff|show|blame|grep|ls-files|rev-parse)$/;
 const toolsThatWriteNothing = /^(Web|Task|Todo|Agent$|Ask|ToolSearch|SendMessage|\w+PlanMode|LSP)/;
 
-function onlyReads({ program, args }: SimpleCommand): boolean {
+function onlyReads({ program, args, vars }: SimpleCommand): boolean {
+  if ("PATH" in vars) return false;
   if (program === "git") return gitReaders.test(args[0] ?? "") && !args.some((arg) => arg.startsWith("--output"));
   if (program === "find") return !args.some((arg) => /^-(delete|exec|ok|fprint|fls)/.test(arg));
   if (program === "sed") return args[0] === "-n" && /^[\d,$]+p$/.test(args[1] ?? "") && args.length <= 3;

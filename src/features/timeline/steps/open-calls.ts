@@ -42,30 +42,36 @@ export type NewCall = Pick<OpenCall, "kind" | "call_key" | "root" | "label" | "r
 export const longestCallMs = 30 * 60_000;
 const longestOpenMs = 24 * 3_600_000;
 
-const reaches = beside(() => new Map<number, Pick<OpenCall, "reach" | "names" | "mentions">>());
+/** What does not change while a call is open. Its label does, once: the step has the newer one. */
+type Fixed = Omit<OpenCall, "resting" | "step">;
 
-function parseReach(text: string): Pick<OpenCall, "reach" | "names" | "mentions"> {
-  const reach: Reach = JSON.parse(text);
+const fixedParts = beside(() => new Map<number, Fixed | undefined>());
+
+function readFixed(store: Store, id: number): Fixed | undefined {
+  const row = store.row<Omit<Fixed, "reach"> & { reach: string }>(
+    "select id, kind, call_key, at, root, label, host, session, agent, turn, pid, reach from calls where id = ?",
+    id,
+  );
+  if (!row) return undefined;
+  const reach: Reach = JSON.parse(row.reach);
   const named = new Set(reach.named);
   const isNamed = (path: string): boolean => named.has(path) || (dirname(path) !== path && isNamed(dirname(path)));
   const fits = (path: string): boolean => reach.globs.some((glob) => pathFits(glob, path, { below: true }));
   const saved = new Set(reach.saved);
-  return { reach, names: (path) => isNamed(path) || fits(path), mentions: (path) => saved.has(path) };
+  return { ...row, reach, names: (path) => isNamed(path) || fits(path), mentions: (path) => saved.has(path) };
 }
 
 /** Newest first. */
 export function openCalls(store: Store): OpenCall[] {
-  const rows = store.rows<Omit<OpenCall, "reach" | "names" | "mentions">>(
-    `select id, kind, call_key, at, root, label, host, session, agent, turn, pid, resting, step
-     from calls order by id desc`,
+  const rows = store.rows<Pick<OpenCall, "id" | "resting" | "step">>(
+    "select id, resting, step from calls order by id desc",
   );
-  const known = reaches(store);
+  const known = fixedParts(store);
   if (known.size > rows.length + 20) known.clear();
   return rows.flatMap((row) => {
-    const text = known.has(row.id) ? undefined : store.value<string>("select reach from calls where id = ?", row.id);
-    if (text) known.set(row.id, parseReach(text));
-    const parsed = known.get(row.id);
-    return parsed ? { ...row, ...parsed } : [];
+    if (!known.has(row.id)) known.set(row.id, readFixed(store, row.id));
+    const fixed = known.get(row.id);
+    return fixed ? { ...fixed, ...row } : [];
   });
 }
 

@@ -114,7 +114,9 @@ export function reachOf(store: Store, site: Site, call: Call, own: readonly stri
     if (!repo || (isInRoots(repo.root) && repo.mainRoot === repo.root)) continue;
     for (const root of rootsOf({ ...site, project: { root: repo.root, repo, key: repo.mainRoot } })) roots.add(root);
   }
-  const outside = [...new Set(mentioned)].filter((path) => !isInRoots(path)).map((path) => realPath(path));
+  const outside = [...new Set(mentioned)]
+    .flatMap((path) => (statsOf(path) ? realPath(path) : []))
+    .filter((path) => !isInRoots(path));
   const outsideGlobs = globs.filter((glob) => !isInRoots(resolvePath("/", splitGlob(glob).base)));
   const fitting = new Map(outsideGlobs.map((glob) => [glob, expand(glob)]));
   const saved = [

@@ -80,6 +80,7 @@ export async function tellOfLosses(
     pathsWhere(({ after }) => after !== absent),
   ];
   const gone = pathsWhere(({ before }) => !isKept(store, before));
+  const inDoubt = pathsWhere((net) => net.inDoubt === true);
   const what = [
     removed.length && `removed ${listOf(removed, call.root)}`,
     replaced.length && `replaced ${listOf(replaced, call.root)}`,
@@ -88,6 +89,7 @@ export async function tellOfLosses(
   const text = [
     `Tenterhook: \`${visible(label)}\` ${what.filter(Boolean).join(", and ")}, which held work that is not in git.`,
     gone.length < lost.length && `\`tenterhook undo ${step}\` brings it back.`,
+    inDoubt.length && `It may be the user who saved ${listOf(inDoubt, call.root)} meanwhile.`,
     gone.length && `No copy could be kept of ${listOf(gone, call.root)}.`,
   ]
     .filter(Boolean)

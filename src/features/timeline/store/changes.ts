@@ -13,6 +13,9 @@ export interface Change {
   rivals: string | null;
 }
 
+/** The `rivals` of a change that the person may have made. */
+export const personAsRival = "[[null,null,null]]";
+
 export interface StepRow {
   id: number;
   kind: "call" | "job" | "gap" | "undo" | "snapshot";
@@ -109,16 +112,19 @@ export interface Net {
   last: Moment;
   /** Something else changed the path in between. */
   interrupted: boolean;
+  /** The person may have made one of the changes. */
+  inDoubt?: boolean;
 }
 
 /** By path, without those that ended as they began. */
 export function netOf(...runs: Iterable<Change>[]): Map<string, Net> {
   const nets = new Map<string, Net>();
   for (const changes of runs) {
-    for (const { path, before, after, moment } of changes) {
+    for (const { path, before, after, moment, rivals } of changes) {
       const net = nets.get(path);
       if (net) Object.assign(net, { after, last: moment, interrupted: net.interrupted || net.after !== before });
       else nets.set(path, { before, after, first: moment, last: moment, interrupted: false });
+      if (rivals === personAsRival) (nets.get(path) as Net).inDoubt = true;
     }
   }
   for (const [path, { before, after }] of nets) if (before === after) nets.delete(path);

@@ -21,11 +21,13 @@ const worthCompressing = 1024;
 /** Content is named as git names a blob, so that it can be looked for in a repository. */
 export const blobHash = (size: number, algorithm = "sha1"): Hash => createHash(algorithm).update(`blob ${size}\0`);
 
+export const hashOfBytes = (bytes: Buffer): string => blobHash(bytes.length).update(bytes).digest("hex");
+
 const isKnown = (store: Store, hash: string): boolean =>
   store.value("select 1 from content where hash = ?", hash) !== undefined;
 
 export function pack(store: Store, bytes: Buffer): Packed {
-  const hash = blobHash(bytes.length).update(bytes).digest("hex");
+  const hash = hashOfBytes(bytes);
   if (isKnown(store, hash)) return { hash };
   if (bytes.length < worthCompressing) return { hash, data: bytes };
   const options = { params: { [zlib.BROTLI_PARAM_QUALITY]: 0 }, chunkSize: bytes.length };
@@ -87,7 +89,7 @@ export function isIntact(store: Store, stored: Stored): boolean {
   const row = hash && inlineRow(store, hash);
   if (!row) return isKept(store, stored);
   const bytes = unpacked(row);
-  if (bytes && blobHash(bytes.length).update(bytes).digest("hex") === hash) return true;
+  if (bytes && hashOfBytes(bytes) === hash) return true;
   store.run("delete from content where hash = ?", hash);
   return false;
 }

@@ -67,6 +67,15 @@ function storeOn(
     }
     return known;
   };
+  // Rows come as one JSON text: libsql's own cursors hold native memory until the garbage collector happens to run.
+  const jsonQueries = new Map<string, string>();
+  const asJson = (sql: string): string => {
+    if (!jsonQueries.has(sql)) {
+      const fields = prepared(sql).columns.map((name) => `'${name}', "${name}"`);
+      jsonQueries.set(sql, `select json_group_array(json_object(${fields})) from (${sql})`);
+    }
+    return jsonQueries.get(sql) as string;
+  };
   const guarded = <T>(work: () => T): T => {
     // libsql aborts the process on the use of a closed database.
     if (closed.aborted) throw new Failure("The timeline was erased, or found damaged, while it was in use.");
@@ -107,12 +116,9 @@ function storeOn(
       const found = first(sql, values);
       return found && (Object.fromEntries(prepared(sql).columns.map((name, at) => [name, found[at]])) as T);
     },
-    // As one JSON text: libsql's own cursors hold native memory until the garbage collector happens to run.
     rows<T>(sql: string, ...values: Value[]) {
-      const fields = guarded(() => prepared(sql)).columns.map((name) => `'${name}', "${name}"`);
-      return JSON.parse(
-        first(`select json_group_array(json_object(${fields})) from (${sql})`, values)?.[0] as string,
-      ) as T[];
+      const query = guarded(() => asJson(sql));
+      return JSON.parse(first(query, values)?.[0] as string) as T[];
     },
     run: (sql, ...values) => Number(guarded(() => prepared(sql).statement.run(bound(values))).lastInsertRowid),
     read: (work) => transaction("begin", work),
@@ -216,8 +222,12 @@ export const addToCounter = (store: Store, name: string, amount: number): void =
     amount,
   );
 
+const dayLastRead = beside(() => ({ day: 0, began: 0 }));
+
 /** Counts the days on which Tenterhook ran. However far the clock jumps, that is one day. */
 export function dayOfUse(store: Store): number {
+  const last = dayLastRead(store);
+  if (Math.abs(Date.now() - last.began) < dayMs) return last.day;
   const isNewDay = (): boolean => Math.abs(Date.now() - counter(store, "day began")) >= dayMs;
   if (isNewDay())
     store.write(() => {
@@ -225,5 +235,5 @@ export function dayOfUse(store: Store): number {
       setCounter(store, "day began", Date.now());
       addToCounter(store, "day", 1);
     });
-  return counter(store, "day");
+  return Object.assign(last, { day: counter(store, "day"), began: counter(store, "day began") }).day;
 }

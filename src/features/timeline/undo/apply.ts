@@ -1,10 +1,10 @@
-import { chmodSync, mkdirSync, rmdirSync, rmSync, symlinkSync, unlinkSync } from "node:fs";
+import { chmodSync, linkSync, mkdirSync, rmdirSync, rmSync, symlinkSync, unlinkSync } from "node:fs";
 import { dirname, isAbsolute } from "node:path";
 import { attempt, Failure, messageOf } from "../../../lib/errors.ts";
 import { statOf } from "../../../lib/fs/files.ts";
 import { ancestors } from "../../../lib/git/repo.ts";
 import { eachInSlices } from "../../../lib/slices.ts";
-import { gitFolderOf, isRealFolder, onDisk, pathFrom, statsAt } from "../paths.ts";
+import { childOf, gitFolderOf, isRealFolder, onDisk, pathFrom, statsAt } from "../paths.ts";
 import { unsavedAt, whyUnsaved } from "../read/coverage.ts";
 import { shownPath } from "../read/history.ts";
 import { sync } from "../scan/sync.ts";
@@ -84,24 +84,41 @@ const linkType = (target: string): "junction" | null =>
   isAbsolute(target) && statOf(target)?.isDirectory() !== false ? "junction" : null;
 
 /** Files are written in place, with no draft beside them: both versions are saved, and a kill must leave no litter. */
-function put(store: Store, item: Item): void {
+function put(store: Store, item: Item, linkTo?: string): void {
   const [file, version] = [onDisk(item.path), decode(item.wanted)];
   if (!version) return;
   mkdirSync(onDisk(dirname(item.path)), { recursive: true });
   if (version.kind === "folder") return void mkdirSync(file, { recursive: true, mode: 0o700 });
   if (!onlyModeDiffers(item)) {
     rmSync(file, { force: true });
-    if (version.kind === "link") symlinkSync(version.target, file, linkType(version.target));
-    if (version.kind === "file") writeContent(store, version.hash ?? "", file);
+    if (version.kind === "link") symlinkSync(onDisk(version.target), file, linkType(version.target));
+    else if (linkTo) linkSync(onDisk(linkTo), file);
+    else if (version.kind === "file") writeContent(store, version.hash ?? "", file);
   }
   if (version.kind === "file") chmodSync(file, version.mode);
 }
 
+/** For a file that is a hard link of an earlier item, and is to get the same version, that item's path. */
+function hardLinksAmong(items: readonly Item[]): Map<string, string> {
+  const firsts = new Map<string, string>();
+  const links = new Map<string, string>();
+  for (const { path, wanted, now } of items) {
+    const stats = hashOf(wanted) && isLeaf(now) ? attempt(() => statsAt(path)) : undefined;
+    if (!stats || stats.nlink < 2) continue;
+    const key = `${stats.dev} ${stats.ino} ${wanted}`;
+    const first = firsts.get(key);
+    if (first) links.set(path, first);
+    else firsts.set(key, path);
+  }
+  return links;
+}
+
 async function carryOut(store: Store, { items, rescues }: Plan): Promise<void> {
   const modes = unlockFolders(items);
+  const links = hardLinksAmong(items);
   try {
     await eachInSlices(items.toReversed(), clear);
-    await eachInSlices(items, (item) => put(store, item));
+    await eachInSlices(items, (item) => put(store, item, links.get(item.path)));
     // SQLite's index of a log describes the log that was just replaced.
     for (const { path } of items)
       if (path.endsWith("-wal")) rmSync(onDisk(`${path.slice(0, -4)}-shm`), { force: true });
@@ -123,7 +140,7 @@ export async function applyPlan(store: Store, site: Site, plan: Plan): Promise<n
   const { steps, root, items, rescues, partial } = plan;
   refuseUnsaved(store, plan);
   const ids = steps.map(({ id }) => id);
-  const gitFolders = rescues.flatMap(({ gitDir }) => gitFolderOf(gitDir) ?? []);
+  const gitFolders = rescues.flatMap(({ gitDir }) => gitFolderOf(childOf(gitDir, "HEAD")) ?? []);
   const newFolders = new Set(
     [...new Set(items.map(({ path }) => dirname(path)))].flatMap((folder) =>
       ancestors(folder).filter((above) => !attempt(() => statsAt(above))),

@@ -1,23 +1,41 @@
-import { basename } from "node:path";
 import { Failure } from "../../../lib/errors.ts";
 import { resolvePath, within } from "../../../lib/paths.ts";
 import { onceMoreIfDamaged } from "../../../store/damage.ts";
-import { entryPath, gitFolderOf, pathFrom } from "../paths.ts";
+import { entryPath, gitFolderOf, pathFrom, statsAt } from "../paths.ts";
 import { unsavedAt } from "../read/coverage.ts";
 import { catchUpOpenCalls, findStep, noSteps, openHistory, projectRoots, stepRows } from "../read/history.ts";
 import { ignoredAmong } from "../read/ignored.ts";
+import { textOf } from "../read/refs.ts";
 import { sync } from "../scan/sync.ts";
 import { isOn, type Site } from "../site.ts";
 import { throwaway, wasOnlyAddedTo } from "../steps/told.ts";
-import { changesOf, netOf, type StepRow } from "../store/changes.ts";
+import { changesOf, type Net, netOf, type StepRow } from "../store/changes.ts";
 import { openStore, type Store } from "../store/database.ts";
-import { absent, isFolder, isSkipped, sameContent } from "../store/version.ts";
+import { decode, sameContent } from "../store/version.ts";
 import { applyPlan, asStep, resultOf, type UndoResult } from "./apply.ts";
 import { type Plan, planUndo } from "./plan.ts";
 
 const isAgents = ({ kind }: StepRow): boolean => kind === "call" || kind === "job";
 
 const hasWork = ({ items, rescues, missing }: Plan): boolean => items.length + rescues.length + missing.length > 0;
+
+/** Making a file executable loses nothing. Any other change of mode does. */
+function isLoss({ before, after }: Net): boolean {
+  const [old, fresh] = [decode(before), decode(after)];
+  if (!old || old.kind === "skipped") return false;
+  if (old.kind === "link" || fresh?.kind !== old.kind) return true;
+  return (old.kind === "file" && !sameContent(before, after)) || fresh.mode !== (old.mode | (fresh.mode & 0o111));
+}
+
+/** Whether what a change took from a git folder is the person's, and not git's own bookkeeping. */
+function isSettingLost(store: Store, name: string, { before, after }: Net): boolean {
+  if (name.startsWith("refs/notes/")) return !after;
+  if (name !== "config") return !name || /(^|\/)(hooks|info)\/(?!refs$|packs$|commit-graph$)[^/]+$/.test(name);
+  const kept = new Set(textOf(store, after).split("\n"));
+  return textOf(store, before)
+    .split("\n")
+    .some((line) => !kept.has(line));
+}
 
 /** Whether a step removed or overwrote a file. Null if only git can tell, as it changed nothing else. */
 async function destroyedFiles(
@@ -27,16 +45,11 @@ async function destroyedFiles(
   only?: readonly string[],
 ): Promise<boolean | null> {
   const nets = [...netOf(changesOf(store, step.id))].filter(([path]) => only?.some((top) => within(top, path)) ?? true);
-  const lost = nets.filter(
-    ([, { before, after }]) =>
-      before !== absent && !isSkipped(before) && !sameContent(before, after) && !(isFolder(before) && isFolder(after)),
-  );
-  const files = lost.filter(
-    ([path]) =>
-      !gitFolderOf(path) ||
-      gitFolderOf(path) === path ||
-      (/^(hooks|info)$/.test(basename(path.slice(0, -basename(path).length))) && basename(path) !== "refs"),
-  );
+  const lost = nets.filter(([, net]) => isLoss(net));
+  const files = lost.filter(([path, net]) => {
+    const gitFolder = gitFolderOf(path);
+    return !gitFolder || isSettingLost(store, pathFrom(gitFolder, path), net);
+  });
   // A server's log that grew while the call ran is no reason to take the call back.
   const grown = files
     .filter(([path, net]) => throwaway.test(pathFrom(step.root, path)) && wasOnlyAddedTo(store, net, path))
@@ -45,20 +58,14 @@ async function destroyedFiles(
   return lost.length > files.length ? null : false;
 }
 
-/** The newest step of an agent that removed or overwrote something which is not back yet. A checkpoint counts as one. */
+/** The newest of the steps that removed or overwrote something which is not back yet. */
 async function planNewest(
   store: Store,
   site: Site,
   steps: readonly StepRow[],
   only?: readonly string[],
 ): Promise<Plan | undefined> {
-  for (const step of steps) {
-    if (
-      step.undone_by !== null ||
-      (!isAgents(step) && step.kind !== "snapshot") ||
-      step.label.startsWith("Checkpoint after")
-    )
-      continue;
+  for (const step of steps.filter(({ undone_by }) => undone_by === null)) {
     const destroyed = step.kind === "snapshot" || (await destroyedFiles(store, site, step, only));
     if (destroyed === false) continue;
     const plan = await planUndo(store, site, [step], { only }).catch((error: unknown) => {
@@ -107,7 +114,21 @@ async function planChoice(site: Site, { id, turn, only }: Choice): Promise<Plan 
   const steps = stepRows(store, step ? [step.root] : projectRoots(store, site));
   if (!steps.length)
     throw new Failure(isOn(site) ? noSteps : "The timeline is switched off, and has no steps of this project.");
-  return turn ? planTurn(store, site, steps, step, only) : planNewest(store, site, steps, only);
+  if (turn) return planTurn(store, site, steps, step, only);
+  const isCheckpoint = ({ kind, label }: StepRow): boolean =>
+    kind === "snapshot" && !label.startsWith("Checkpoint after");
+  const agents = steps.filter((each) => isAgents(each) || isCheckpoint(each));
+  const plan = await planNewest(store, site, agents, only);
+  // A program that a call left running unseen does its work between calls.
+  const isGone = only?.every((path) => !statsAt(path));
+  return plan || !isGone
+    ? plan
+    : planNewest(
+        store,
+        site,
+        steps.filter(({ kind }) => kind === "gap"),
+        only,
+      );
 }
 
 /** Undefined if there is nothing to take back. Changes no file. */

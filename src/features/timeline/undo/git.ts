@@ -3,6 +3,7 @@ import { basename, dirname } from "node:path";
 import { git } from "../../../lib/git/git.ts";
 import { childOf, gitFolderOf, isGitObject, statsAt } from "../paths.ts";
 import { headMovesIn, refMovesIn, stashChanges } from "../read/git-state.ts";
+import { refsAround } from "../read/refs.ts";
 import type { Site } from "../site.ts";
 import type { Net } from "../store/changes.ts";
 import { isKept, writeContent } from "../store/content.ts";
@@ -32,7 +33,8 @@ function gitDirOf(path: string): string | undefined {
 }
 
 const isInObjects = (path: string): boolean =>
-  isGitObject(path) || /\/\.git\/(modules\/.+\/)?(lfs\/)?objects(\/|$)/s.test(path);
+  isGitObject(path) ||
+  /^\/(modules\/.+\/)?(lfs\/)?objects(\/|$)/s.test(path.slice(gitFolderOf(path)?.length ?? path.length));
 
 const gitIn = (
   gitDir: string,
@@ -135,7 +137,7 @@ async function rescuesIn(
       run: () => gitIn(gitDir, site, ["update-ref", "-m", "tenterhook undo", name, before, ""]),
     });
   }
-  const { dropped } = stashChanges(store, nets, gitDir);
+  const { dropped } = stashChanges(refsAround(store, nets, gitDir));
   const stashed = dropped.length ? await ask("rev-list", "--walk-reflogs", "refs/stash") : "";
   for (const { to, message } of dropped.filter((entry) => !stashed.includes(entry.to))) {
     const args = ["update-ref", "--create-reflog", "-m", message || "stash", "refs/stash", to];
@@ -204,7 +206,7 @@ export async function planGit(
           !/_(EDIT)?MSG$|ORIG_HEAD$/.test(path) &&
           versionNow(store, path) !== net.after,
       ) ||
-      ["HEAD", "logs/HEAD", "packed-refs"].some(
+      ["HEAD", "logs/HEAD", "packed-refs", "reftable/tables.list"].some(
         (name) => versionNow(store, childOf(gitDir, name)) !== versionThen(store, childOf(gitDir, name), last),
       ),
   );

@@ -23,6 +23,8 @@ export interface Item {
   now: Stored;
   /** What is there now is not what the step left. */
   changedSince: boolean;
+  /** The person may have saved it while the call ran. It counts as changed since. */
+  inDoubt?: boolean;
   /** The version from just before the step is not kept, and this is the newest earlier one that is. */
   older?: boolean;
 }
@@ -168,8 +170,8 @@ export async function planUndo(
       ),
     );
   addDatabaseFiles(store, nets);
-  for (const [path, { before, after, interrupted }] of nets)
-    wishes.set(path, { wanted: before, expected: interrupted ? [] : [after] });
+  for (const [path, { before, after, interrupted, inDoubt }] of nets)
+    wishes.set(path, { wanted: before, expected: interrupted || inDoubt ? [] : [after] });
 
   const items = new Map<string, Item>();
   const missing: string[] = [];
@@ -200,7 +202,14 @@ export async function planUndo(
         !sameContent(now, wanted) &&
         wish.expected?.every((version) => !sameContent(version, now)) === true;
       if (!only && isLeftAlone(store, root, { path, wanted, now, changedSince })) continue;
-      items.set(path, { path, wanted, now, changedSince, older: wanted !== wish.wanted });
+      items.set(path, {
+        path,
+        wanted,
+        now,
+        changedSince,
+        inDoubt: changedSince && net?.inDoubt,
+        older: wanted !== wish.wanted,
+      });
     }
   }
   for (const path of partnersOf(missing)) if (items.delete(path)) missing.push(path);
