@@ -33,7 +33,7 @@ describe.runIf(folder)("other versions", { timeout: 300_000 }, () => {
     expect(stdout).not.toMatch(/ error +\S+:/);
   });
 
-  test.each([["2.1.195"], ["2.1.138", "--node"]])(
+  test.each([["2.1.287"], ["2.1.195"], ["2.1.138", "--node"]])(
     "the main job works in Claude Code %s %s",
     async (version, ...flags) => {
       const box = busyProject();

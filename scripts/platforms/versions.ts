@@ -13,6 +13,7 @@ const folder = npmPackages("versions", {
   bun: `npm:@oven/bun-${platform}-${arch === "arm64" ? "aarch64" : arch}@1.3.11`,
   "claude-2.1.138": `${claude}@2.1.138`,
   "claude-2.1.195": `${claude}@2.1.195`,
+  "claude-2.1.287": `${claude}@2.1.287`,
 });
 build();
 const env = { ...process.env, TENTERHOOK_TEST_VERSIONS: folder };

@@ -80,12 +80,15 @@ const command =
     : [...vitest, "--reporter=verbose", ...(given.length ? given : ["test/windows.test.ts"])];
 
 // Wine's libraries take the place of /usr last, as nothing but the shell's builtins and Wine runs after that. The
-// server is kept up between programs, and ends with the namespace of processes if the run is cut short.
+// server is kept up between programs, and ends with the namespace of processes if the run is cut short. Its socket
+// goes into /run/user if that is there, and would otherwise be left in /tmp.
 const script = `
 set -e
 ${Object.entries(mounts)
   .map(([place, from]) => `mount --bind ${shellQuote(from)} ${shellQuote(join(drive, place))}`)
   .join("\n")}
+mount -t tmpfs none /run
+mkdir -p /run/user/0
 mount --bind ${shellQuote(join(wine, "usr"))} /usr
 "$WINESERVER" -p
 /usr/lib/wine/wine64 cmd /c exit >${shellQuote(join(scratch, "boot"))} 2>&1
@@ -107,7 +110,6 @@ try {
     USER: "dev",
     LANG: "C.UTF-8",
     XDG_RUNTIME_DIR: scratch,
-    TMPDIR: scratch,
     WINEPREFIX: prefix,
     WINESERVER: "/usr/lib/wine/wineserver64",
     WINEDEBUG: "-all",
