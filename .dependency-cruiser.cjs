@@ -20,7 +20,7 @@ const uses = {
   log: ["approvals", "messages"],
   memory: ["timeline", "gates", "status", "messages"],
   notify: ["gates"],
-  secrets: ["guard", "timeline", "log"],
+  secrets: ["guard", "timeline", "log", "notify"],
   status: ["approvals", "gates", "load", "hub"],
   teams: ["timeline"],
   "user-hooks": ["messages"],

@@ -7,6 +7,7 @@ import type { Check, FailedCall } from "../sdk/feature.ts";
 import type { Session } from "../sdk/hook.ts";
 import type { HostName } from "./facts.ts";
 import type { HostOutput } from "./output.ts";
+import type { Edit } from "./overwrite.ts";
 import type { SettingsScope } from "./paths.ts";
 
 export type Payload = Record<string, unknown>;
@@ -66,6 +67,12 @@ export interface Host {
   /** The calls in the model's reply that holds this one, where they can be found. */
   callsBeside?(call: string, event: HookEvent): Promise<ToolFields[] | undefined>;
   lastFailedCall?(event: HookEvent): Promise<FailedCall | undefined>;
+  /** Edits the copies of outputs that the host wrote before any hook was asked. */
+  editRecords?(event: HookEvent, env: Env, edit: Edit): Promise<void>;
+  /** Edits the files that background jobs print into, which no call may have read yet. */
+  editJobFiles?(event: HookEvent, env: Env, edit: Edit): Promise<void>;
+  /** Arranges for a failing command's output to be filtered, where no hook can replace it. */
+  trapFailures?(incoming: Incoming, env: Env): Promise<void>;
   /** A payload that announces a shell command, to try the registration with. */
   sample(command: string, cwd: string, session: string): Payload;
 

@@ -1,6 +1,5 @@
-import { lstatSync, readFileSync } from "node:fs";
+import { lstatSync, readFileSync, writeFileSync } from "node:fs";
 import { attempt } from "../lib/errors.ts";
-import { writeAtomic } from "../lib/fs/files.ts";
 import { isRecord } from "../lib/text/text.ts";
 import type { Output } from "../sdk/ended.ts";
 
@@ -75,7 +74,8 @@ async function editFile(file: string, change: Change): Promise<boolean> {
   if (!stats?.isFile() || stats.size > maxFileBytes) return false;
   const text = readFileSync(file, "utf8");
   const changed = await change(text);
-  if (changed !== text) writeAtomic(file, changed);
+  // The host may have the file open, so it must stay the same file.
+  if (changed !== text) writeFileSync(file, changed);
   return changed !== text;
 }
 

@@ -88,6 +88,9 @@ export function contextFor(hook: string, delivery: Delivery, signal: () => Abort
       return tools?.flatMap((tool) => attempt(() => delivery.toCall(tool)) ?? []);
     },
     lastFailedCall: async () => hostNamed(session.host).lastFailedCall?.(event),
+    editRecords: async (edit) => hostNamed(session.host).editRecords?.(event, env, edit),
+    editJobFiles: async (edit) => hostNamed(session.host).editJobFiles?.(event, env, edit),
+    trapFailures: async () => hostNamed(session.host).trapFailures?.(delivery, env),
     async isRegistered(name) {
       const { isRegistered } = await import("../hosts/registered.ts");
       return isRegistered(hostNamed(session.host), name, workspace);

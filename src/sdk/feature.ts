@@ -39,6 +39,12 @@ export interface FeatureExtras extends Workspace {
   callsInBatch(): Promise<Call[] | undefined>;
   /** The session's latest tool call that failed, if the host has a record of it. */
   lastFailedCall(): Promise<FailedCall | undefined>;
+  /** Edits the copies of outputs that the host wrote before any hook was asked. `edit` must keep the number of lines. */
+  editRecords(edit: (text: string) => Promise<string>): Promise<void>;
+  /** The same for the files that background jobs print into. */
+  editJobFiles(edit: (text: string) => Promise<string>): Promise<void>;
+  /** Has a failing command's output filtered where no hook can replace it. Call it at SessionStart, and before a command. */
+  trapFailures(): Promise<void>;
   /** Whether the host sends this event, going by its settings. */
   isRegistered(event: EventName): Promise<boolean>;
   /** How long the host will really wait for this event, going by its settings. */

@@ -50,7 +50,13 @@ async function isDeniedByManaged(context: CallContext): Promise<boolean> {
 export async function answerCall(context: CallContext, canAsk: boolean): Promise<Answer<"deny" | "ask" | "allow">[]> {
   const { call, dirs, cwd, session } = context;
   const who = session.id === probeSession ? undefined : { host: session.host, session: session.id };
-  const caller = { who, replaces: session.replaces, answered: lazy(() => answeredIn(context)) };
+  // A skill's command has no end that a hook is told of.
+  const isUnseen = context.event.hook_event_name === "PreSkillShellCommand" && session.replaces === "successes";
+  const caller = {
+    who,
+    replaces: isUnseen ? ("nothing" as const) : session.replaces,
+    answered: lazy(() => answeredIn(context)),
+  };
   const judgement = await judge(call, context, caller);
   const { verdict, findings, questions, allowedBy } = judgement;
   if (verdict !== "deny") findings.push(...(await uncoveredWork(context, judgement, caller)));

@@ -64,7 +64,7 @@ const storedMessage: Stored<Message> = v.object({
 });
 
 /** The share of a day's allowance that each kind must leave for more urgent ones. */
-const reserved = { waiting: 0.4, done: 0.4, "not-verified": 0.4, result: 0.2, held: 0 };
+const reserved = { waiting: 0.4, done: 0.4, "not-verified": 0.4, result: 0.2, held: 0, secret: 0 };
 
 async function hasRoomFor(db: Outbox, { id, channel }: Destination, { kind }: Message): Promise<boolean> {
   const allowance = reserved[kind] && (await definitionOf(channel).allowance?.(channel));

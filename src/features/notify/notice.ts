@@ -1,8 +1,8 @@
 import { redact } from "../../lib/secrets/redact.ts";
 import { oneLine, visible } from "../../lib/text/text.ts";
 
-/** The first three are about a session, `held` about a call that waits for approval, `result` about a run. */
-export const noticeKinds = ["waiting", "done", "not-verified", "held", "result"] as const;
+/** The first three are about a session, `held` about a call that waits for approval, `result` about a run, `secret` about one to rotate. */
+export const noticeKinds = ["waiting", "done", "not-verified", "held", "result", "secret"] as const;
 export type NoticeKind = (typeof noticeKinds)[number];
 
 /** A button. ntfy's sends a POST to the URL; on other channels it is a link, so a GET must show a page. */

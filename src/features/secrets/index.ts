@@ -1,29 +1,50 @@
 // Masking keeps secrets' values out of what the model reads.
 // filter.ts replaces each known value and format (lib/secrets/) in an output with a mask that names its source; finder.ts
 // leaves out what is made up for a test. write-back.ts keeps a mask from taking the real value's place in a file.
+// mentions.ts refuses a mentioned file that could not be masked, and records.ts masks the host's own copies of outputs.
 // What the guard stops before a call is in guard/exposure.ts and guard/secrets/.
 
 import type { Config } from "../../config/types.ts";
+import { logFailure } from "../../lib/log.ts";
 import { lazy } from "../../lib/memo.ts";
 import { stringsIn } from "../../lib/text/text.ts";
 import { callEnds } from "../../sdk/ended.ts";
-import { defineFeature } from "../../sdk/feature.ts";
+import { defineFeature, type FeatureContext, probeSession } from "../../sdk/feature.ts";
 import { findSecretFiles } from "../guard/api.ts";
 import { isFollowed, onlyLooks } from "../timeline/api.ts";
 import { wasShownMask } from "./shown.ts";
 
 const writeBack = lazy(() => import("./write-back.ts"));
 const filter = lazy(() => import("./filter.ts"));
+const mentions = lazy(() => import("./mentions.ts"));
+const records = lazy(() => import("./records.ts"));
 
 const isOn = (config: Config): boolean => config.masking?.enabled !== false;
 
+async function trapFailures(context: FeatureContext<"SessionStart" | "PreToolUse">): Promise<void> {
+  if (isOn(context.config) && context.session.id !== probeSession)
+    await context.trapFailures().catch(logFailure(context.dirs, "secrets"));
+}
+
+const maskRecords = async (context: FeatureContext<"Stop" | "SessionEnd">): Promise<void> =>
+  isOn(context.config) ? (await records()).maskRecords(context).catch(logFailure(context.dirs, "secrets")) : undefined;
+
+const events = ["SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "SessionEnd"] as const;
+
 export default defineFeature({
   name: "secrets",
-  needs: ({ config }) => (isOn(config) ? [{ event: "PreToolUse" }, ...callEnds(20_000)] : []),
+  needs: ({ config }) => (isOn(config) ? [...events.map((event) => ({ event })), ...callEnds(20_000)] : []),
   onFailure: "ask",
   on: {
+    SessionStart: trapFailures,
+    async UserPromptSubmit(context) {
+      const unmasked = isOn(context.config) && context.session.replaces !== "all";
+      return unmasked && context.event.prompt?.includes("@") ? (await mentions()).refuseMentions(context) : undefined;
+    },
+    SessionEnd: maskRecords,
     async PreToolUse(context) {
-      const { call } = context;
+      const { call, session } = context;
+      if (call.kind === "shell" && session.replaces === "successes") await trapFailures(context);
       if (call.kind === "read" || call.kind === "other") return undefined;
       const typed = (): boolean => stringsIn(call.input).some((text) => text.includes("[masked:"));
       return (wasShownMask(context) || typed()) && !onlyLooks(call)
@@ -37,10 +58,17 @@ export default defineFeature({
   },
   filter: async (context) => (isOn(context.config) ? (await filter()).maskOutput(context) : undefined),
   watch: {
+    Stop: maskRecords,
     // While the tool runs.
     PreToolUse: (context) => context.resident && isOn(context.config) && findSecretFiles(context),
   },
   stateFiles: [
+    {
+      path: "exit-traps",
+      holds: "What a failing command's shell runs, in a session without the mod",
+      keep: { days: 30 },
+      erase: "unless in use",
+    },
     { path: "masked", holds: "Which sessions were shown a mask", keep: { days: 30 }, erase: "unless in use" },
   ],
 });

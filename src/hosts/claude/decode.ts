@@ -10,7 +10,7 @@ import type { Host, Incoming } from "../host.ts";
 import { outputOf } from "../output.ts";
 import { isManagedRoute } from "../own-entry.ts";
 import { textOr } from "../translate.ts";
-import { wayBackOf } from "./ending.ts";
+import { failedShellOutput, shellFailedEvent, wayBackOf } from "./ending.ts";
 import { modRoute, notRunEvent, textEvent } from "./mod/protocol.ts";
 import { standsDown } from "./precedence.ts";
 
@@ -61,6 +61,7 @@ export function claudeCall({ tool_name: tool, tool_input, tool_use_id: id }: Too
 const modEvents = new Map([
   [notRunEvent, "PostToolUseFailure"],
   [textEvent, "PostToolUse"],
+  [shellFailedEvent, "PostToolUse"],
 ]);
 
 /**
@@ -118,7 +119,9 @@ export function decode(
     toCall: (tool) => claudeCall(tool, cwd, env),
     ...(given === textEvent
       ? { output: outputOf(payload.text, true) }
-      : wayBackOf(event, viaMod, given !== notRunEvent)),
+      : given === shellFailedEvent
+        ? failedShellOutput(env.TENTERHOOK_OUTPUT ?? "", id)
+        : wayBackOf(event, viaMod, given !== notRunEvent)),
     ...(repeated && { ended: undefined }),
     ...((name !== given || repeated) && { wayBackOnly: true }),
   };

@@ -5,6 +5,7 @@ import { type EndEvent, endingOf, exitCodeIn, isEnd } from "../ending.ts";
 import type { Incoming } from "../host.ts";
 import { outputOf } from "../output.ts";
 import { textOr } from "../translate.ts";
+import { uncheckedOutputs } from "./unchecked.ts";
 
 /** The files that a result names in the session's own folder for long outputs. */
 function savedOutputs({ transcript_path: transcript }: EndEvent, result: unknown): string[] {
@@ -15,11 +16,21 @@ function savedOutputs({ transcript_path: transcript }: EndEvent, result: unknown
   return [...new Set(names)].map((name) => folder + name);
 }
 
+/** Not an event of the host's: a shell is exiting with an error, and the host has yet to read its output. */
+export const shellFailedEvent = "ShellFailed";
+
+const isOutputFile = (file: string, session: string): boolean =>
+  file.endsWith(".output") && basename(dirname(file)) === "tasks" && basename(dirname(dirname(file))) === session;
+
+export const failedShellOutput = (file: string, session: string): Pick<Incoming, "output"> => ({
+  output: outputOf("", true, isOutputFile(normalize(file), session) ? [normalize(file)] : []),
+});
+
 /** The output files of the background jobs whose end a notice announces. */
 function jobOutputs(notice: string, session: string): string[] {
   return [...notice.matchAll(/<output-file>([^<\n]+\.output)<\/output-file>\s*<status>(?:completed|failed|killed)</g)]
     .map(([, file = ""]) => normalize(file))
-    .filter((file) => basename(dirname(file)) === "tasks" && basename(dirname(dirname(file))) === session);
+    .filter((file) => isOutputFile(file, session));
 }
 
 /** The host's words for an Escape, at a call's prompt or while it runs. A No with a word for the model has more. */
@@ -34,6 +45,9 @@ export function wayBackOf(event: HookEvent, viaMod: boolean, ran = true): Pick<I
     // The mod has the notice itself edited, where it enters the conversation.
     return { output: outputOf(viaMod ? "" : notice, viaMod, jobOutputs(notice, event.session_id)) };
   }
+  // It is too late to mask these, but not to say which secret was seen.
+  if (event.hook_event_name === "Stop")
+    return { output: outputOf(uncheckedOutputs(event.transcript_path, event.prompt_id), false) };
   if (!isEnd(event)) return {};
   if (event.hook_event_name === "PostToolUseFailure") {
     const exitCode = exitCodeIn(event, textOr(event.error, "").match(/^Exit code (\d+)/));

@@ -16,6 +16,9 @@ export const claude: Host = {
   sample,
   callsBeside: async (call, event) => (await import("./transcript.ts")).callsBeside(call, event),
   lastFailedCall: async (event) => (await import("./transcript.ts")).lastFailedCall(event),
+  editRecords: async (...args) => (await import("./records.ts")).editRecords(...args),
+  editJobFiles: async (...args) => (await import("./records.ts")).editJobFiles(...args),
+  trapFailures: async (...args) => (await import("./exit-trap.ts")).trapFailures(...args),
   entries,
   timeoutMs: ({ timeout = 600 }) => Number(timeout) * 1000,
 };

@@ -55,7 +55,9 @@ export const codex: Host = {
   events,
   canAsk: false,
   replaces: "all",
-  outputLimit: "That of a command which is still running cannot, and its own session files keep the original.",
+  outputLimit:
+    "That of a command which is still running, and an MCP tool's error, cannot: a secret there is reported at the end of the turn.",
+  editRecords: async (...args) => (await import("./records.ts")).editRecords(...args),
   sample,
 
   claims: (payload) => "turn_id" in payload && payload.hook_event_name !== "MessageDisplay",

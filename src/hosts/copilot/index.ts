@@ -1,6 +1,8 @@
+import { basename, join } from "node:path";
 import { findProject } from "../../config/project.ts";
 import { statOf } from "../../lib/fs/files.ts";
 import type { Host } from "../host.ts";
+import { userFolderOf } from "../paths.ts";
 import { entriesBy, fromFacts, incomingFrom, jsonOrNothing, portableAnswer, textOr } from "../translate.ts";
 import { eventOf, events, fieldsOf, isAttended, nativeInput, toCall, wayBackOf } from "./decode.ts";
 import facts from "./facts.ts";
@@ -10,7 +12,12 @@ export const copilot: Host = {
   events,
   canAsk: true,
   replaces: "all",
-  outputLimit: "Its own session files keep the original, and a tool's own error is not masked.",
+  outputLimit: "A tool's own error, such as an MCP tool's, cannot: a secret there is reported.",
+  async editRecords({ session_id }, env, edit) {
+    const { overwriteRecords } = await import("../overwrite.ts");
+    const file = join(userFolderOf(facts, env), "session-state", basename(session_id), "events.jsonl");
+    await overwriteRecords(file, (line) => /^\{"type":"(hook|tool)\./.test(line), edit);
+  },
   emptySettings: '{\n  "version": 1\n}\n',
 
   // The variable alone proves nothing: a Claude Code started from Copilot's shell inherits it.

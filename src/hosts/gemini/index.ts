@@ -34,7 +34,7 @@ export const gemini: Host = {
   // Its own "ask" hangs a headless run, and a hook is not told whether the run is one.
   canAsk: false,
   replaces: "all",
-  outputLimit: "A file mentioned with @ is not masked.",
+  outputLimit: "A file mentioned with @ cannot: the guard refuses the prompt if the file holds a credential.",
 
   claims: ({ hook_event_name: name }) => /^(Before|After)(Tool|Agent)$/.test(String(name)),
 

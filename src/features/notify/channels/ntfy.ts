@@ -12,6 +12,7 @@ const tags = {
   waiting: "hourglass",
   done: "white_check_mark",
   "not-verified": "x",
+  secret: "key",
   held: "raised_hand",
   result: "inbox_tray",
 };

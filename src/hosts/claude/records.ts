@@ -1,0 +1,38 @@
+// What Claude Code keeps of outputs outside its transcript: the files of jobs, and the logs of MCP servers.
+
+import { readdirSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import type { HookEvent } from "../../contract/events.ts";
+import { dirsOf, type Env } from "../../lib/dirs.ts";
+import { attempt } from "../../lib/errors.ts";
+import { statOf } from "../../lib/fs/files.ts";
+import { type Edit, overwrite, overwriteRecords } from "../overwrite.ts";
+
+const filesIn = (folder: string, name: RegExp): string[] =>
+  (attempt(() => readdirSync(folder)) ?? []).filter((each) => name.test(each)).map((each) => join(folder, each));
+
+/** The host names a project's folders alike wherever it keeps them. */
+const projectName = ({ transcript_path }: HookEvent): string => basename(dirname(transcript_path ?? ""));
+
+export async function editJobFiles(event: HookEvent, env: Env, edit: Edit): Promise<void> {
+  const own = process.getuid ? `claude-${process.getuid()}` : "claude";
+  for (const temp of new Set([env.CLAUDE_CODE_TMPDIR, env.TMPDIR, env.TEMP, "/tmp"])) {
+    const files = temp ? filesIn(join(temp, own, projectName(event), event.session_id, "tasks"), /\.output$/) : [];
+    for (const file of files) await overwrite(file, edit);
+  }
+}
+
+export async function editRecords(event: HookEvent, env: Env, edit: Edit): Promise<void> {
+  const { home } = dirsOf(env);
+  const caches = [
+    join(env.XDG_CACHE_HOME ?? join(home, ".cache"), "claude-cli-nodejs"),
+    join(home, "Library/Caches/claude-cli-nodejs"),
+    join(env.LOCALAPPDATA ?? join(home, "AppData/Local"), "claude-cli-nodejs/Cache"),
+  ];
+  const began = statOf(event.transcript_path)?.birthtimeMs ?? 0;
+  const logs = caches
+    .flatMap((cache) => filesIn(join(cache, projectName(event)), /^mcp-logs-/))
+    .flatMap((folder) => filesIn(folder, /\.jsonl$/))
+    .filter((file) => (statOf(file)?.mtimeMs ?? 0) >= began);
+  for (const log of logs) await overwriteRecords(log, (line) => line.includes(event.session_id), edit);
+}

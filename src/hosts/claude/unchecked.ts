@@ -1,0 +1,26 @@
+import { attempt } from "../../lib/errors.ts";
+import { lastLines, parseJsonLines } from "../../lib/fs/jsonl.ts";
+import { stringsIn } from "../../lib/text/text.ts";
+
+interface Row {
+  attachment?: { content?: unknown };
+  message?: { content?: unknown };
+}
+
+const word = /[\w+/.~-]{8,}/g;
+
+/**
+ * What the model read in this turn of mentioned files, skills and errors, which only the mod can edit. Words of the
+ * model's own calls are left out, since an error may quote a token that it made up.
+ */
+export function uncheckedOutputs(transcript: string, promptId?: string): string {
+  const all = attempt(() => lastLines(transcript)) ?? [];
+  const turn = all.slice(Math.max(0, promptId ? all.findIndex((line) => line.includes(promptId)) : 0));
+  const textOf = (kind: RegExp): string =>
+    parseJsonLines<Row>(turn.filter((line) => kind.test(line)).join("\n"))
+      .flatMap(({ attachment, message }) => stringsIn((attachment ?? message)?.content))
+      .join("\n");
+  const unchecked = textOf(/"attachment":\{"type":"file"|"isMeta":true|"is_error":true/);
+  const typed = new Set(unchecked && textOf(/"type":"tool_use"/).match(word));
+  return unchecked.replace(word, (each) => (typed.has(each) ? "" : each));
+}

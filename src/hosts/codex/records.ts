@@ -1,0 +1,52 @@
+// Codex records each output for its own display before any hook is asked: in the rollout, and in a database made from it.
+
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { sql } from "kysely";
+import type { HookEvent } from "../../contract/events.ts";
+import type { Env } from "../../lib/dirs.ts";
+import { attempt } from "../../lib/errors.ts";
+import { openSqlite } from "../../store/sqlite.ts";
+import { type Edit, editJson, overwriteRecords } from "../overwrite.ts";
+import { userFolderOf } from "../paths.ts";
+import facts from "./facts.ts";
+
+interface History {
+  thread_items: { rowid: number; thread_id: string; item_type: string; item_json: string };
+}
+
+async function editHistory(file: string, thread: string, edit: Edit): Promise<void> {
+  const db = await openSqlite<History>(file);
+  try {
+    await sql`pragma secure_delete = on`.execute(db);
+    const items = await db
+      .selectFrom("thread_items")
+      .select(["rowid", "item_json"])
+      .where("thread_id", "=", thread)
+      .where("item_type", "in", ["commandExecution", "mcpToolCall"])
+      .execute();
+    for (const { rowid, item_json: json } of items) {
+      const changed = await editJson(json, edit);
+      if (changed === json) continue;
+      await db
+        .updateTable("thread_items")
+        .set({ item_json: changed })
+        .where("rowid", "=", rowid)
+        .where("item_json", "=", json)
+        .execute();
+    }
+    // The log holds each page as it was.
+    await sql`pragma wal_checkpoint(truncate)`.execute(db);
+  } finally {
+    await db.destroy();
+  }
+}
+
+const isOutput = (line: string): boolean => /"item":\{"type":"(CommandExecution|McpToolCall)"/.test(line.slice(0, 500));
+
+export async function editRecords({ transcript_path, session_id }: HookEvent, env: Env, edit: Edit): Promise<void> {
+  await overwriteRecords(transcript_path, isOutput, edit);
+  const folder = env.CODEX_SQLITE_HOME ?? userFolderOf(facts, env);
+  for (const name of attempt(() => readdirSync(folder)) ?? [])
+    if (/^thread_history_\d+\.sqlite$/.test(name)) await editHistory(join(folder, name), session_id, edit);
+}
