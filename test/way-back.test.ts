@@ -1,13 +1,14 @@
 import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { createServer } from "node:https";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { packageDir } from "../src/lib/self.ts";
 import { bash, claude, tool } from "./support/claude.ts";
 import { drivers } from "./support/hosts.ts";
 import { filesHolding, hooksStarted, leaky } from "./support/leaks.ts";
 import { inTurn } from "./support/model.ts";
+import { githubToken } from "./support/secrets.ts";
 
 const mcp = {
   mcpServers: { lab: { command: process.execPath, args: [join(packageDir, "test/fixtures/mcp-server.mjs")] } },
@@ -51,6 +52,9 @@ const successes = (log) => [
   (body) => [tool("Read", { file_path: lastNamed(body, jobFile) })],
 ];
 
+/** A host's own files are masked once more just after it has ended. */
+const patiently = { timeout: 30_000, interval: 500 };
+
 const masked = /charging with \S*PAYMENTS_KEY/;
 const maskedResults = ({ toolResults }) => toolResults.filter(({ content }) => masked.test(JSON.stringify(content)));
 
@@ -65,6 +69,7 @@ describe("Claude Code", () => {
       ...successes(join(box.project, "app.log")),
       [bash("cat app.log; exit 3")],
       [tool("mcp__lab__read", { path: "app.log", fail: true })],
+      [bash("for i in $(seq 300); do grep -rqs 'failed after' ~/.cache/claude-cli-nodejs && break; sleep 0.1; done")],
       [tool("Skill", { skill: "logs" })],
       [
         tool("Monitor", {
@@ -77,8 +82,7 @@ describe("Claude Code", () => {
     ];
     const run = await session(box, turns, { env, prompt: "Look at @app.log" });
     expect([run.sent, run.stdout].map((text) => text.includes(secret))).toEqual([false, false]);
-    // The host logs an MCP server's error before any hook sees it.
-    expect((await filesHolding(box, secret)).filter((file) => !file.includes("/mcp-logs-"))).toEqual([]);
+    await expect.poll(() => filesHolding(box, secret), patiently).toEqual([]);
     expect(maskedResults(run)).toHaveLength(10);
     expect(JSON.stringify(run.requests[0].body)).toMatch(masked);
     for (const way of ["Skill: ", "<event>"]) expect(run.sent).toMatch(new RegExp(way + masked.source));
@@ -104,37 +108,74 @@ describe("Claude Code", () => {
     expect([sent.includes(secret), masked.test(sent)]).toEqual([false, true]);
   });
 
-  test("without the mod, no call that succeeds shows a secret, and doctor says what is left", async () => {
+  test("without the mod, no command and no call that succeeds shows a secret, and doctor says what is left", async () => {
     const { box, env, secret } = await leaky();
     rmSync(join(box.home, ".claude/skills"), { recursive: true });
-    const run = await session(box, successes(join(box.project, "app.log")), { env });
+    const failing = [[bash("set -eu; PATH=$PATH:/none; node show.js 3")]];
+    const run = await session(box, [...failing, ...successes(join(box.project, "app.log"))], { env });
+    expect(run.toolResults[0]).toMatchObject({
+      is_error: true,
+      content: "Exit code 3\nstarted\ncharging with [masked:PAYMENTS_KEY]",
+    });
     expect(run.sent).not.toContain(secret);
     expect(await filesHolding(box, secret)).toEqual([]);
-    expect(maskedResults(run)).toHaveLength(8);
+    expect(maskedResults(run)).toHaveLength(9);
     expect((await box.cli(["doctor"])).stdout).toContain("a failing call's output");
+  });
+
+  test("without the mod, a mention is refused, and the stop reports what a skill showed", async () => {
+    const { box, env, secret } = await leaky();
+    rmSync(join(box.home, ".claude/skills"), { recursive: true });
+    const refused = await claude(box, { env, prompt: "Look at @app.log." });
+    expect([refused.sent.includes(secret), refused.stdout.includes("app.log:2 holds a secret")]).toEqual([false, true]);
+    box.write(".claude/skills/logs/SKILL.md", "---\nname: logs\ndescription: Logs\n---\n!`node show.js`\n");
+    await claude(box, { env, turns: [[tool("Skill", { skill: "logs" })]], allow: "Bash,Skill" });
+    expect((await box.cli(["log"])).stdout).toContain("secrets.seen");
   });
 });
 
-test.each([
-  // These two write each output into their session's files before any hook is asked.
-  ["codex", /^(rollout-.*\.jsonl|thread_history.*)$/],
-  ["copilot", /^events\.jsonl$/],
-  ["gemini", /^$/],
-])("%s shows the model no secret: in a failure, a file or a long output", async (name, ownRecord) => {
-  const { box, env, secret } = await leaky("--host", name);
-  const { shell, read, run } = drivers[name];
-  const turns = [
-    [shell("cat app.log; exit 3")],
-    [read(join(box.project, "app.log"))],
-    [shell("cat app.log; seq 30000; cat app.log")],
-  ];
-  const { sent, requests } = await run(box, { turns, env });
-  expect(sent).not.toContain(secret);
-  expect(JSON.stringify(requests.at(-1).body).split(masked).length).toBeGreaterThan(3);
-  expect((await filesHolding(box, secret)).filter((file) => !ownRecord.test(basename(file)))).toEqual([]);
-});
+/** Gives a host the MCP server, and makes a call of its `read`. */
+const mcpReads = {
+  codex(box, input) {
+    const { command, args } = mcp.mcpServers.lab;
+    const server = `command = ${JSON.stringify(command)}\nargs = ${JSON.stringify(args)}\nstartup_timeout_sec = 90`;
+    box.write(
+      ".codex/config.toml",
+      `[mcp_servers.lab]\n${server}\nrequired = true\ndefault_tools_approval_mode = "approve"\n`,
+    );
+    return { type: "function_call", namespace: "mcp__lab", name: "read", arguments: JSON.stringify(input) };
+  },
+  copilot(box, input) {
+    const lab = { type: "local", tools: ["*"], ...mcp.mcpServers.lab };
+    box.write(join(box.home, ".copilot/mcp-config.json"), JSON.stringify({ mcpServers: { lab } }));
+    return tool("lab-read", input);
+  },
+  gemini(box, args) {
+    const file = join(box.home, ".gemini/settings.json");
+    box.write(file, JSON.stringify({ ...JSON.parse(box.read(file)), ...mcp }));
+    return { functionCall: { name: "mcp_lab_read", args } };
+  },
+};
 
-test("Codex shows the model a running command's output with no hook, so the stop names the secret to rotate", async () => {
+test.each(Object.keys(mcpReads))(
+  "%s shows and keeps no secret: of a failure, a file, a long output or an MCP tool",
+  async (name) => {
+    const { box, env, secret } = await leaky("--host", name);
+    const { shell, read, run } = drivers[name];
+    const turns = [
+      [shell("cat app.log; exit 3")],
+      [read(join(box.project, "app.log"))],
+      [shell("cat app.log; seq 30000; cat app.log")],
+      [mcpReads[name](box, { path: join(box.project, "app.log") })],
+    ];
+    const { sent, requests } = await run(box, { turns, env });
+    expect(sent).not.toContain(secret);
+    expect(JSON.stringify(requests.at(-1).body).split(masked).length).toBeGreaterThan(4);
+    await expect.poll(() => filesHolding(box, secret), patiently).toEqual([]);
+  },
+);
+
+test("Codex shows the model a running command's output and an MCP tool's error with no hook, so the stop names the secrets to rotate", async () => {
   const { box, env } = await leaky("--host", "codex");
   box.write("serve.sh", "cat app.log; exec sleep 60\n", 0o755);
   const start = {
@@ -142,6 +183,7 @@ test("Codex shows the model a running command's output with no hook, so the stop
     name: "exec_command",
     arguments: JSON.stringify({ cmd: "./serve.sh", yield_time_ms: 5000 }),
   };
-  await drivers.codex.run(box, { turns: [[start]], env });
-  expect((await box.cli(["log"])).stdout).toContain("secrets.seen");
+  const failure = mcpReads.codex(box, { path: box.write("error.log", githubToken()), fail: true });
+  await drivers.codex.run(box, { turns: [[start], [failure]], env });
+  expect((await box.cli(["log", "--json"])).stdout).toMatch(/Rotate PAYMENTS_KEY, github-token/);
 });

@@ -10,7 +10,8 @@ import { subscriptionsOf } from "./subscriptions.ts";
 
 const name = "outputs";
 
-const withoutMod = "a failing call's output and a file mentioned with @ reach the model unmasked";
+const withoutMod =
+  "a failing call's output is masked only if it is a command's, and a skill's output and a fetched page are not masked";
 
 async function modCheck({ env, dirs }: Workspace): Promise<Check> {
   const warning = (cause: string, fix: string): Check => ({

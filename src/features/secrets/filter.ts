@@ -2,13 +2,16 @@ import { basename } from "node:path";
 import { tellModel, tellUser } from "../../contract/answers.ts";
 import { logFailure } from "../../lib/log.ts";
 import { lazy } from "../../lib/memo.ts";
+import { within } from "../../lib/paths.ts";
 import { anyMask, hide, maskFor } from "../../lib/secrets/mask.ts";
 import { namesOutOf } from "../../lib/text/text.ts";
 import { summarise } from "../../sdk/call.ts";
 import type { AfterReply, FilterContext } from "../../sdk/ended.ts";
 import { notify } from "../notify/api.ts";
-import { finderFor } from "./finder.ts";
+import { isFollowed } from "../timeline/api.ts";
+import { filesOf, finderFor } from "./finder.ts";
 import { noteMaskShown, wasShownMask } from "./shown.ts";
+import { keepFile } from "./unfollowed.ts";
 
 const log = lazy(() => import("../log/table.ts"));
 
@@ -62,7 +65,11 @@ export async function maskOutput(context: FilterContext): Promise<AfterReply> {
     for (const { name } of found) names.add(name);
     return found.length ? hide(text, found, maskFor) : text;
   });
-  if (names.size) noteMaskShown(context);
+  if (names.size) {
+    noteMaskShown(context);
+    for (const file of filesOf(call).slice(0, 20))
+      if (!isFollowed(context) || !within(context.root, file)) keepFile(session, file);
+  }
   // Without the mod, a model has read the page before its summary comes here.
   const isLate = !output.replaceable || (call?.tool === "WebFetch" && session.replaces === "successes");
   if (names.size && isLate) return reportSeen(context, [...names]);

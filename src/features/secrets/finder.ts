@@ -11,7 +11,7 @@ const madeUp = lazy(() => import("./made-up.ts"));
 
 export type Finder = (text: string) => Promise<Secret[]>;
 
-const filesOf = (call?: Call): string[] =>
+export const filesOf = (call?: Call): string[] =>
   call?.kind === "shell"
     ? call.analysis.effects.flatMap((effect) => ("path" in effect ? effect.path : []))
     : call && "paths" in call
@@ -25,7 +25,12 @@ export async function finderFor(workspace: Workspace, call?: Call): Promise<Find
   const search = searchOf(await secretValues(workspace));
   return async (text) => {
     const found = secretsIn(text, search).filter(({ name }) => !config.masking?.ignore?.includes(name));
-    const textOf = ({ start, end }: Secret): string => text.slice(start, end);
+    // Git searches line by line, so a value that is wrapped goes by its longest line.
+    const textOf = ({ start, end }: Secret): string =>
+      text
+        .slice(start, end)
+        .split(/[\r\n]+/)
+        .reduce((longest, line) => (line.length > longest.length ? line : longest));
     const doubtful = found.filter((secret) => secret.doubtful).map(textOf);
     if (!doubtful.length) return found;
     const own = new Set([...new Set(doubtful)].slice(0, 100).filter((value) => typed().includes(value)));

@@ -11,7 +11,7 @@ import { stringsIn } from "../../lib/text/text.ts";
 import { callEnds } from "../../sdk/ended.ts";
 import { defineFeature, type FeatureContext, probeSession } from "../../sdk/feature.ts";
 import { findSecretFiles } from "../guard/api.ts";
-import { isFollowed, onlyLooks } from "../timeline/api.ts";
+import { onlyLooks } from "../timeline/api.ts";
 import { wasShownMask } from "./shown.ts";
 
 const writeBack = lazy(() => import("./write-back.ts"));
@@ -28,6 +28,8 @@ async function trapFailures(context: FeatureContext<"SessionStart" | "PreToolUse
 
 const maskRecords = async (context: FeatureContext<"Stop" | "SessionEnd">): Promise<void> =>
   isOn(context.config) ? (await records()).maskRecords(context).catch(logFailure(context.dirs, "secrets")) : undefined;
+
+const hostExitMs = 2000;
 
 const events = ["SessionStart", "UserPromptSubmit", "PreToolUse", "Stop", "SessionEnd"] as const;
 
@@ -53,12 +55,16 @@ export default defineFeature({
     },
   },
   async after(context) {
-    const mayHaveWritten = wasShownMask(context) && isFollowed(context) && !onlyLooks(context.call);
+    const mayHaveWritten = wasShownMask(context) && !onlyLooks(context.call);
     return mayHaveWritten ? (await writeBack()).undoWriteBack(context) : undefined;
   },
   filter: async (context) => (isOn(context.config) ? (await filter()).maskOutput(context) : undefined),
   watch: {
     Stop: maskRecords,
+    SessionEnd(context) {
+      // A host writes out what it has buffered as it exits.
+      if (context.resident && wasShownMask(context)) setTimeout(maskRecords, hostExitMs, context).unref();
+    },
     // While the tool runs.
     PreToolUse: (context) => context.resident && isOn(context.config) && findSecretFiles(context),
   },

@@ -2,11 +2,13 @@ import { generateKeyPairSync, randomBytes, randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { receiver } from "../../../test/support/receiver.ts";
 import { githubToken, randomValue } from "../../../test/support/secrets.ts";
 import { followed } from "../../../test/support/timeline.ts";
 import { answer } from "../../runtime/answer.ts";
 import { openTables } from "../../store/tables.ts";
 import { decisionTables } from "../log/table.ts";
+import { flush } from "../notify/api.ts";
 
 const printed = (stdout, more = {}) => ({
   hook_event_name: "PostToolUse",
@@ -34,6 +36,11 @@ describe.each([true, false])("with resident: %s", (resident) => {
       ["DATABASE_URL.password", ".env.production", (value) => `DATABASE_URL=postgres://app:${value}@localhost/app`],
       ["RPC_URL.password", ".dev.vars", (value) => `RPC_URL=https://node.example.com/v2/${value}`],
       ["license", "config/prod.json", (value) => JSON.stringify({ a: [{ license: value }] })],
+      ["MYSQL.password", ".env.my", (value) => `MYSQL=app:${value}@tcp(db:3306)/app`, "tr0ub4dor"],
+      ["SQL.password", ".env.net", (value) => `SQL="Server=db;User Id=sa;Password=${value};"`, "opensesame"],
+      ["AMQP.password", ".env.mq", (value) => `AMQP=amqp://app:${value}@mq/`, "a/b#c9?dEf"],
+      ["WIDE_KEY", ".env.win", (value) => Buffer.from(`\uFEFFWIDE_KEY=${value}\r\n`, "utf16le")],
+      ["LATE_TOKEN", inHome(".zshrc"), (value) => `alias l=ls\nexport LATE_TOKEN="${value}"\n`],
       ["config/master.key", "config/master.key", (value) => `${value}\n`],
       ["~/.aws/credentials", inHome(".aws/credentials"), (value) => `[default]\naws_secret_access_key = ${value}\n`],
       ["~/.netrc", inHome(".netrc"), (value) => `machine a login b password ${value}\n`],
@@ -107,6 +114,7 @@ test("secrets that nobody declared are masked by their format", async () => {
   const [value, token, key] = [randomValue(), githubToken(), privateKey()];
   const texts = [
     `origin\thttps://me:${token}@example.com/a.git`,
+    `origin\thttps://${value}@example.com/a.git`,
     `{"args":["--key=${token}"],"log":"sent\\n${token}"}`,
     `connect ECONNREFUSED postgres://app:${value}@db.internal:5432/app`,
     `["SHOP_API_TOKEN=${value}","PATH=/bin"]`,
@@ -132,13 +140,44 @@ test("secrets that nobody declared are masked by their format", async () => {
     ).toEqual([]);
     expect(masked.split("\n").length).toBe(text.split("\n").length);
   }
-  expect(await seen(agent, texts[2])).toContain("postgres://app:[masked:url-password]@db.internal:5432/app");
+  expect(await seen(agent, texts[3])).toContain("postgres://app:[masked:url-password]@db.internal:5432/app");
+});
+
+test("no piece of a value is left in a dump, or in what other programs make of it", async () => {
+  const { box, agent } = await followed();
+  const value = randomValue(24);
+  box.write(".env", `PAYMENTS_KEY=${value}\n`);
+  box.write("sample", `some other text, PAYMENTS_KEY=${value}\n`);
+  const hex = (text) => Buffer.from(text).toString("hex");
+  const swapped = Buffer.from(value).swap16().toString();
+  const pieces = [value, swapped].flatMap((text) => text.match(/.{4}/g)).flatMap((piece) => [piece, hex(piece)]);
+  const programs = ["od -c", "od -tx1", "od -x", "od -An -tx1", "busybox xxd", "busybox hexdump -C", "fold -w 7"];
+  for (const program of [...programs, "basenc --base16", "grep --color=always Z", "sed 's/./& /g'"]) {
+    const { stdout } = await box.exec(`${program} sample`);
+    const shown = await seen(agent, stdout);
+    expect(shown.includes("[masked:"), program).toBe(stdout !== "");
+    expect(
+      pieces.filter((piece) => shown.replace(/\s/g, "").includes(piece)),
+      program,
+    ).toEqual([]);
+  }
+});
+
+test("a mask that a script writes outside the worktree gives way too", async () => {
+  const { box, agent } = await followed({ resident: true });
+  const text = `port: 1\ntoken: ${githubToken()}\n`;
+  const file = box.write(join(box.home, "tool.yml"), text);
+  await agent.prompt();
+  const read = await agent.fire(printed(text, { tool_input: { command: `cat ${file}` } }));
+  box.write("../draft", read.hookSpecificOutput.updatedToolOutput.stdout.replace("1", "2"));
+  await agent.opaque(`cp ../draft ${file}`);
+  expect(box.read(file)).toBe(text.replace("1", "2"));
 });
 
 test("nothing else is touched, nor what a committed test makes up", async () => {
   const { box, agent } = await followed();
   const [madeUp, key, sha, id] = [githubToken(), privateKey(), randomBytes(20).toString("hex"), randomUUID()];
-  const fixture = `const token = "${madeUp}";\nconst password = "${randomValue()}";\n`;
+  const fixture = `const token = "${madeUp}";\nconst password = "${randomValue()}";\n${btoa(key).replace(/.{76}/g, "$&\n")}\n`;
   box.write("test/auth.test.js", fixture);
   box.write("test/server.key", key);
   box.git("add", ".");
@@ -158,12 +197,16 @@ test("nothing else is touched, nor what a committed test makes up", async () => 
 
 test("where an output cannot be replaced, the person is told what to rotate", async () => {
   const { box, agent } = await followed();
+  const hook = await receiver();
+  box.write(join(box.dirs.config, "config.yaml"), `notify:\n  - webhook: ${hook.url}\n`);
   box.env.DEPLOY_TOKEN = randomValue();
   const failure = printed("", { hook_event_name: "PostToolUseFailure", error: `Exit code 1\n${box.env.DEPLOY_TOKEN}` });
   expect((await agent.fire(failure)).systemMessage).toContain("Rotate DEPLOY_TOKEN.");
   expect((await agent.fire(failure)).systemMessage).toBeUndefined();
   const rows = await (await openTables(box.dirs, decisionTables)).selectFrom("decisions").selectAll().execute();
   expect(rows.map(({ verdict }) => verdict)).toEqual(["secret seen"]);
+  const sent = () => flush(box.dirs).then(() => JSON.stringify(hook.requests));
+  await expect.poll(sent, { timeout: 30_000 }).toContain("Rotate DEPLOY_TOKEN.");
 });
 
 test("a call that plainly writes a mask over its value is refused, by any tool", async () => {

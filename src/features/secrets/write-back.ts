@@ -12,9 +12,10 @@ import { positionAt, stringsIn } from "../../lib/text/text.ts";
 import { type Call, callKey } from "../../sdk/call.ts";
 import type { AfterContext, AfterReply } from "../../sdk/ended.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
-import { changesBy, contentOf, recordStep } from "../timeline/api.ts";
+import { changesBy, contentOf, isFollowed, recordStep } from "../timeline/api.ts";
 import { finderFor } from "./finder.ts";
 import { overwritten, restored } from "./restore.ts";
+import { takeChanged } from "./unfollowed.ts";
 
 const maxFileBytes = 16 * 2 ** 20;
 const maxPaths = 200;
@@ -51,6 +52,8 @@ function reachOf(call: Call, { cwd, dirs }: FeatureContext<"PreToolUse">): { pat
 }
 
 export async function refuseWriteBack(context: FeatureContext<"PreToolUse">): Promise<Answer<"deny"> | undefined> {
+  // What changed between calls is the person's work.
+  takeChanged(context.session);
   const { paths, text } = reachOf(context.call, context);
   const masks = new Set(text.match(anyMask));
   if (!masks.size) return undefined;
@@ -71,15 +74,26 @@ export async function refuseWriteBack(context: FeatureContext<"PreToolUse">): Pr
   return undefined;
 }
 
-export async function undoWriteBack(context: AfterContext): Promise<AfterReply> {
+/** The files that the call changed and that now hold a mask, each with what it held before. */
+async function changedToMasks(context: AfterContext): Promise<{ file: string; old: Buffer }[]> {
   const { call, session, dirs, root } = context;
-  const changes = await changesBy(context, { host: session.host, session: session.id }, { calls: [callKey(call)] });
-  const replies: Answer<"tellModel" | "tellUser">[] = [];
-  for (const { path, before: was, after: is } of changes) {
+  const hasMask = (file: string): boolean => bytesAt(file).includes("[masked:");
+  const changed = takeChanged(session).filter(({ file }) => hasMask(file));
+  const who = { host: session.host, session: session.id };
+  for (const { path, before, after } of isFollowed(context)
+    ? await changesBy(context, who, { calls: [callKey(call)] })
+    : []) {
     const file = joinPath(root, path);
-    const bytes = was?.kind === "file" && is?.kind === "file" ? bytesAt(file) : "";
-    const old = was && bytes.includes("[masked:") ? await contentOf(dirs, was) : undefined;
-    if (!old) continue;
+    const old = before?.kind === "file" && after?.kind === "file" && hasMask(file) && (await contentOf(dirs, before));
+    if (old) changed.push({ file, old });
+  }
+  return changed;
+}
+
+export async function undoWriteBack(context: AfterContext): Promise<AfterReply> {
+  const replies: Answer<"tellModel" | "tellUser">[] = [];
+  for (const { file, old } of await changedToMasks(context)) {
+    const [path, bytes] = [pathWithin(context.root, file) ?? file, bytesAt(file)];
     const [before, after] = [old.toString(), asText(bytes)];
     const secrets = await (await finderFor(context))(before);
     const [lost] = overwritten(before, secrets, after);
@@ -87,7 +101,8 @@ export async function undoWriteBack(context: AfterContext): Promise<AfterReply> 
     const isUtf8 = Buffer.from(after).toString("latin1") === bytes;
     const mended = isUtf8 ? restored(before, secrets, after) : undefined;
     const label = `Put back the secrets that were masked in ${path}`;
-    await recordStep(context, { label, paths: [file] }, async () => writeFileSync(file, mended ?? old));
+    const putBack = async (): Promise<void> => writeFileSync(file, mended ?? old);
+    await (isFollowed(context) ? recordStep(context, { label, paths: [file] }, putBack) : putBack());
     const what = `That call wrote the mask ${maskFor(lost)} over the real value in ${path}.`;
     if (mended !== undefined)
       replies.push(tellModel(`${what} Tenterhook put the value back, and kept the other changes.`));

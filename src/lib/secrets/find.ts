@@ -1,13 +1,12 @@
+import { secretsInDumps } from "./dumps.ts";
 import { type Certainty, secretsByFormat } from "./formats.ts";
 import { secretsByPlace } from "./places.ts";
 import type { Search, Secret } from "./search.ts";
 
 /** Every secret in a text, in order. Those that overlap are one, under a known value's name if there is one. */
 export function secretsIn(text: string, known: Search, certainty: Certainty = "sure"): Secret[] {
-  const found = known(text).concat(
-    secretsByFormat(text, certainty),
-    certainty === "possible" ? secretsByPlace(text) : [],
-  );
+  const search: Search = (each) => known(each).concat(secretsByFormat(each, certainty));
+  const found = search(text).concat(secretsInDumps(text, search), certainty === "possible" ? secretsByPlace(text) : []);
   const merged: Secret[] = [];
   for (const secret of found.sort((a, b) => a.start - b.start || b.end - a.end)) {
     const last = merged.at(-1);

@@ -153,6 +153,8 @@ function privateKeys(text: string, found: Secret[]): void {
 }
 
 const urlPassword = /:\/\/([^\s:/?#"'<>]{0,100}):([^\s/"'<>`]{1,300})@([\w.[\]%-]{1,200})/g;
+/** Git takes a token in the user's place. Sentry has a key there that is meant to be public. */
+const urlToken = /:\/\/([\w-]{20,200})(?::(?:x-oauth-basic)?)?@(?![\w.-]*(?:sentry|ingest))/g;
 const urlSecret =
   /(?:hooks\.slack\.com\/(?:services|workflows|triggers)\/[A-Z\d/]{10,60}\/|discord(?:app)?\.com\/api\/webhooks\/\d+\/|api\.telegram\.org\/bot\d+:)([\w-]{20,100})/g;
 const reservedHost = /^(localhost|127\.0\.0\.1|host(name)?|server|proxy)$|(^|\.)(example(\.\w+)?|test|invalid)$/;
@@ -170,6 +172,9 @@ function urls(text: string, found: Secret[], anyPassword: boolean): void {
       (!reservedHost.test(host) || (plain.length >= 12 && looksRandom(plain)));
     if (anyPassword ? !isBlank(password) : real)
       found.push(shaped("url-password", index + 4 + user.length, password.length));
+  });
+  forEachMatch(text, urlToken, ({ 1: token = "", index }) => {
+    if (looksRandom(token) && !isPlaceholder(token)) found.push(shaped("url-token", index + 3, token.length));
   });
   forEachMatch(text, urlSecret, ({ 0: { length }, 1: secret = "", index }) => {
     if (looksRandom(secret) && !isBlank(secret))

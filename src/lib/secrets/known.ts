@@ -13,8 +13,8 @@ import { joinPath, pathWithin, resolvePath, within } from "../paths.ts";
 import { residentCache } from "../resident.ts";
 import { isTestPath, mayBeSecret, secretKind } from "./paths.ts";
 import { type KnownValue, type Search, searchFor } from "./search.ts";
-import { secretsOfFile, secretsOfSetting } from "./settings.ts";
-import { appStores, homeStores, movedStores, settingsFolders } from "./stores.ts";
+import { secretsOfFile, secretsOfProfile, secretsOfSetting } from "./settings.ts";
+import { appStores, homeStores, movedStores, settingsFolders, shellProfiles } from "./stores.ts";
 
 export interface SecretSources {
   env: Env;
@@ -100,6 +100,7 @@ function treeOf(paths: readonly string[]): PathTree {
 }
 
 const appTree = treeOf(appStores);
+const profileTree = treeOf(shellProfiles);
 const homeTree = treeOf([
   ...homeStores,
   ...allFacts.flatMap(({ credentials }) => credentials),
@@ -147,14 +148,16 @@ function publicPartsOf(path: string, text: string): (line: string) => boolean {
   return (line) => openSsh.includes(line) || Boolean(der?.includes(Buffer.from(line, "base64").subarray(-32)));
 }
 
-type Role = "store" | "suspect" | "declared";
+type Role = "store" | "suspect" | "declared" | "profile";
 
 function readValues(path: string, role: Role, { home, root }: SecretSources): KnownValue[] {
   const stats = statOf(path);
   const kind = role === "suspect" ? secretKind(path) : role;
   // An env file can be a named pipe, which a read would wait on.
   if (!kind || !stats?.isFile() || stats.size > maxFileBytes) return [];
-  const text = attempt(() => readText(path)) ?? "";
+  // PowerShell writes UTF-16, whose ASCII reads as it should once the zeros and the byte order mark are gone.
+  const text = (attempt(() => readText(path)) ?? "").replace(/^\uFFFD+|\0/g, "");
+  if (role === "profile") return secretsOfProfile(text);
   const inHome = pathWithin(home, path);
   const shown = (role !== "store" && pathWithin(root, path)) || (inHome ? `~/${inHome}` : basename(path));
   const doubtful = role === "suspect" && isTestPath(shown);
@@ -181,6 +184,7 @@ export function knownValues(sources: SecretSources): KnownValue[] {
     ...[...around, ...(mainRoot === root ? [] : [mainRoot])].flatMap((folder) => listingOf(folder).suspects),
   ];
   const files: [Role, string[]][] = [
+    ["profile", existing(home, profileTree)],
     ["declared", far.declared],
     ["suspect", [...new Set([...near, ...far.suspects])]],
     ["store", storesOf(sources)],

@@ -73,6 +73,7 @@ function needlesOf(source: KnownValue): Needle[] {
     needle(value, minPart, { unbroken: !random && !/\s/.test(value) }),
     needle(value.replaceAll(" ", "+"), minPart),
     needle(bytes.toString("hex"), 2 * minPart),
+    needle(bytes.toString("hex").toUpperCase(), 2 * minPart),
     ...base64,
   ];
   return all.filter(

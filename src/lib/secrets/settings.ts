@@ -57,6 +57,22 @@ function fitsName({ name, value }: Setting, anyName: boolean): boolean {
   return value.split(/[-_.:,]/).some((part) => part.length >= 12 && looksRandom(part));
 }
 
+/** Where a URL, a DSN, a connection string or a list of options has its password. */
+const innerPassword = [
+  /^["']?(?:[\w+:.-]+:\/\/)[^\s:/@]*:(?!\d+\/)(\S+)@[\w[/]/dg,
+  /^["']?[\w.-]+:([^\s/]\S*)@(?:tcp\(|unix\(|[\w.-]*[:/])/dg,
+  /^["']?(?:jdbc:oracle:\w+:)?\w+\/([^\s/]+)@(?:\/\/)?[\w.-]+[:/]/dg,
+  /(?:pass(?:word|wd)?|pwd|secret|token|(?:api|access|account)[_-]?key)\\?["']?(?: ?= ?|": ?)\\?["'{]?([^\s;&,"'}\\]+)/dgi,
+];
+
+export const passwordsInside = (value: string): { value: string; start: number }[] =>
+  innerPassword.flatMap((pattern) =>
+    [...value.slice(0, 2000).matchAll(pattern)].map(({ 1: inner = "", indices }) => ({
+      value: inner,
+      start: indices?.[1]?.[0] ?? 0,
+    })),
+  );
+
 /** `anyName` also takes a random value under a name that says nothing, as in a file that is there to hold secrets. */
 export function secretsOfSetting({ name, value }: Setting, anyName: boolean): KnownValue[] {
   if (value.length < minValueLength || value.length > maxValueLength) return [];
@@ -69,6 +85,15 @@ export function secretsOfSetting({ name, value }: Setting, anyName: boolean): Kn
     name: part.name === "url-password" ? `${name}.password` : name,
     onlyWhole: part.name === "private-key",
   }));
+  for (const { value: inner } of passwordsInside(value))
+    if (
+      inner.length >= minValueLength &&
+      fitsName({ name: "password", value: inner }, false) &&
+      !isPlaceholder(inner) &&
+      !isPlace(inner) &&
+      !value.includes(`${inner}:${inner}@`)
+    )
+      parts.push({ name: `${name}.password`, value: inner, onlyWhole: false });
   // Some services take their key as a part of the URL.
   const inUrl =
     anyName && isPlace(value)
@@ -120,6 +145,10 @@ function secretsOfSettings(settings: readonly Setting[], anyName: boolean): Know
     .flatMap((setting) => secretsOfSetting(setting, anyName))
     .filter(({ value }) => !open.has(value) || looksRandom(value));
 }
+
+/** The agent's shell reads a profile, so it has variables that a host which was started earlier, or from a desktop, lacks. */
+export const secretsOfProfile = (text: string): KnownValue[] =>
+  secretsOfSettings(settingsIn((text.match(/^[ \t]*export [A-Z\d_]+=[^$`\r\n]+$/gm) ?? []).join("\n")), false);
 
 /** Stores that are no list of settings: netrc, pgpass, Maven's and NuGet's XML, and a token on a line of its own. */
 const otherShapes = [

@@ -9,6 +9,9 @@ export const homeStores =
   .sentryclirc .huggingface/token .cache/huggingface/token .pi/agent/auth.json .pi/agent/oauth.json .wrangler/config/default.toml
   .gemini/oauth_creds.json .nuget/NuGet/NuGet.Config`.split(/\s+/);
 
+/** From the home folder. They are no stores, so the guard lets them be read. */
+export const shellProfiles = ".profile .bash_profile .bashrc .zshenv .zprofile .zshrc".split(" ");
+
 /** The folders that hold programs' settings on Linux, macOS and Windows. Many tools use Linux's on all three. */
 export const settingsFolders = [
   ".config",

@@ -43,7 +43,7 @@ export const isBlank = (value: string): boolean => !value || reference.test(valu
 
 const madeUpMark = /example|placeholder|redacted|0{10}|1234567890|0123456789|abcdefghij|deadbeefdead/i;
 const madeUpWord = among(
-  `dummy fake sample mock test testing dev development local insecure unsafe invalid not unused here foo bar baz`,
+  `dummy fake sample mock your test testing dev development local insecure unsafe invalid not unused here foo bar baz`,
 );
 const commonWord = among(`
   (my|top|super|some|very|the|new|old|no)?(secret|pass(word|wd|phrase)?|pwd?|key|token|user(name)?|admin|root|value)+ a my top super some very

@@ -1,5 +1,6 @@
 // The text that a `git commit` would record, and that a `git push` would send.
 
+import { statOf } from "../../../lib/fs/files.ts";
 import { git } from "../../../lib/git/git.ts";
 import { findRepo } from "../../../lib/git/repo.ts";
 import { joinPath } from "../../../lib/paths.ts";
@@ -65,12 +66,18 @@ function hunksOf(patches: string): Outgoing[] {
 
 const operandsOf = (command: SimpleCommand): string[] => optionsOf(command).operands.slice(1);
 
+/** Undefined too for a folder that is not known, or that the line is yet to make. */
+function rootOf(command: SimpleCommand): string | undefined {
+  const folder = real(gitFolder(command));
+  return statOf(folder)?.isDirectory() ? findRepo(folder)?.root : undefined;
+}
+
 export async function committedBy(commit: SimpleCommand, { analysis, workspace }: SecretScene): Promise<Outgoing[]> {
-  const root = findRepo(real(gitFolder(commit)))?.root;
+  const root = rootOf(commit);
   if (!root) return [];
   const earlier = analysis.commands
     .slice(0, analysis.commands.indexOf(commit))
-    .filter((command) => command.program === "git" && findRepo(real(gitFolder(command)))?.root === root);
+    .filter((command) => command.program === "git" && rootOf(command) === root);
   const ask = (args: string[], by: SimpleCommand, pathspecs: string[] = []): Promise<string> =>
     // Git refuses a path outside the repository, and then the line's own command does too.
     git([...args, "--", ...pathspecs], { cwd: real(gitFolder(by)), env: workspace.env, accept: [128] });
@@ -131,7 +138,7 @@ function stillIn(text: string, file = ""): string {
 export async function pushedBy(push: SimpleCommand, { workspace }: SecretScene): Promise<Outgoing[]> {
   const cwd = real(gitFolder(push));
   const options = optionsOf(push);
-  if (!findRepo(cwd) || has(options, "-d --delete")) return [];
+  if (!rootOf(push) || has(options, "-d --delete")) return [];
   const named = operandsOf(push)
     .slice(1)
     .map((refspec) => (isKnown(refspec) ? (refspec.replace(/^\+/, "").split(":")[0] ?? "") : "HEAD"));

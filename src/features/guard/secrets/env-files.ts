@@ -3,14 +3,14 @@
 import { posix } from "node:path";
 import { git } from "../../../lib/git/git.ts";
 import { findRepo } from "../../../lib/git/repo.ts";
+import { lazy } from "../../../lib/memo.ts";
 import { pathWithin, resolvePath } from "../../../lib/paths.ts";
 import { secretsIn } from "../../../lib/secrets/find.ts";
 import { searchOf } from "../../../lib/secrets/known.ts";
 import { hide, maskFor } from "../../../lib/secrets/mask.ts";
 import { secretKind } from "../../../lib/secrets/paths.ts";
 import type { Secret } from "../../../lib/secrets/search.ts";
-import { secretsOfSetting, settingsIn } from "../../../lib/secrets/settings.ts";
-import { isBlank, isPlace, isPlaceholder, kindOfName } from "../../../lib/secrets/values.ts";
+import { isPlaceholder } from "../../../lib/secrets/values.ts";
 import { envLines } from "../../../lib/text/source-lines.ts";
 import type { Workspace } from "../../../sdk/feature.ts";
 import { exists } from "../../../shell/glob.ts";
@@ -20,6 +20,7 @@ import type { Effect, SimpleCommand } from "../../../shell/types.ts";
 import type { Hit } from "../hit.ts";
 import { valuesIn } from "../known.ts";
 import { real, shown, targetOf } from "../places.ts";
+import { placesOfSecrets } from "./env-secrets.ts";
 import { shownOfFile, showsAny } from "./filters.ts";
 import { commandsAfter, filesWrittenBy } from "./flow.ts";
 import { printsVariables } from "./prints.ts";
@@ -27,7 +28,7 @@ import { isMasked, type SecretScene, textAt } from "./scene.ts";
 
 interface EnvFile {
   text: string;
-  /** In order. More than masking hides: also a short password, and a line that is no setting. */
+  /** In order. */
   secrets: Secret[];
   values: string[];
 }
@@ -38,46 +39,15 @@ const askGit = (args: string[], path: string, root: string, { env }: Workspace):
 export const isIgnored = (path: string, root: string, workspace: Workspace): Promise<boolean> =>
   askGit(["check-ignore"], path, root, workspace);
 
-/** Under a name that says nothing, letters mixed with digits or signs may be a password. Words and numbers are not. */
-const mayBePassword = (value: string): boolean =>
-  value.split(/[\s,._/-]+/).some((part) => part.length >= 6 && /[a-z]/i.test(part) && /[\d!@#$%^&*+?]/.test(part));
-
 async function openEnvFile(path: string, workspace: Workspace): Promise<EnvFile | undefined> {
   const text = textAt(path, 2 ** 18);
   if (text === undefined) return undefined;
-  const settings = settingsIn(text);
-  const guarded = settings.filter(({ name, value }) => {
-    const kind = kindOfName(name);
-    return (
-      (kind === "password" ||
-        kind === "token" ||
-        (kind !== "public" && (/key$/i.test(name) || mayBePassword(value)))) &&
-      !isBlank(value) &&
-      !isPlace(value) &&
-      !/^(true|false|on|off|yes|no|[01])$/i.test(value)
-    );
-  });
-  // One word, such as `postgres`, may be the real password, unless the file is committed for all to read.
-  const oneWord = ({ value }: { value: string }): boolean => /^[a-z]+$/i.test(value);
-  const root = guarded.some(oneWord) && findRepo(posix.dirname(path))?.root;
-  const committed = root && (await askGit(["ls-tree", "HEAD"], path, root, workspace));
-  const hidden = settings.filter(
-    (setting) =>
-      (guarded.includes(setting) && (!isPlaceholder(setting.value) || (oneWord(setting) && !committed))) ||
-      secretsOfSetting(setting, true).some(({ name }) => name === setting.name),
+  const root = findRepo(posix.dirname(path))?.root;
+  const placed = await placesOfSecrets(
+    text,
+    lazy(async () => root !== undefined && askGit(["ls-tree", "HEAD"], path, root, workspace)),
   );
-  const strays = [...text.matchAll(/^[ \t]*[^\s#][^\r\n]*/gm)]
-    .map(({ 0: { length }, index }) => ({ name: "line", start: index, end: index + length }))
-    .filter((line) => !settings.some(({ start, end }) => start <= line.end && end >= line.start));
-  const passwords = [...text.matchAll(/:\/\/[^\s:/@]*:([^\s/]+)@/dg)]
-    .filter(({ 1: value = "" }) => !isPlaceholder(value))
-    .map(({ indices }) => ({ name: "url-password", start: indices?.[1]?.[0] ?? 0, end: indices?.[1]?.[1] ?? 0 }));
   const known = searchOf(valuesIn(workspace));
-  const placed = [
-    ...hidden.map(({ name, start, end }) => ({ name, start, end, known: true })),
-    ...strays,
-    ...passwords,
-  ];
   const secrets = secretsIn(text, () => [...placed, ...known(text)]);
   return { text, secrets, values: secrets.map(({ start, end }) => text.slice(start, end).replace(/^["']|["']$/g, "")) };
 }
@@ -89,8 +59,9 @@ export async function harmlessPartOf(path: string, workspace: Workspace): Promis
   const lines =
     file &&
     hide(file.text, file.secrets, maskFor)
-      .split(/\r?\n/)
-      .filter((line) => /^\s*[^\s#]/.test(line));
+      .split(/[\r\n]+/)
+      .map((line) => line.replace(/(^|\s)#.*|\s+\[masked:line\]$|(?<=\])[^\s:@;&"'].*/, "").trimEnd())
+      .filter((line) => line && line !== "[masked:line]");
   return lines?.length ? envLines(shown(path, workspace), lines) : undefined;
 }
 

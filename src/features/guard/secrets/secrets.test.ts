@@ -9,6 +9,7 @@ import { openWorkspace } from "../../../runtime/workspace.ts";
 import { openTables } from "../../../store/tables.ts";
 import { decisionTables } from "../../log/table.ts";
 import { judge } from "../judge.ts";
+import { harmlessParts } from "./index.ts";
 
 const [key, password, token] = [randomValue(), randomValue(14), githubToken()];
 const envFile = `# Shop\r\nPORT=3000\r\nexport PAYMENTS_KEY="${key}"\r\nDATABASE_URL=postgres://app:${password}@db.internal/app\r\nPIN_PASSWORD=a1b2\r\n`;
@@ -125,6 +126,40 @@ describe("an env file", () => {
     expect(await rules(box, ["Read", { file_path: box.write(".env", `${text}\n`) }])).toEqual(found);
   });
 
+  test("shows no weak or oddly written password, alone or in the answer to a refused read", async () => {
+    const box = sandbox();
+    const forms = [
+      ["DB_PASS=@", "1234", "admin123", "pass.word", "/sesame", "dev-Xk2!", "ab", "пароль"],
+      ["PIN=@", "482913"],
+      ["export DBPW='@'", "sesame"],
+      ['\uFEFFWALLET_SEED = "@"\r', "apple river stone"],
+      ['API_SECRET="first\n@"', "sesame"],
+      ["API_SECRET=first\\\n@", "sesame"],
+      ["DB_PASSWORD: @", "sesame"],
+      ["DB_PASSWORD= # was @", "hunter2"],
+      ["# old key: @", "hunter2"],
+      ["# The password is @", "sesame"],
+      ["#DB_PASSWORD=@", "sesame"],
+      ["DB=app:@\0tcp(db:3306)/app", "sesame"],
+      ["DB=Server=db;Uid=sa;Pwd=@;", "sesame"],
+      ['DB="host=db password=@ user=app"', "sesame"],
+      ["DB=jdbc:mysql://db/app?user=a&password=@", "sesame"],
+      ["DB=jdbc:oracle:thin:scott/@\0db:1521/app", "tiger"],
+      ["DB=redis://:@\0cache:6379", "tiger", "ti/ger", "admin123"],
+      ['OPTIONS={"password":"@"}', "sesame"],
+    ];
+    const workspace = await openWorkspace(box.project, box.env);
+    for (const [form, ...values] of forms)
+      for (const value of values) {
+        const line = form.replace("@", value).replace("\0", "@");
+        const file_path = box.write(".env", `${line}\nPORT=3000 # or ${value}\n`);
+        const [shown] = await harmlessParts([file_path], workspace);
+        expect([shown.includes(value), shown.endsWith("PORT=3000")], line).toEqual([false, true]);
+        box.write(".env", `${line}\n`);
+        expect(await rules(box, ["Read", { file_path }]), line).toEqual(["secrets.read"]);
+      }
+  });
+
   test("whose read is refused is given without its secrets, and the log holds none of it", async () => {
     const box = furnish(sandbox());
     const event = {
@@ -223,6 +258,7 @@ describe("a secret that is going out", () => {
     expect(await said(box, "cd src && git add . && git commit -m config")).toContain("src/my conf.js:2");
     expect(await said(box, "git add test && git commit -m tests")).toBe("");
     expect(await said(box, 'git commit -m "Use $SHOP_TOKEN"')).toContain("commit a secret: SHOP_TOKEN");
+    expect(await said(box, 'cd "$X" && git commit -m config; cd new && git push')).toBe("");
     box.git("add", ".");
     expect(await said(box, "git commit -m config")).toContain("src/my conf.js:2");
     expect(await said(box, "git reset src && git commit -m tests")).toBe("");

@@ -1,0 +1,35 @@
+// A dump by xxd, hexdump or od cuts a value into rows, with offsets and a second column between the pieces.
+
+import { forEachMatch } from "./formats.ts";
+import type { Search, Secret } from "./search.ts";
+
+const row = /\n(?=[\da-f]{6})([\da-f]{6,8}:? +)([^\r\n]+)/g;
+
+/** The bytes that a row shows, one character each. */
+function bytesOf(offset: string, data: string): string {
+  const hex = data.match(/^(?:[\da-f]{2}(?: {1,2}|$)){1,32}(?=$| *\|)|^(?:(?:[\da-f]{2}){1,4}(?: |$))+(?= |$)/)?.[0];
+  if (!hex) return data.replace(/\\[a-z0]|\b\d{3}\b/g, "\n").replaceAll(" ", "");
+  const bytes = Buffer.from(hex.replaceAll(" ", ""), "hex");
+  // Only xxd, which ends an offset with a colon, writes a group of two bytes in their order.
+  const isSwapped = !offset.includes(":") && /^\w{4}\b/.test(hex) && bytes.length % 2 === 0;
+  return (isSwapped ? bytes.swap16() : bytes).toString("latin1");
+}
+
+/** Each row of a dump that holds a part of a secret. */
+export function secretsInDumps(text: string, search: Search): Secret[] {
+  const rows: { start: number; end: number; from: number; to: number }[] = [];
+  let bytes = "";
+  forEachMatch(`\n${text}`, row, ({ 1: offset = "", 2: data = "", index }) => {
+    const [start, from] = [index + offset.length, bytes.length];
+    bytes += bytesOf(offset, data);
+    rows.push({ start, end: start + data.length, from, to: bytes.length });
+  });
+  const found: Secret[] = [];
+  let first = 0;
+  for (const secret of bytes ? search(bytes).sort((a, b) => a.start - b.start) : []) {
+    while ((rows[first]?.to ?? Number.POSITIVE_INFINITY) <= secret.start) first++;
+    for (let at = first, next = rows[at]; next && next.from < secret.end; next = rows[++at])
+      found.push({ ...secret, start: next.start, end: next.end });
+  }
+  return found;
+}
