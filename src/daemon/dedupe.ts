@@ -1,6 +1,7 @@
 // Some hosts fire an event once for each settings file that registers it. The same event by another entry is a
 // duplicate, which no feature sees again.
 
+import { answersOf } from "../contract/outcome.ts";
 import { isManagedRoute } from "../hosts/own-entry.ts";
 import { dirsOf } from "../lib/dirs.ts";
 import { shortHash } from "../lib/hash.ts";
@@ -58,6 +59,8 @@ export async function deduplicateByClaim(request: Request, answer: () => Promise
   const text = claim(file, entry) ? undefined : await claimedAnswer(file, entry);
   if (text !== undefined) return { text };
   const answered = await answer();
-  endClaim(file, entry, repeatOf(request, answered));
+  // A rewritten call can hold a file's content or a secret, which must not reach the disk.
+  const rewrites = answered.seen && answersOf(answered.seen.outcome, "rewrite").length > 0;
+  endClaim(file, entry, rewrites ? undefined : repeatOf(request, answered));
   return answered;
 }
