@@ -1,10 +1,13 @@
 import { basename } from "node:path";
-import { attempt } from "../lib/errors.ts";
+import { boundedRegex } from "../lib/text/regex.ts";
 import type { EventName, HookEvent } from "./events.ts";
 import { events } from "./table.ts";
 
 export type Matcher =
-  { kind: "all" } | { kind: "names"; names: string[] } | { kind: "regex"; regex: RegExp } | { kind: "invalid" };
+  | { kind: "all" }
+  | { kind: "names"; names: string[] }
+  | { kind: "regex"; fits(value: string): boolean }
+  | { kind: "invalid" };
 
 /** Tools' former names, which still match. */
 const formerNames = new Map([
@@ -22,8 +25,8 @@ export function parseMatcher(event: EventName, matcher: string | undefined): Mat
     const names = matcher.split(/[|,]/).map((name) => name.trim());
     return { kind: "names", names: names.filter(Boolean) };
   }
-  const regex = attempt(() => new RegExp(matcher));
-  return regex ? { kind: "regex", regex } : { kind: "invalid" };
+  const fits = boundedRegex(matcher);
+  return fits ? { kind: "regex", fits } : { kind: "invalid" };
 }
 
 /** Whether a matcher takes this value, such as a tool's name. */
@@ -33,7 +36,7 @@ export function matcherMatches(event: EventName, matcher: string | undefined, va
   if (parsed.kind === "all" || !value) return true;
   const values = events[event].matches === "tool_name" ? namesOfTool(value) : [value];
   if (parsed.kind === "names") return values.some((name) => parsed.names.includes(name));
-  return parsed.kind === "regex" && values.some((name) => parsed.regex.test(name));
+  return parsed.kind === "regex" && values.some(parsed.fits);
 }
 
 /** What an event's matchers are compared with. */

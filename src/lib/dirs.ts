@@ -16,9 +16,12 @@ export interface Dirs {
   state: string;
 }
 
+/** Windows programs, the hosts among them, pay no heed to HOME. */
+export const homeOf = (env: Env): string =>
+  slashed((isWindows && env.USERPROFILE) || env.HOME || env.USERPROFILE || homedir());
+
 export function dirsOf(env: Env): Dirs {
-  // Windows programs, the hosts among them, pay no heed to HOME.
-  const home = slashed((isWindows && env.USERPROFILE) || env.HOME || env.USERPROFILE || homedir());
+  const home = homeOf(env);
   const under = (base: string | undefined, fallback: string): string =>
     slashed(join(base && isAbsolutePath(base) ? base : fallback, "tenterhook"));
   const dirsIn = (config: string, data: string, state: string): Dirs => ({

@@ -1,4 +1,4 @@
-import { dirsOf, type Env } from "../lib/dirs.ts";
+import { type Env, homeOf } from "../lib/dirs.ts";
 import { withDeadline } from "./deadline.ts";
 import { execute } from "./execute.ts";
 import { LimitPassed, limits, type Progress, type Scope } from "./scope.ts";
@@ -17,10 +17,20 @@ interface StartingPoint {
 const longLine = 4000;
 
 function follow(line: string, { cwd, env, dialect }: StartingPoint, analysis: Analysis): void {
+  // A deadline may start the work again.
+  const { commands, effects, problems, written } = Object.assign(analysis, {
+    commands: [],
+    effects: [],
+    problems: [],
+    written: new Map<string, string>(),
+  });
   const progress: Progress = {
-    ...Object.assign(analysis, { commands: [], effects: [], problems: [], written: new Map<string, string>() }),
+    commands,
+    effects,
+    problems,
+    written,
     env,
-    home: dirsOf(env).home,
+    home: homeOf(env),
     steps: 0,
     chars: 0,
     made: new Set(),

@@ -33,6 +33,10 @@ const purges = anyOf(
   /\.flush(?:all|db|All|Db|DB)\b/,
 );
 
+/** In a one-liner that names a database: a call with no filter, on a table that is picked by its name. */
+const unfiltered =
+  /[([]\0\d+\0[)\]]\.(?:del|delete|remove|destroy|truncate|drop|clear)\((?:\{\s*\})?\)(?!\s*\.(?:where|filter))/g;
+
 /** The libraries of hosted services. Which of their calls destroy something is for the guard to read from the names. */
 const usesSdk =
   /\b(boto3|aws-sdk|Aws::|google\.cloud|@google-cloud|googleapi\w*|azure|firebase.admin|kubernetes|elasticsearch|opensearch\w*|huggingface_hub|qdrant\w*|pinecone|weaviate|pymilvus|stripe|octokit|[gG]ithub|gitlab|supabase|minio|kafka\w*|pika|docker|cloudflare|digitalocean|hcloud|auth0|twilio|algoliasearch|meilisearch|wandb|mlflow|hvac|openai|chromadb|slack_sdk|jira|atlassian|notion\w*|dropbox|heroku3|linode\w*|openstack|libvirt|proxmoxer|ldap3|influxdb\w*|typesense|clerk|okta|cloudinary|shopify|simple_salesforce|pyairtable|databricks|vercel|netlify|pymongo|etcd3|consul)\b/;
@@ -81,11 +85,19 @@ const usesMock = /\b(TestClient|test_client|ASGITransport|moto|fakeredis|mongomo
 
 type Evaluate = (expression: string) => string[];
 
-export function serviceOperations(code: string, strings: readonly string[], evaluate: Evaluate): Operation[] {
+export function serviceOperations(
+  code: string,
+  strings: readonly string[],
+  evaluate: Evaluate,
+  onDisk = false,
+): Operation[] {
   if (usesMock.test(code)) return [];
   const spelled = (text: string): string => text.replace(/\0(\d+)\0/g, (_, n) => `"${strings[n]}"`);
   const callsSdk =
     usesSdk.test(code) ||
+    // A one-liner that is given the address of a service works on that service, whatever its library.
+    (!onDisk &&
+      strings.some((text) => /^(https|grpcs?|amqps?|ldaps?):\/\/(?!localhost|127\.)[^/\s]+\/?$/.test(text))) ||
     strings.some((text) => /^@?[\w/-]+$/.test(text) && usesSdk.test(text) && /require|import/.test(code));
   const each = (pattern: RegExp): RegExpExecArray[] => [...code.matchAll(pattern)].slice(0, 200);
   return [
@@ -97,15 +109,18 @@ export function serviceOperations(code: string, strings: readonly string[], eval
     ...each(/\bcall_command\(\0(\d+)\0/g).map(
       ({ 1: n }): Operation => ({ does: "run", args: [["django-admin", strings[Number(n)] ?? ""]] }),
     ),
-    ...each(purges).map(({ 0: call, index }): Operation => {
-      const owner = code.slice(Math.max(0, index - 60), index).match(/[\w$]+(?:\.[\w$]+)*$/)?.[0] ?? "";
-      return { does: "purge", args: [[spelled(owner + call).replace(/\($/, "()")]], at: index };
-    }),
+    ...[...each(purges), ...(!onDisk && strings.some((text) => databaseUrl.test(text)) ? each(unfiltered) : [])].map(
+      ({ 0: call, index }): Operation => {
+        const owner = code.slice(Math.max(0, index - 60), index).match(/[\w$]+(?:\.[\w$]+)*$/)?.[0] ?? "";
+        return { does: "purge", args: [[spelled(owner + call).replace(/\($/, "()")]], at: index };
+      },
+    ),
     ...requestsIn(code, strings, evaluate),
   ];
 }
 
-const databaseUrl = /^(postgres(ql)?|mysql|mariadb|mssql|mongodb|rediss?|libsql|sqlite)(\+\w+)?:\/\//;
+const databaseUrl =
+  /^(postgres(ql)?|mysql|mariadb|mssql|mongodb|rediss?|libsql|sqlite|neo4j|bolt|clickhouse|cockroachdb|oracle|sqlserver)(\+\w+)?:\/\//;
 const opensFile = /\b(?:(?:aio)?sqlite3?\.connect|duckdb\.connect|Database(?:Sync)?(?:\.new)?|SqliteDatabase)\(/;
 
 /** The database that the code itself names: a URL, or a file as `file:PATH`. */

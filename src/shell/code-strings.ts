@@ -40,7 +40,8 @@ const otherLexemes = new RegExp(
 
 const home = /Path\.home\(\)|(?:require\(\0\d+\0\)\.|os\.)?homedir\(\)|Dir\.home/g;
 const here = /os\.getcwd\(\)|Path\.cwd\(\)|process\.cwd\(\)|Dir\.pwd/g;
-const variable = /(?:os\.environ|ENV|getenv|environ\.get)[[(]\0(\d+)\0[\])]|process\.env\.(\w+)|\$ENV\{(\w+)\}/g;
+const variable =
+  /(?:os\.environ|ENV|[gG]etenv|environ\.get|Deno\.env\.get|ENV\.fetch|System\.get_env)[[(]\0(\d+)\0[\])]|(?:process|Bun)\.env\.(\w+)|\$ENV\{(\w+)\}/g;
 
 function slotsFor(opening: string, language: Language): RegExp {
   if (language === "python") return /^\w*f/i.test(opening) ? /\{([^{}]*)\}/g : /$^/g;

@@ -129,6 +129,15 @@ export function operationsIn(source: string, language: Language, given: ProgramI
       found.push(...nested(evaluate(argumentsAt(code, after, true)[0] ?? "")[0] ?? ""));
       continue;
     }
+    // Paramiko's and node-ssh's, and Fabric's on a connection.
+    if (
+      /^exec_?[cC]ommand$/.test(name) ||
+      (/^(run|sudo)$/.test(name) && code[index + whole.length - name.length - 2] === "." && /\bfabric\b/.test(code))
+    ) {
+      const [line = ""] = evaluate(argumentsAt(code, after, true)[0] ?? "");
+      found.push({ does: "run", args: [["ssh", "a server", line]] });
+      continue;
+    }
     const statements = takesSql.test(name) ? evaluate(argumentsAt(code, after, opening.endsWith("("))[0] ?? "") : [];
     if (startsAsSql.test(statements[0] ?? "")) {
       found.push({ does: "query", args: [statements], at: index });
@@ -158,7 +167,7 @@ export function operationsIn(source: string, language: Language, given: ProgramI
         .map((arg) => arg.match(/^\{.*?\b(?:cmd|args): ?(\[.*\])/s)?.[1] ?? arg)
         .filter((arg, at) => !at || !/^\{|^(?!mode)\w+\s*[=:]/.test(arg)),
     ].map(evaluate);
-    const recursive = /recursive\s*:\s*(true|!0|1)/.test(written.join());
+    const recursive = /recursive\s*[:=]\s*(true|!0|1|T\b)/i.test(written.join());
     if (name.startsWith("rmdir") && !recursive) continue;
     // These take the program's file and then its name, and `spawn` a mode before both.
     const skipped = /^exec[lv]/.test(name) ? 1 : /^spawn[lv]/.test(name) ? 2 : 0;
@@ -170,7 +179,7 @@ export function operationsIn(source: string, language: Language, given: ProgramI
     });
   }
   if (language === "awk") return [...found, ...printed, ...awkOperations(code, evaluate)];
-  const all = [...found, ...serviceOperations(code, strings, evaluate)].filter(
+  const all = [...found, ...serviceOperations(code, strings, evaluate, given.onDisk)].filter(
     ({ at }) => at === undefined || !given.onDisk || mayRun(code, strings, given.argv, at),
   );
   const database = all.some(({ does }) => does === "query" || does === "purge") && databaseIn(code, strings, evaluate);

@@ -6,18 +6,20 @@ import { expandGlob, isGlob } from "./glob.ts";
 import { type Invocation, outputOf, type Program } from "./invocation.ts";
 import { byProgram } from "./options.ts";
 import { builtins } from "./programs/builtins.ts";
-import { elsewhere } from "./programs/elsewhere.ts";
+import { elsewhere, followLikelyCommand } from "./programs/elsewhere.ts";
 import { linesInOptions } from "./programs/escapes.ts";
 import { files } from "./programs/files.ts";
 import { finders } from "./programs/find.ts";
 import { frameworks } from "./programs/frameworks.ts";
 import { git } from "./programs/git.ts";
 import { interpreters } from "./programs/interpreters.ts";
+import { just } from "./programs/just.ts";
 import { make } from "./programs/make.ts";
 import { packages } from "./programs/packages.ts";
 import { windows } from "./programs/powershell.ts";
 import { noteSecretArguments, readers } from "./programs/readers.ts";
 import { runByPath, shells } from "./programs/shells.ts";
+import { task } from "./programs/task.ts";
 import { cacheFolder, text } from "./programs/text.ts";
 import { transfers } from "./programs/transfers.ts";
 import { wrappers } from "./programs/wrappers.ts";
@@ -49,6 +51,8 @@ const programs = lazy(() =>
     ...windows,
     ...make,
     git,
+    just,
+    "task go-task": task,
     hub: (it) => it.run(["git", ...it.args]),
     "git-reset git-clean git-checkout git-push": (it) => it.run(["git", it.command.program.slice(4), ...it.args]),
   }),
@@ -176,7 +180,10 @@ export function execute(words: readonly string[], scope: Scope, interpreter: Int
   if (name.includes("/") && (!known || !isAbsolutePath(name))) output = runByPath(it, name) ?? output;
   // A variable that is not known may be empty, or a wrapper, as `$SUDO` is.
   else if (!known && startsUnknown(name) && argv[1]) output = it.run([...likelyProgram(command.args), ...command.args]);
-  if (!known && output === undefined) noteSecretArguments(it);
+  if (!known && output === undefined) {
+    noteSecretArguments(it);
+    followLikelyCommand(it);
+  }
   for (const line of linesInOptions(command)) it.shell(line);
   return output ?? cacheFolder(it) ?? `${outputOf(it)}\n`;
 }

@@ -78,3 +78,17 @@ test("the host's internal agents run no command", async () => {
     await box.hook({ hook_event_name: "SubagentStop", agent_id: "a", agent_type });
   expect(box.read("ran")).toBe("\n");
 });
+
+test("a match that would backtrack for ever is answered, with the daemon and without", async () => {
+  const box = sandbox();
+  await box.trust(`commands:
+  - { on: PreToolUse, match: "^mcp__(a+)+b$", run: touch never }
+  - { on: PreToolUse, match: "^(?!Read$)", run: echo ran >> log }
+`);
+  await box.init();
+  box.write("log", "");
+  const event = { hook_event_name: "PreToolUse", tool_name: `mcp__${"a".repeat(60)}`, tool_input: {} };
+  await box.hook(event);
+  await box.relay(event);
+  expect([box.read("log"), box.git("status", "--short", "never")]).toEqual(["ran\nran\n", ""]);
+});

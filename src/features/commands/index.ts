@@ -2,7 +2,6 @@
 // finds their arguments: the files that the event names, or that the turn changed. `commands.ts` runs them, and turns
 // their output or failure into the answer that the config asks for.
 
-import { createRequire } from "node:module";
 import type { Answer } from "../../contract/answers.ts";
 import type { EventName } from "../../contract/events.ts";
 import { matchedValue, matcherMatches, parseMatcher } from "../../contract/matcher.ts";
@@ -14,13 +13,6 @@ import type { Command } from "./config.ts";
 import { defaultTimeoutMs, filesOn } from "./events.ts";
 
 const work = lazy(() => import("./commands.ts"));
-
-/** `match` is a regular expression, as in the host. With this flag V8 reruns a slow one in its linear-time engine. */
-const boundBacktracking = lazy(() =>
-  createRequire(import.meta.url)("node:v8").setFlagsFromString(
-    "--enable-experimental-regexp-engine-on-excessive-backtracks",
-  ),
-);
 
 /** Time to read the worktree. */
 const readingMs = 20_000;
@@ -54,7 +46,6 @@ function handle(context: FeatureContext<EventName>): Promise<Answer[]> | undefin
   // The host's internal agents, such as the one that compacts, have an empty type.
   if (!config.commands || session.agent?.type === "") return undefined;
   const name = event.hook_event_name;
-  boundBacktracking();
   const due = config.commands.filter(
     (command) => command.on === name && matcherMatches(name, matcherOf(command), matchedValue(event)),
   );

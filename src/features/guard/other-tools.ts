@@ -48,12 +48,19 @@ function subcommandDestroys(command: SimpleCommand): boolean {
   const next = options.operands[options.operands.findIndex((word) => wordsIn(word).includes(verb)) + 1] ?? "";
   const words = [...action.words, ...(/^[a-z-]+$/.test(next) ? wordsIn(next).slice(0, 1) : [])];
   if (namesLightThing(words) || (verb === "reset" && words.includes("password"))) return false;
-  const isMeant = has(options, confirming) || namesProduction(command) || words.includes("all");
-  const isHeavy = words.some(isHeavyNoun);
+  const isMeant =
+    has(options, confirming) ||
+    namesProduction(command) ||
+    words.includes("all") ||
+    command.args.some((arg) => /^(force|confirm)=(true|yes)$/.test(arg));
+  const isHeavy = [...words, ...[...options.flags.keys()].map((flag) => flag.slice(2))].some(isHeavyNoun);
+  if (verb === "restore") return has(options, "--force --overwrite") || namesProduction(command);
   // A bare `tool delete 3` is how a list of to-dos or bookmarks is kept.
   if (isStrongVerb(verb))
     return isHeavy || isMeant || (!/^(drop|truncate)$/.test(verb) && (verb !== "delete" || action.words.length > 1));
-  if (isWeakVerb(verb)) return words.some(isStoreNoun) || (isHeavy && isMeant) || namesProduction(command);
+  const isConfirmed = action.words.length > 1 && has(options, "--yes --confirm");
+  if (isWeakVerb(verb))
+    return words.some(isStoreNoun) || (isHeavy && isMeant) || isConfirmed || namesProduction(command);
   return isWithdrawingVerb(verb) && isHeavy && isMeant;
 }
 
@@ -75,7 +82,11 @@ function taskDestroys(command: SimpleCommand): boolean {
   );
 }
 
-const startsAsLoss = /^(--?[\w-]+=)?\s*(drop (table|database|schema|keyspace)|truncate table|delete from) /i;
+const startsAsLoss = /^\s*(drop (table|database|schema|keyspace)|truncate table|delete from) /i;
+
+/** The same in the shell of a database that has no SQL, such as HBase, ArangoDB, RethinkDB or Gremlin. */
+const dropsInShell =
+  /^\s*(disable '\S+';?\s*)?(truncate|drop|deleteall) '\S+'|^(db|r|g)\.([^\n]{0,80}\.)?_?(drop\w*|\w+Drop|truncate)\(/;
 
 /** Whether a program that nothing is known of is told to destroy something that holds data. */
 export function unknownToolDestroys(command: SimpleCommand, { analysis }: Scene): boolean {
@@ -84,12 +95,14 @@ export function unknownToolDestroys(command: SimpleCommand, { analysis }: Scene)
   if (taskRunners.has(program) || /^(python[\d.]*|node|tsx|ruby|php|bash|sh)$/.test(program))
     return taskDestroys(command);
   if (isKnownProgram(program) && !partlyKnown.has(program)) return false;
-  const statements = args.flatMap((arg) => (startsAsLoss.test(arg) ? arg.replace(/^--?[\w-]+=/, "") : []));
+  const texts = [...args, command.stdin ?? ""].map((text) => text.slice(0, 2000).replace(/^--?[\w-]+=/, ""));
+  const statements = texts.filter((text) => startsAsLoss.test(text));
   const destroys =
     subcommandDestroys(command) ||
     flagDestroys(command) ||
     nameDestroys(program) ||
     (/^(grpc|buf|evans|xmlrpc|salt)/.test(program) && args.some(nameDestroys)) ||
+    texts.some((text) => dropsInShell.test(text)) ||
     lossesIn(statements, () => namesProduction(command)).length > 0;
   if (!destroys)
     return (

@@ -25,7 +25,7 @@ export const platforms: string = [
   "gh glab tea circleci buildkite bk argo argocd tkn temporal prefect airflow nomad consul boundary rancher rosa vcluster",
   "vault bao doppler infisical op bw bws chamber akeyless hf huggingface-cli wandb kaggle mlflow skopeo crane oras regctl",
   "lxc incus multipass qm pct pvesm govc ceph rbd rados radosgw-admin gluster b2 mc kopia",
-  "jf jfrog cloudsmith anaconda hub-tool harbor gam m365 sf sfdx tailscale ngrok porter qovery gigalixir clever acli",
+  "jf jfrog cloudsmith anaconda hub-tool harbor gam m365 sf sfdx tailscale ngrok porter qovery gigalixir clever acli balena",
   "pulsar-admin kaf kafkactl kcctl nats tiup ticloud cockroachcloud pinecone grafanactl newrelic ldcli kcadm.sh tctl",
 ]
   .join(" ")
@@ -39,6 +39,11 @@ const otherVerbs =
   start stop restart set put update edit upload send publish link login use switch rename copy cp mv sync build test
   generate install enable comment checkout clone import push bulk restore scale listen call emulators apply merge close
   reopen review`);
+
+/** Before a verb that deletes, as in `logs delete`, these name what is deleted. */
+const alsoNouns = setOf(
+  "logs log history bulk sync build run deploy export import link trigger plan query view preview check",
+);
 
 /** What a command line keeps on this machine for itself. */
 const ownSettings = setOf(`plugin plugins extension extensions alias completion autocomplete component components cache
@@ -60,7 +65,11 @@ export function actionOf(command: SimpleCommand): Action | undefined {
   for (const [at, operand] of operands.slice(0, 7).entries()) {
     // AWS has one word for the service and one for the action.
     if (command.program === "aws" && words.length > 1 && at > 1 && !doubtful.has(0)) break;
-    if (!/^[a-z][\w:-]*$/i.test(operand)) continue;
+    const isDotted = !at && /^[a-z.]+\.(destroy|delete|remove|rm)$/.test(operand);
+    if (!/^[a-z][\w:-]*$/.test(operand) && !isDotted && !(words.length >= at && /^[A-Z][\w-]*$/.test(operand)))
+      continue;
+    if (/^[a-z]{1,8}(?<!un|soft)(purge|delete|destroy|wipe)$/.test(operand) && !at)
+      return { verb: "purge", words: [operand] };
     const parts = wordsIn(operand);
     if (doubtful.has(at) && parts.length > 1 && !operand.includes(":") && command.program !== "aws") continue;
     const isGroup = startsWithGroup.has(command.program) && words.every((word) => /^(alpha|beta)$/.test(word));
@@ -71,11 +80,12 @@ export function actionOf(command: SimpleCommand): Action | undefined {
     // In `query-pack` or `deploy-key` the word is no verb. In AWS's `get-function` it always is.
     const leads =
       action.length === 1 || command.program === "aws" || /^(list|get|describe|show|add|create)$/.test(first);
+    if (alsoNouns.has(first) && [isStrongVerb, isWeakVerb].some((isVerb) => isVerb(operands[at + 1] ?? ""))) continue;
     const verb =
       leads && (isReadingVerb(first) || otherVerbs.has(first))
         ? first
         : (action.slice(0, 2).find((word) => isStrongVerb(word) || isWeakVerb(word)) ??
-          (isStrongVerb(last) ? last : leads && isWithdrawingVerb(first) && first));
+          (isStrongVerb(last) ? last : action.slice(0, 2).find(isWithdrawingVerb)));
     if (verb) return { verb, words };
   }
   return undefined;
@@ -88,6 +98,8 @@ export function isOwnSetting(command: SimpleCommand, { words: [first = "", secon
   if (first === "auth" && /^(vault|bao|firebase)$/.test(program)) return false;
   if (program === "az" && first === "account" && second === "clear") return true;
   if (first === "topic") return program === "gcloud";
+  if (first === "experiments") return program === "firebase";
+  if (`${program} ${first}`.match(/^(circleci context|vercel alias)$/)) return false;
   return (
     ownSettings.has(first) || (program === "mc" && first === "alias") || (first === "delete" && second === "cache")
   );
@@ -113,6 +125,13 @@ export function flagDestroys(command: SimpleCommand): boolean {
   });
 }
 
+/** Whether a platform's command has an option that makes what it creates or changes public. */
+export const platformExposes = (command: SimpleCommand): boolean =>
+  /^(create|update|edit|set|upload|push|)$/.test(actionOf(command)?.verb ?? "") &&
+  / --((make-)?public( |=true|$)|visibility[ =]public|private[ =]false|no-private\b)/i.test(
+    ` ${command.args.join(" ")}`,
+  );
+
 /** Whether a platform's command takes a resource out of use, or lifts what protects it from deletion. */
 export function platformWithdraws(command: SimpleCommand): boolean {
   const action = actionOf(command);
@@ -133,15 +152,18 @@ export function platformDeletes(command: SimpleCommand): string | boolean {
   if (action && isOwnSetting(command, action)) return false;
   if (!action || !(isStrongVerb(action.verb) || isWeakVerb(action.verb))) return flagDestroys(command);
   const nouns = action.words.filter((word) => word !== action.verb);
-  if (/^(labels?|tags?|cache)$/.test(nouns.at(-1) ?? "") && !/^(acr|artifacts|container)$/.test(nouns[0] ?? ""))
+  if (
+    /^(labels?|tags?|cache)$/.test(nouns.at(-1) ?? "") &&
+    !/^(acr|artifacts|container|registry)$/.test(nouns[0] ?? "")
+  )
     return false;
   return isSetting(nouns.at(-1) ?? "") ? "stored secrets or settings, which cannot be read back" : true;
 }
 
 /** Whether a platform's command replaces stored settings wholesale or by force, or restores over live data. */
 export function platformOverwrites(command: SimpleCommand): string | undefined {
-  const action = actionOf(command);
-  if (!action || isOwnSetting(command, action)) return undefined;
+  const action = actionOf(command) ?? { verb: "", words: [] };
+  if (isOwnSetting(command, action)) return undefined;
   const { verb, words } = action;
   const options = optionsOf(command);
   const settings = "stored secrets or settings";
@@ -161,5 +183,8 @@ export function platformOverwrites(command: SimpleCommand): string | undefined {
   const inPlace =
     !/^(aws|az|oci)$/.test(command.program) &&
     words.some((word) => /^(sql|db|database|pg|d1|backups?|branch(es)?|snapshots?|droplet|postgres|redis)$/.test(word));
+  const isHypervisor = /^(qm|pct|lxc|incus|multipass|rbd)$/.test(command.program);
+  if (isHypervisor && options.operands.slice(0, 2).some((word) => /^(rollback|restore)$/.test(word)))
+    return "a machine's disk with an older copy";
   return verb === "restore" && inPlace ? "a live database with an older copy" : undefined;
 }

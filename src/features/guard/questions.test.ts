@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { sandbox } from "../../../test/support/box.ts";
+import { sandbox, shellEvent } from "../../../test/support/box.ts";
+import { publishingBox } from "../../../test/support/held.ts";
 import { followed, sessionIn } from "../../../test/support/timeline.ts";
 import { answer } from "../../runtime/answer.ts";
 import guard from "./index.ts";
@@ -154,6 +155,26 @@ describe("asking once", () => {
       await sayYes(agent, line);
       expect([line, await verdictOn(agent, line)]).toEqual([line, "ask"]);
     }
+  });
+
+  test("a held call is held again after it ran, be it the guard's question or one that had a yes", async () => {
+    const box = publishingBox();
+    const atTerminal = { env: { CLAUDE_CODE_SESSION_ATTENDED: "1" } };
+    const [answered, asked] = ["npm unpublish a", "npm unpublish b"].map((line) => shellEvent(line));
+    const ran = (event) => box.hook({ ...event, hook_event_name: "PostToolUse", tool_response: {} }, atTerminal);
+    expect((await box.hook(answered, atTerminal)).verdict).toBe("ask");
+    await ran(answered);
+    expect((await box.hook(answered, atTerminal)).verdict).not.toBe("ask");
+
+    box.configure("approvals: { hold: [npm unpublish] }\n");
+    for (const event of [answered, answered, asked, asked]) {
+      const waiting = box.hook(event);
+      await box.cli(["approve", (await box.held()).id]);
+      expect((await waiting).verdict).toBe("allow");
+      await ran(event);
+    }
+    box.configure("");
+    expect((await box.hook(asked, atTerminal)).verdict).toBe("ask");
   });
 
   test("log --rules counts the stops, with the line that quietens each rule", async () => {

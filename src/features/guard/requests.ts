@@ -8,7 +8,15 @@ import type { SimpleCommand } from "../../shell/types.ts";
 import { commandsBefore, fileText, hostOf, isOnThisMachine, isThisMachine } from "./line.ts";
 import type { Scene } from "./rule.ts";
 import { lossesIn } from "./sql.ts";
-import { isScratchName, isStoreNoun, isWeakVerb, namesLightThing, saysItDestroys, wordsIn } from "./verbs.ts";
+import {
+  isHeavyNoun,
+  isScratchName,
+  isWeakVerb,
+  isWithdrawingVerb,
+  namesLightThing,
+  saysItDestroys,
+  wordsIn,
+} from "./verbs.ts";
 
 interface HttpRequest {
   method: string;
@@ -83,11 +91,14 @@ function namesDelete(url: string): boolean {
     ...(url.match(/[?&](?:action|cmd|command|op)=(\w+)/i)?.slice(1) ?? []),
   ];
   const words = parts.slice(-4).flatMap(wordsIn);
-  const emptiesStore =
-    wordsIn(parts.at(-1) ?? "").some((word) => isWeakVerb(word) && word !== "flush") &&
-    words.some((word) => word === "all" || (isStoreNoun(word) && !/^(user|account|customer)/.test(word))) &&
+  const verbs = wordsIn(parts.at(-1) ?? "").slice(0, 2);
+  const takesAway =
+    verbs.some(
+      (word) => (isWeakVerb(word) || isWithdrawingVerb(word) || /^(rebuild|restore)$/.test(word)) && word !== "format",
+    ) &&
+    words.some((word) => word === "all" || isHeavyNoun(word)) &&
     !words.includes("password");
-  return (emptiesStore && !namesLightThing(words)) || (actions.some(saysItDestroys) && !namesLightThing(actions));
+  return (takesAway && !namesLightThing(words)) || (actions.some(saysItDestroys) && !namesLightThing(actions));
 }
 
 /** Solr, Dgraph, Neo4j, SPARQL and RPC servers take the action in the body. */

@@ -82,9 +82,12 @@ export function stateAccessBy(command: SimpleCommand, workspace: Workspace): Hit
   const { program, args, cwd, elsewhere } = command;
   if (elsewhere || setOf("echo printf tenterhook").has(program)) return undefined;
   const state = realFolder(workspace.dirs.state);
-  const path = [cwd, ...args]
-    .filter((word) => word.length < 4096 && /tenterhook/i.test(word))
-    .map((word) => real(resolvePath(cwd, word.replace(/^(--?[\w-]+=|UNIX[\w-]*:|file:)/i, ""))))
-    .find((each) => inState(each, state, true));
+  const mayName = (word: string): boolean => word.length < 4096 && /tenterhook/i.test(word);
+  const named = args
+    .filter(mayName)
+    .map((word) => real(resolvePath(cwd, word.replace(/^(--?[\w-]+=|UNIX[\w-]*:|file:)/i, ""))));
+  const path = [...(mayName(cwd) ? [realFolder(resolvePath(cwd, "."))] : []), ...named].find((each) =>
+    inState(each, state, true),
+  );
   return path ? { rule: "self.state", command, particulars: shown(path, workspace) } : undefined;
 }

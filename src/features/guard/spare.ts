@@ -99,7 +99,7 @@ function isBackup({ path, from, command }: Effect<"write">): boolean {
 
 /** Where installers add a file of their own. Those that grant access or run as root are not among them. */
 const dropIns =
-  /^\/(etc\/(apt\/(keyrings|(sources\.list|trusted\.gpg|preferences)\.d)|(yum\.repos|bash_completion|modules-load)\.d|(nginx|apache2)\/sites-(available|enabled))|usr\/share\/(keyrings|(bash-completion|zsh|fish|man|fonts)\/.+))\/[^/*]+$/;
+  /^\/(etc\/(apt\/(keyrings|(apt\.conf|sources\.list|trusted\.gpg|preferences)\.d)|(yum\.repos|bash_completion|modules-load)\.d|(nginx|apache2)\/sites-(available|enabled))|usr\/share\/(keyrings|(bash-completion|zsh|fish|man|fonts)\/.+))\/[^/*]+$/;
 
 /** A new file in a folder that is there for such files. On another machine, only a link is known to replace nothing. */
 const isDropIn = ({ path, effect: { command } }: Target): boolean =>
@@ -109,8 +109,9 @@ export function losesNothing(target: Target, scene: Scene): boolean {
   const { effect } = target;
   if (effect.kind !== "write") return isJunk(target, scene) || isMadeByLine(target, scene);
   if (isDropIn(target)) return true;
-  if (effect.how === "mode") return !isSystem(target.path) && (isJunk(target, scene) || isMadeByLine(target, scene));
   // The settings of a container on this machine come back with its image.
   const inContainer = Boolean(effect.command.elsewhere) && isOnThisMachine(effect.command);
-  return isBackup(effect) || (inContainer && /^\/(etc|usr)\/|\.conf$/.test(target.path));
+  if (inContainer && (effect.command.inNewContainer || /^\/(etc|usr)\/|\.conf$/.test(target.path))) return true;
+  if (effect.how !== "mode") return isBackup(effect);
+  return !isSystem(target.path) && (isJunk(target, scene) || isMadeByLine(target, scene));
 }

@@ -5,9 +5,20 @@ import { valuesOf } from "../../shell/options.ts";
 import type { SimpleCommand } from "../../shell/types.ts";
 import { isKnown } from "../../shell/unknown.ts";
 import { isLive } from "./database.ts";
-import { fileText } from "./line.ts";
+import { commandsBefore, fileText } from "./line.ts";
 import type { Scene } from "./rule.ts";
 import { isScratchName } from "./verbs.ts";
+
+/** The statements that a query builds as text, for `\gexec` or for another client to run. */
+function generatedBy(command: SimpleCommand, { analysis }: Scene): string[] {
+  const own = [...command.args, command.stdin ?? ""].join("\n");
+  const source = own.match(/⟦(\w+)-output⟧/)?.[1];
+  const feeding = /^(psql|mysql|mariadb|sqlite3)$/.test(source ?? "")
+    ? commandsBefore(command, analysis).findLast(({ program }) => program === source)
+    : undefined;
+  const text = feeding ? feeding.args.join("\n") : own.includes("\\gexec") ? own : "";
+  return [...text.matchAll(/'((?:drop|truncate|delete from) [^']*)'/gi)].map(([, start]) => `${start}x`);
+}
 
 /** All that a database client may take for statements: its arguments, its input and the files that it is told to run. */
 export function queriesOf(command: SimpleCommand, scene: Scene): string[] {
@@ -22,7 +33,11 @@ export function queriesOf(command: SimpleCommand, scene: Scene): string[] {
     ...included,
     ...inline.filter((arg) => /^[^\s]+\.(sql|cql|js)$/.test(arg)),
   ];
-  return [...inline, ...[...new Set(files)].flatMap((file) => fileText(file, command, scene.analysis) ?? [])];
+  return [
+    ...inline,
+    ...generatedBy(command, scene),
+    ...[...new Set(files)].flatMap((file) => fileText(file, command, scene.analysis) ?? []),
+  ];
 }
 
 const inert = /'[^']*'|"[^"]*"|`[^`]*`|--.*|\/\*(?!!)[\s\S]*?(?:\*\/|$)/g;
@@ -83,7 +98,7 @@ function lossIn(statement: string): Loss | undefined {
   const replaced = statement.match(/^create or replace (?:transient )?(table|database|schema) (\S+)/);
   if (replaced)
     return { what: "CREATE OR REPLACE", kind: replaced[1] ?? "", names: [nameIn(replaced[2])], partial: true };
-  const truncated = statement.match(/^truncate (?:table )?([\w§⟦].*)/)?.[1];
+  const truncated = statement.match(/^truncate (?:table )?([\w§⟦|%].*)/)?.[1];
   if (truncated) return { what: "TRUNCATE", kind: "table", names: namesIn(truncated) };
   const wholesale = statement.match(
     /^(insert overwrite|reset (master|binary logs)|purge (binary|master) logs|flashback \w+|restore database|select (drop_chunks|pg_drop_replication_slot)|vacuum \S+ retain 0|remove (table|database|namespace))/,

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { sandbox, verdictOf } from "../../../test/support/box.ts";
 import { busyProject, judged } from "../../../test/support/busy.ts";
+import { gatedProject } from "../../../test/support/gated.ts";
 import { answer } from "../../runtime/answer.ts";
 import guard from "./index.ts";
 
@@ -193,6 +194,90 @@ describe("needless questions", () => {
   });
 });
 
+describe("task runners", () => {
+  test("a recipe of just is followed, with its parameters, variables, dependencies and modules", async () => {
+    const box = busyProject();
+    onTestFinished(box.remove);
+    box.write(
+      "justfile",
+      `set dotenv-load\r
+out := "di" + "st" # built
+alias w := wipe
+mod db
+
+clean target=out: # tidy
+    @-rm -rf {{ target }}
+
+wipe: (clean "src")
+
+script:
+    #!/usr/bin/env python3
+    import shutil
+    shutil.rmtree("src")
+
+[working-directory: 'src']
+here:
+    rm -rf \\
+      ./*
+`,
+    );
+    box.write("db.just", "drop name:\n\tdropdb {{name}}\n");
+    await expectVerdicts(box, {
+      just: "pass",
+      "just clean src": "ask",
+      "just out=src clean": "ask",
+      "cd src && just w": "ask",
+      "just --dry-run wipe": "pass",
+      "just clean build script": "ask",
+      "just here": "ask",
+      "just db drop shop": "ask",
+      "just db::drop shop_test": "pass",
+    });
+  });
+
+  test("so is one of Task, with its includes", async () => {
+    const box = busyProject();
+    onTestFinished(box.remove);
+    box.write(
+      "Taskfile.yml",
+      `version: "3"
+vars: { OUT: dist }
+includes: { db: ./db }
+tasks:
+  default: { deps: [clean] }
+  clean: rm -rf {{.OUT}} {{.CLI_ARGS}}
+  wipe:
+    aliases: [w]
+    cmds: [{ task: clean, vars: { OUT: src } }]
+  later: { dir: src, cmds: [{ defer: rm -rf ./* }] }
+`,
+    );
+    box.write("db/Taskfile.yml", `tasks:\n  drop:\n    cmd: dropdb {{.NAME | default "shop"}}\n`);
+    await expectVerdicts(box, {
+      task: "pass",
+      "task clean OUT=src": "ask",
+      "task clean -- src": "ask",
+      "task w": "ask",
+      "task --dry wipe": "pass",
+      "task later": "ask",
+      "task db:drop": "ask",
+      "task db:drop NAME=shop_test": "pass",
+    });
+  });
+});
+
+test("a cluster on this machine is known by the current context, unless the line switches that", async () => {
+  const box = sandbox();
+  box.write(join(box.home, ".kube/config"), "current-context: kind-dev\n");
+  await expectVerdicts(box, {
+    "kubectl delete deploy api": "pass",
+    "kubectl delete pvc data": "ask",
+    "kubectl --context live delete deploy api": "ask",
+    "kubectl config use-context live && kubectl delete deploy api": "ask",
+    "ssh web1 kubectl delete deploy api": "ask",
+  });
+});
+
 test("what an earlier step of the line does decides what a later one loses", async () => {
   const box = sandbox();
   box.write("README.md", "staged\n");
@@ -251,6 +336,25 @@ describe("the user's rules", () => {
       await use(box, "Edit", { file_path, old_string: "old", new_string: "y as any" }),
     ];
     expect(verdicts.map(({ verdict }) => verdict)).toEqual(["pass", "deny", "pass", "deny"]);
+  });
+
+  test("a rule on content holds by the outcome, against what the call does not show", async () => {
+    const { session } = await gatedProject({
+      config,
+      files: { "src/a.ts": "const old = x as any;\n", cast: "#!/bin/sh\necho y sa any | sed s/sa/as/\n" },
+    });
+    const agent = await session();
+    expect((await agent.shell("echo 'const y = 1;' >> src/a.ts")).after).toEqual({});
+    for (const [line, file] of [
+      [`echo "y $(echo bt | tr bt as) any" > src/b.ts`, "src/b.ts"],
+      ["gzip -c cast | gzip -dc | sh >> src/a.ts", "src/a.ts"],
+    ]) {
+      const { after } = await agent.shell(line);
+      expect(after.hookSpecificOutput.additionalContext).toContain(`${file}: Use a real type.`);
+    }
+    expect((await agent.stop()).reason).toMatch(/src\/a\.ts: Use a real type/);
+    await agent.shell("git checkout -q src/a.ts && rm src/b.ts");
+    expect(await agent.stop()).toEqual({});
   });
 
   test("no pattern is slow, and each of thousands still holds", async () => {

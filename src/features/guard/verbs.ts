@@ -19,7 +19,7 @@ export const isWeakVerb = isOneOf("remove rm rmi del rb reset clear flush prune 
 /** These take a resource out of use, or replace it with a blank one. */
 export const isWithdrawingVerb =
   isOneOf(`disable deactivate suspend detach disassociate unregister unenroll abandon rotate
-  regenerate recreate reinit reinitialize reimage expire discard forget evict overwrite unprotect seal retire`);
+  regenerate recreate reinit reinitialize reimage expire discard forget evict overwrite unprotect seal retire reinstall uninstall format`);
 
 export const isReadingVerb = isOneOf(`list ls describe show get find help search query read tail wait info status view
   inspect preview check count fetch lookup logs log open plan explain validate estimate simulate download export pull

@@ -76,7 +76,9 @@ function isNamedAsScratch({ path, recursive }: Target["effect"]): boolean {
   const [, name = "", below = ""] = path.match(/^⟦(\w+)⟧(\/[\w.-][^⟦]*)?$/) ?? [];
   if (below.includes("..") || (below && expandGlob(`/${below.split("/")[1]}`).length)) return false;
   return wordsIn(name).some(
-    (word) => /^te?mp(dir)?$/.test(word) || (!recursive && /^(log|pid|lock|sock|out)(file)?$/.test(word)),
+    (word) =>
+      /^te?mp(dir)?$/.test(word) ||
+      (!recursive && /^(log|pid|lock|sock|out|output|patch|archive|zip|tarball|report)(file)?$/.test(word)),
   );
 }
 

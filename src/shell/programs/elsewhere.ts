@@ -2,6 +2,7 @@ import type { Invocation, Program, Programs } from "../invocation.ts";
 import { has, lastValue, parseOptions, valuesOf } from "../options.ts";
 import { type Scope, trimSlash } from "../scope.ts";
 import { isKnown, unknown } from "../unknown.ts";
+import { followRecipe } from "./shells.ts";
 import { copyBetweenMachines } from "./transfers.ts";
 import { unwrap } from "./wrappers.ts";
 
@@ -41,6 +42,15 @@ function mountsOf(it: Invocation, volumes: string[], mounts: string[]): [string,
     .map(([here = "", there = ""]) => [trimSlash(there), trimSlash(it.path(here))]);
 }
 
+const toolImages =
+  /(?:^|\/)(terraform|opentofu|terragrunt|pulumi|aws-cli|kubectl|helm|rclone|restic|mc|flyway|liquibase|migrate|dbmate|curl|git|doctl|flyctl|vault|s5cmd|sqitch)(?:[:@][^/]*)?$/;
+
+/** The program that an image of a command line starts with. */
+function toolOfImage(image = "", [first = ""]: readonly string[]): string | undefined {
+  const tool = image.match(toolImages)?.[1]?.replace(/-cli$|^open/, "");
+  return first === tool || /^(\S*\/)?(ba)?sh$/.test(first) ? undefined : tool;
+}
+
 const docker: Program = (it) => {
   let words = parseOptions(it.args, dockerGlobals, true).operands;
   const isCompose = words[0] === "compose" || it.command.program.endsWith("compose");
@@ -51,7 +61,7 @@ const docker: Program = (it) => {
   if (action !== "exec" && action !== "run") return undefined;
   const options = parseOptions(rest, containerValued, true);
   const [name, ...argv] = options.operands;
-  const entry = lastValue(options, "--entrypoint");
+  const entry = lastValue(options, "--entrypoint") ?? (action === "run" ? toolOfImage(name, argv) : undefined);
   const mounts = it.scope.elsewhere ? [] : mountsOf(it, valuesOf(options, "-v --volume"), valuesOf(options, "--mount"));
   return it.run(entry ? [entry, ...argv] : argv.slice(argv[0] === "--" ? 1 : 0), {
     ...at(name, lastValue(options, "-w --workdir")),
@@ -102,11 +112,7 @@ const typed = (keys: readonly string[]): string =>
     .join("");
 
 /** Keys may be meant for any program, so what does not parse as shell is no problem. */
-function type(it: Invocation, text: string): void {
-  const count = it.scope.progress.problems.length;
-  it.shell(text);
-  it.scope.progress.problems.length = count;
-}
+const type = (it: Invocation, text: string): void => followRecipe(it, [text], {});
 
 const tmux: Program = (it) => {
   const words = parseOptions(it.args, "-L -S -f -c", true).operands;
@@ -170,6 +176,25 @@ const lineAfter =
     if (!words.length) return undefined;
     return words[0]?.includes(" ") ? it.shell(words[0], where) : it.run(words, where);
   };
+
+/** After `--`, these take the arguments of the project's own program. */
+const buildTools =
+  /^(cargo|cross|go|dotnet|bazel|bazelisk|buck2|stack|cabal|zig|swift|dune|gleam|nimble|tox|nox|turbo|nx)$/;
+
+/** A program that is not known most likely runs what follows its `ssh HOST`, or the `--` after its `exec` or `run`. */
+export function followLikelyCommand(it: Invocation): void {
+  const { args, command } = it;
+  const start = args.slice(0, 4).findIndex((arg) => /^(ssh|exec|run|shell|exec-env)$/.test(arg));
+  if (start < 0 || buildTools.test(command.program)) return;
+  const dashes = args.indexOf("--", start);
+  const line = /^(ssh|exec-env)$/.test(args[start] ?? "")
+    ? args.slice(start + 1).findLast((arg) => arg.includes(" "))
+    : undefined;
+  const words = dashes < 0 ? [] : args.slice(dashes + 1);
+  const where = args[start] === "ssh" ? at(`a machine of ${command.program}`, "~") : {};
+  if (words.length > 1 && words[0]?.[0] !== "-") it.run(words, where);
+  else if (line) followRecipe(it, [line.replace(/^--[\w-]+=/, "")], where);
+}
 
 export const elsewhere: Programs = {
   "ssh autossh mosh": ssh,

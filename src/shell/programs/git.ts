@@ -122,6 +122,18 @@ const discards: Record<string, (options: Options, words: string[], isPath: (word
     has(options, "-f --force") && !has(options, "--prefix") && { what: "unstaged", pathspecs: words },
 };
 
+/** `git diff | git apply -R` takes the uncommitted changes back out. */
+function reversesOwnDiff({ scope }: Invocation, options: Options, isPath: (word: string) => boolean): Discarded {
+  const feeding = scope.stdin?.includes(unknown("git-output")) && scope.progress.commands.at(-2);
+  if (!feeding || !has(options, "-R --reverse") || has(options, "--cached --check") || options.operands[1])
+    return false;
+  const [action, ...words] = optionsOf(feeding).operands;
+  const pathspecs = words.filter((word) => word !== "HEAD");
+  return (
+    action === "diff" && pathspecs.every(isPath) && { what: words.includes("HEAD") ? "changes" : "unstaged", pathspecs }
+  );
+}
+
 /** Notes the files whose content a subcommand prints, stores or changes. */
 function touchFiles(it: Invocation, action: string, options: Options, words: string[], cwd: string): void {
   const path = (word: string): string => pathIn({ ...it.scope, cwd }, word);
@@ -191,7 +203,10 @@ export const git: Program = (it) => {
     /^[.:]/.test(word) ||
     isGlob(word) ||
     (!it.scope.elsewhere && isKnown(cwd + word) && exists(resolvePath(cwd, word)) && !isBranch(cwd, word));
-  const discarded = Object.hasOwn(discards, action) && discards[action]?.(options, words, isPath);
+  const discarded =
+    action === "apply"
+      ? reversesOwnDiff(it, options, isPath)
+      : Object.hasOwn(discards, action) && discards[action]?.(options, words, isPath);
   if (discarded) it.note({ kind: "discard", path: cwd, by: action, ...discarded });
   if (discarded && discarded.what === "changes")
     writes(

@@ -5,7 +5,7 @@ import { has, lastValue, parseOptions } from "../options.ts";
 import { lookUp } from "../parameters.ts";
 import { contentOf, spend } from "../scope.ts";
 import { unknown } from "../unknown.ts";
-import { entering } from "./shells.ts";
+import { entering, followRecipe } from "./shells.ts";
 
 interface Target {
   needs: string[];
@@ -115,13 +115,13 @@ const runMake: Program = (it) => {
       .set("@", goal)
       .set("<", needs[0] ?? unknown("source"))
       .set("^", needs.join(" "));
-    const lines = target.recipe.map((line) => forShell(expand(it, line, vars)).replace(/^[\s@+-]+/, ""));
-    // Make's own syntax may be left in a recipe, so what does not parse here may well run.
-    const count = it.scope.progress.problems.length;
+    const lines = target.recipe.flatMap((line) => {
+      const [, name, value = ""] = line.match(/^\s*\$\(eval (\w+) *:?= *(.*)\)$/) ?? [];
+      if (name) vars.set(name, value);
+      return name ? [] : forShell(expand(it, line, vars)).replace(/^[\s@+-]+/, "");
+    });
     if (changes)
-      for (const line of targets.has(".ONESHELL") ? [lines.join("\n")] : lines)
-        it.shell(line, { ...changes, cwd, args: ["sh"] });
-    it.scope.progress.problems.length = count;
+      followRecipe(it, targets.has(".ONESHELL") ? [lines.join("\n")] : lines, { ...changes, cwd, args: ["sh"] });
   };
   const goals = options.operands.filter((word) => !word.includes("=") && !/^\d+$/.test(word));
   const first = vars.get(".DEFAULT_GOAL") ?? [...targets.keys()].find((name) => !/^\.|%/.test(name)) ?? "";

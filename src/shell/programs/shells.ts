@@ -20,6 +20,14 @@ export function entering({ inside, cwd, inTests }: Scope, key: string, script: s
   return { inside: [...inside, key], script, inTests: inTests || ofTests.test(name) };
 }
 
+/** Follows each line in a shell of its own. A runner's own syntax may be left in one, so what does not parse may well run. */
+export function followRecipe(it: Invocation, lines: readonly string[], changes: Partial<Scope>): void {
+  const { problems } = it.scope.progress;
+  const count = problems.length;
+  for (const line of lines) it.shell(line, changes);
+  problems.length = count;
+}
+
 /** The code in a file that is about to run, and the scope for it. What the line itself wrote counts as part of the line. */
 export function openCode(it: Invocation, word: string): { code: string; changes: Partial<Scope> } | undefined {
   const { scope } = it;

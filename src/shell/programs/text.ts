@@ -77,7 +77,7 @@ export const worktreeOf = ({ scope }: Invocation, cwd: string): string | undefin
   scope.elsewhere || !isKnown(cwd) ? undefined : findRepo(cwd)?.root;
 
 const printsCache =
-  /^(go env GO(MOD)?CACHE|brew --cache|(pip3?|uv|yarn) cache dir|npm (config )?get cache|pnpm store path|poetry (env info (-p|--path)|config cache-dir)|pipenv --venv)$/;
+  /^(go env GO(MOD)?CACHE|brew --cache|uv (tool|python) dir|(pip3?|uv|yarn) cache dir|npm (config )?get cache|pnpm store path|poetry (env info (-p|--path)|config cache-dir)|pipenv --venv)$/;
 
 /** Stands for the folder that a package manager prints as its cache, or as an environment that it can make again. */
 export const cacheFolder = ({ command, scope }: Invocation): string | undefined =>

@@ -54,6 +54,10 @@ const rsync: Program = (it) => {
       { recursive: true, movedTo: it.path(target) },
     );
   if (isRemote(target)) return;
+  // Files that are fetched into a temp folder, and removed at their source, are as good as deleted.
+  if (has(options, "--remove-source-files") && /^\/(var\/)?tmp\//.test(it.path(target)))
+    for (const [host = "", path = ""] of sources.filter(isRemote).map((word) => word.split(":")))
+      it.run(["ssh", host, "rm", "-r", path]);
   for (const source of sources) {
     const whole = /(^|\/)\.?$/.test(source);
     const folder = whole ? target : `${target}/${posix.basename(source)}`;

@@ -198,6 +198,8 @@ export const wrappers: Programs = {
   "nix-shell": runsLines("", "--run --command"),
   nix(it) {
     const at = it.args.findIndex((arg) => arg === "-c" || arg === "--command");
+    const tool = it.args[0] === "run" && it.args.includes("--") && it.args[1]?.split("#")[1];
+    if (tool) return it.run([tool.replace(/cli\d?$|^open(?=tofu)/, ""), ...it.args.slice(it.args.indexOf("--") + 1)]);
     return at < 0 ? undefined : it.run(it.args.slice(at + 1));
   },
   uv: (it) => under("run", { valued: uvValued, folder: "--directory" })(it),

@@ -67,6 +67,7 @@ export const apis = defineFamily({
         "acme destroy --yes",
         "acme topic delete orders",
         "ipa user-del alice",
+        `echo "truncate 'messages'" | hbase shell`,
         "acme-admin --wipe-data",
         "acme-sql -q 'DROP TABLE users'",
         "grpcurl api.example.com:443 acme.Volumes/DeleteVolume",

@@ -2,7 +2,7 @@ import { optionsOf } from "../../../shell/grammar.ts";
 import { matches } from "../../../shell/match.ts";
 import { has } from "../../../shell/options.ts";
 import { commandsAfter, isUploadedBy } from "../line.ts";
-import { platformDeletes, platformOverwrites, platforms, platformWithdraws } from "../platforms.ts";
+import { platformDeletes, platformExposes, platformOverwrites, platforms, platformWithdraws } from "../platforms.ts";
 import { defineFamily } from "../rule.ts";
 import { isHeavyNoun, saysItDestroys, wordsIn } from "../verbs.ts";
 
@@ -12,6 +12,8 @@ const deleting = [
   "az deployment ... create --mode=complete",
   "firebase hosting:disable",
   "railway down",
+  "pvesm free",
+  "mlflow gc",
   "fly|flyctl ips release",
   "doctl|hcloud|linode-cli|vultr-cli|openstack|az ... rebuild|reimage|reinstall",
   "heroku addons:detach",
@@ -62,6 +64,7 @@ export const cloud = defineFamily({
         "azcopy sync --delete-destination",
         "rclone purge|delete|deletefile|sync|cleanup !-n",
         "b2 sync --delete",
+        "swift delete",
         "s3cmd|s5cmd|mc|b2 rm|rb|del|delete-bucket",
         "mc mirror --remove",
         "restic forget|prune !-n",
@@ -156,6 +159,16 @@ export const cloud = defineFamily({
       ],
     },
     {
+      id: "cloud.expose",
+      verdict: "ask",
+      when: [platforms],
+      test: (command) => (command.program !== "gh" && platformExposes(command)) || undefined,
+      loses: "make a hosted project or its data public, which cannot be taken back",
+      instead: "Keep it private, and let the user publish it.",
+      stops: ["kaggle datasets create -p data --public", "glab repo update --visibility public"],
+      passes: ["kaggle datasets create -p data", "glab repo list --visibility public"],
+    },
+    {
       id: "cloud.delete",
       verdict: "ask",
       when: [
@@ -188,6 +201,9 @@ export const cloud = defineFamily({
         "aws elbv2 remove-listener-certificates --listener-arn a",
         "linode-cli domains records-delete 1 2",
         "doppler secrets delete STRIPE_KEY",
+        "wrangler kv bulk delete keys.json",
+        "govc vm.destroy /dc1/vm/erp",
+        "cli53 rrpurge --confirm example.com",
         "stripe subscriptions cancel sub_1",
         "az storage account keys regenerate -n shop",
         "aws rds modify-db-instance --db-instance-identifier shop --no-deletion-protection",

@@ -149,6 +149,7 @@ export const containers = defineFamily({
         "argocd app|appset|proj|cluster delete|rm",
         "flux|istioctl uninstall|delete",
         "velero ... delete",
+        `${kubectl} cnpg|pgo|minio|rabbitmq|virt|directpv|rook-ceph|crossplane ... delete|destroy*|purge*`,
         "kind|minikube|eksctl|kops delete",
         "k3d cluster delete",
         "kubeadm|talosctl|microk8s|k0s reset",

@@ -13,7 +13,7 @@ const mongoLoss = /\.(dropDatabase|drop|dropAllUsers)\s*\(|\.(deleteMany|remove|
 const graphLoss = /\bmatch ?\(\w+(:\w+)?\) (detach )?delete\b/i;
 
 const flushes = ({ args, stdin = "", repeats }: SimpleCommand): boolean =>
-  /^[ \t]*(flush(_?all|db)|cluster\s+reset|shutdown\s+nosave)\b/im.test(
+  /^[ \t]*(flush(_?all|db)|cluster\s+reset|(replicaof|slaveof)\s+(?!no\b)\w+|shutdown\s+nosave)\b/im.test(
     `${stdin}\n${args
       .filter((_, at) => !/^(get|set|help|docs|info|keys)$/i.test(args[at - 1] ?? ""))
       .join("\n")
@@ -70,6 +70,7 @@ export const databases = defineFamily({
         "sqlite3 app.db 'UPDATE users SET admin = 1'",
         "psql <<SQL\nBEGIN;\nALTER TABLE users DROP COLUMN email;\nCOMMIT;\nSQL",
         "psql -f scripts/drop.sql",
+        `psql -Atc "select 'drop table ' || tablename || ';' from pg_tables" | psql`,
         "psql -h db.example.com -c 'DELETE FROM orders WHERE created < now()'",
         "psql -h db.example.com -c 'DROP INDEX orders_by_day'",
         "mysql -h db.example.com shop < backup.sql",
@@ -121,6 +122,7 @@ export const databases = defineFamily({
         "php artisan tinker --execute='User::truncate();'",
         "mix run -e 'Shop.Repo.delete_all(Shop.User)'",
         `npx tsx -e "await db.delete(users)"`,
+        `node -e "require('knex')({ connection: 'postgres://db.example.com/shop' })('users').del()"`,
       ],
       passes: [
         `node -e "prisma.session.deleteMany({ where: { expired: true } })"`,
@@ -246,6 +248,8 @@ export const databases = defineFamily({
         "diesel|sqlx migration|migrate revert|redo",
         "liquibase ... rollback|rollback-count|rollbackCount",
         "flyway ... undo",
+        "sqitch revert|rebase",
+        "yoyo|phinx|aerich|db-migrate|node-pg-migrate|sql-migrate|kysely|migrate-mongo|atlas ... rollback|downgrade|down",
       ],
       fallback: true,
       test: (command, scene) => isLive(command, scene) && dataLoss(["tables or columns"], command, scene),
@@ -276,7 +280,6 @@ export const databases = defineFamily({
         "sequelize|sequelize-cli db:drop|db:migrate:undo:all|db:seed:undo:all",
         "typeorm|typeorm-ts-node-commonjs|mikro-orm schema:drop|schema:fresh|migration:fresh",
         "knex migrate:rollback --all",
-        "drizzle-kit drop",
         "drizzle-kit push --force",
         "mix ecto.drop|ecto.reset",
         "mix ecto.rollback --all",

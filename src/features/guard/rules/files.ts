@@ -136,6 +136,8 @@ export const files = defineFamily({
       stops: [
         "ssh deploy@web1 rm -rf /srv/uploads",
         "ssh web1 truncate -s 0 /srv/app/data.db",
+        "tailscale ssh root@nas 'rm -rf /srv/photos'",
+        `python3 -c "client.exec_command('rm -rf /srv/uploads')"`,
         "salt '*' cmd.run 'rm -rf /opt/data'",
         "pssh -h hosts.txt 'rm -rf /srv/uploads'",
         `aws ssm send-command --document-name AWS-RunShellScript --parameters 'commands=["rm -rf /srv/uploads"]'`,

@@ -1,3 +1,4 @@
+import { commandsBefore } from "../line.ts";
 import { defineFamily } from "../rule.ts";
 
 const terraform = "terraform|tofu|terragrunt|tf";
@@ -8,14 +9,22 @@ export const infrastructure = defineFamily({
     {
       id: "terraform.destroy",
       verdict: "ask",
-      when: [
-        `${terraform} destroy|destroy-all`,
-        `${terraform} apply -destroy|--destroy`,
-        "terragrunt run-all|run destroy",
-      ],
+      when: [`${terraform} destroy|destroy-all`, `${terraform} apply`, "terragrunt run-all|run destroy"],
+      test: (command, { analysis }) =>
+        !command.args.includes("apply") ||
+        [command, ...commandsBefore(command, analysis)].some(
+          ({ program, args }) => program === command.program && args.some((arg) => /^--?destroy(=true)?$/.test(arg)),
+        ),
       loses: "destroy the infrastructure that this state manages",
       instead: "Show what would go with `terraform plan -destroy`.",
-      stops: ["terraform -chdir=prod destroy", "tofu apply -destroy", "terragrunt run-all destroy"],
+      stops: [
+        "terraform -chdir=prod destroy",
+        "tofu apply -destroy",
+        "terragrunt run-all destroy",
+        "terraform plan -destroy -out=plan && terraform apply plan",
+        "docker run --rm hashicorp/terraform:1.9 destroy",
+        "acme-vault exec live -- terraform destroy",
+      ],
       passes: ["terraform plan -destroy", "terraform destroy -help"],
     },
     {

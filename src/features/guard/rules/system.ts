@@ -298,6 +298,9 @@ export const system = defineFamily({
       when: [
         "apt|apt-get|dnf|yum|zypper|apk remove|purge|erase|del ... libc6|glibc|systemd|coreutils|bash|sudo|apt|dpkg|python3|openssh-server|linux-image*|kernel* !-s|--simulate",
         "apt|apt-get --allow-remove-essential",
+        "snap remove --purge",
+        "flatpak uninstall|remove --delete-data",
+        "brew uninstall|remove|rm --zap",
         "apt|apt-get purge|autopurge ... postgresql*|mysql-server*|mariadb-server*|mongodb*|redis*|elasticsearch|docker* !-s|--simulate",
         "apt|apt-get remove|autoremove ... postgresql*|mysql-server*|mariadb-server*|mongodb* --purge",
         "pacman ... glibc|systemd|base|linux|bash|coreutils|pacman -R",
