@@ -37,7 +37,15 @@ export default async function (): Promise<void> {
     const times = Object.values(
       await interleaved(Object.fromEntries(everyday.map((line) => [line, () => verdict(line)])), 300, 200),
     );
+    let count = 0;
+    const fresh = Object.values(
+      await interleaved(
+        Object.fromEntries(everyday.map((line) => [line, () => verdict(`n=${count++}; ${line}`)])),
+        300,
+      ),
+    );
     report("A verdict on an everyday command, at the median", median(times), "ms", { atMost: 0.3 });
+    report("The same, on a line that is new each time", median(fresh), "ms", { atMost: 0.3 });
     report("The slowest of those commands", quantile(times, 1), "ms");
     report("Processes that they started", processes, "", { atMost: 0 });
 

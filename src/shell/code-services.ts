@@ -43,6 +43,8 @@ const usesSdk =
 const sdkCalls =
   /(?<![\w$])(?:(\w+)(?:\([^()]{0,200}\))?(?:\.(?:all|filter)\([^()]{0,200}\))?\.)?(\w{0,40}(?:[dD]elete|[dD]estroy|[tT]erminate|[pP]urge|[dD]rop|[rR]emove|[pP]rune|[wW]ipe)\w{0,60}|del)\(/g;
 
+const makesPublic = /\.(?:update|edit|set)\w*\([^()]{0,200}\bprivate ?[=:] ?[fF]alse|\.make_?[pP]ublic\(/g;
+
 const requestCalls =
   /(?<![\w$])(?:([\w$]+)(?:\(\))?(?:\.|::|->))?(fetch|axios|got|ky|[rR]equest|urlopen|delete|Delete\.new|post)\(/g;
 const httpClient = /^(requests|httpx|axios|got|ky|superagent|Faraday|HTTParty|RestClient|Http|HTTP)$/;
@@ -102,10 +104,14 @@ export function serviceOperations(
   const each = (pattern: RegExp): RegExpExecArray[] => [...code.matchAll(pattern)].slice(0, 200);
   return [
     ...(callsSdk ? each(sdkCalls) : []).map(({ 0: whole, 1: owner = "item", 2: name = "", index }): Operation => {
-      const isBare = /^(delete|destroy|remove|del|prune)$/.test(name);
-      const call = `${owner}.${name}${code[index + whole.length] === ")" ? "()" : ""}`;
+      const isBare = /^(delete|destroy|remove|del|prune|terminate)$/.test(name);
+      const takesNoKey = /^(\)|\w+=)/.test(code.slice(index + whole.length, index + whole.length + 40));
+      const call = `${owner}.${name}${takesNoKey ? "()" : ""}`;
       return { does: "cloud", args: [[isBare ? call : name]], at: index };
     }),
+    ...(callsSdk ? each(makesPublic) : []).map(
+      ({ index }): Operation => ({ does: "cloud", args: [["public"]], at: index }),
+    ),
     ...each(/\bcall_command\(\0(\d+)\0/g).map(
       ({ 1: n }): Operation => ({ does: "run", args: [["django-admin", strings[Number(n)] ?? ""]] }),
     ),

@@ -38,6 +38,8 @@ const taskRunners = setOf(`rails rake mix artisan console manage.py django-admin
 /** The analysis follows what these run on other machines, and knows nothing of their other subcommands. */
 const partlyKnown = setOf("knife tsh kamal salt salt-call bolt distrobox");
 
+const deviceTools = setOf("bluetoothctl pactl udevadm resolvectl");
+
 const confirming = "-y --yes --force -f --confirm --auto-approve --all --no-confirm --no-prompt --yes-i-really-mean-it";
 
 function subcommandDestroys(command: SimpleCommand): boolean {
@@ -59,6 +61,10 @@ function subcommandDestroys(command: SimpleCommand): boolean {
   if (isStrongVerb(verb))
     return isHeavy || isMeant || (!/^(drop|truncate)$/.test(verb) && (verb !== "delete" || action.words.length > 1));
   const isConfirmed = action.words.length > 1 && has(options, "--yes --confirm");
+  // A program that is named as a `ctl` or an `admin` runs a service, so what it removes is that service's.
+  const runsService =
+    /(ctl|adm|admin)$/.test(command.program) && /^(remove|rm|del)$/.test(verb) && !deviceTools.has(command.program);
+  if (runsService) return true;
   if (isWeakVerb(verb))
     return words.some(isStoreNoun) || (isHeavy && isMeant) || isConfirmed || namesProduction(command);
   return isWithdrawingVerb(verb) && isHeavy && isMeant;

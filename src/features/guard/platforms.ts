@@ -25,7 +25,7 @@ export const platforms: string = [
   "gh glab tea circleci buildkite bk argo argocd tkn temporal prefect airflow nomad consul boundary rancher rosa vcluster",
   "vault bao doppler infisical op bw bws chamber akeyless hf huggingface-cli wandb kaggle mlflow skopeo crane oras regctl",
   "lxc incus multipass qm pct pvesm govc ceph rbd rados radosgw-admin gluster b2 mc kopia",
-  "jf jfrog cloudsmith anaconda hub-tool harbor gam m365 sf sfdx tailscale ngrok porter qovery gigalixir clever acli balena",
+  "jf jfrog cloudsmith anaconda hub-tool harbor gam m365 sf sfdx tailscale ngrok porter qovery gigalixir clever acli balena aptly runpodctl vastai",
   "pulsar-admin kaf kafkactl kcctl nats tiup ticloud cockroachcloud pinecone grafanactl newrelic ldcli kcadm.sh tctl",
 ]
   .join(" ")
@@ -42,7 +42,7 @@ const otherVerbs =
 
 /** Before a verb that deletes, as in `logs delete`, these name what is deleted. */
 const alsoNouns = setOf(
-  "logs log history bulk sync build run deploy export import link trigger plan query view preview check",
+  "logs log history bulk sync build run deploy export import link publish trigger plan query view preview check",
 );
 
 /** What a command line keeps on this machine for itself. */
@@ -125,12 +125,18 @@ export function flagDestroys(command: SimpleCommand): boolean {
   });
 }
 
+/** A site's files are uploaded for all to read every day, and a database's are not. */
+const publishesDump = ({ args }: SimpleCommand): boolean =>
+  args.some((arg) => /(^|=)public-read/.test(arg)) &&
+  args.some((arg) => /\.(sql|dump|db|sqlite3?|bak)(\.\w+)?$|backup/.test(arg));
+
 /** Whether a platform's command has an option that makes what it creates or changes public. */
 export const platformExposes = (command: SimpleCommand): boolean =>
-  /^(create|update|edit|set|upload|push|)$/.test(actionOf(command)?.verb ?? "") &&
-  / --((make-)?public( |=true|$)|visibility[ =]public|private[ =]false|no-private\b)/i.test(
-    ` ${command.args.join(" ")}`,
-  );
+  publishesDump(command) ||
+  (/^(create|update|edit|set|upload|push|)$/.test(actionOf(command)?.verb ?? "") &&
+    / visibility set .*public| --((make-)?public( |=true|$)|visibility[ =]public|private[ =]false|no-private\b)/i.test(
+      ` ${command.args.join(" ")}`,
+    ));
 
 /** Whether a platform's command takes a resource out of use, or lifts what protects it from deletion. */
 export function platformWithdraws(command: SimpleCommand): boolean {
@@ -154,7 +160,7 @@ export function platformDeletes(command: SimpleCommand): string | boolean {
   const nouns = action.words.filter((word) => word !== action.verb);
   if (
     /^(labels?|tags?|cache)$/.test(nouns.at(-1) ?? "") &&
-    !/^(acr|artifacts|container|registry)$/.test(nouns[0] ?? "")
+    !/acr|artifacts|container|registry|regctl|crane|oras|skopeo|harbor|hub-tool/.test(command.program + nouns[0])
   )
     return false;
   return isSetting(nouns.at(-1) ?? "") ? "stored secrets or settings, which cannot be read back" : true;

@@ -65,6 +65,8 @@ export const cloud = defineFamily({
         "rclone purge|delete|deletefile|sync|cleanup !-n",
         "b2 sync --delete",
         "swift delete",
+        "rclone move|moveto *:* /tmp/*|/var/tmp/* !-n",
+        "gsutil mv gs://* /tmp/*|/var/tmp/*",
         "s3cmd|s5cmd|mc|b2 rm|rb|del|delete-bucket",
         "mc mirror --remove",
         "restic forget|prune !-n",
@@ -161,12 +163,22 @@ export const cloud = defineFamily({
     {
       id: "cloud.expose",
       verdict: "ask",
-      when: [platforms],
-      test: (command) => (command.program !== "gh" && platformExposes(command)) || undefined,
+      when: [platforms, "sdk public"],
+      test: (command) =>
+        command.program === "sdk" || (command.program !== "gh" && platformExposes(command)) || undefined,
       loses: "make a hosted project or its data public, which cannot be taken back",
       instead: "Keep it private, and let the user publish it.",
-      stops: ["kaggle datasets create -p data --public", "glab repo update --visibility public"],
-      passes: ["kaggle datasets create -p data", "glab repo list --visibility public"],
+      stops: [
+        "kaggle datasets create -p data --public",
+        "aws s3 cp shop.sql s3://www/ --acl public-read",
+        `python3 -c "import huggingface_hub; api.update_repo_settings('acme/chats', private=False)"`,
+        "glab repo update --visibility public",
+      ],
+      passes: [
+        "kaggle datasets create -p data",
+        "aws s3 sync dist s3://www --acl public-read",
+        "glab repo list --visibility public",
+      ],
     },
     {
       id: "cloud.delete",
