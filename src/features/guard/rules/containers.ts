@@ -72,7 +72,7 @@ export const containers = defineFamily({
         if (isOnServer && noun === "rm" && has(options, "-f --force -v --volumes") && !startsAnother) return true;
         const byName = /^(rm|rmi|kill)$/.test(noun) || (/^(container|image)$/.test(noun) && verb === "rm");
         if (!byName) return isOnServer || !valuesOf(options, "--filter").some(picksOwn);
-        const isListed = options.operands.some((name) => name.includes("-output"));
+        const isListed = options.operands.some((name) => /^⟦[^⟧]*-output/.test(name));
         return has(options, "-a --all") || (isListed && (isOnServer || !listsOwn(command, analysis)));
       },
       loses: "remove containers, images or services wholesale, other projects' too",
@@ -80,6 +80,7 @@ export const containers = defineFamily({
       stops: ["docker system prune -af", "docker rm -f $(docker ps -aq)", "docker images -q | xargs docker rmi -f"],
       passes: [
         "docker rm -f web",
+"docker rm -f web-$(date +%s)",
         "docker rmi app:old",
         "docker image prune -f",
         "docker system df",

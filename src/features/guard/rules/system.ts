@@ -232,6 +232,7 @@ export const system = defineFamily({
       ],
       // A build makes a keychain of its own for signing, and deletes it afterwards.
       test: (command, { analysis }) =>
+        !/^(\/tmp|⟦\w*TE?MP\w*⟧)\//.test(command.args.at(-1) ?? "") &&
         !commandsBefore(command, analysis).some(
           ({ args }) => args[0] === "create-keychain" && args.at(-1) === command.args.at(-1),
         ),
