@@ -81,7 +81,7 @@ module.exports = {
     rule(
       "contract-does-io",
       { path: "^src/contract/" },
-      { pathNot: ["^src/contract/", "^src/lib/errors\\.ts$", "^(node:)?path$"] },
+      { pathNot: ["^src/contract/", "^src/lib/(errors|text/regex)\\.ts$", "^(node:)?path$"] },
     ),
     rule("cycle", {}, { circular: true, viaOnly: { dependencyTypesNot: ["type-only", "dynamic-import"] } }),
   ],

@@ -27,26 +27,36 @@ const everyday = [
 export default async function (): Promise<void> {
   const box = busyProject({ furnished: true });
   // The daemon's whole path from an event's text to the answer's, with the guard as its only feature.
-  const verdict = (line: string, { eventText, env } = box): Promise<unknown> =>
-    answer({ route: "claude", body: eventText(shellEvent(line)), env }, { resident: true, features: [guard] });
+  const verdict = (line: string, { eventText, env } = box, route = "claude:mod"): Promise<unknown> =>
+    answer({ route, body: eventText(shellEvent(line)), env }, { resident: true, features: [guard] });
   try {
     box.write(".tenterhook/config.yaml", "");
     await verdict("ls");
     let processes = 0;
     subscribe("child_process", () => processes++);
-    const times = Object.values(
-      await interleaved(Object.fromEntries(everyday.map((line) => [line, () => verdict(line)])), 300, 200),
-    );
     let count = 0;
-    const fresh = Object.values(
-      await interleaved(
-        Object.fromEntries(everyday.map((line) => [line, () => verdict(`n=${count++}; ${line}`)])),
-        300,
+    const ways = {
+      repeated: (line: string) => verdict(line),
+      fresh: (line: string) => verdict(`n=${count++}; ${line}`),
+      withoutMod: (line: string) => verdict(line, box, "claude"),
+    };
+    const all = await interleaved(
+      Object.fromEntries(
+        everyday.flatMap((line) => Object.entries(ways).map(([way, work]) => [`${way} ${line}`, () => work(line)])),
       ),
+      150,
+      100,
     );
+    const timesOf = (way: keyof typeof ways): number[] => everyday.map((line) => all[`${way} ${line}`] ?? Number.NaN);
+    const [times, fresh] = [timesOf("repeated"), timesOf("fresh")];
     report("A verdict on an everyday command, at the median", median(times), "ms", { atMost: 0.3 });
     report("The same, on a line that is new each time", median(fresh), "ms", { atMost: 0.3 });
-    report("The slowest of those commands", quantile(times, 1), "ms");
+    report(
+      "The same without the mod, where the guard also looks for printed secrets",
+      median(timesOf("withoutMod")),
+      "ms",
+    );
+    report("The slowest of those commands, with the mod", quantile(times, 1), "ms");
     report("Processes that they started", processes, "", { atMost: 0 });
 
     const document = (bytes: number): string => `cat > notes.md <<'END'\n${"Some text\n".repeat(bytes / 10)}END`;

@@ -80,7 +80,7 @@ export const containers = defineFamily({
       stops: ["docker system prune -af", "docker rm -f $(docker ps -aq)", "docker images -q | xargs docker rmi -f"],
       passes: [
         "docker rm -f web",
-"docker rm -f web-$(date +%s)",
+        "docker rm -f web-$(date +%s)",
         "docker rmi app:old",
         "docker image prune -f",
         "docker system df",
