@@ -116,13 +116,14 @@ export async function settleCall(
 
   const { tool_use_id: _, ...common } = event;
   const call = { ...common, tool_input: result.updatedInput ?? event.tool_input };
-  const asks = said.flatMap(({ answers }) => answers.flatMap((answer) => (answer.kind === "ask" ? answer.reason : [])));
+  const rule = await ruleFor("ask", call, gate);
+  // Where an ask rule covers the call, the question is the rule's, and the hooks' reasons are dropped.
+  const asks = rule ? [] : said.flatMap(({ answers }) => answers.flatMap((one) => (one.kind === "ask" ? one.reason : [])));
   if (new Set(asks).size > 1) result.races.push(`${asks.length} hooks asked: the reason that finishes first is shown.`);
   const asked = asks.length ? asks[0] || `Hook ${titleOf(event)} asked for confirmation for this tool` : undefined;
   if (asked) result.toUser.push(asked);
   if (asked && !gate.attended && !gate.askPerson) return refuse(result, can.ask?.does ?? "", asked);
 
-  const rule = await ruleFor("ask", call, gate);
   if (rule) result.effects.push(`The ask rule ${rule} covers the call`);
   if (!asked && !rule && result.verdict === "allow") result.effects.push(can.allow?.does ?? "");
   if (!asked && !rule && (result.verdict === "allow" || (await isApproved(call, gate)))) return;
