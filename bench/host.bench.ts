@@ -1,4 +1,6 @@
+import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { modFolder } from "../src/hosts/paths.ts";
 import { bash, claude, hostModules } from "../test/support/claude.ts";
 import { createSandbox } from "../test/support/sandbox.ts";
 import { median, report } from "./measure.ts";
@@ -24,7 +26,10 @@ const setups: Record<string, (box: Box) => unknown> = {
     await box.trust("batch: { maxFiles: 20 }");
     await box.init();
   },
-  "Tenterhook --direct": (box) => box.init("--direct"),
+  "Tenterhook without the mod": async (box) => {
+    await box.init();
+    rmSync(modFolder(box.env), { recursive: true });
+  },
 };
 
 interface Case {
@@ -97,7 +102,6 @@ async function measure(chosen: Case): Promise<void> {
     report("cc-safety-net's added time over Tenterhook's", added("cc-safety-net") / added("Tenterhook"), "x", {
       atLeast: 10,
     });
-    report("and over that of --direct", added("cc-safety-net") / added("Tenterhook --direct"), "x", { atLeast: 20 });
     const status = await routes.find(({ name }) => name === "Tenterhook")?.box.json(["daemon", "status"]);
     report("the daemon's memory, idle afterwards", status.rssBytes / 2 ** 20, "MB", { atMost: 80 });
   } finally {

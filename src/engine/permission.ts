@@ -118,7 +118,9 @@ export async function settleCall(
   const call = { ...common, tool_input: result.updatedInput ?? event.tool_input };
   const rule = await ruleFor("ask", call, gate);
   // Where an ask rule covers the call, the question is the rule's, and the hooks' reasons are dropped.
-  const asks = rule ? [] : said.flatMap(({ answers }) => answers.flatMap((one) => (one.kind === "ask" ? one.reason : [])));
+  const asks = rule
+    ? []
+    : said.flatMap(({ answers }) => answers.flatMap((one) => (one.kind === "ask" ? one.reason : [])));
   if (new Set(asks).size > 1) result.races.push(`${asks.length} hooks asked: the reason that finishes first is shown.`);
   const asked = asks.length ? asks[0] || `Hook ${titleOf(event)} asked for confirmation for this tool` : undefined;
   if (asked) result.toUser.push(asked);
