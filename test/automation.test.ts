@@ -160,7 +160,11 @@ test("a worktree is really removed after its clean-up, and undo brings back its 
   const box = await setUp(worktrees, { ".gitignore": ".env\nset-up\n", ".env": "" });
   const folder = join(box.project, ".claude/worktrees/spike");
   const leave = tool("ExitWorktree", { action: "remove", discard_changes: true });
-  const turns = [[tool("EnterWorktree", { name: "spike" })], [bash("echo idea > notes.md")], [leave]];
+  const turns = [
+    [tool("EnterWorktree", { name: "spike" })],
+    [bash("echo idea > notes.md; git branch -qu main")],
+    [leave],
+  ];
   // Another process scans the project in the middle of the removal, as git deletes the branch.
   const scan = "test ! -e ~/cleaned || test -e ~/scanned || env -u GIT_DIR tenterhook undo --all > ~/scanned";
   box.write(".git/hooks/reference-transaction", `#!/bin/sh\n${scan}\n`, 0o755);
@@ -173,6 +177,7 @@ test("a worktree is really removed after its clean-up, and undo brings back its 
     "idea\n",
     "?? notes.md\n",
   ]);
+  expect(box.git("config", "branch.worktree-spike.merge")).toBe("refs/heads/main\n");
 });
 
 test("a subagent's worktree goes if it changed nothing", async () => {

@@ -79,7 +79,10 @@ export const unifiedDiff = from(diff, "unifiedDiff");
 
 export const listSteps = from(history, "listSteps");
 
-export const changesOfStep = from(history, "changesOfStep");
+export const changesOfStep = from(
+  lazy(() => import("./read/step-changes.ts")),
+  "changesOfStep",
+);
 
 /** Touches nothing, and gives `done: false`, if a file has changed since and `force` is not set. */
 export const undoStep = from(undo, "undoStep");

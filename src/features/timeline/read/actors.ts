@@ -20,7 +20,8 @@ import {
 import { momentOf, openStore, type Store } from "../store/database.ts";
 import { versionNow } from "../store/entries.ts";
 import { absent, type Stored } from "../store/version.ts";
-import { broughtIn, refMovesIn } from "./git-state.ts";
+import { broughtIn } from "./brought-in.ts";
+import { refMovesIn } from "./git-state.ts";
 import { asFileChanges, nestedWorktrees, ownPathTest, upToDate, withoutNet } from "./worktree.ts";
 
 export interface Span {

@@ -2,18 +2,14 @@ import type { Dirs } from "../../../lib/dirs.ts";
 import { Failure } from "../../../lib/errors.ts";
 import { ancestors } from "../../../lib/git/repo.ts";
 import { within } from "../../../lib/paths.ts";
-import type { FileChange } from "../change.ts";
 import { gitFolderOf, pathFrom } from "../paths.ts";
-import { sync } from "../scan/sync.ts";
 import { isFollowed, isOn, type Site, type Who } from "../site.ts";
-import { catchUpWith } from "../steps/catch-up.ts";
 import { openCalls } from "../steps/open-calls.ts";
 import { changesOf, isBy, type Net, netOf, type StepRow, stepById, stepColumns } from "../store/changes.ts";
 import { oldSnapshotIds, openStore, type Store } from "../store/database.ts";
 import { versionNow } from "../store/entries.ts";
 import { absent, decode, isLeaf, type Stored } from "../store/version.ts";
 import { refMovesIn } from "./git-state.ts";
-import { asFileChanges, withoutNet } from "./worktree.ts";
 
 export interface Step {
   /** Counts up, so that the order does not depend on the clock. */
@@ -62,14 +58,14 @@ export function projectRoots(store: Store, site: Site): string[] {
 /** Records what the calls that were not seen to end have changed. Changes between calls are left for the next call. */
 export async function catchUpOpenCalls(store: Store, site: Site, roots?: readonly string[]): Promise<void> {
   const calls = openCalls(store).filter(({ root }) => roots?.includes(root) ?? true);
-  if (isOn(site)) await catchUpWith(store, site, calls);
+  if (calls.length && isOn(site)) await (await import("../steps/catch-up.ts")).catchUpWith(store, site, calls);
 }
 
 export const snapshotEntries = (store: Store, step: number): { path: string; version: Stored }[] =>
   store.rows("select path, version from snapshot_entries where step = ? order by path", step);
 
 /** A snapshot's entries count as what was there before. */
-function netsOf(store: Store, { id, kind }: StepRow): [string, Pick<Net, "before" | "after">][] {
+export function netsOf(store: Store, { id, kind }: StepRow): [string, Pick<Net, "before" | "after">][] {
   if (kind !== "snapshot") return [...netOf(changesOf(store, id))];
   return snapshotEntries(store, id).map(({ path, version }) => [
     path,
@@ -168,18 +164,6 @@ export function findStep(store: Store, id: string): StepRow {
   if (!step)
     throw new Failure(`There is no snapshot or step ${id}. \`tenterhook undo --list\` shows those that are kept.`);
   return step;
-}
-
-/** Paths are from the top of the step's own worktree. A snapshot is compared with the files as they are. */
-export async function changesOfStep(site: Site, id: string): Promise<FileChange[]> {
-  const store = await openHistory(site.dirs);
-  const step = findStep(store, id);
-  const named = netsOf(store, step).flatMap(([path, { after }]) =>
-    step.kind === "snapshot" || after[0] === "u" ? path : [],
-  );
-  if (named.length) await sync(store, site, { roots: [], named, large: "named" });
-  const nets = netsOf(store, step).filter(([path]) => !gitFolderOf(path));
-  return (await asFileChanges({ ...site, project: { root: step.root, key: step.root } }, nets)).map(withoutNet);
 }
 
 /** The session that an id begins, or with no id the project's newest. Undefined if the id is a step's, or nobody's. */
