@@ -50,6 +50,7 @@ const tones: Record<string, string[]> = {
     "failed",
     "not verified",
     "process gone",
+    "no result",
     "failing",
   ],
 };

@@ -27,7 +27,7 @@ const Abandoned = ({ run }: { run: RunView }): VNode => (
   <li class="note">
     <Facts
       of={[
-        <Badge of="process gone" />,
+        <Badge of={run.at ? "no result" : "process gone"} />,
         `run ${run.id}`,
         run.machine,
         folderName(run.folder),
