@@ -245,17 +245,18 @@ test("whatever answers and faults interleave, the record agrees with whether the
     for (const { name, ran, answer, ...how } of played) {
       const about = `${name}, ${answer}: ${JSON.stringify(how)}`;
       const records = onHub.filter(({ session }) => session === name);
-      expect(
-        records.map((record) => record.ran),
-        about,
-      ).toEqual([ran]);
-      const [{ state, via }] = records;
+      expect(records, about).toHaveLength(1);
+      const [{ state, via, ran: recorded }] = records;
+      // Of a host that dies as it is handed an approval, nobody can know whether it began the call.
+      const truths = answer === "kill" && state === "approved" ? [null, false] : [ran];
+      expect(truths, `${about}, ${state}`).toContain(recorded);
       if (ran) expect(state, about).toBe("approved");
       if (answer === "deny") expect(state, about).toBe("denied");
       expect(state, about).not.toBe("pending");
       if (answer === "allow" || answer === "deny") expect(["page", "link"], about).toContain(via);
       for (const { kind, session, outcome } of audit)
-        if (kind === "decision" && session === name) expect(outcome, about).toMatchObject({ state, via, ran });
+        if (kind === "decision" && session === name)
+          expect(outcome, about).toMatchObject({ state, via, ran: recorded });
     }
   });
 });

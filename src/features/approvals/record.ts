@@ -166,8 +166,8 @@ export async function closeOrphan(dirs: Dirs, asked: AskedCall): Promise<void> {
   const hostWas = (status: "busy" | "waiting"): unknown =>
     process && statusSince(process.presence, call.session, status, at);
   await observe(dirs, asked, (known) => {
-    if (isTaken(known)) return {};
-    if (by === "prompt" && asked.shown && hostWas("busy")) return byHost(asked, "approved");
+    if (isAllowed(known)) return {};
+    if (!isTaken(known) && by === "prompt" && asked.shown && hostWas("busy")) return byHost(asked, "approved");
     return by === "hold" || hostWas("waiting") ? { ran: false } : {};
   });
   retireAsked(dirs, asked);
