@@ -18,6 +18,8 @@ const sessionsEach = 10;
 const approvalsPerSecond = 10;
 
 /** One second of a machine: for each session a new state, a load score and three decisions. */
+const storedReply = ({ z }) => z.object({ stored: z.int() });
+
 const batchOf = (machine: number) =>
   Array.from({ length: sessionsEach }, (_, index) => `${machine}-${index}`).flatMap((session) => [
     { kind: "session", data: sessionRow({ session }) },
@@ -54,20 +56,20 @@ async function measure(name: string, replicaCount: number, database?: string): P
     let [acknowledged, decisions] = [0, 0];
     async function send(index: number): Promise<void> {
       const events = batchOf(index % machines);
-      const { stored } = await askHub(fleet[index % machines], "events", { body: { events } });
+      const { stored } = await askHub(fleet[index % machines], "events", storedReply, { body: { events } });
       acknowledged += stored;
       decisions += events.filter(({ kind }) => kind === "decision").length;
     }
     /** Held through one replica, approved through the next, heard by the waiting machine, and spent. */
     async function roundTrip(index: number): Promise<void> {
-      const backend = hubBackend(fleet[index % machines]);
+      const backend = hubBackend(fleet[index % machines], box.dirs);
       const signal = AbortSignal.timeout(10_000);
       const held = await backend.hold(newCall());
-      const approver = hubBackend({ url: urlOf(index + 1), token });
+      const approver = hubBackend({ url: urlOf(index + 1), token }, box.dirs);
       await Promise.all([backend.wait(held, signal), approver.decide(held.id, { approve: true, by: "" })]);
       if (!(await backend.consume(held.id, signal))) throw new Error("not granted");
     }
-    const watch = () => askHub({ url: urlOf(0), token }, "sessions");
+    const watch = () => askHub({ url: urlOf(0), token }, "sessions", ({ z }) => z.array(z.unknown()));
     const load = (length: number) =>
       Promise.all([
         atRate(batchesPerSecond, length, send),
