@@ -88,8 +88,8 @@ describe.runIf(isWindows)("on Windows", { timeout: 900_000 }, () => {
 
     expect((await box.cli(["log"])).stdout).toContain("policy.protect");
     const { statusLine } = JSON.parse(box.read(box.userSettings));
-    const stdin = JSON.stringify({ session_id: run.events[0].session_id, cwd: box.project });
-    expect((await box.exec(statusLine.command, { stdin })).stdout).toMatch(/^gates /);
+    const stdin = JSON.stringify({ cwd: box.project, context_window: { used_percentage: 42 } });
+    expect((await box.exec(statusLine.command, { stdin })).stdout).toBe("load 0 · context 42%\n");
 
     expect(box.dirs.state).toBe(join(box.env.LOCALAPPDATA, "tenterhook").replaceAll("\\", "/"));
     expect(await errorsOfDoctor(box)).toEqual([]);
