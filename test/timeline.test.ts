@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { packageDir } from "../src/lib/self.ts";
@@ -7,7 +7,11 @@ import { sandbox } from "./support/box.ts";
 import { drivers } from "./support/hosts.ts";
 import { followed, gitStateOf, treeOf } from "./support/timeline.ts";
 
-test.each(Object.keys(drivers))(
+// The Linux builds of Claude Code and Codex do not start without /proc.
+const hidesProc = process.platform === "linux" && !existsSync("/proc/self");
+const hosts = Object.keys(drivers).filter((host) => !hidesProc || !["claude", "codex"].includes(host));
+
+test.each(hosts)(
   "in the real %s, work that an unreadable program destroyed is told of, and comes back",
   async (host) => {
     const { run, shell, write } = drivers[host];
