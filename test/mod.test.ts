@@ -78,13 +78,14 @@ describe("faults", () => {
     const code = box.read(file);
     box.write(file, code.replace('"tool.call"', '"tool.renamed"'));
     const run = await claude(box, {
-      turns: [[bash("cat app.log")], [bash("node show.js 1")]],
+      turns: [[bash("cat app.log")], [bash("node show.js 1")], [bash("exec node show.js 1")]],
       env,
       args: ["--include-hook-events"],
     });
     box.write(file, code);
 
-    expect(texts(run)[0]).toEqual(masked);
+    expect(texts(run).slice(0, 2)).toEqual([masked, masked]);
+    expect(run.sent).toContain("Do not try to reveal it");
     expect(hooksStarted(run)).toContain("PostToolUse");
     expect(run.stdout).toContain("Rotate PAYMENTS_KEY");
     expect((await box.cli(["doctor"])).stdout).toContain("had not loaded the mod at the last prompt");

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { attempt } from "../src/lib/errors.ts";
+import { answer } from "../src/runtime/answer.ts";
 import { sandbox, shellEvent } from "./support/box.ts";
 import { bash, claude, claudeBin, tool } from "./support/claude.ts";
 import { filesHolding } from "./support/leaks.ts";
@@ -188,6 +189,23 @@ describe("a fault leaks nothing", () => {
     expect(await seen()).toBe(masked);
     expect(await seen({}, githubToken())).toBe("[masked:github-token]");
     expect(await seen({ env: { XDG_STATE_HOME: "/dev/null/state" } })).toBe(masked);
+  });
+
+  test.for(["bash", "zsh"])("when the mod unloads in the middle of a session, under %s", async (shell, { skip }) => {
+    skip(spawnSync(shell, ["-c", ":"]).status !== 0, `${shell} is not installed`);
+    const { box, secret } = await masking();
+    const env = { CLAUDE_ENV_FILE: box.write(join(box.root, "session.sh"), "") };
+    const start = box.eventText({ hook_event_name: "SessionStart", source: "startup" });
+    await answer({ route: "claude:mod", body: start, env: { ...box.env, ...env } }, { resident: false });
+    const output = box.write(join(box.root, JSON.parse(start).session_id, "tasks/a.output"), "");
+    const fail = async () => {
+      const line = `${box.read(env.CLAUDE_ENV_FILE)}set -eu; cd /; HOME=/none; echo got ${secret}; exit 3`;
+      const { code } = await box.exec(["sh", "-c", 'exec "$0" -c "$1" >"$2" 2>&1', shell, line, output]);
+      return [code, box.read(output).trim()];
+    };
+    expect(await fail()).toEqual([3, `got ${secret}`]);
+    await box.hook(shellEvent("make"));
+    expect(await fail()).toEqual([3, masked]);
   });
 
   test("when the disk is full", async ({ skip }) => {

@@ -182,12 +182,30 @@ function urls(text: string, found: Secret[], anyPassword: boolean): void {
   });
 }
 
+const login = /(?: (?:-u|--user) ["']?[\w.@-]{1,60}:|mysql\w{0,8} [^\n]{0,200}? -p)([^\s"']{12,200})/dg;
+const dataSource = /:([^\s:"']{12,200})@tcp\(/dg;
+
+/** A random password in the arguments of curl or mysql, or in a data source name of Go's. */
+function logins(text: string, found: Secret[]): void {
+  for (const pattern of text.includes("@tcp(") ? [login, dataSource] : [login])
+    forEachMatch(text, pattern, ({ 1: password = "", indices }) => {
+      if (looksRandom(password) && !isPlaceholder(password))
+        found.push(shaped("password", indices?.[1]?.[0] ?? 0, password.length));
+    });
+}
+
 /** How far a finding must be beyond doubt: to change what the model reads, to refuse a note, or to hide it in a log. */
 export type Certainty = "sure" | "likely" | "possible";
 
 const secretWord = /pass|pwd|secret|token|key|auth|credential|bearer/gi;
-const endOfName =
-  /([\w-]{0,30})(?:\\?["'`]\]?|')?(?:[ \t]{0,20}(?::=|=>|=|:)[ \t]{0,20}|(>)|( is | |,\s{0,40}(?=\\?"(?!value)))|(?:\\?",|\r?\n)\s{0,40}\\?"?value\\?"?: ?)(?:(?:Bearer|Basic|[Tt]oken) )?(?:[bru]?(\\?["'`]))?/y;
+const colour = String.raw`(?:\x1b\[[\d;]{0,20}m){0,3}`;
+const sign = String.raw`[ \t]{0,20}(?::=|=>|=|:)${colour}[ \t]{0,20}(?:[|>][+-]?\r?\n[ \t]{1,40})?`;
+const valueField = String.raw`(?:\\?",|\r?\n)\s{0,40}\\?"?value\\?"?: ?| value=`;
+const gap = String.raw` is | {1,40}(?:[|│] {1,40})?|\t|,\s{0,40}(?=\\?["'](?!value))`;
+const endOfName = new RegExp(
+  String.raw`([\w-]{0,30})(?:\\?["'\x60]\]?)?${colour}(?:${sign}|(>)|${valueField}|(${gap}))${colour}(?:(?:Bearer|Basic|[Tt]oken) )?(?:[bru]?(\\?["'\x60]))?`,
+  "y",
+);
 const quotedValue = /[^\s"'`\\]{8,4000}(?=\\?["'`])/y;
 const bareValue = /[\w+/=~.!@#$%^*-]{8,4000}(?![\w(/[-])/y;
 const nameCharacter = /[\w-]/;
@@ -208,6 +226,14 @@ function isAssignedSecret(name: string, value: string, quoted: boolean, certaint
   );
 }
 
+/** Prose and code put all sorts of words after a secret's name, so a table's or an argument's value must be plainly random. */
+function isGivenWithoutSign(name: string, gap: string, value: string, certainty: Certainty): boolean {
+  if (gap === " is ") return certainty !== "sure" && /^password$/i.test(name);
+  if (/^--|^bearer$/i.test(name)) return true;
+  const isName = /^(password|[A-Z\d]+_[A-Z\d_]+)$/.test(name) && kindOfName(name) !== "key";
+  return isName && /^(?=.*[a-z])[^_.]{16,}$/.test(value) && hasLetterAndDigit(value) && looksRandom(value);
+}
+
 /** `NAME=value`, `"name": "value"`, `--name value`, `<name>value`, a header, or a list's `name:` and `value:`. */
 function assignments(text: string, found: Secret[], certainty: Certainty): void {
   forEachMatch(text, secretWord, ({ 0: word, index }) => {
@@ -222,10 +248,10 @@ function assignments(text: string, found: Secret[], certainty: Certainty): void 
     let start = index;
     while (start > index - 60 && nameCharacter.test(text.charAt(start - 1))) start--;
     if (text[start - 1] === "\\" && start < index) start++;
+    if (text[start - 2] === "\x1b") start += text.slice(start, index).indexOf("m") + 1;
     const name = text.slice(start, index + word.length + rest.length);
     if (tag && text[start - 1] !== "<") return;
-    if (spaced && !(spaced !== " is " ? /^--|^bearer$/i.test(name) : certainty !== "sure" && /^password$/i.test(name)))
-      return;
+    if (spaced && !isGivenWithoutSign(name, spaced, value, certainty)) return;
     if (!isAssignedSecret(name, value, Boolean(quote), certainty)) return;
     found.push({ ...shaped(name.replace(/^-+/, ""), at, value.length), byName: true });
     secretWord.lastIndex = at + value.length;
@@ -238,6 +264,7 @@ export function secretsByFormat(text: string, certainty: Certainty = "sure"): Se
   tokens(text, found);
   privateKeys(text, found);
   urls(text, found, certainty === "possible");
+  logins(text, found);
   assignments(text, found, certainty);
   return found;
 }

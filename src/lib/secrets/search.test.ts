@@ -90,5 +90,8 @@ test("what a program leaves of a value that it cuts, folds or colours is masked 
   expect(masked(`'${secret.slice(0, 18)}...${secret.slice(-17)}'`, secret)).toBe("'[masked:KEY]...[masked:KEY]'");
   expect(masked(`a ${secret.slice(0, 44)}\n${secret.slice(44)} b`, secret)).toBe("a [masked:KEY]\n[masked:KEY] b");
   expect(masked(`${secret.slice(0, 9)}\x1b[01;31m\x1b[K${secret.slice(9)}.`, secret)).toBe("[masked:KEY].");
+  for (const by of ["\\\n", '" +\n  "', "\n    12\t", "\n+", "\n# ", "\x1b[38:5:1m", "\x1b(B\x1b[m"])
+    expect(masked(wrapped(secret, 10, by), secret), by).toMatch(/^(\s*\[masked:KEY\])+$/);
+  for (const by of ["\n", "\0"]) expect(masked(`Summer${by}2024`, "Summer2024")).not.toMatch(/Summer|2024/);
   expect(masked("a correct horse", "correcthorse")).toBe("a correct horse");
 });

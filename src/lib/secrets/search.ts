@@ -35,7 +35,7 @@ interface Needle {
   text: string;
   /** How much of it counts as a find. A part of a random value does, because programs cut and abbreviate. */
   enough: number;
-  /** It could be words, so blanks inside it make it something else. */
+  /** It could be words, so spaces inside it make it something else. */
   unbroken?: boolean;
   /** Whether the character before it, and the one after it, hold some of the value's bits. */
   shares?: [before: boolean, after: boolean];
@@ -99,7 +99,7 @@ function extend(text: string, at: number, needle: Needle, offset: number): Secre
     end = to + 1;
     last++;
   }
-  if (last - first < needle.enough || (needle.unbroken && end - start > last - first)) return undefined;
+  if (last - first < needle.enough || (needle.unbroken && /[ \t]/.test(text.slice(start, end)))) return undefined;
   // A value's readable start, such as `django-insecure-`, is no secret by itself.
   if (last - first < needle.text.length && !needle.shares && !looksRandom(needle.text.slice(first, last)))
     return undefined;
@@ -139,12 +139,17 @@ const escapings: [pattern: RegExp, decode: (escaped: string) => string][] = [
   ],
   [
     // JSON and string literals, a quote inside a shell's quotes, and a terminal's colours.
-    /\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|[nrtbf]|[ -/:-@[-`{-~])|'\\''|\x1b\[[\d;]{0,20}[mK]/g,
+    /\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|[nrtbf]|[ -/:-@[-`{-~])|'\\''|\x1b(?:\[[\d;:]{0,30}[mK]|\(B)/g,
     (escaped) => {
       if (escaped[0] !== "\\") return escaped[0] === "'" ? "'" : "";
       if (escaped.length > 2) return String.fromCharCode(Number.parseInt(escaped.slice(2), 16));
       return letters[escaped.charAt(1)] ?? escaped.charAt(1);
     },
+  ],
+  [
+    // What stands between the lines of a wrapped value: a continuation, quotes, a line number, a diff's or a comment's sign.
+    /(?:\\\r?\n|["'](?: \+)?\r?\n[ \t]{0,40}["']|\n(?: {0,8}\d{1,7}[\t:]|[+>#-] ?))(?=[\w+/]{2})/g,
+    () => "\n",
   ],
   [
     /&(?:amp|lt|gt|quot|apos|#\d{2,3}|#x[\da-fA-F]{2});/g,
@@ -175,11 +180,12 @@ const nearby = 200;
 /** The next run of whole lines that have an escape, from `from` on. */
 function escapedLines(text: string, pattern: RegExp, from: number): [start: number, end: number] | undefined {
   let [start, end] = [-1, from];
-  for (pattern.lastIndex = from; end < text.length; pattern.lastIndex = end) {
+  // An escape can start in the last few characters of a line, and end in the next.
+  for (pattern.lastIndex = from; end < text.length; pattern.lastIndex = Math.max(pattern.lastIndex, end - 5)) {
     const at = pattern.exec(text)?.index;
     if (at === undefined || (start >= 0 && at > end + nearby)) break;
-    if (start < 0) start = Math.max(from, text.lastIndexOf("\n", at) + 1);
-    end = text.indexOf("\n", at) + 1 || text.length;
+    if (start < 0) start = Math.max(from, at && text.lastIndexOf("\n", at - 1) + 1);
+    end = text.indexOf("\n", pattern.lastIndex) + 1 || text.length;
   }
   return start < 0 ? undefined : [start, end];
 }

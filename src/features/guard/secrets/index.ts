@@ -20,7 +20,7 @@ function maySend({ call, analysis, targets }: SecretScene): boolean {
     targets.some(({ effect }) => effect.kind === "write") ||
     analysis.commands.some(
       ({ program, args }) =>
-        /^(gh|glab)$/.test(program) || (program === "git" && (args.includes("commit") || args.includes("push"))),
+        /^(gh|glab)$/.test(program) || (program === "git" && args.some((arg) => /^(commit|push|tag|notes)$/.test(arg))),
     )
   );
 }

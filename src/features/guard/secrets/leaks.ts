@@ -82,6 +82,15 @@ function publishedBy({ args, stdin = "", cwd }: SimpleCommand, scene: SecretScen
   ];
 }
 
+/** The message of a commit, a tag or a note. */
+function messageOf({ args, stdin = "", cwd }: SimpleCommand): Outgoing[] {
+  const files = valuesOf(parseOptions(args, "-F --file -m --message"), "-F --file");
+  return [
+    { text: [...args, stdin].join("\n") },
+    ...files.map((file) => ({ text: textAt(resolvePath(cwd, file)) ?? "", file, line: 1 })),
+  ];
+}
+
 export async function leaksOf(scene: SecretScene): Promise<Hit[]> {
   const { call, analysis, targets, workspace } = scene;
   const known = lazy(() => {
@@ -139,9 +148,10 @@ export async function leaksOf(scene: SecretScene): Promise<Hit[]> {
     if (seen.has(key)) continue;
     seen.add(key);
     if (matches("git commit", command)) {
-      const message = { text: [...command.args, command.stdin].join("\n") };
-      raise(command, "commit a secret", [message, ...(await (await commits()).committedBy(command, scene))]);
-    } else if (matches("git push", command))
+      const changes = await (await commits()).committedBy(command, scene);
+      raise(command, "commit a secret", [...messageOf(command), ...changes]);
+    } else if (matches("git tag|notes", command)) raise(command, "commit a secret", messageOf(command));
+    else if (matches("git push", command))
       raise(command, "push a secret", await (await commits()).pushedBy(command, scene));
     else if (publishers.some((pattern) => matches(pattern, command)))
       raise(command, "publish a secret", publishedBy(command, scene));

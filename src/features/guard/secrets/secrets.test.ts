@@ -258,6 +258,8 @@ describe("a secret that is going out", () => {
     expect(await said(box, "cd src && git add . && git commit -m config")).toContain("src/my conf.js:2");
     expect(await said(box, "git add test && git commit -m tests")).toBe("");
     expect(await said(box, 'git commit -m "Use $SHOP_TOKEN"')).toContain("commit a secret: SHOP_TOKEN");
+    for (const line of ["git commit -F 'src/my conf.js'", `git tag -a v1 -m ${key}`])
+      expect(await rules(box, line)).toEqual(["secrets.leak"]);
     expect(await said(box, 'cd "$X" && git commit -m config; cd new && git push')).toBe("");
     box.git("add", ".");
     expect(await said(box, "git commit -m config")).toContain("src/my conf.js:2");
