@@ -5,7 +5,7 @@ import { isKnownProgram } from "../../shell/execute.ts";
 import { optionsOf } from "../../shell/grammar.ts";
 import { has, setOf } from "../../shell/options.ts";
 import type { SimpleCommand } from "../../shell/types.ts";
-import { hostOf, isOnThisMachine, isThisMachine } from "./line.ts";
+import { commandsBefore, hostOf, isOnThisMachine, isThisMachine } from "./line.ts";
 import { actionOf, flagDestroys, isOwnSetting } from "./platforms.ts";
 import type { Scene } from "./rule.ts";
 import { lossesIn } from "./sql.ts";
@@ -117,7 +117,8 @@ export function unknownToolDestroys(command: SimpleCommand, { analysis }: Scene)
   if (namesProduction(command) || !isOnThisMachine(command)) return true;
   // A program that is run by its path or by the project's runner is the project's own, and is being tried out.
   const isOwn =
-    via.some((name) => /^(python|uv$|poetry|pdm|hatch|pipenv)/.test(name)) ||
+    /^(uv|poetry|pdm|hatch|pipenv)$/.test(via.at(-1) ?? "") ||
+    commandsBefore(command, analysis).some((each) => /^python/.test(each.program) && each.args.includes("-m")) ||
     analysis.effects.some((effect) => effect.kind === "run" && effect.command === command);
   const isTrial = args.some((arg) => /:\d{4,5}\b/.test(arg) && isThisMachine(hostOf(arg)) && !arg.startsWith(":"));
   return !isOwn && !(isTrial && (/^(grpc|buf|evans)/.test(program) || args.some(isScratchName)));
