@@ -11,7 +11,6 @@ const source = resolve("scripts/platforms/caseless.c");
 const usual = [
   "src/features/guard",
   "src/features/timeline",
-  "test/guard.test.ts",
   "test/timeline",
   "test/letter-case.test.ts",
   "test/processes.test.ts",
