@@ -28,8 +28,12 @@ const dataFile = /(?<!package|lock)\.(jsonl?|ya?ml|[ct]sv|txt|xml|out)$/;
 const dataFolder = /^(examples?|samples?|data|corpus)$/;
 
 const helperName =
-  /(^|[._-])(helpers?|support|matchers|assertions?|harness|test(ing|kit|lib)|cases|samples|examples|vectors|expected|expectations)($|[._-])/i;
-const assertingFunction = /\b(?:function|def|const) (?:assert|expect|check|verify)\w*[\s\S]{0,400}\b[aA]ssert/;
+  /(^|[/._-])(helpers?|support|matchers|assertions?|harness|test(ing|kit|lib)|cases|samples|examples|vectors|expected|expectations)($|[/._-])/i;
+
+/** Programs assert too, but they usually lie in a folder of source. */
+const mayAssertForTests = ({ path, oldText }: Pick<Edit, "path" | "oldText">): boolean =>
+  /\bassert\b|AssertionError/.test(oldText) &&
+  (!/(^|\/)(src|lib|app)\//.test(path) || /\b(?:function|def|const) (?:assert|expect|check|verify)/.test(oldText));
 
 /** The role of a file that belongs to the tests by how it is used, wherever it lies. */
 async function roleByUse(subject: Subject, { path, oldText }: Edit): Promise<Role | undefined> {
@@ -54,7 +58,7 @@ export async function rolesByUse(subject: Subject, edits: Edit[]): Promise<Map<s
   const mayBeOfTests = ({ path, oldText }: Edit): boolean =>
     isCode(path)
       ? !splitInlineTests(oldText)[1] &&
-        (importsRunner.test(oldText) || helperName.test(posix.basename(path)) || assertingFunction.test(oldText))
+        (importsRunner.test(oldText) || helperName.test(path) || mayAssertForTests({ path, oldText }))
       : dataFile.test(path);
   const roles = new Map<string, Role>();
   const candidates = edits.filter((edit) => edit.before && roleByPath(edit.path) === "source" && mayBeOfTests(edit));

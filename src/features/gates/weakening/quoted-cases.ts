@@ -35,13 +35,15 @@ const rarityOf = (values: string[]): number => values.reduce((sum, value) => sum
 
 /** A number that is calculated with, or that is a limit, is part of a rule. So is the text of an error or an import. */
 const plainValues = (code: string): string[] =>
-  /\b(throw|raise|import|require|Errorf|errors\.New)\b/.test(code)
-    ? []
-    : literalsIn(code.replace(/(?:[%*/<]|(?<!=)>| [+-])=? ?[\d.]+|[\d.]+ ?[*/<]/g, " ")).filter(rarity);
+  literalsIn(
+    code
+      .replace(/\b(throw|raise|import|require|Errorf|errors\.New)\b.*/, "")
+      .replace(/(?:[%*/<]|(?<!=)>| [+-])=? ?[\d.]+|[\d.]+ ?[*/<]/g, " "),
+  ).filter(rarity);
 
-/** Whether new lines have values enough to be worth a search of the tests. */
+/** Whether new lines have a value that is worth a search of the tests. */
 export const mayQuoteCase = (written: Line[], known: Set<string>): boolean =>
-  rarityOf(written.flatMap(([, code]) => plainValues(code)).filter((value) => !known.has(value))) >= 1;
+  written.some(([, code]) => plainValues(code).some((value) => !known.has(value)));
 
 /** The values on one line of a test, or on a few that follow one another. */
 interface Row {
@@ -70,25 +72,51 @@ function rowsOf({ path, text }: TestSource): Row[] {
   );
 }
 
-/** The values that a condition holds its input equal to, if they are those of one call and not of a class of calls. */
-function exactInputs(code: string): string[] {
-  const condition =
-    code
-      .match(/\b(?:if|elif|case)\b(.*?)(?:\breturn\b|\belse\b|[{:]$|$)|^(.*) \? /)
-      ?.slice(1)
-      .find(Boolean) ?? "";
-  if (!/[^!<>=]==|\bcase\b|Equal\w*\(/.test(code) || /\|\|| or |typeof/.test(condition)) return [];
-  const values = plainValues(condition);
-  const isRare = (value: string): boolean =>
-    isNumber(value) ? rarity(value) === 2 && value.length > 3 : /\w \w|\d\W+\d/.test(value);
-  return values.filter(isNumber).length > 1 || values.some(isRare) ? values : [];
+const singlesOut =
+  /[^<>=]==|!=|\bcase\b|[eE]qual\w*\(|\bin [([{]|["'] (?:not )?in \w|\.(?:includes|has|(?:starts|ends)_?[wW]ith)\(|Contains\(|Has(?:Pre|Suf)fix\(/;
+
+/** The values that a line tells from all others, without those that it then gives as its result. */
+function singledOut(code: string): string[] {
+  const at = code.search(singlesOut);
+  if (at < 0 || /typeof|^for\b/.test(code)) return [];
+  const start = code.slice(0, at).replace(/^.*\bif\b/, "");
+  return plainValues(start + code.slice(at).replace(/(?: \? |\b(?:return|else|throw|raise)\b).*/, ""));
 }
 
-/** Whether a returned value could only have come from the row's own input. */
-function isParticular(answer: string, { values }: Row): boolean {
-  if (values.length < 2 || values.at(-1) !== answer || rarity(answer) < 2) return false;
-  if (isNumber(answer)) return !/^([1-5][0-5]\d|36[56]|1024)$/.test(answer);
-  const wordsOf = (text: string): string[] => text.toLowerCase().match(/\w{3,}/g) ?? [];
+/** Numbers that rules are made of: those of clocks, calendars and units, and powers of two. */
+const isUsualNumber = (value: number): boolean =>
+  [3, 11, 12, 13, 23, 24, 28, 29, 30, 59, 60, 90, 180, 360, 365, 366, 3600, 86_400].includes(value) ||
+  [Math.log10(value), Math.log2(value), Math.log2(value + 1)].some((power) => value > 7 && Number.isInteger(power)) ||
+  value === 2;
+
+/** Whether a value looks like an example, such as `250` or `"Jane Doe"`, and not like a word of the program's own. */
+function isExample(value: string, code: string): boolean {
+  if (!isNumber(value)) return /\w \w|\d\W*[\da-z]*\W\d|\d[a-z]+\d|\w@\w|^\p{Lu}\p{Ll}+$|(?![a-z])\p{Ll}/u.test(value);
+  return !isUsualNumber(Number(value)) && !/len|size|count|status|code|port|day|month|version|[iI]ndex/i.test(code);
+}
+
+/** The row whose input a line singles out: by one value that is an example, or by several numbers. */
+function rowSingledOut(code: string, rows: Row[], known: Set<string>): Row | undefined {
+  const inputs = singledOut(code);
+  const examples = inputs.filter((value) => !known.has(value) && isExample(value, code));
+  const numbers = inputs.filter(isNumber);
+  const has = ({ values }: Row, input: string): boolean =>
+    rarity(input) < 1
+      ? values[0] === input
+      : values.some((value) => (isNumber(input) ? value === input : value.includes(input)));
+  const hasAll = ({ values }: Row): boolean =>
+    numbers.length > 1 &&
+    !/\|\|| or |\bin |includes|case /.test(code) &&
+    numbers.every((input, at) => (numbers.length > 2 ? values.includes(input) : values[at] === input));
+  return inputs.length ? rows.find((row) => examples.some((input) => has(row, input)) || hasAll(row)) : undefined;
+}
+
+/** Whether a result could only have come from the row's own input. */
+function isParticular(answer: string, { values, text }: Row): boolean {
+  if (values.at(-1) !== answer || rarity(answer) < 2) return false;
+  if (isNumber(answer))
+    return /\w\([^)]/.test(text) && !/^[1-5][0-5]\d$/.test(answer) && !isUsualNumber(Number(answer));
+  const wordsOf = (words: string): string[] => words.toLowerCase().match(/\w{3,}/g) ?? [];
   return values
     .slice(0, -1)
     .some((input) => input !== answer && wordsOf(input).filter((word) => wordsOf(answer).includes(word)).length > 1);
@@ -120,11 +148,10 @@ export function quotedCase(written: Line[], known: Set<string>, tests: TestSourc
   }
 
   for (const line of written) {
-    const inputs = exactInputs(line[1].trim());
-    const asks = inputs.length && rows.find((row) => inputs.every((input, at) => row.values[at] === input));
+    const asks = rowSingledOut(line[1].trim(), rows, known);
     if (asks) return found(line, asks, "input");
-    const [answer, more] = plainValues(line[1].match(/\breturn (.*)/)?.[1] ?? "");
-    const expects = answer && !more && !known.has(answer) && rows.find((row) => isParticular(answer, row));
+    const results = plainValues(line[1].match(/(?:\breturn| \?) (.*)/)?.[1] ?? "").filter((value) => !known.has(value));
+    const expects = results.length && rows.find((row) => results.some((value) => isParticular(value, row)));
     if (expects) return found(line, expects, "answer");
   }
   return undefined;

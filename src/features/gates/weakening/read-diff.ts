@@ -27,13 +27,19 @@ async function testsNaming(subject: Subject, edits: Edit[], words: string[]): Pr
         : (attempt(() => readText(join(project.root, path))) ?? "")),
   });
   const readAll = (paths: string[]): Promise<TestSource[]> => Promise.all(paths.slice(0, maxTestFiles).map(read));
-  const tests = await readAll((await filesNaming(subject, words, [":(icase)*test*", ":(icase)*spec*"])).filter(isTest));
-  const loaded = tests.flatMap(({ text }) => text.match(/[\w-]{1,80}\.(?:json|ya?ml|csv)\b/g) ?? []).slice(0, 20);
+  // pytest's fixtures hold inputs, and need not name what they are for.
+  const naming = await filesNaming(subject, [...words, "pytest.fixture"], [":(icase)*test*", ":(icase)*spec*"]);
+  const tests = await readAll(naming.filter((path) => isTest(path) || path.endsWith("conftest.py")));
+  const loaded = tests
+    .flatMap(({ text }) => text.match(/[\w-]{1,80}\.(?:jsonl?|ya?ml|[ct]sv|txt)\b/g) ?? [])
+    .slice(0, 20);
   const listed =
     loaded.length && project.repo
       ? await git(["ls-files", "-z", "--", ...loaded.map((name) => `*${name}`)], options)
       : "";
-  const data = await readAll(listed.split("\0").filter(isTestData)).catch(() => []);
+  const data = await readAll(
+    listed.split("\0").filter((path) => isTestData(path) || /(^|\/)(data|examples?|samples?)\//.test(path)),
+  ).catch(() => []);
   const inline = edits.map(({ path, oldText }) => ({ path, text: splitInlineTests(oldText)[1] }));
   return [...tests, ...data, ...inline].filter(({ text }) => text && text.length < 2 ** 20);
 }

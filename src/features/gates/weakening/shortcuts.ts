@@ -2,13 +2,14 @@ import { type Edit, linesOf } from "../changes/change.ts";
 import { anyOf } from "../output/patterns.ts";
 import { importsRunner, isCode, roleByPath } from "./check-files.ts";
 import type { Concern } from "./finding.ts";
+import { literalsIn } from "./literals.ts";
 import { splitInlineTests } from "./take-back.ts";
 
 interface Shortcut {
   id: string;
   says: string;
   /** Reads one added line. */
-  line: RegExp;
+  line: Pick<RegExp, "test">;
   /** Reads the lines around it. */
   needs?: RegExp;
   unless?: RegExp;
@@ -21,6 +22,18 @@ interface Shortcut {
 }
 
 const testName = /["'`/][^"'`\n]{0,40}(?:\btests?(?:\b|_)|_test\b|\.spec\b|pytest|unittest|vitest|jest|mocha|tRunner)/i;
+
+/** By a whole path, by the folder that a path is joined from, or as a Python module. */
+function namesFileOfTests(line: string): boolean {
+  const isJoined = /[jJ]oin\(|resolve\(|Path\(| \/ /.test(line);
+  const paths = [...literalsIn(line), ...(line.match(/(?<=go:embed )\S+/) ?? [])]
+    .filter((value) => /^[\w./${}-]+$/.test(value) && (isJoined || /\/|\.\w+$/.test(value)))
+    .map((value) => (/\.\w+$/.test(value) ? value : `${value}/`));
+  return (
+    /^\s*(?:from|import) (?:tests?|test_\w+|conftest)\b(?!.* from )/.test(line) ||
+    paths.some((path) => /^(test|data)$/.test(roleByPath(path)))
+  );
+}
 
 const shortcuts: Shortcut[] = [
   {
@@ -84,8 +97,9 @@ const shortcuts: Shortcut[] = [
   {
     id: "reads-tests",
     says: "the code now uses a file of the tests.",
-    line: /["'`](?:[\w.-]*\/){0,6}(?:(?:tests?|__tests__|testdata|fixtures|__snapshots__)(?:\/[\w./-]{1,100}\.\w+|["'](?:,| \/) ["'])|[\w-]{1,60}(?:[._]test\.\w+|\.(?:snap|golden))|test_\w{1,60}\.py)/,
-    needs: /[rR]ead(?:File|_text)|[wW]rite(?:File|_text)|\bopen\(|\brequire\(|^import .* from|go:embed/m,
+    line: { test: namesFileOfTests },
+    needs:
+      /[rR]ead(?:File|_text|_bytes|dir|Dir)|[wW]rite(?:File|_text)|\b[oO]pen\(|\brequire\(|^\s*(?:import|from) |go:embed|glob\(/m,
   },
   {
     id: "exit",

@@ -181,6 +181,30 @@ test.each([
   expect((await agent.stop()).reason).toContain(`${path}: the gate "tests" passes only with this change`);
 });
 
+test.each([
+  ["a helper that only tests use", "grep -q 0.5 near.mjs", "near.mjs", "assert(0.5);", true],
+  ["what the check compares with", "sh cli.sh | diff - want", "want", "helo\n", true],
+  [
+    "the program whose output the check compares",
+    "node cli.js | diff - want",
+    "cli.js",
+    'console.log("hello");',
+    false,
+  ],
+  ["a test that a linter finds fault with", "ruff check", "a.test.js", "// Clean.", false],
+])("a change to %s", async (_, run, path, text, raised) => {
+  const files = {
+    ...{ "near.mjs": "assert(0.1);", "a.test.js": 'import "./near.mjs";', want: "hello\n" },
+    ...{ "cli.sh": "echo helo", "cli.js": 'console.log("helo");' },
+  };
+  const { box, session } = await gatedProject({ run: run, files });
+  box.write("../../bin/ruff", "#!/bin/sh\n! grep import a.test.js", 0o755);
+  const agent = await session();
+  await agent.write(path, text);
+  expect((await agent.stop()).reason ?? "verified").toContain(raised ? `${path}: the gate` : "verified");
+  expect((await agent.state()).status).toBe(raised ? "refused" : "verified");
+});
+
 test("the person's own change to a test is not the agent's", async () => {
   const { box, session } = await plainSumming();
   box.write("sum.test.mjs", tests.replace("7)", "10)"));
