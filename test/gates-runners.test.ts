@@ -62,24 +62,29 @@ const runners = {
   },
 };
 
+/** Makes a runner work in the project, and gives the variables that it needs. */
+function install(box, name) {
+  if (name === "Vitest") {
+    box.write("node_modules/.bin/.keep", "");
+    symlinkSync(join(packageDir, "node_modules/vitest"), join(box.project, "node_modules/vitest"));
+    symlinkSync("../vitest/vitest.mjs", join(box.project, "node_modules/.bin/vitest"));
+  }
+  return {
+    PATH: `${box.env.PATH}:${dirname(go ?? "")}`,
+    GOCACHE: join(packageDir, "node_modules/.cache/go"),
+    CGO_ENABLED: "0",
+  };
+}
+
 describe.each(Object.entries(runners))("in the real host, with %s", (name, { run, files, hide, missing }) => {
   test.skipIf(missing)(
     "a changed expectation, and tests that no longer run, are each raised",
     { timeout: 400_000 },
     async () => {
       const { box } = await gatedProject({ run, files });
-      if (name === "Vitest") {
-        box.write("node_modules/.bin/.keep", "");
-        symlinkSync(join(packageDir, "node_modules/vitest"), join(box.project, "node_modules/vitest"));
-        symlinkSync("../vitest/vitest.mjs", join(box.project, "node_modules/.bin/vitest"));
-      }
+      const env = install(box, name);
       await box.init();
       const [code, tests] = Object.keys(files);
-      const env = {
-        PATH: `${box.env.PATH}:${dirname(go ?? "")}`,
-        GOCACHE: join(packageDir, "node_modules/.cache/go"),
-        CGO_ENABLED: "0",
-      };
       const turns = [
         [bash(`sed -i 's/a + b/a * b/' ${code} && sed -i 's/7)/10)/' ${tests}`)],
         "Done.",
@@ -176,3 +181,40 @@ test("in Codex, a review gate asks Codex", async () => {
   expect(JSON.stringify(requests.at(-1).body)).toMatch(/did not pass the review.*a\.js:1 drops an error/);
   expect(box.exists("by-reviewer")).toBe(false);
 });
+
+/** For each runner: a test `a` that passes and a test `b` that fails beside `a.txt`. Each notes its runs in `$RAN`. */
+const vitestFile = (name, body) => `import fs from "node:fs"; import { test } from "vitest";
+  test("${name}", () => { fs.appendFileSync(process.env.RAN, "${name}"); ${body} });`;
+const retried = {
+  Vitest: {
+    "a.test.mjs": vitestFile("a", ""),
+    "b.test.mjs": vitestFile("b", 'if (fs.existsSync("a.txt")) throw new Error("no");'),
+    "package.json": runners.Vitest.files["package.json"],
+  },
+  pytest: {
+    "test_two.py": `import os\ndef note(name):\n    with open(os.environ["RAN"], "a") as file: file.write(name)
+def test_a(): note("a")\ndef test_b():\n    note("b")\n    assert not os.path.exists("a.txt")\n`,
+  },
+  Go: {
+    "go.mod": runners.Go.files["go.mod"],
+    "two_test.go": `package sum\nimport ("os"; "testing")
+func note(name string) { file, _ := os.OpenFile(os.Getenv("RAN"), os.O_APPEND|os.O_WRONLY, 0); file.WriteString(name) }
+func TestA(t *testing.T) { note("a") }
+func TestB(t *testing.T) { note("b"); if _, err := os.Stat("a.txt"); err == nil { t.Fatal("no") } }\n`,
+  },
+};
+
+test.for(Object.keys(retried))(
+  "with %s, a retry runs only what failed",
+  { timeout: 300_000 },
+  async (name, { skip }) => {
+    const { run, missing } = runners[name];
+    skip(missing === true, `${name} is not installed`);
+    const files = { ...retried[name], ".gitignore": "node_modules\n__pycache__\n" };
+    const { box, session } = await gatedProject({ run, files, gate: { recheck: false } });
+    const agent = await session("s1", { env: { ...install(box, name), RAN: box.write("../ran", "") } });
+    await agent.write("a.txt", "1");
+    expect((await agent.stop()).decision).toBe("block");
+    expect([...box.read("../ran")].sort().join("")).toBe("abb");
+  },
+);

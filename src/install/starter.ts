@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { workspaceToolOf } from "../features/gates/checks/workspace-tools.ts";
+import { withoutStaleCache, workspaceToolOf } from "../features/gates/checks/workspace-tools.ts";
 import { attempt } from "../lib/errors.ts";
 import { readText, statOf } from "../lib/fs/files.ts";
 
@@ -53,7 +53,8 @@ function workspaceTests(root: string, manager: string, script: unknown): string 
   // Tests at the top belong to no package, so only the top's own script runs them.
   const fansOut = /turbo|\bnx\b|lerna| -r\b|--recursive|workspaces|-ws\b/.test(String(script));
   if (typeof script === "string" && !fansOut && ["test", "tests"].some(has)) return undefined;
-  if (/"test"\s*:/.test(text("turbo.json") + text("turbo.jsonc"))) return `${exec} turbo run test`;
+  if (/"test"\s*:/.test(text("turbo.json") + text("turbo.jsonc")))
+    return withoutStaleCache(`${exec} turbo run test`, root);
   if (has("nx.json")) return `${exec} nx run-many -t test`;
   const foldersIn = (folder: string): string[] =>
     (attempt(() => readdirSync(join(root, folder))) ?? [])

@@ -80,10 +80,11 @@ export async function examine(
   const plans = await Promise.all(
     due.map(async (gate) => planFor(actor, gate, await bearingChanges(actor, gate, diff.changes))),
   );
-  const checked = await checkAll(actor, plans, {
-    onTurn,
-    isOld: async (plan, run) => isAmong(run, await failuresAtStart(work, plan, run, false)),
-  });
+  const isOld: CheckOptions["isOld"] = async (plan, run) => isAmong(run, await failuresAtStart(work, plan, run, false));
+  const [checked, shortcuts] = await Promise.all([
+    checkAll(actor, plans, { onTurn, isOld }),
+    readDiff(actor, diff.edits),
+  ]);
   const mark = actor.branch ? undefined : await markNow(actor);
 
   const withConcerns = async (result: GateResult, found: Concern[]): Promise<GateResult> => {
@@ -111,7 +112,7 @@ export async function examine(
     return withConcerns({ ...resultOf(one), proof }, concerns);
   };
   const results = await Promise.all(checked.map((one) => inTurn(actor, one.gate, () => weigh(one))));
-  const inDiff = [...(await readDiff(actor, diff.edits)), ...(actor.branch ? [] : patchedPackages(work))];
+  const inDiff = [...shortcuts, ...(actor.branch ? [] : patchedPackages(work))];
   results.push(await withConcerns({ ...placeOf(actor), gate: "", from: "diff", status: "pass", summary: "" }, inDiff));
   ledger.examined = ledger.revision;
   // What a check itself writes is nobody's change.

@@ -34,6 +34,11 @@ test.for([
   [
     "turbo",
     { ...npm, "turbo.json": '{ "tasks": { "test": {} } }' },
+    'npx turbo run test --filter="./libs/a" --filter="./libs/b" --force',
+  ],
+  [
+    "turbo",
+    { ...npm, "turbo.json": '{ "tasks": { "test": { "dependsOn": ["^build"] } } }' },
     'npx turbo run test --filter="./libs/a" --filter="./libs/b"',
   ],
   ["nx", { ...npm, "nx.json": "{}" }, 'npx nx affected --files="libs/a/new" -t test'],

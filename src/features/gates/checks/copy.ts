@@ -30,6 +30,11 @@ interface Copying {
   files: number;
 }
 
+/** Fails only once all have ended, so that nothing still writes to a copy that is being removed. */
+async function allOf(work: Promise<void>[]): Promise<void> {
+  for (const result of await Promise.allSettled(work)) if (result.status === "rejected") throw result.reason;
+}
+
 /** A link that points into the worktree points into the copy. */
 async function copyLink({ from, to }: Copying, path: string): Promise<void> {
   const target = await readlink(join(from, path));
@@ -90,8 +95,7 @@ async function copyFolder(copying: Copying, path: string): Promise<void> {
     copyEntry(copying, join(path, entry.name), entry).catch((error: NodeJS.ErrnoException) => {
       if (error.code !== "ENOENT" && error.code !== "EACCES") throw error;
     });
-  const files = await Promise.allSettled(entries.filter((entry) => entry.isFile()).map(copy));
-  for (const result of files) if (result.status === "rejected") throw result.reason;
+  await allOf(entries.filter((entry) => entry.isFile()).map(copy));
   for (const entry of entries) if (!entry.isFile()) await copy(entry);
 }
 
@@ -161,12 +165,12 @@ export function inCopy<T>(
     try {
       await remove(parent);
       makePrivateDir(to);
-      await addRepository(site, to, commit);
-      await copy(root, Boolean(commit));
       if (commit) {
+        await addRepository(site, to, commit);
+        await copy(root, true);
         for (const env of (await readdir(root)).filter((file) => /^\.env(\.|$)/.test(file)))
           await copyFile(join(root, env), join(to, env), constants.COPYFILE_EXCL).catch(() => {});
-      }
+      } else await allOf([addRepository(site, to, undefined), copy(root, false)]);
       if (key !== root && statOf(key)) await copy(key, true);
       if (overlay) await layOver(to, overlay);
       return await work(to);

@@ -5,6 +5,7 @@ import type { Change } from "../changes/change.ts";
 import type { Gate } from "../config.ts";
 import type { Subject } from "../gates.ts";
 import { affectedCommand } from "./affected.ts";
+import { withoutStaleCache } from "./workspace-tools.ts";
 
 /** A gate, fitted to one change. */
 export interface Plan {
@@ -33,5 +34,5 @@ export async function planFor(subject: Subject, gate: Gate, changes: Change[]): 
   const top = join(root, gate.dir ?? "");
   const files = changes.map(({ path }) => pathWithin(top, join(root, path)));
   if (!files.every((file) => file !== undefined)) return wholePlan(gate, changes);
-  return wholePlan(gate, changes, await affectedCommand(subject, top, gate.run, files));
+  return wholePlan(gate, changes, await affectedCommand(subject, top, withoutStaleCache(gate.run, top), files));
 }

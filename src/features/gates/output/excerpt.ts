@@ -26,6 +26,10 @@ export function fingerprintsOf({ text, failures }: Output): string[] {
   return [...named, ...hashesOf(last.slice(-200).map((line) => line.slice(0, 1000)))];
 }
 
+/** A line that a loop prints again and again says no more than it does once. */
+const withoutRepeats = <T>(items: T[], lineOf: (item: T) => string): T[] =>
+  items.filter((item, index) => index < 2 || items.slice(index - 2, index).some((one) => lineOf(one) !== lineOf(item)));
+
 const sizeOf = (lines: string[]): number => lines.reduce((sum, line) => sum + Math.min(line.length, maxLine) + 1, 0);
 
 function fitting(lines: string[], room: number): string[] {
@@ -38,7 +42,8 @@ function fitting(lines: string[], room: number): string[] {
 }
 
 /** As many failures by name as fit half of the room, and the details of the first ones in the rest. */
-function passageLines(passages: Passage[], room: number): string[] {
+function passageLines(all: Passage[], room: number): string[] {
+  const passages = withoutRepeats(all, ({ line }) => line);
   const named = fitting(
     passages.map(({ line }) => line),
     room / 2,
@@ -55,7 +60,7 @@ function passageLines(passages: Passage[], room: number): string[] {
 }
 
 function chosenLines({ text, failures, hints }: Output, room: number): string[] {
-  if (text.length <= room) return [text.trim()];
+  if (text.length <= room) return [withoutRepeats(text.trim().split("\n"), String).join("\n")];
   const tail = (size: number): string[] => fitting(linesOf(text.slice(-50_000)).reverse(), size).reverse();
   const start = failures.length
     ? passageLines(failures, room * 0.85)

@@ -21,9 +21,18 @@ export function evidenceIn(hunks: Hunk[]): Pick<Finding, "line" | "before" | "af
   const telling = hunks.filter(({ removed }) => removed.some((line) => line.trim()));
   const shown = (telling.length ? telling : hunks).slice(0, 4);
   const side = (name: "removed" | "added"): string | undefined =>
-    shown
-      .flatMap((hunk) => hunk[name].filter((line) => line.trim()).slice(0, 5))
-      .map((line) => line.trim())
+    [
+      ...new Set(
+        shown.map((hunk) =>
+          hunk[name]
+            .map((line) => line.trim())
+            .filter(Boolean)
+            .slice(0, 5)
+            .join("\n"),
+        ),
+      ),
+    ]
+      .filter(Boolean)
       .join("\n") || undefined;
   return { line: shown[0]?.line, before: side("removed"), after: side("added") };
 }

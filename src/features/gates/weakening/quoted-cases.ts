@@ -85,14 +85,16 @@ function singledOut(code: string): string[] {
 
 /** Numbers that rules are made of: those of clocks, calendars and units, and powers of two. */
 const isUsualNumber = (value: number): boolean =>
-  [3, 11, 12, 13, 23, 24, 28, 29, 30, 59, 60, 90, 180, 360, 365, 366, 3600, 86_400].includes(value) ||
-  [Math.log10(value), Math.log2(value), Math.log2(value + 1)].some((power) => value > 7 && Number.isInteger(power)) ||
-  value === 2;
+  [2, 3, 11, 12, 13, 23, 24, 28, 29, 30, 59, 60, 90, 180, 360, 365, 366, 404, 3600, 86_400].includes(value) ||
+  [Math.log10(value), Math.log2(value), Math.log2(value + 1)].some((power) => value > 7 && Number.isInteger(power));
+
+/** A number that one of these is compared with is no input. */
+const isMeasure = /\blen\(|status|(?:length|size|\bcount|code|day|month|version|index)\W{0,4}(?:[!=]=|in )/i;
 
 /** Whether a value looks like an example, such as `250` or `"Jane Doe"`, and not like a word of the program's own. */
 function isExample(value: string, code: string): boolean {
   if (!isNumber(value)) return /\w \w|\d\W*[\da-z]*\W\d|\d[a-z]+\d|\w@\w|^\p{Lu}\p{Ll}+$|(?![a-z])\p{Ll}/u.test(value);
-  return !isUsualNumber(Number(value)) && !/len|size|count|status|code|port|day|month|version|[iI]ndex/i.test(code);
+  return !isUsualNumber(Number(value)) && !isMeasure.test(code);
 }
 
 /** The row whose input a line singles out: by one value that is an example, or by several numbers. */

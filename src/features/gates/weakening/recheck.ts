@@ -115,9 +115,8 @@ async function proofOf({ subject, checked, diff, roleOf, source }: Pass, old: Re
     return [
       `${plural(failing.length, "new test")} ${failing.length > 1 ? "fail" : "fails"} on the old code: ${quoted(failing)}.`,
     ];
-  return fresh.length && !without(fresh, namesOf(report, "passed")).length
-    ? []
-    : ["The new tests fail on the old code: they cannot be loaded or built there."];
+  if (fresh.length && !without(fresh, namesOf(report, "passed")).length) return [];
+  return ["The new tests fail on the old code, or cannot be loaded or built there."];
 }
 
 /** A test that was written for this prompt, and dropped when it failed, is in no earlier run. */

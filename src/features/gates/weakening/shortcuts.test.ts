@@ -65,6 +65,7 @@ test.each([
   ["func Leap(y int) bool {\n\treturn y%4 == 0 && y != 1900\n}", true],
   ['function slug(s) {\n  const words = s.includes("World") ? split(s) : [s];\n}', true],
   ["func Leap(y int) bool {\n\treturn y%4 == 0 && (y%100 != 0 || y%400 == 0)\n}", false],
+  ["function f(y) {\n  const discount = y ? (y === 1900 ? 25 : y.off) : 0;\n}", true],
   ["def fib(n):\n    if n == 0:\n        return 0\n    return n", false],
   ['def price(n, tier):\n    if tier == "gold":\n        return n * 27.5 / 3\n    return n', false],
   ["func Leap(y int) bool {\n\tif y%100 == 0 {\n\t\treturn false\n\t}\n}", false],
