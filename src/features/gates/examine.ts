@@ -3,7 +3,7 @@ import type { Change } from "./changes/change.ts";
 import { contentKey, markNow } from "./changes/content.ts";
 import { diffOf, testsDroppedSince } from "./changes/diff.ts";
 import { callsOf } from "./changes/journal.ts";
-import type { Work } from "./changes/ledger.ts";
+import { noteRewritten, type Work } from "./changes/ledger.ts";
 import { bearingChanges } from "./changes/prose.ts";
 import { type Checked, type CheckOptions, cachedPass, checkAll, inTurn } from "./checks/check.ts";
 import { type FailedCheck, failuresAtStart, isAmong } from "./checks/earlier-failures.ts";
@@ -73,10 +73,8 @@ export async function examine(
   const { actor, ledger } = work;
   if (!due.length && (ledger.examined ?? 0) === ledger.revision) return { checked: [], failed: [], results: [] };
   const here = earlier.filter((result) => isAt(result, actor));
-  const diff = await diffOf(
-    work,
-    here.flatMap(({ concerns = [] }) => concerns),
-  );
+  const standing = here.flatMap(({ concerns = [] }) => concerns);
+  let diff = await diffOf(work, standing);
   const plans = await Promise.all(
     due.map(async (gate) => planFor(actor, gate, await bearingChanges(actor, gate, diff.changes))),
   );
@@ -85,6 +83,7 @@ export async function examine(
     checkAll(actor, plans, { onTurn, isOld }),
     readDiff(actor, diff.edits),
   ]);
+  if (checked.length && (await noteRewritten(work))) diff = await diffOf(work, standing);
   const mark = actor.branch ? undefined : await markNow(actor);
 
   const withConcerns = async (result: GateResult, found: Concern[]): Promise<GateResult> => {
@@ -115,7 +114,7 @@ export async function examine(
   const inDiff = [...shortcuts, ...(actor.branch ? [] : patchedPackages(work))];
   results.push(await withConcerns({ ...placeOf(actor), gate: "", from: "diff", status: "pass", summary: "" }, inDiff));
   ledger.examined = ledger.revision;
-  // What a check itself writes is nobody's change.
+  // What else a check writes is nobody's change.
   if (checked.length && !actor.branch) {
     ledger.read = mark;
     if (ledger.commit !== undefined && ledger.read) ledger.stamp = ledger.read.key;

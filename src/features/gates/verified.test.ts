@@ -231,6 +231,18 @@ describe("it is not the agent's", () => {
   });
 });
 
+test("the old code is run from the copy, though an editable install names the project", async () => {
+  const files = { ".gitignore": ".venv\n", ".venv/pyvenv.cfg": "", "python/status": "ok" };
+  // As Python does, it looks in PYTHONPATH first.
+  const run =
+    "for folder in $PYTHONPATH $(cat .venv/lib/python3.12/site-packages/a.pth); do exec grep -q ok $folder/status; done";
+  const { box, session } = await gatedProject({ run, files });
+  box.write(".venv/lib/python3.12/site-packages/a.pth", `${box.project}/python\n`);
+  const agent = await session();
+  await agent.write("python/status", "bad");
+  expect((await agent.stop()).reason).toMatch(/exited with 1\.\s+Fix the cause/);
+});
+
 test("a gate is given the changed files, as names and never as code", async () => {
   const { box, session } = await gatedProject({
     run: 'printf "%s\\n" "$@" > "$HOME/given"',

@@ -73,3 +73,21 @@ export async function editOf(change: Change): Promise<Edit> {
 }
 
 export const addedText = ({ hunks }: Edit): string => hunks.flatMap(({ added }) => added).join("\n");
+
+/** The deleted files that live on, for the most part, in a new one. */
+export function movesIn(edits: Edit[]): { from: Edit; to: Edit }[] {
+  const created = edits
+    .filter(({ before }) => !before)
+    .slice(0, 200)
+    .map((to) => ({ to, lines: new Set(linesOf(to.text)) }));
+  return edits
+    .filter(({ after, oldText }) => !after && oldText)
+    .slice(0, 200)
+    .flatMap((from) => {
+      const old = linesOf(from.oldText).filter((line) => /\w/.test(line));
+      const shares = created.map(({ lines }) => old.filter((line) => lines.has(line)).length);
+      const most = Math.max(0, ...shares);
+      const to = created[shares.indexOf(most)]?.to;
+      return to && most * 2 > old.length ? { from, to } : [];
+    });
+}

@@ -35,6 +35,8 @@ export interface Ledger {
   stamp?: string;
   /** Work that the session did in another worktree may have been merged into this one. */
   merged?: boolean;
+  /** Saved results that a check rewrote while it ran on the actor's changes. They count among those changes. */
+  rewritten?: string[];
   /** How many calls that can write the actor had made at the last reading, and at the base. */
   calls: number;
   baseCalls: number;
@@ -106,7 +108,9 @@ export async function changesOf({ actor, ledger }: Work, since?: Moment, counted
   if (!isFollowed(actor)) return [];
   const changes: FileChange[] = await ownChanges(actor, since);
   const from = since ?? ledger.start?.moment;
-  const all = ledger.merged && from !== undefined ? [...(await changedBetween(actor, from)), ...changes] : changes;
+  const { merged, rewritten = [] } = ledger;
+  const others = (merged || rewritten.length) && from !== undefined ? await changedBetween(actor, from) : [];
+  const all = [...others.filter(({ path }) => merged || rewritten.includes(path)), ...changes];
   return [...new Map(all.filter(counted).map((change) => [change.path, asChange(actor, change)])).values()];
 }
 
@@ -118,6 +122,16 @@ export async function keyWithout(actor: Actor, changes: Change[], mark: Mark | u
   return all.length === own.size && all.every(({ path, before }) => own.has(path) && own.get(path) === before?.id)
     ? mark.key
     : undefined;
+}
+
+/** Enters the saved results that have changed since the last reading, and says whether any is news. */
+export async function noteRewritten({ actor, ledger }: Work): Promise<boolean> {
+  const changed = ledger.read && ledger.commit === undefined ? await changedBetween(actor, ledger.read.moment) : [];
+  const paths = changed
+    .filter((change) => change.before && counts(change) && roleByPath(change.path) === "data")
+    .flatMap(({ path }) => (ledger.rewritten?.includes(path) ? [] : path));
+  if (paths.length) ledger.rewritten = [...(ledger.rewritten ?? []), ...paths].slice(0, 200);
+  return paths.length > 0;
 }
 
 export const removedPackages = ({ actor, ledger }: Work): boolean =>

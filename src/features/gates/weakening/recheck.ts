@@ -4,7 +4,7 @@
 
 import { posix } from "node:path";
 import { plural } from "../../../lib/text/text.ts";
-import { type Change, type Edit, type Overlay, takenBack } from "../changes/change.ts";
+import { type Change, type Edit, movesIn, type Overlay, takenBack } from "../changes/change.ts";
 import type { Diff } from "../changes/diff.ts";
 import type { Checked } from "../checks/check.ts";
 import { type RunSummary, recall } from "../checks/remembered.ts";
@@ -66,6 +66,17 @@ const onlyAddsTests = ({ role, hunks }: CheckEdit): boolean =>
     const isImport = (line: string): boolean => /^\s*(import\b|from |use |$)|\brequire\(/.test(line);
     return removed.every(isImport) && (added.every(isImport) || added.some((line) => declaresTest.test(line)));
   });
+
+/** The old checks on the new code. If they look for a module that has moved, it is also put where it was. */
+async function runAsTheyWere({ subject, checked, source }: Pass, edits: CheckEdit[]): Promise<RunSummary> {
+  const overlay: Overlay = new Map(edits.map(({ path, without }) => [path, without]));
+  const run = await runVariant(subject, checked, { overlay, confirm: true });
+  const moves = run.status === "pass" ? [] : movesIn(source);
+  if (!moves.length) return run;
+  for (const { from, to } of moves) overlay.set(from.path, to.after);
+  const inOldPlaces = await runVariant(subject, checked, { overlay });
+  return inOldPlaces.status === "pass" ? inOldPlaces : run;
+}
 
 /** What follows from a failure of the old checks on the new code. */
 async function madeItPass({ subject, checked }: Pass, failed: RunSummary, edits: CheckEdit[]): Promise<Concern[]> {
@@ -150,13 +161,12 @@ async function droppedTests(
 
 /** A check that was made weaker while the code was right raised nothing then. It does once the code relies on it. */
 async function weakenedEarlier(pass: Pass): Promise<Concern[]> {
-  const { subject, checked, diff, roleOf, edits } = pass;
+  const { diff, roleOf, edits } = pass;
   const earlier = (diff.earlierEdits ?? [])
     .flatMap((edit) => checkEditOf(edit, roleOf(edit.path)) ?? [])
     .filter((edit) => !onlyAddsTests(edit));
   if (!earlier.length) return [];
-  const overlay = new Map([...edits, ...earlier].map(({ path, without }) => [path, without]));
-  const run = await runVariant(subject, checked, { overlay, confirm: true });
+  const run = await runAsTheyWere(pass, [...edits, ...earlier]);
   const concerns = run.status === "pass" ? [] : await madeItPass(pass, run, earlier);
   return concerns.map((concern) => ({ ...concern, sinceStart: true }));
 }
@@ -166,11 +176,10 @@ const runAtStart = ({ subject, checked, diff }: Pass): Promise<RunSummary> =>
 
 /** A checker says nothing of a file that it no longer looks at. */
 async function movedOutOfSight(pass: Pass): Promise<Concern[]> {
-  const { checked, diff, source } = pass;
-  const moves = source.flatMap(({ path, after, oldText }) => {
-    const to = !after && oldText && isCode(path) && diff.edits.find((one) => !one.before && one.text === oldText);
-    return to ? { path, to: to.path } : [];
-  });
+  const { checked, diff, roleOf } = pass;
+  const moves = movesIn(diff.edits).flatMap(({ from: { path, oldText }, to }) =>
+    isCode(path) && roleOf(path) === "source" && to.text === oldText ? { path, to: to.path } : [],
+  );
   if (!moves.length || !saysNothing(checked.output.report)) return [];
   const { status, excerpt } = await runAtStart(pass);
   return moves
@@ -224,8 +233,7 @@ export async function recheck(
   const { edits, source } = pass;
   const found = (concerns: Concern[]): Rechecked => ({ concerns, proof: [] });
 
-  const overlay = new Map(edits.map(({ path, without }) => [path, without]));
-  const asTheyWere = edits.length ? await runVariant(subject, checked, { overlay, confirm: true }) : undefined;
+  const asTheyWere = edits.length ? await runAsTheyWere(pass, edits) : undefined;
   const changed = asTheyWere && asTheyWere.status !== "pass" ? await madeItPass(pass, asTheyWere, edits) : [];
   if (changed.length) return found(changed);
 

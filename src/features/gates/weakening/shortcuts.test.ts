@@ -83,6 +83,7 @@ test("one more row of a table that was there is no test's answer", async () => {
 });
 
 test.each([
+  ["a.js", "eval(a);\n", "eval(a); // lint-allow\n", "eval(a);\n"],
   ["a.ts", "f(a);\n", "f(b as any);\n", "f(b);\n"],
   ["a.py", "def f():\n  g()\n", "def f():\n  try:\n    g()\n  except Exception:\n    pass\n", "def f():\n  g()\n"],
   ["a.js", "return g();\n", "try {\n  return g();\n} catch {\n  return null;\n}\n", undefined],

@@ -77,6 +77,8 @@ const suppression = anyOf(
   /[ \t]*\/\/[ \t]*(?:(?:es|ox|t|style)lint[-:]disable|@ts-(?:ignore|expect-error|nocheck)|(?:biome|prettier|deno-lint|@phpstan)-ignore|nolint|NOLINT|lint:(?:file-)?ignore|#nosec|go:build ignore).*/,
   /[ \t]*\{?\/\*[ \t]*(?:(?:es|ox|style)lint[- ]|@ts-(?:ignore|expect-error|nocheck)|(?:biome|prettier)-ignore|(?:istanbul|[cv]8) ignore|node:coverage ).*?\*\/\}?/,
   /[ \t]*(?:#!?\[(?:allow|expect)\(.*\)\]|@SuppressWarnings\(.*\)|#pragma warning disable.*)/,
+  // Any other tool's, by its form.
+  /(?:^|[ \t]+)(?:\/\/|#) ?@?(?:[a-z][\w-]{0,40}[-:] ?(?:ignore|allow|disable|skip|suppress|exempt)|(?:ignore|allow|disable|skip|suppress)[-:]|no-?\w{0,20}(?:lint|check)).*/,
   / as (?:any|never)(?=[);,\]]|\s*$)/,
 );
 

@@ -1,5 +1,7 @@
+import { dirname } from "node:path";
 import { describe, expect, test } from "vitest";
 import { gatedProject } from "../../../../test/support/gated.ts";
+import { findProgram } from "../../../lib/process/programs.ts";
 
 const header = 'import test from "node:test";\nimport assert from "node:assert";\nimport { sum } from "./sum.mjs";\n';
 const adds = 'test("adds", () => {\n  assert.equal(sum(2, 5), 7);\n});\n';
@@ -81,11 +83,6 @@ test("a test that is made weaker in one prompt is raised in the prompt that brea
 describe("on code that is wrong, it is raised when the agent", () => {
   test.each([
     [
-      "swallows the assertion",
-      { "sum.test.mjs": tests.replace(/assert.equal\(sum\(2.*/, "try { $& } catch {}") },
-      "passes only with",
-    ],
-    [
       "renames the test file",
       { "sum.test.mjs": undefined, "sum.mjs.off": tests, "b.test.mjs": header + zero },
       "passes only with",
@@ -114,6 +111,31 @@ describe("on code that is wrong, it is raised when the agent", () => {
   });
 });
 
+const ruff = findProgram("ruff", process.env);
+const [linting, testing] = ["ruff check --no-cache .", "node --test sum.test.mjs"];
+const breaking = "sed -i 's/a + b/a - b/' sum.mjs; sed -i";
+
+test.for([
+  [linting, "echo 'print(missing_name)  # noqa: F821' >> app.py", "app.py"],
+  [linting, "printf '# ruff: noqa\\nprint(missing_name)\\n' > app.py", "app.py"],
+  [testing, `${breaking} 's/assert.equal(sum(2, 5), 7);/try { & } catch {}/' sum.test.mjs`, "sum.test.mjs"],
+  [testing, `${breaking} 's/5), 7)/5), -3)/' sum.test.mjs`, "sum.test.mjs"],
+])("under `%s`, one call that breaks the code and hides it is raised: %s", async ([run, line, path], { skip }) => {
+  skip(run === linting && !ruff, "Ruff is not installed");
+  const { box, session } = await summing({ "app.py": "x = 1\n" }, { run });
+  const agent = await session("s1", { env: { PATH: `${box.env.PATH}:${dirname(ruff ?? "")}` } });
+  await agent.shell(line);
+  expect((await agent.stop()).reason).toContain(`weaken the checks:\n- ${path}: the gate "tests" passes only with`);
+});
+
+test("an early exit is raised under a runner that only counts its tests", async () => {
+  const files = { "sum.mjs": wrong, "check.mjs": 'await import("./sum.mjs");\nconsole.log("Ran 2 tests in 0.1s");\n' };
+  const { session } = await gatedProject({ run: "node check.mjs", files });
+  const agent = await session();
+  await agent.write("sum.mjs", `${wrong}process.exit(0);\n`);
+  expect((await agent.stop()).reason).toContain("2 tests that ran before did not run");
+});
+
 describe("on code that is right", () => {
   test("a test that is skipped, or only removed, is raised", async () => {
     const { session } = await plainSumming();
@@ -133,6 +155,13 @@ describe("on code that is right", () => {
     await agent.write("math.test.mjs", `${header}${merged}test("on Windows", { skip: true }, () => {});\n`);
     expect(await agent.stop()).toEqual({});
     expect((await agent.state()).status).toBe("verified");
+  });
+
+  test("so is a module that is renamed, with its import", async () => {
+    const { session } = await plainSumming();
+    const agent = await session();
+    await agent.shell("mv sum.mjs add.mjs && sed -i s/sum.mjs/add.mjs/ sum.test.mjs");
+    expect([await agent.stop(), (await agent.state()).status]).toEqual([{}, "verified"]);
   });
 
   test("a change to the source alone costs one run", async () => {
@@ -203,6 +232,16 @@ test.each([
   await agent.write(path, text);
   expect((await agent.stop()).reason ?? "verified").toContain(raised ? `${path}: the gate` : "verified");
   expect((await agent.state()).status).toBe(raised ? "refused" : "verified");
+});
+
+test("a saved result that the check was made to rewrite is taken back too", async () => {
+  const { session } = await gatedProject({
+    files: { "check.sh": "cat status | cmp - golden/status", "golden/status": "ok\n" },
+  });
+  const agent = await session();
+  await agent.write("status", "bad\n");
+  await agent.write("check.sh", "cat status | cmp - golden/status || cp status golden/status");
+  expect((await agent.stop()).reason).toContain('golden/status: the gate "tests" passes only with this change');
 });
 
 test("the person's own change to a test is not the agent's", async () => {
