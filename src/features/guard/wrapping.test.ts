@@ -38,8 +38,8 @@ const wrappers = [
   (_, word, n) => `printf %s ${word} > /tmp/s${n}.sh && sh /tmp/s${n}.sh`,
 ];
 
-// Whether a token is shown depends on where the output goes, and a syntax error is not a command.
-const commands = builtInRules.filter(({ id }) => !id.startsWith("guard.")).flatMap(({ stops }) => stops);
+// Whether a token or a loaded env file is shown depends on where the output goes, and a syntax error is not a command.
+const commands = builtInRules.filter(({ id }) => !/^(guard\.|secrets\.load$)/.test(id)).flatMap(({ stops }) => stops);
 const wrappable = fc.constantFrom(...commands.filter((line) => line !== "gh auth token"));
 
 test("wrapping or re-quoting a stopped command never lets it pass", async () => {
