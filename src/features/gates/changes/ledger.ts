@@ -9,6 +9,7 @@ import {
   type FileChange,
   isFollowed,
   type Moment,
+  sessionStart,
   type Version,
 } from "../../timeline/api.ts";
 import { type Actor, gatesOf, type Site, stateFor, whoOf } from "../gates.ts";
@@ -102,6 +103,16 @@ const isWork = (change: FileChange): boolean =>
   counts(change) ||
   (/^(settings|test)$/.test(roleByPath(change.path)) && !/(^|\/)(dist|build|out|lib|\.\w+)\//.test(change.path));
 
+/**
+ * After a slow first scan the timeline marks a session's start later than the gates do. Where a change needs no call,
+ * what came in between is the actor's too.
+ */
+async function beforeMarkedStart(actor: Actor, from: Moment | undefined): Promise<FileChange[]> {
+  if (from === undefined || actor.session.pid || actor.session.agent) return [];
+  const marked = await sessionStart(actor, whoOf(actor));
+  return marked !== undefined && marked > from ? changedBetween(actor, from, marked) : [];
+}
+
 /** What the actor has changed since a moment, or else since it started. */
 export async function changesOf({ actor, ledger }: Work, since?: Moment, counted = isWork): Promise<Change[]> {
   if (ledger.commit !== undefined) return changesSinceCommit(actor, ledger.commit, actor.branch?.commit);
@@ -110,7 +121,8 @@ export async function changesOf({ actor, ledger }: Work, since?: Moment, counted
   const from = since ?? ledger.start?.moment;
   const { merged, rewritten = [] } = ledger;
   const others = (merged || rewritten.length) && from !== undefined ? await changedBetween(actor, from) : [];
-  const all = [...others.filter(({ path }) => merged || rewritten.includes(path)), ...changes];
+  const early = await beforeMarkedStart(actor, from);
+  const all = [...early, ...others.filter(({ path }) => merged || rewritten.includes(path)), ...changes];
   return [...new Map(all.filter(counted).map((change) => [change.path, asChange(actor, change)])).values()];
 }
 
