@@ -40,6 +40,12 @@ const providers: [name: string, prefix: string, rest: string][] = [
   ["sentry-token", "sntry[su]_", "[\\w+/=]{60,400}"],
   ["tailscale-key", "tskey-", "[a-z]{3,10}-[A-Za-z0-9-]{30,100}"],
   ["age-key", "AGE-SECRET-KEY-1", "[A-Z0-9]{58}"],
+  // A PEM file in base64, as in a kubeconfig or a Kubernetes secret.
+  [
+    "private-key",
+    "LS0tLS1CRUdJTiB(?:QUklWQVRF|SU0EgUFJJVkFU|FQyBQUklWQVRF|PUEVOU1NIIFBS)",
+    "[A-Za-z0-9+/]{80,16000}={0,2}",
+  ],
   ["jwt", "eyJ", "[\\w-]{8,2000}\\.eyJ[\\w-]{8,8000}\\.[\\w-]{8,2000}"],
 ];
 

@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from "node:crypto";
 import { expect, test } from "vitest";
 import { findSecrets, maskSecrets } from "./mask.ts";
 
@@ -13,6 +14,17 @@ const real = [
 test.each(real)("finds and masks credential %#", async (secret) => {
   expect(await findSecrets(`use ${secret} here`)).not.toEqual([]);
   expect(await maskSecrets(`use ${secret} here`)).not.toContain(secret);
+});
+
+test.each([
+  ["rsa", "pkcs1", { modulusLength: 1024 }],
+  ["ec", "sec1", { namedCurve: "P-256" }],
+  ["ed25519", "pkcs8", {}],
+])("a private key in base64 is masked, and its public key is not: %s", async (kind, type, options) => {
+  const { privateKey, publicKey } = generateKeyPairSync(kind, options);
+  const lineOf = (key, type) => `data: ${btoa(key.export({ type, format: "pem" }))}`;
+  expect(await maskSecrets(lineOf(privateKey, type))).toBe("data: ***");
+  expect(await findSecrets(lineOf(publicKey, "spki"))).toEqual([]);
 });
 
 test.each(["password: $DB_PASSWORD1", "token=<your-token-1>", "api_key = config.key2()", "the token is in the vault"])(
