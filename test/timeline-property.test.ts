@@ -65,8 +65,8 @@ async function play(steps, withDaemon) {
     // Git must not find a repository above the box once .git is gone.
     const env = { GIT_CEILING_DIRECTORIES: box.home };
     const state = async () => ({ tree: treeOf(box.project), git: box.exists(".git") && (await gitStateOf(box)) });
-    const undo = async (id) => {
-      const result = await box.cli(["undo", id, "--json"]);
+    const undo = async (id, ...flags) => {
+      const result = await box.cli(["undo", id, "--json", ...flags]);
       expect(result).toMatchObject({ code: 0, stderr: "" });
     };
     const newest = async () => (await box.json(["undo", "--list"]))[0]?.id;
@@ -74,6 +74,7 @@ async function play(steps, withDaemon) {
       if (person) await box.exec(["bash", "-c", person], { env });
       const before = await state();
       if (fault === "kill before") kill();
+      const began = Date.now();
       const end = await agent.begin("Bash", { command: `program-${index}` });
       const running = box.exec(["bash", "-c", command], { env });
       if (fault === "kill during") kill();
@@ -83,7 +84,8 @@ async function play(steps, withDaemon) {
       const after = await state();
 
       if (when !== "never" && JSON.stringify(after) !== JSON.stringify(before)) {
-        await undo(await newest());
+        // On a busy machine a call can last so long that its files may be the person's, and undo asks.
+        await undo(await newest(), ...(Date.now() - began > 6000 ? ["--yes"] : []));
         expect(await state()).toEqual(before);
         if (when === "and again") {
           await undo(await newest());

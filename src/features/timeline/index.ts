@@ -1,12 +1,12 @@
 import type { Answer } from "../../contract/answers.ts";
-import { answersOf, type Outcome } from "../../contract/outcome.ts";
+import { answersOf } from "../../contract/outcome.ts";
 import { lazy } from "../../lib/memo.ts";
 import { callEnds } from "../../sdk/ended.ts";
-import { defineFeature, type FeatureContext, type FeatureExtras, type Need, probeSession } from "../../sdk/feature.ts";
+import { defineFeature, type FeatureExtras, type Need, probeSession } from "../../sdk/feature.ts";
 import type { BaseContext } from "../../sdk/hook.ts";
 import { onceMoreIfDamaged } from "../../store/damage.ts";
 import { isFollowed, isOn } from "./site.ts";
-import type { Told } from "./steps/calls.ts";
+import type { BeforeCall } from "./steps/held.ts";
 import { onlyLooked, willOnlyLook } from "./steps/looks.ts";
 
 // The timeline keeps an index of every file in a worktree (scan/), with its content (store/). Before a call that can
@@ -18,7 +18,7 @@ const checkpoints = lazy(() => import("./checkpoint.ts"));
 
 type Context = BaseContext & FeatureExtras;
 
-/** Above the time that a call waits for a first scan. */
+/** Above the time that a call waits for its files to be saved. */
 const deadlineMs = 45_000;
 
 const seams = ["UserPromptSubmit", "Stop", "StopFailure", "Interrupt", "SessionEnd"] as const;
@@ -79,12 +79,10 @@ export default defineFeature({
   health: async (workspace) => (await import("./health.ts")).health(workspace),
 });
 
-async function beforeCall(
-  context: FeatureContext<"PreToolUse" | "PreSkillShellCommand"> & { outcome: Outcome },
-): Promise<Told> {
+async function beforeCall(context: BeforeCall): Promise<Answer<"deny" | "ask" | "tellUser" | "tellModel">[]> {
   if (!isRecorded(context) || context.outcome.verdict === "deny" || context.outcome.verdict === "defer") return [];
   if (!willOnlyLook(context.session.id, context.call))
-    return onceMoreIfDamaged(async () => (await calls()).beginCall(context, context.outcome.verdict === "ask"));
+    return onceMoreIfDamaged(async () => (await calls()).beginCall(context));
   // A hook's own process would have to load SQLite, only to find nothing.
   return context.resident ? (await calls()).closeEarlierCalls(context) : [];
 }
@@ -96,7 +94,8 @@ export const savesBeforeCalls = defineFeature({
   needs: (policy) => needing(isOn(policy), "PreToolUse", "PreSkillShellCommand"),
   settle: {
     PreToolUse: beforeCall,
-    PreSkillShellCommand: async (context) => (await beforeCall(context)).filter((told) => told.kind === "tellUser"),
+    PreSkillShellCommand: async (context) =>
+      (await beforeCall(context)).filter((given) => given.kind === "tellUser" || given.kind === "deny"),
   },
 });
 

@@ -18,6 +18,8 @@ export const limits = {
   outsideBytes: 1024 * mebibyte,
   /** Of a file outside the worktree that a call only mentions. */
   mentionedFile: 64 * mebibyte,
+  /** Links out of a worktree whose targets are looked at around each program. */
+  outwardLinks: 100,
   /** Free space that saving a large file leaves on the disk. */
   freeSpace: 512 * mebibyte,
   /** Of the versions that no file has any longer. */

@@ -5,7 +5,7 @@ import { statOf } from "../../lib/fs/files.ts";
 import { within } from "../../lib/paths.ts";
 import { limits as usualLimits } from "./limits.ts";
 import { childOf, gitFolderOf, inSubtree, isGitObject, subtree } from "./paths.ts";
-import { openCalls } from "./steps/open-calls.ts";
+import { lookedAt, openCalls } from "./steps/open-calls.ts";
 import { changesWhere } from "./store/changes.ts";
 import { objectFile, objectsDir } from "./store/content.ts";
 import { addToCounter, counter, dayOfUse, momentOf, type Store, setCounter } from "./store/database.ts";
@@ -85,7 +85,7 @@ function expireRoots(store: Store, { days, present }: Limits): void {
   store.write(() => {
     for (const { path } of unused) store.run("delete from roots where path = ? and day < ?", path, today - 1);
     const roots = store.rows<{ path: string }>("select path from roots").map(({ path }) => path);
-    const isInUse = openCalls(store).some(({ reach }) => reach.saved.length || reach.globs.length);
+    const isInUse = openCalls(store).some(({ reach }) => lookedAt(reach).length || reach.globs.length);
     const folders = isInUse ? [] : store.rows<{ id: number; path: string }>("select id, path from folders");
     for (const { id, path } of folders.filter((folder) => !roots.some((root) => within(root, folder.path)))) {
       const kept = roots.filter((root) => dirname(root) === path).map((root) => basename(root));

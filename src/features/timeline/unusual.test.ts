@@ -92,3 +92,15 @@ test("a change of modes is a loss, unless it only makes a file executable", asyn
   expect(await box.json(["undo"])).toMatchObject({ restored: ["key"] });
   expect(statSync(join(box.project, "key")).mode & 0o777).toBe(0o600);
 });
+
+test("what a program writes through a link out of the worktree comes back, and a key there is not copied", async () => {
+  const { box, agent } = await followed();
+  await agent.opaque("true");
+  await sh(box, "echo old > ../shared.env; echo old > ../id_rsa; ln -s ../shared.env .env; ln -s ../id_rsa key");
+  await agent.opaque("true");
+  box.write("../shared.env", "mine");
+  await agent.opaque("echo ruined > .env; echo new > key");
+
+  expect(await box.json(["undo"])).toMatchObject({ restored: ["../shared.env"], missing: [] });
+  expect(box.read(".env")).toBe("mine");
+});

@@ -3,7 +3,7 @@ import { basename, dirname } from "node:path";
 import { attempt } from "../../../lib/errors.ts";
 import { within } from "../../../lib/paths.ts";
 import { limits } from "../limits.ts";
-import { childOf, gitFolderOf, isGitObject, linkTarget, namesIn, onDisk, statsAt } from "../paths.ts";
+import { childOf, gitFolderOf, isGitObject, linkTarget, onDisk, statsAt } from "../paths.ts";
 import { hashOfBytes, type Packed, pack } from "../store/content.ts";
 import type { Store } from "../store/database.ts";
 import { type Entry, entryIn, type Folder, folderAt, folderState } from "../store/entries.ts";
@@ -37,6 +37,8 @@ export interface Place {
   /** Those that it is in. */
   roots: Root[];
   isRoot(path: string): boolean;
+  /** Whether its listing has exactly this name. Undefined if it cannot be listed. */
+  lists(name: string): boolean | undefined;
   /** What the first scan of its worktree has taken so far. */
   used: { bytes: number; entries: number };
 }
@@ -84,11 +86,11 @@ export function unsettledMs({ ctimeMs, mtimeMs }: Stats): number {
 }
 
 /** On a disk that ignores letter case or the form of accents, a name also finds a file that is spelt otherwise. */
-function isSpeltOtherwise(folder: string, name: string, stats: Stats): boolean {
+function isSpeltOtherwise({ path: folder, lists }: Place, name: string, stats: Stats): boolean {
   const others = [name.toUpperCase(), name.toLowerCase(), name.normalize("NFD"), name.normalize("NFC")];
   const other = others.find((spelling) => spelling !== name);
   if (!other || attempt(() => statsAt(childOf(folder, other)))?.ino !== stats.ino) return false;
-  return attempt(() => namesIn(folder).includes(name)) === false;
+  return lists(name) === false;
 }
 
 function readWhole(descriptor: number, size: number): Buffer {
@@ -173,7 +175,7 @@ export function examine(place: Place, name: string, look: Look): Finding | undef
   if (stats?.isFile() && !isExcluded && look.stamp && look.stamp === stampFor(path, stats)) return undefined;
   const known = entryIn(place.store, place.folder, name);
   const found: Finding = { name, path, look, known, version: absent, stamp: "", size: 0 };
-  if (!stats || (look.unlisted && isSpeltOtherwise(place.path, name, stats))) return found;
+  if (!stats || (look.unlisted && isSpeltOtherwise(place, name, stats))) return found;
   found.changedAt = stats.ctimeMs;
   if (isExcluded) return { ...found, version: encode({ kind: "skipped", why: "excluded" }) };
   if (stats.isFile()) {

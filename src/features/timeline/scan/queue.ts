@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Env } from "../../../lib/dirs.ts";
-import { codeOf } from "../../../lib/errors.ts";
+import { attempt, codeOf } from "../../../lib/errors.ts";
 import { within } from "../../../lib/paths.ts";
 import { childOf, isRealFolder, namesIn } from "../paths.ts";
 import { beside, type Store } from "../store/database.ts";
@@ -20,6 +20,8 @@ import { unwatchFolders, watchFolder } from "./watches.ts";
 interface Job {
   names: Map<string, Look>;
   listing?: "due" | "begun";
+  /** The folder's names, as listed since the last one was queued. */
+  listed?: Set<string>;
   /** How often a database and its log were looked at again, to catch them at one moment. */
   retakes: number;
 }
@@ -35,6 +37,21 @@ const queueOf = beside(() => ({
 const sliceMs = 8;
 const maxRetakes = 8;
 
+/** Each slice ends in a transaction. So that a slow disk does not get one for each file, it may take longer for this many. */
+const fewestLooks = 64;
+const longestSliceMs = 200;
+
+/** Work that is done in one go, while the daemon's other sessions wait. */
+interface Slice {
+  began: number;
+  looks: number;
+}
+
+const newSlice = (): Slice => ({ began: performance.now(), looks: 0 });
+
+const isOver = ({ began, looks }: Slice): boolean =>
+  performance.now() - began > (looks < fewestLooks ? longestSliceMs : sliceMs);
+
 function jobFor(store: Store, folder: string): Job {
   const { jobs } = queueOf(store);
   const job = jobs.get(folder) ?? { names: new Map(), retakes: 0 };
@@ -43,7 +60,9 @@ function jobFor(store: Store, folder: string): Job {
 }
 
 export function queueLook(store: Store, path: string, look: Look): void {
-  const { names } = jobFor(store, dirname(path));
+  const job = jobFor(store, dirname(path));
+  const { names } = job;
+  job.listed = undefined;
   const earlier = names.get(basename(path));
   names.set(basename(path), { ...earlier, ...look, deep: earlier?.deep || look.deep, stamp: undefined });
 }
@@ -81,6 +100,12 @@ function list(store: Store, path: string, job: Job, exists: boolean): void {
   job.listing = "begun";
 }
 
+/** Lists the folder once for all the names that it has, and afresh for one that it lacks. */
+function lists(folder: string, job: Job, name: string): boolean | undefined {
+  if (!job.listed?.has(name)) job.listed = attempt(() => new Set(namesIn(folder)));
+  return job.listed?.has(name);
+}
+
 /** A SQLite database and its log only make sense together, so a change to one is a reason to look at the other again. */
 function retakePartner(place: Place, job: Job, { name, known }: Finding): void {
   if (job.retakes >= maxRetakes) return;
@@ -102,7 +127,8 @@ interface Turn {
 }
 
 /** Looks at a job's names until the time is up. Writes nothing. */
-function lookAtSome(store: Store, path: string, job: Job, roots: Root[], until: number): Turn {
+function lookAtSome(store: Store, path: string, job: Job, roots: Root[], slice: Slice): Turn {
+  slice.looks++;
   const { used } = queueOf(store);
   const exists = isRealFolder(path);
   if (job.listing === "due") list(store, path, job, exists);
@@ -116,6 +142,7 @@ function lookAtSome(store: Store, path: string, job: Job, roots: Root[], until: 
     folder: folderAt(store, path),
     roots: around,
     isRoot: (folder) => roots.some((root) => root.path === folder),
+    lists: (name) => lists(path, job, name),
     used: used.get(top) as Place["used"],
   };
   const turn: Turn = { place, job, taken: [], findings: [] };
@@ -123,7 +150,8 @@ function lookAtSome(store: Store, path: string, job: Job, roots: Root[], until: 
     turn.taken.push(name);
     const found = examine(place, name, why);
     if (found) turn.findings.push(found);
-    if (performance.now() > until) break;
+    slice.looks++;
+    if (isOver(slice)) break;
   }
   return turn;
 }
@@ -179,7 +207,7 @@ function workSlice(
   isWanted: (folder: string, job: Job) => boolean,
   roots: Root[],
   gapRoot: string,
-  until: number,
+  slice: Slice,
 ): boolean {
   const turns: Turn[] = [];
   const { jobs } = queueOf(store);
@@ -189,8 +217,8 @@ function workSlice(
       if (!isWanted(path, job)) continue;
       // What is found in a folder can change what is known of those under it.
       if (turns.some(({ place }) => within(place.path, path) || within(path, place.path))) break;
-      turns.push(lookAtSome(store, path, job, roots, until));
-      if (performance.now() > until) break;
+      turns.push(lookAtSome(store, path, job, roots, slice));
+      if (isOver(slice)) break;
     }
     return store.value("pragma data_version");
   });
@@ -229,15 +257,15 @@ export async function workOff(store: Store, scope: Scope, isLate: () => boolean)
     isInside(folder) ||
     (parents.has(folder) && (listing === "due" || [...names.keys()].some((name) => tops.has(childOf(folder, name)))));
   let roots = await loadRoots(store);
-  let until = performance.now() + sliceMs;
+  let slice = newSlice();
   for (;;) {
-    if (queue.jobs.size && performance.now() > until) {
+    if (queue.jobs.size && isOver(slice)) {
       await nextTurn();
       if (isLate() && [...queue.jobs].some(([folder, job]) => isWanted(folder, job))) return false;
       roots = await loadRoots(store);
-      until = performance.now() + sliceMs;
+      slice = newSlice();
     }
-    if (workSlice(store, isWanted, roots, scope.root, until)) continue;
+    if (workSlice(store, isWanted, roots, scope.root, slice)) continue;
     if (![...queue.undecided].some(isInside)) return true;
     queue.deciding ??= decide(store, scope.env).finally(() => {
       queue.deciding = undefined;

@@ -35,13 +35,14 @@ export function record(place: Place, findings: readonly Finding[], gapRoot: stri
   const folder = (place.folder ?? folderAt(store, place.path))?.id;
   const creditFor = creditor(store, place.roots[0]?.path ?? gapRoot);
   const gone: string[] = [];
-  let [added, news, large] = [0, false, false];
+  let [added, news, large, links] = [0, false, false, false];
   for (const found of findings) {
     const { name, path, version, stamp, size, content } = found;
     const before = found.known?.version ?? absent;
     const at = Math.round(found.changedAt ?? Date.now());
     const credit = isChange(found, place) ? creditFor(found) : undefined;
     large ||= size > limits.smallFile || (version === absent && before !== absent);
+    links ||= version[0] === "l" || before[0] === "l";
     if (content) added += putPacked(store, content);
     if (isFolder(before) && !isFolder(version)) {
       const under = `select id from folders where ${inSubtree}`;
@@ -81,6 +82,7 @@ export function record(place: Place, findings: readonly Finding[], gapRoot: stri
   }
   if (added) addToCounter(store, "added", added);
   if (large) addToCounter(store, "large", 1);
+  if (links) addToCounter(store, "links", 1);
   if (news) addToCounter(store, "unlogged", 1);
   return gone;
 }

@@ -105,13 +105,13 @@ async function queueRoot(store: Store, path: string, scan: boolean, watching: bo
   };
 }
 
-function queueNamed(store: Store, path: string, roots: readonly string[]): void {
+function queueNamed(store: Store, path: string, roots: readonly string[], scanned: boolean): void {
   const isInRoot = roots.some((root) => within(root, path));
   const skipped = skippedAround(store, path);
   const isFolder = attempt(() => statsAt(path))?.isDirectory();
   if (skipped === "x excluded" || dirname(path) === path) return;
   if (isFolder && (skipped === "x rebuildable" || ((skipped || !isInRoot) && !isWithinLimits(path)))) return;
-  queueLook(store, path, { named: true, unlisted: true, deep: !isInRoot || Boolean(skipped) });
+  queueLook(store, path, { named: true, unlisted: true, deep: !isInRoot || !scanned || Boolean(skipped) });
 }
 
 /** Saves what has changed while nobody waits. Under changes that never stop, it comes less and less often. */
@@ -164,17 +164,22 @@ async function syncRoots(
   const scanned = await finish(isLate);
   // What a call names is saved even if a first scan has used up the time.
   const isCancelled = (): boolean => signal?.aborted ?? false;
-  for (const path of named) queueNamed(store, path, roots);
+  for (const path of named) queueNamed(store, path, roots, scanned);
   for (const path of created) queueLook(store, path, { created: true, deep: true });
   const paths = [...named, ...created];
-  if (paths.length && !(await workOff(store, { paths, root, env }, isCancelled))) return false;
-  if (large && named.length && !(await saveLarge(store, [], named, isCancelled))) return false;
-  const saved = scanned && (large !== "all" || (await saveLarge(store, roots, [], isLate)));
-  if (resident && !(saved && large === "all")) {
+  const saveNamed = async (late: () => boolean): Promise<boolean> =>
+    (!paths.length || (await workOff(store, { paths, root, env }, late))) &&
+    (!large || !named.length || (await saveLarge(store, [], named, late)));
+  const hasNamed = await saveNamed(isCancelled);
+  const saved = hasNamed && scanned && (large !== "all" || (await saveLarge(store, roots, [], isLate)));
+  const saveRest = async (): Promise<void> => {
     const never = (): boolean => false;
-    const rest = scanned ? Promise.resolve() : finish(never);
-    void rest.then(() => saveLarge(store, roots, named, never)).catch(logFailure(store.dirs, "timeline"));
-  }
+    if (!hasNamed) await saveNamed(never);
+    if (!scanned) await finish(never);
+    await saveLarge(store, roots, named, never);
+  };
+  if (resident && !(saved && large === "all"))
+    void Promise.resolve().then(saveRest).catch(logFailure(store.dirs, "timeline"));
   return saved;
 }
 

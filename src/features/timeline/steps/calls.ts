@@ -1,18 +1,20 @@
-import { type Answer, tellUser } from "../../../contract/answers.ts";
+import type { Answer } from "../../../contract/answers.ts";
+import { strictest } from "../../../contract/outcome.ts";
 import { type Call, callKey } from "../../../sdk/call.ts";
 import type { Ended } from "../../../sdk/ended.ts";
 import type { FeatureExtras } from "../../../sdk/feature.ts";
 import type { BaseContext } from "../../../sdk/hook.ts";
-import { childOf } from "../paths.ts";
 import { isScanDue, sync } from "../scan/sync.ts";
 import { openStore, type Store } from "../store/database.ts";
 import { disown } from "./attribution.ts";
-import { callWaitMs, catchUpWith } from "./catch-up.ts";
+import { catchUpWith } from "./catch-up.ts";
 import { markDoubts } from "./doubt.ts";
+import { answersWhenBehind, type BeforeCall, noteAccepted } from "./held.ts";
 import { addLabel, settleLabel } from "./labels.ts";
 import { startsJob } from "./looks.ts";
 import { closeCall, type NewCall, type OpenCall, openCall, openCalls } from "./open-calls.ts";
 import { reachOf } from "./reach.ts";
+import { saveFirst } from "./save-first.ts";
 import { tellOfLosses } from "./told.ts";
 import { markPrompt, markStarted, type Visit, visit } from "./visits.ts";
 
@@ -42,8 +44,13 @@ const ofAgent = (store: Store, context: Context): OpenCall[] =>
 const hasEndedUnseen = ({ kind, step, at }: OpenCall): boolean =>
   kind === "call" && (step !== null || Date.now() - at > batchMs);
 
+/**
+ * An event that was cancelled closes nothing: its scan stopped halfway, and the rest would be taken for the person's.
+ * The relay cancels one when the daemon is silent for two seconds, and has another process answer it.
+ */
 async function close(store: Store, context: Context, calls: readonly OpenCall[], endedAt = Date.now()): Promise<Told> {
   const told: Told = [];
+  if (calls.length && context.signal.aborted) return told;
   for (const call of calls) {
     const step = closeCall(store, call.id);
     await settleLabel(store, call.id, step !== undefined);
@@ -79,34 +86,23 @@ const rowOf = (
   label: call.tool,
 });
 
-/** For when a first scan cannot finish in time: what it has not reached yet should at least be in git. */
-async function saveUncommittedFirst(store: Store, context: Context): Promise<void> {
-  const { project, env, signal } = context;
-  if (!project.repo) return;
-  const { git } = await import("../../../lib/git/git.ts");
-  const args = ["ls-files", "-z", "--modified", "--others", "--exclude-standard"];
-  const listing = await git(args, { cwd: project.root, env, signal, timeoutMs: 10_000, maxBytes: 2 ** 20 }).catch(
-    () => "",
-  );
-  const named = listing.split("\0").flatMap((path) => (/[^/]$/.test(path) ? childOf(project.root, path) : []));
-  await sync(store, context, { roots: [], named });
-}
-
-/** Saves all that the call could destroy, and from then on credits changes to it. */
-export async function beginCall(context: Context & { call: Call }, asked: boolean): Promise<Told> {
-  const { call } = context;
+/** Saves all that the call could destroy, and from then on credits changes to it. Holds it back if that takes too long. */
+export async function beginCall(context: BeforeCall): Promise<(Told[number] | Answer<"deny" | "ask">)[]> {
+  const { call, outcome } = context;
+  const since = performance.now();
   const store = openStore(context.dirs);
   const { visit: here, roots } = visit(store, context, whoOf(context));
   const own = ofAgent(store, context);
   const told = own.some(({ kind }) => kind === "call") ? await closeEarlierCalls(context) : [];
   const reach = reachOf(store, context, call, roots);
-  const saved = await sync(store, context, {
-    roots: reach.roots,
-    named: reach.saved,
-    large: "all",
-    waitMs: callWaitMs,
-  });
-  if (!saved) await saveUncommittedFirst(store, context);
+  const saved = await saveFirst(store, context, reach, since);
+  // The process that has taken the event over opens the call.
+  if (context.signal.aborted) return [];
+  const behind = saved === "all" ? [] : answersWhenBehind(store, context, reach, saved);
+  const verdict = strictest(behind) ?? outcome.verdict;
+  if (verdict === "deny") return [...told, ...behind];
+  if (saved === "named" || (saved === "nothing" && !reach.saved.length)) reach.isAhead = true;
+  const asked = verdict === "ask";
   const kinds = startsJob(call) ? (["job", "call"] as const) : (["call"] as const);
   const ids = store.write(() => {
     markStarted(store, here);
@@ -119,11 +115,7 @@ export async function beginCall(context: Context & { call: Call }, asked: boolea
     );
   });
   await addLabel(store, context, ids, here.root);
-  if (saved || !context.firstTime("behind")) return told;
-  return [
-    ...told,
-    tellUser(`Tenterhook is still saving ${here.root}. Until that is done, \`undo\` may lack some of its files.`),
-  ];
+  return [...told, ...behind];
 }
 
 export async function endCall(context: Context & { call: Call }, { ran, durationMs }: Ended): Promise<Told> {
@@ -139,13 +131,16 @@ export async function endCall(context: Context & { call: Call }, { ran, duration
   if (ran && !open.length) open = await reopen(store, context).then(same);
   // Without ids, two calls that are alike have one key, and the older ends first.
   const calls = ran ? open.slice(-1) : open;
-  await catchUpWith(store, context, calls);
-  for (const { id, at, root } of calls) {
+  const isSeen = await catchUpWith(store, context, calls);
+  for (const { id, at, root, reach } of calls) {
+    if (ran && reach.isAhead) noteAccepted(store, context);
     const step = store.value<number>("select step from calls where id = ?", id);
     if (step && at < startedAt) disown(store, step, root, Math.min(startedAt, Number.MAX_SAFE_INTEGER));
     if (step && ran) store.run("update steps set ended = 1 where id = ?", step);
   }
-  return close(store, context, calls, endedAt);
+  // What the scan has yet to find is the call's too, so it stays open until the agent's next event.
+  const isOver = ({ reach }: OpenCall): boolean => isSeen || !ran || !reach.runsPrograms;
+  return close(store, context, calls.filter(isOver), endedAt);
 }
 
 async function reopen(store: Store, context: Context & { call: Call }): Promise<void> {
@@ -193,6 +188,7 @@ export async function endTurn(context: Context, jobsGoOn: boolean): Promise<Told
   const jobs = ofSession(store, context).filter(({ kind, resting }) => kind === "job" && !resting);
   const told = await closeWhere(store, context, (call) => call.kind === "call" && (isOwn(call) || !jobsGoOn));
   await catchUpWith(store, context, jobs);
+  if (jobs.length && context.signal.aborted) return told;
   for (const job of jobs) {
     const step = store.value<number>("select step from calls where id = ?", job.id);
     store.run("update calls set resting = 1, step = null where id = ?", job.id);
@@ -204,7 +200,8 @@ export async function endTurn(context: Context, jobsGoOn: boolean): Promise<Told
 export async function endSession(context: Context): Promise<void> {
   const store = openStore(context.dirs);
   const calls = ofSession(store, context);
-  await catchUpWith(store, context, calls);
+  // What is left open is closed once its host is seen to be gone.
+  if (!(await catchUpWith(store, context, calls))) return;
   for (const call of calls) {
     const step = closeCall(store, call.id);
     if (step) await markDoubts(store, context, call, step, Date.now());

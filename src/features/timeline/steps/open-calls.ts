@@ -18,7 +18,13 @@ export interface Reach {
   expanded: string[];
   /** What is looked at one by one, before it and after it. */
   saved: string[];
+  /** The same for the files that links lead to from its roots. */
+  linked?: string[];
+  /** It was let go before its roots were saved. */
+  isAhead?: boolean;
 }
+
+export const lookedAt = ({ saved, linked = [] }: Reach): string[] => [...saved, ...linked];
 
 /** A call that has not been seen to end, a job that one left running, or an undo. */
 export interface OpenCall
@@ -31,7 +37,7 @@ export interface OpenCall
   step: number | null;
   reach: Reach;
   names(path: string): boolean;
-  /** The path is one of `reach.saved`. */
+  /** The path is one of those that are looked at one by one. */
   mentions(path: string): boolean;
 }
 
@@ -57,7 +63,7 @@ function readFixed(store: Store, id: number): Fixed | undefined {
   const named = new Set(reach.named);
   const isNamed = (path: string): boolean => named.has(path) || (dirname(path) !== path && isNamed(dirname(path)));
   const fits = (path: string): boolean => reach.globs.some((glob) => pathFits(glob, path, { below: true }));
-  const saved = new Set(reach.saved);
+  const saved = new Set(lookedAt(reach));
   return { ...row, reach, names: (path) => isNamed(path) || fits(path), mentions: (path) => saved.has(path) };
 }
 

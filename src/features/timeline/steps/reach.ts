@@ -2,7 +2,7 @@ import { attempt } from "../../../lib/errors.ts";
 import { realPath } from "../../../lib/fs/real-path.ts";
 import { findRepo } from "../../../lib/git/repo.ts";
 import { isAbsolutePath, resolvePath, within } from "../../../lib/paths.ts";
-import { secretKind } from "../../../lib/secrets/paths.ts";
+import { type SecretKind, secretKind } from "../../../lib/secrets/paths.ts";
 import { pathFits } from "../../../lib/text/wildcards.ts";
 import type { Call, ShellCall } from "../../../sdk/call.ts";
 import { isGlob, splitGlob } from "../../../shell/glob.ts";
@@ -13,6 +13,7 @@ import { rootsOf } from "../scan/sync.ts";
 import { isFollowed, type Site } from "../site.ts";
 import type { Store } from "../store/database.ts";
 import { skippedAround } from "../store/entries.ts";
+import { linkedFrom } from "./links.ts";
 import type { Reach } from "./open-calls.ts";
 
 const statsOf = (path: string): ReturnType<typeof statsAt> => attempt(() => statsAt(path));
@@ -20,17 +21,21 @@ const statsOf = (path: string): ReturnType<typeof statsAt> => attempt(() => stat
 /** All that a pattern fits now. One that reaches to any depth stands for the folder where that begins. Undefined if it fits too many. */
 function expand(pattern: string): string[] | undefined {
   const { base, rest } = splitGlob(pattern);
-  let paths = [resolvePath("/", base)];
+  // A listed name is spelt as the disk has it, so only a link on the way needs resolving.
+  const through = (path: string): string => (statsOf(path)?.isSymbolicLink() ? realPath(path) : path);
+  let paths = [realPath(resolvePath("/", base))];
   for (const segment of rest.split("/")) {
     if (segment === "**") break;
-    paths = paths.flatMap((folder) =>
-      (attempt(() => namesIn(folder)) ?? [])
-        .filter((name) => pathFits(segment, name))
-        .map((name) => childOf(folder, name)),
-    );
+    paths = paths
+      .map(through)
+      .flatMap((folder) =>
+        (attempt(() => namesIn(folder)) ?? [])
+          .filter((name) => pathFits(segment, name))
+          .map((name) => childOf(folder, name)),
+      );
     if (paths.length > limits.outsideFiles) return undefined;
   }
-  return paths.map(entryPath);
+  return paths;
 }
 
 /** A write goes through a link, and some programs replace the link instead. */
@@ -97,12 +102,19 @@ const systemFile = /^(\/private)?\/(dev|proc|sys|usr|s?bin|lib\w*|nix|System)\//
 const isTooWide = (path: string, site: Site): boolean =>
   statsOf(path)?.isDirectory() === true && !isFollowed({ ...site, project: { root: path, key: path } });
 
-/** A key that a program is only pointed at is not copied. */
-function isWorthSaving(path: string, { dirs }: Site): boolean {
+/** A key that a program is only pointed at is not copied. A secret file of the kind `except` is. */
+function isWorthSaving(path: string, { dirs }: Site, except?: SecretKind): boolean {
   const stats = statsOf(path);
   if (!stats?.isFile() || stats.size > limits.mentionedFile || systemFile.test(path)) return false;
-  return !secretKind(path, dirs.home);
+  return [undefined, except].includes(secretKind(path, dirs.home));
 }
+
+/** A SQLite database's log, if the file has one. */
+const logOf = (path: string): string[] => (statsOf(`${path}-wal`) ? [`${path}-wal`] : []);
+
+/** The files outside these roots that a program would write by a path inside them. */
+export const linkedFiles = (store: Store, site: Site, roots: readonly string[]): string[] =>
+  linkedFrom(store, roots).flatMap((path) => (isWorthSaving(path, site, "env") ? [path, ...logOf(path)] : []));
 
 /** What a call may change. `roots` are those of its own worktree. */
 export function reachOf(store: Store, site: Site, call: Call, own: readonly string[]): Reach {
@@ -125,7 +137,7 @@ export function reachOf(store: Store, site: Site, call: Call, own: readonly stri
     ...deleted.filter((path) => skippedAround(store, path) !== "x rebuildable"),
     ...outside.filter((path) => isWorthSaving(path, site)),
   ].filter((path) => !/^\/(dev|proc|sys)\//.test(path) && (isInRoots(path) || !isTooWide(path, site)));
-  const logs = saved.flatMap((path) => (!isInRoots(path) && statsOf(`${path}-wal`) ? `${path}-wal` : []));
+  const logs = saved.flatMap((path) => (isInRoots(path) ? [] : logOf(path)));
   return {
     roots: [...roots],
     runsPrograms: call.kind !== "write",
