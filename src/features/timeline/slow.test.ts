@@ -101,14 +101,14 @@ test.each(["is cancelled", "runs out of time"])("a call whose end %s in mid-scan
   const before = treeOf(box.project);
   const call = { tool_name: "Bash", tool_input: { command: "some-program" }, tool_use_id: "1" };
   await agent.fire({ hook_event_name: "PreToolUse", ...call });
-  writeData(box, "a/b", 5);
+  writeData(box, "a/b", 7);
   const cancel = new AbortController();
   slowDisk(6000, () => fault === "is cancelled" && cancel.abort());
   const body = box.eventText({ hook_event_name: "PostToolUse", ...call, tool_response: {} });
   await answer({ route: "claude", body, env: box.env }, { resident: true, signal: cancel.signal });
   await agent.stop();
 
-  expect(await listSteps(box.dirs)).toMatchObject([{ kind: "call", added: 5 }]);
+  expect(await listSteps(box.dirs)).toMatchObject([{ kind: "call", added: 7 }]);
   await box.cli(["undo", "1", "--yes"]);
   expect(treeOf(box.project)).toEqual(before);
 });

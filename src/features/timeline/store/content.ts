@@ -1,10 +1,11 @@
-import { createHash, type Hash } from "node:crypto";
+import type { Hash } from "node:crypto";
 import { constants, copyFileSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
-import { brotliCompressSync, brotliDecompressSync, constants as zlib } from "node:zlib";
 import { attempt } from "../../../lib/errors.ts";
 import { makePrivateDir, statOf } from "../../../lib/fs/files.ts";
-import { randomHex } from "../../../lib/hash.ts";
+import { crypto, randomHex } from "../../../lib/hash.ts";
+import { lazy } from "../../../lib/memo.ts";
 import { addToCounter, type Store } from "./database.ts";
 import { decode, hashOf, type Stored } from "./version.ts";
 
@@ -18,8 +19,12 @@ export interface Packed {
 
 const worthCompressing = 1024;
 
+// Loaded on first use: a list of steps unpacks nothing.
+const zlib = lazy((): typeof import("node:zlib") => createRequire(import.meta.url)("node:zlib"));
+
 /** Content is named as git names a blob, so that it can be looked for in a repository. */
-export const blobHash = (size: number, algorithm = "sha1"): Hash => createHash(algorithm).update(`blob ${size}\0`);
+export const blobHash = (size: number, algorithm = "sha1"): Hash =>
+  crypto().createHash(algorithm).update(`blob ${size}\0`);
 
 export const hashOfBytes = (bytes: Buffer): string => blobHash(bytes.length).update(bytes).digest("hex");
 
@@ -30,8 +35,8 @@ export function pack(store: Store, bytes: Buffer): Packed {
   const hash = hashOfBytes(bytes);
   if (isKnown(store, hash)) return { hash };
   if (bytes.length < worthCompressing) return { hash, data: bytes };
-  const options = { params: { [zlib.BROTLI_PARAM_QUALITY]: 0 }, chunkSize: bytes.length };
-  const smaller = brotliCompressSync(bytes, options);
+  const options = { params: { [zlib().constants.BROTLI_PARAM_QUALITY]: 0 }, chunkSize: bytes.length };
+  const smaller = zlib().brotliCompressSync(bytes, options);
   return smaller.length < bytes.length ? { hash, data: smaller, compressed: true } : { hash, data: bytes };
 }
 
@@ -76,7 +81,7 @@ const inlineRow = (store: Store, hash: string): Inline | undefined =>
   store.row("select data, compressed from content where hash = ? and data is not null", hash);
 
 const unpacked = ({ data, compressed }: Inline): Buffer | undefined =>
-  compressed ? attempt(() => brotliDecompressSync(data)) : Buffer.from(data);
+  compressed ? attempt(() => zlib().brotliDecompressSync(data)) : Buffer.from(data);
 
 function inlineContent(store: Store, hash: string): Buffer | undefined {
   const row = inlineRow(store, hash);
