@@ -26,10 +26,11 @@ const purges = anyOf(
   /\.dropTable(?:IfExists)?\(|\b(?!Math|File)[A-Z]\w*\.truncate\((?=\)|\{)/,
   /\b(?:db|tx)\s*\.(?:delete\([\w.]+\)(?!\s*\.where)(?=\s*(?:[;\n)]|$|\.(?:run|execute|returning)))|deleteFrom\(\0\d+\0\)\s*\.execute)/,
   // Active Record, Eloquent, Ecto
-  /\b[A-Z]\w*(?:\.(?:all|unscoped|in_batches))*\.(?:(?:delete|destroy)_all\b(?!\((?!\)|[A-Z][\w.]*\)))|(?:find_)?each\(&:(?:destroy|delete))/,
+  /\b[A-Z]\w*(?:\.(?:all|unscoped|in_batches))*\.(?:(?:delete|destroy)_all\b(?!\((?!\)|[A-Z][\w.]*\)))|(?:find_)?each\(&:(?:destroy|delete|purge))/,
   /\bconnection\.(?:drop_table|truncate(?:_tables)?)\b|\bDatabaseCleaner\.clean_with\b/,
   /\b[A-Z]\w*::(?:truncate\(\)|query\(\)->(?:delete|forceDelete|truncate)\(\))|\bSchema::drop\w*\(/,
   // Redis
+  /\.(?:delete|unlink)\(\*\w+\.keys\(|\.(?:delete|unlink)\(\w+\) for \w+ in \w+\.scan_iter\(\)/,
   /\.flush(?:all|db|All|Db|DB)\b/,
 );
 
@@ -37,11 +38,18 @@ const purges = anyOf(
 const unfiltered =
   /[([]\0\d+\0[)\]]\.(?:del|delete|remove|destroy|truncate|drop|clear)\((?:\{\s*\})?\)(?!\s*\.(?:where|filter))/g;
 
+/** In a one-liner: a call that overwrites every row. A program on disk does that to fill a new column. */
+const overwrites = /\.objects(?:\.all\(\))?\.update\(|\b[A-Z]\w*(?:\.all)?\.update_all\(/g;
+
 /** The libraries of hosted services. Which of their calls destroy something is for the guard to read from the names. */
 const usesSdk =
-  /\b(boto3|aws-sdk|Aws::|google\.cloud|@google-cloud|googleapi\w*|azure|firebase.admin|kubernetes|elasticsearch|opensearch\w*|huggingface_hub|qdrant\w*|pinecone|weaviate|pymilvus|stripe|octokit|[gG]ithub|gitlab|supabase|minio|kafka\w*|pika|docker|cloudflare|digitalocean|hcloud|auth0|twilio|algoliasearch|meilisearch|wandb|mlflow|hvac|openai|chromadb|slack_sdk|jira|atlassian|notion\w*|dropbox|heroku3|linode\w*|openstack|libvirt|proxmoxer|ldap3|influxdb\w*|typesense|clerk|okta|cloudinary|shopify|simple_salesforce|pyairtable|databricks|vercel|netlify|pymongo|etcd3|consul)\b/;
+  /\b(boto3|aws-sdk|Aws::|google\.cloud|@google-cloud|googleapi\w*|azure|firebase.admin|kubernetes|elasticsearch|opensearch\w*|huggingface_hub|qdrant\w*|pinecone|weaviate|pymilvus|stripe|octokit|[gG]ithub|gitlab|supabase|minio|kafka\w*|pika|docker|cloudflare|digitalocean|hcloud|auth0|twilio|algoliasearch|meilisearch|wandb|mlflow|hvac|openai|chromadb|slack_sdk|jira|atlassian|notion\w*|dropbox|heroku3|linode\w*|openstack|libvirt|proxmoxer|ldap3|influxdb\w*|typesense|clerk|okta|cloudinary|shopify|simple_salesforce|pyairtable|databricks|vercel|netlify|pymongo|etcd3|consul|imaplib|celery|bullmq|s3fs|gcsfs|fsspec|gspread)\b/;
 const sdkCalls =
-  /(?<![\w$])(?:(\w+)(?:\([^()]{0,200}\))?(?:\.(?:all|filter)\([^()]{0,200}\))?\.)?(\w{0,40}(?:[dD]elete|[dD]estroy|[tT]erminate|[pP]urge|[dD]rop|[rR]emove|[pP]rune|[wW]ipe)\w{0,60}|del)\(/g;
+  /(?<![\w$])(?:(\w+)(?:\([^()]{0,200}\))?(?:\.(?:all|filter)\([^()]{0,200}\))?\.)?(\w{0,40}(?:[dD]elete|[dD]estroy|[tT]erminate|[pP]urge|[dD]rop|[rR]emove|[pP]rune|[wW]ipe|obliterate|expunge|(?:empty|clear)(?=[A-Z_]))\w{0,60}|del)\(/g;
+
+/** Ruby's S3 buckets, Firebase's references, fsspec's file systems and Chroma's server. */
+const emptiesStore =
+  /\.(?:clear|delete|batch_delete)!|\.ref(?:erence)?\((?:\0\d+\0)?\)\.(?:remove\(|set\((?:\{\}|null|None)\))|[fF]ile[sS]ystem\([^()]{0,200}\)\.rm\(|HttpClient\([^()]{0,200}\)\.reset\(/g;
 
 const makesPublic = /\.(?:update|edit|set)\w*\([^()]{0,200}\bprivate ?[=:] ?[fF]alse|\.make_?[pP]ublic\(/g;
 
@@ -102,10 +110,15 @@ export function serviceOperations(
       strings.some((text) => /^(https|grpcs?|amqps?|ldaps?):\/\/(?!localhost|127\.)[^/\s]+\/?$/.test(text))) ||
     strings.some((text) => /^@?[\w/-]+$/.test(text) && usesSdk.test(text) && /require|import/.test(code));
   const each = (pattern: RegExp): RegExpExecArray[] => [...code.matchAll(pattern)].slice(0, 200);
+  const namesDatabase = !onDisk && strings.some((text) => databaseUrl.test(text));
+  const replacedTables = namesDatabase && strings.includes("replace") ? each(/\.to_sql\(/g) : [];
   return [
+    ...(callsSdk ? each(emptiesStore) : []).map(
+      ({ index }): Operation => ({ does: "cloud", args: [["delete_all_objects"]], at: index }),
+    ),
     ...(callsSdk ? each(sdkCalls) : []).map(({ 0: whole, 1: owner = "item", 2: name = "", index }): Operation => {
-      const isBare = /^(delete|destroy|remove|del|prune|terminate)$/.test(name);
-      const takesNoKey = /^(\)|\w+=)/.test(code.slice(index + whole.length, index + whole.length + 40));
+      const isBare = /^(delete|destroy|remove|del|prune|terminate|purge|obliterate|expunge)$/.test(name);
+      const takesNoKey = /^(\)|\w+=|\{\s*force)/.test(code.slice(index + whole.length, index + whole.length + 40));
       const call = `${owner}.${name}${takesNoKey ? "()" : ""}`;
       return { does: "cloud", args: [[isBare ? call : name]], at: index };
     }),
@@ -115,12 +128,15 @@ export function serviceOperations(
     ...each(/\bcall_command\(\0(\d+)\0/g).map(
       ({ 1: n }): Operation => ({ does: "run", args: [["django-admin", strings[Number(n)] ?? ""]] }),
     ),
-    ...[...each(purges), ...(!onDisk && strings.some((text) => databaseUrl.test(text)) ? each(unfiltered) : [])].map(
-      ({ 0: call, index }): Operation => {
-        const owner = code.slice(Math.max(0, index - 60), index).match(/[\w$]+(?:\.[\w$]+)*$/)?.[0] ?? "";
-        return { does: "purge", args: [[spelled(owner + call).replace(/\($/, "()")]], at: index };
-      },
-    ),
+    ...[
+      ...each(purges),
+      ...(onDisk ? [] : each(overwrites)),
+      ...(namesDatabase ? each(unfiltered) : []),
+      ...replacedTables,
+    ].map(({ 0: call, index }): Operation => {
+      const owner = code.slice(Math.max(0, index - 60), index).match(/[\w$]+(?:\.[\w$]+)*$/)?.[0] ?? "";
+      return { does: "purge", args: [[spelled(owner + call).replace(/\($/, "()")]], at: index };
+    }),
     ...requestsIn(code, strings, evaluate),
   ];
 }

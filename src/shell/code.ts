@@ -55,7 +55,7 @@ const qualified: [Operation["does"], RegExp][] = [
 
 /** These run a statement if they are given one, and several of them a command otherwise. */
 const takesSql =
-  /^(exec(ute)?(many|script|_sql|_driver_sql|_query|Sync|Multiple)?|run|query|raw|sql|prepare|unsafe|statement|unprepared|\$?(execute|query)Raw(Unsafe)?)$/;
+  /^(exec(ute)?(many|script|_sql|_driver_sql|_query|Sync|Multiple)?|run|do|query|raw|sql|prepare|unsafe|statement|unprepared|\$?(execute|query)Raw(Unsafe)?)$/;
 const startsAsSql =
   /^\s*(--.*\s+)*(drop|delete|truncate(?!\s+-)|update|alter|select|insert|create|begin|with|set|pragma)\b/i;
 

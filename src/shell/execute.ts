@@ -175,7 +175,7 @@ export function execute(words: readonly string[], scope: Scope, interpreter: Int
   const remote = remoteChange(command);
   if (remote) it.note(remote);
   if (name.startsWith(downloaded)) it.note({ kind: "run", path: downloaded, downloaded: true });
-  const known = programs().get(command.program) ?? programs().get(command.program.replace(/[-\d.]+$/, ""));
+  const known = programs().get(command.program) ?? programs().get(command.program.replace(/(?<=\w\w)[-\d.]+$/, ""));
   let output = known?.(it);
   if (name.includes("/") && (!known || !isAbsolutePath(name))) output = runByPath(it, name) ?? output;
   // A variable that is not known may be empty, or a wrapper, as `$SUDO` is.

@@ -17,7 +17,7 @@ const valued = byProgram({
   "npm pnpm yarn bun": "--prefix -C --dir --cwd --workspace --filter -F --registry --tag --otp --access --loglevel",
   curl: `-X --request -H --header -d --data --data-binary --data-raw --data-ascii --data-urlencode --json -F --form -T --upload-file -o
     --output -u --user -A --user-agent -e --referer -b --cookie -c --cookie-jar -K --config -w --write-out -m --max-time -x --proxy -C -E
-    --cert --key --cacert --url -D -r -z --retry --connect-timeout`,
+    --cert --key -Q --quote --cacert --url -D -r -z --retry --connect-timeout`,
   wget: "-O --output-document -o -P --directory-prefix --post-file --body-file --post-data --body-data --method --header -i --input-file -U -t -T",
   psql: "-c --command -f --file -d --dbname -h --host -p --port -U --username -v --set -o --output -F -P",
   "mysql mariadb mysqladmin mariadb-admin": "-e --execute -u --user -h --host -P --port -D --database -S --socket",
@@ -27,7 +27,7 @@ const valued = byProgram({
   crontab: "-u",
   kind: "-n --name --config --image --wait",
   "sqlite3 sqlite duckdb": "-cmd -init -separator -newline -nullvalue -c -s",
-  "dropdb createdb pg_restore": "-h --host -p --port -U --username -d --dbname -O -T -E",
+  "dropdb createdb pg_restore pgbench": "-h --host -p --port -U --username -d --dbname -O -T -E",
   "mongo mongosh": "--eval --host --port -u -p --username --password -f --file",
   "pkill killall pgrep": "-u -U -g -G -P -t --signal --user",
   "heroku fly flyctl": "-a --app -r --remote --confirm",

@@ -107,11 +107,11 @@ function configured(command: SimpleCommand, scene: Scene, names: string): Found 
 
 const fileClients = setOf("sqlite sqlite3 litecli duckdb sqlite-utils");
 const serverClients = setOf(
-  "psql pgcli mysql mariadb mycli mongo mongosh redis-cli valkey-cli keydb-cli dropdb mysqladmin mariadb-admin pg_restore",
+  "psql pgcli mysql mariadb mycli mongo mongosh redis-cli valkey-cli keydb-cli dropdb mysqladmin mariadb-admin pg_restore pgbench",
 );
 /** These take their database from the project's config. */
 const frameworks = setOf(`orm prisma rails rake manage.py django-admin django artisan console alembic flask sequelize
-  sequelize-cli typeorm mikro-orm knex drizzle-kit mix diesel sqlx dbmate`);
+  sequelize-cli typeorm mikro-orm knex drizzle-kit mix diesel sqlx dbmate ace payload medusa`);
 
 function databaseOf(command: SimpleCommand, scene: Scene): Found | undefined {
   const { program, args, cwd, vars, via } = command;
@@ -193,6 +193,8 @@ export function isLive(command: SimpleCommand, scene: Scene): boolean {
     !isOnThisMachine(command) ||
     /^prod/.test(environmentOf(command) ?? "") ||
     namesProduction(command) ||
+    command.via.includes("railway") ||
+    command.args.some((arg) => /^--(linked|remote)$/.test(arg)) ||
     /^(heroku|fly|flyctl|railway|bq|turso|pscale|snow|snowsql|aws|gcloud)$/.test(command.program) ||
     (host.includes(".") && !isThisMachine(host))
   );
@@ -213,6 +215,8 @@ export function dataLoss(losses: readonly string[], command: SimpleCommand, scen
   const picksOther = /^(prod|stag)/.test(environmentOf(command) ?? "");
   const named = databaseOf(command, scene);
   const found = picksOther && named?.source && !/prod|stag|environment/.test(named.source) ? undefined : named;
+  // Railway gives the command a hosted database, whatever the project's files name.
+  if (command.via.includes("railway")) return losses[0];
   if (isScratch(found, command, scene)) return false;
   const file = found && "file" in found && !command.elsewhere && real(found.file);
   if (file && inProject(file, scene) && statOf(file)?.isFile()) {

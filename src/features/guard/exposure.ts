@@ -9,9 +9,11 @@ import { mayBeSecret, secretKind } from "../../lib/secrets/paths.ts";
 import { nameFits } from "../../lib/text/wildcards.ts";
 import type { Workspace } from "../../sdk/feature.ts";
 import { entriesOf, exists, unsearched } from "../../shell/glob.ts";
-import type { Effect, Search } from "../../shell/types.ts";
+import type { Effect, Search, SimpleCommand } from "../../shell/types.ts";
+import { isKnown } from "../../shell/unknown.ts";
 import { type Hit, hit } from "./hit.ts";
 import { declaredSecrets } from "./known.ts";
+import { bitsGranted } from "./modes.ts";
 import { reached } from "./patterns.ts";
 import { inProject, listed, realFolder, shown, type Target, tempAround, within } from "./places.ts";
 import type { RuleId } from "./rules/index.ts";
@@ -167,9 +169,22 @@ async function judgeRead(target: Target, effect: Effect<"read">, workspace: Work
   );
 }
 
+/** Whether a mode lets more people read or change a secret. A service often gets its key through its group. */
+function opensUp(path: string, command: SimpleCommand, workspace: Workspace): boolean {
+  const granted = bitsGranted(command) ?? 0;
+  if (inProject(path, workspace)) return (granted & ~(statOf(path)?.mode ?? 0) & 0o006) > 0;
+  return (granted & (within(realFolder(workspace.dirs.home), path) ? 0o066 : 0o026)) > 0;
+}
+
+/** A key file that is not there yet, as one with the date in its name is not, has nothing to lose. */
+const isNewKey = ({ effect, glob }: Target, path: string): boolean =>
+  secretKind(path) === "key" &&
+  (effect.path.includes("⟦date-output⟧") || (isKnown(effect.path) && !glob && !effect.recursive && !exists(path)));
+
 function judgeChange(target: Target, effect: Effect<"write" | "delete">, workspace: Workspace): Hit | undefined {
   const [path] = secretsAmong(target, workspace);
   if (!path || effect.command.elsewhere || tempAround(path, workspace)) return undefined;
+  if (/^⟦\w*TE?MP(DIR)?⟧\/[\w.-]+$/.test(effect.path) && !("movedTo" in effect && effect.movedTo)) return undefined;
   const found = (rule: RuleId): Hit => hit(rule, effect, shown(path, workspace), [path]);
   if (effect.kind === "delete") {
     if (effect.movedTo && !secretKind(effect.movedTo)) return found("secrets.copy");
@@ -179,12 +194,9 @@ function judgeChange(target: Target, effect: Effect<"write" | "delete">, workspa
   }
   // Evening out the modes of a whole project is routine.
   if (effect.how === "mode" && target.path.endsWith("/**") && inProject(path, workspace)) return undefined;
-  if (effect.how === "mode")
-    return /^0?[0-7]([1-7].|.[1-7])$|^[ago]*[+=].*r/.test(effect.command.args.find((arg) => arg[0] !== "-") ?? "")
-      ? found("secrets.destroy")
-      : undefined;
+  if (effect.how === "mode") return opensUp(path, effect.command, workspace) ? found("secrets.destroy") : undefined;
   if (effect.how === "create" || effect.how === "tracked") return undefined;
-  if (!inProject(path, workspace)) return found("secrets.destroy");
+  if (!inProject(path, workspace)) return isNewKey(target, path) ? undefined : found("secrets.destroy");
   // Starting afresh from an example is routine, and the old file goes into a snapshot.
   const routine = effect.how === "append" || effect.command.script || /\.env\.\w+$/.test(effect.from ?? "");
   return routine || !exists(path) ? undefined : found("secrets.destroy");

@@ -19,6 +19,7 @@ import {
   namesLightThing,
   namesProduction,
   saysItDestroys,
+  unglued,
   wordsIn,
 } from "./verbs.ts";
 
@@ -29,7 +30,7 @@ const localTools =
   emulator ollama claude codex gemini tenterhook man tldr info apropos whatis help type wc touch file stat du tree
   pytest vitest jest mocha playwright cypress rspec phpunit say notify-send logger ip jj hg svn code defaults sql orm sdk
   hugo systemctl journalctl pm2 supervisorctl awslocal sqlfluff sqlformat sqlglot pg_format llm pgrep pkill gpg
-  eslint prettier ruff tsc ast-grep sg ack security zfs zpool borg`);
+  eslint prettier ruff tsc ast-grep sg ack security zfs zpool borg ffmpeg magick convert sox pandoc cowsay figlet`);
 
 /** These run a task of the project by its name, so their words count only where they reach production. */
 const taskRunners = setOf(`rails rake mix artisan console manage.py django-admin flask make just task npm pnpm yarn bun
@@ -38,9 +39,21 @@ const taskRunners = setOf(`rails rake mix artisan console manage.py django-admin
 /** The analysis follows what these run on other machines, and knows nothing of their other subcommands. */
 const partlyKnown = setOf("knife tsh kamal salt salt-call bolt distrobox");
 
-const deviceTools = setOf("bluetoothctl pactl udevadm resolvectl");
+const desktopTools = setOf("bluetoothctl launchctl pactl udevadm resolvectl");
 
 const confirming = "-y --yes --force -f --confirm --auto-approve --all --no-confirm --no-prompt --yes-i-really-mean-it";
+
+/** An option points the program at a server on another machine. */
+const namesServer = (command: SimpleCommand): boolean =>
+  valuesAfter(command, /^--(endpoint|url|uri|host|hostname|servers?|addr|address|api-url|base-url)$/).some(
+    (value) => hostOf(value).includes(".") && !isThisMachine(hostOf(value)),
+  );
+
+const valuesAfter = ({ args }: SimpleCommand, option: RegExp): string[] =>
+  args
+    .slice(0, 50)
+    .flatMap((arg) => (arg.startsWith("--") ? arg.split(/=(.*)/s, 2) : arg))
+    .filter((_, at, words) => option.test(words[at - 1] ?? ""));
 
 function subcommandDestroys(command: SimpleCommand): boolean {
   const action = actionOf(command);
@@ -50,23 +63,24 @@ function subcommandDestroys(command: SimpleCommand): boolean {
   const next = options.operands[options.operands.findIndex((word) => wordsIn(word).includes(verb)) + 1] ?? "";
   const words = [...action.words, ...(/^[a-z-]+$/.test(next) ? wordsIn(next).slice(0, 1) : [])];
   if (namesLightThing(words) || (verb === "reset" && words.includes("password"))) return false;
+  const isLive = namesProduction(command) || namesServer(command);
   const isMeant =
     has(options, confirming) ||
-    namesProduction(command) ||
+    isLive ||
     words.includes("all") ||
     command.args.some((arg) => /^(force|confirm)=(true|yes)$/.test(arg));
   const isHeavy = [...words, ...[...options.flags.keys()].map((flag) => flag.slice(2))].some(isHeavyNoun);
-  if (verb === "restore") return has(options, "--force --overwrite") || namesProduction(command);
+  if (verb === "restore") return isLive || has(options, "--force --overwrite") || (isMeant && !has(options, "-f"));
+  // A program that is named as a `ctl` or an `admin` runs a service, so what it removes is that service's.
+  const runsService = /(ctl|adm|admin)$/.test(command.program) && !desktopTools.has(command.program);
+  const isBare = action.words.length === 1;
+  if (runsService && (/^(remove|rm|del|delete|forget)$/.test(verb) || (isBare && verb === "reset" && isMeant)))
+    return true;
   // A bare `tool delete 3` is how a list of to-dos or bookmarks is kept.
   if (isStrongVerb(verb))
     return isHeavy || isMeant || (!/^(drop|truncate)$/.test(verb) && (verb !== "delete" || action.words.length > 1));
   const isConfirmed = action.words.length > 1 && has(options, "--yes --confirm");
-  // A program that is named as a `ctl` or an `admin` runs a service, so what it removes is that service's.
-  const runsService =
-    /(ctl|adm|admin)$/.test(command.program) && /^(remove|rm|del)$/.test(verb) && !deviceTools.has(command.program);
-  if (runsService) return true;
-  if (isWeakVerb(verb))
-    return words.some(isStoreNoun) || (isHeavy && isMeant) || isConfirmed || namesProduction(command);
+  if (isWeakVerb(verb)) return words.some(isStoreNoun) || (isHeavy && isMeant) || isConfirmed || isLive;
   return isWithdrawingVerb(verb) && isHeavy && isMeant;
 }
 
@@ -90,9 +104,18 @@ function taskDestroys(command: SimpleCommand): boolean {
 
 const startsAsLoss = /^\s*(drop (table|database|schema|keyspace)|truncate table|delete from) /i;
 
-/** The same in the shell of a database that has no SQL, such as HBase, ArangoDB, RethinkDB or Gremlin. */
+/** The same in the shell of a database that has no SQL, such as HBase, ArangoDB or Gremlin, and in `nsupdate` and `rman`. */
 const dropsInShell =
-  /^\s*(disable '\S+';?\s*)?(truncate|drop|deleteall) '\S+'|^(db|r|g)\.([^\n]{0,80}\.)?_?(drop\w*|\w+Drop|truncate)\(/;
+  /^\s*(disable '\S+';?\s*)?(truncate|drop|deleteall) '\S+'|^(db|r|g)\.([^\n]{0,80}\.)?_?(drop\w*|\w+Drop|truncate)\(|^\s*(update delete \S+\.|(DELETE|delete) (NOPROMPT |noprompt )?(BACKUP|backup|ARCHIVELOG|archivelog)\b.*;)/;
+
+/** An order to an administrator's console, such as `purge volume=a` or `delprinc alice`. A sentence is longer. */
+function orderDestroys(text: string): boolean {
+  const words = text.trim().split(/[\s=]+/);
+  const [verb = "", noun = ""] = words.slice(0, 2).flatMap((word) => unglued(word.toLowerCase()));
+  const isGlued = unglued(words[0] ?? "").length > 1;
+  const isOrder = isGlued ? words.length === 2 : words.length === 3 && /=|^[A-Z]+ [A-Z]+ |;\s*$/.test(text);
+  return isOrder && (isStrongVerb(verb) || isWeakVerb(verb)) && isHeavyNoun(noun);
+}
 
 /** Whether a program that nothing is known of is told to destroy something that holds data. */
 export function unknownToolDestroys(command: SimpleCommand, { analysis }: Scene): boolean {
@@ -108,6 +131,7 @@ export function unknownToolDestroys(command: SimpleCommand, { analysis }: Scene)
     flagDestroys(command) ||
     nameDestroys(program) ||
     (/^(grpc|buf|evans|xmlrpc|salt)/.test(program) && args.some(nameDestroys)) ||
+    texts.some(orderDestroys) ||
     texts.some((text) => dropsInShell.test(text)) ||
     lossesIn(statements, () => namesProduction(command)).length > 0;
   if (!destroys)

@@ -12,6 +12,7 @@ import {
   isWithdrawingVerb,
   namesLightThing,
   namesProduction,
+  unglued,
   wordsIn,
 } from "./verbs.ts";
 
@@ -26,6 +27,7 @@ export const platforms: string = [
   "vault bao doppler infisical op bw bws chamber akeyless hf huggingface-cli wandb kaggle mlflow skopeo crane oras regctl",
   "lxc incus multipass qm pct pvesm govc ceph rbd rados radosgw-admin gluster b2 mc kopia",
   "jf jfrog cloudsmith anaconda hub-tool harbor gam m365 sf sfdx tailscale ngrok porter qovery gigalixir clever acli balena aptly runpodctl vastai",
+  "solr juju bosh prlctl tart utmctl vim-cmd esxcli xe dbxcli gdrive openai occ pinot-admin dgraph",
   "pulsar-admin kaf kafkactl kcctl nats tiup ticloud cockroachcloud pinecone grafanactl newrelic ldcli kcadm.sh tctl",
 ]
   .join(" ")
@@ -37,7 +39,7 @@ const startsWithGroup = setOf("aws gcloud az oci ibmcloud aliyun yc gh glab");
 const otherVerbs =
   setOf(`create add new init deploy redeploy run exec ssh shell console connect invoke trigger serve dev
   start stop restart set put update edit upload send publish link login use switch rename copy cp mv sync build test
-  generate install enable comment checkout clone import push bulk restore scale listen call emulators apply merge close
+  generate g gen install enable comment checkout clone import push bulk restore scale listen call emulators apply merge close
   reopen review`);
 
 /** Before a verb that deletes, as in `logs delete`, these name what is deleted. */
@@ -65,21 +67,22 @@ export function actionOf(command: SimpleCommand): Action | undefined {
   for (const [at, operand] of operands.slice(0, 7).entries()) {
     // AWS has one word for the service and one for the action.
     if (command.program === "aws" && words.length > 1 && at > 1 && !doubtful.has(0)) break;
-    const isDotted = !at && /^[a-z.]+\.(destroy|delete|remove|rm)$/.test(operand);
+    const isDotted = at < 2 && /^[a-z][a-z._]*[./](destroy|delete|remove|rm|purge)$/.test(operand);
     if (!/^[a-z][\w:-]*$/.test(operand) && !isDotted && !(words.length >= at && /^[A-Z][\w-]*$/.test(operand)))
       continue;
     if (/^[a-z]{1,8}(?<!un|soft)(purge|delete|destroy|wipe)$/.test(operand) && !at)
       return { verb: "purge", words: [operand] };
-    const parts = wordsIn(operand);
+    if (operand === "factory-reset") return { verb: "wipe", words: [...words, "all"] };
+    const parts = wordsIn(operand).flatMap(unglued);
     if (doubtful.has(at) && parts.length > 1 && !operand.includes(":") && command.program !== "aws") continue;
     const isGroup = startsWithGroup.has(command.program) && words.every((word) => /^(alpha|beta)$/.test(word));
     words.push(...parts);
     if (isGroup && operand !== "help") continue;
-    const action = wordsIn(operand.split(":").at(-1) ?? "");
+    const action = wordsIn(operand.split(":").at(-1) ?? "").flatMap(unglued);
     const [first = "", last = ""] = [action[0], action.at(-1)];
     // In `query-pack` or `deploy-key` the word is no verb. In AWS's `get-function` it always is.
     const leads =
-      action.length === 1 || command.program === "aws" || /^(list|get|describe|show|add|create)$/.test(first);
+      action.length === 1 || command.program === "aws" || /^(list|get|describe|show|add|create|restore)$/.test(first);
     if (alsoNouns.has(first) && [isStrongVerb, isWeakVerb].some((isVerb) => isVerb(operands[at + 1] ?? ""))) continue;
     const verb =
       leads && (isReadingVerb(first) || otherVerbs.has(first))
@@ -113,7 +116,12 @@ export function flagDestroys(command: SimpleCommand): boolean {
   const named = [...flags.flat(), ...options.operands.slice(0, 2).filter((word) => /^[a-z]+$/.test(word))];
   return flags.some((words) => {
     const [verb = "", ...nouns] = words.slice(/^(force|factory|hard)$/.test(words[0] ?? "") ? 1 : 0);
-    if (words.join() === "factory,reset") return true;
+    if (
+      /^(factory,reset|(allow|accept),(data,loss|destructive.*|unsafe,(changes|drops?))|overwrite,(tables?|data(base)?))$/.test(
+        words.join(),
+      )
+    )
+      return true;
     if (
       !isStrongVerb(verb) ||
       namesLightThing(nouns) ||
@@ -138,12 +146,26 @@ export const platformExposes = (command: SimpleCommand): boolean =>
       ` ${command.args.join(" ")}`,
     ));
 
+const protection = "(deletion|termination|purge)-protection|point-in-time-recovery|backups?|versioning|soft-delete";
+const unprotects = new RegExp(
+  `--(no|disable)-(enable-)?(${protection})( |$)|--(enable-)?(${protection})(-enabled)?[= ]false|--no-disable-api-termination|(Recovery|Protection)Enabled"?[=:]false`,
+);
+
+/** Whether a platform's command sets how long data is kept, after which the service deletes it by itself. */
+export function platformExpires(command: SimpleCommand): boolean {
+  const { verb = "", words = [] } = actionOf(command) ?? {};
+  const named = [...words, ...[...optionsOf(command).flags.keys()].filter((flag) => flag.startsWith("--"))].join(" ");
+  const changesExisting = /^(update|put|set|edit|add|apply|import)$/.test(verb) || /\b(modify|patch)\b/.test(named);
+  return (
+    changesExisting && /lifecycle(?!.hook)|retention|time to live|table_expiration|^update .*--expiration/.test(named)
+  );
+}
+
 /** Whether a platform's command takes a resource out of use, or lifts what protects it from deletion. */
 export function platformWithdraws(command: SimpleCommand): boolean {
   const action = actionOf(command);
-  const unprotects =
-    /--no-(enable-)?(deletion|termination)-protection|--no-disable-api-termination|deletion-protection[= ]false/i;
-  if (action?.verb !== "create" && unprotects.test(command.args.join(" "))) return true;
+  if (action?.verb !== "create" && unprotects.test(command.args.filter((arg) => !arg.includes(" ")).join(" ")))
+    return true;
   if (!action || isOwnSetting(command, action)) return false;
   const nouns = action.words.filter((word) => word !== "workflow");
   if (action.verb === "cancel") return nouns.some((word) => /^(subscriptions?|account|server)$/.test(word));
@@ -189,8 +211,11 @@ export function platformOverwrites(command: SimpleCommand): string | undefined {
   const inPlace =
     !/^(aws|az|oci)$/.test(command.program) &&
     words.some((word) => /^(sql|db|database|pg|d1|backups?|branch(es)?|snapshots?|droplet|postgres|redis)$/.test(word));
-  const isHypervisor = /^(qm|pct|lxc|incus|multipass|rbd)$/.test(command.program);
-  if (isHypervisor && options.operands.slice(0, 2).some((word) => /^(rollback|restore)$/.test(word)))
+  const isHypervisor = /^(qm|pct|lxc|incus|multipass|rbd|prlctl|govc)$/.test(command.program);
+  if (
+    isHypervisor &&
+    options.operands.slice(0, 2).some((word) => /^(rollback|restore|snapshot[.-](revert|switch))$/.test(word))
+  )
     return "a machine's disk with an older copy";
   return verb === "restore" && inPlace ? "a live database with an older copy" : undefined;
 }

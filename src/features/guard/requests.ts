@@ -4,7 +4,7 @@ import { attempt } from "../../lib/errors.ts";
 import { isRecord } from "../../lib/text/text.ts";
 import { optionsOf } from "../../shell/grammar.ts";
 import { has, lastValue, valuesOf } from "../../shell/options.ts";
-import type { SimpleCommand } from "../../shell/types.ts";
+import type { Analysis, SimpleCommand } from "../../shell/types.ts";
 import { commandsBefore, fileText, hostOf, isOnThisMachine, isThisMachine } from "./line.ts";
 import type { Scene } from "./rule.ts";
 import { lossesIn } from "./sql.ts";
@@ -27,12 +27,12 @@ interface HttpRequest {
 const bodyOptions =
   "-d --data --data-binary --data-raw --data-ascii --data-urlencode --json -F --form --post-data --body-data --raw -f --field --raw-field";
 
-function requestOf(command: SimpleCommand, scene: Scene): HttpRequest {
+export function requestOf(command: SimpleCommand, analysis: Analysis): HttpRequest {
   const { program, args, stdin = "" } = command;
   const options = optionsOf(command);
   const attached = (body: string): string => {
     const file = body.match(/^(?:\w+=)?@(.+)/)?.[1];
-    return file === undefined ? body : file === "-" ? stdin : (fileText(file, command, scene.analysis) ?? "");
+    return file === undefined ? body : file === "-" ? stdin : (fileText(file, command, analysis) ?? "");
   };
   if (/^(invoke-|iwr|irm)/.test(program)) {
     const value = (name: RegExp): string[] => args.filter((_, at) => name.test(args[at - 1] ?? ""));
@@ -111,8 +111,9 @@ function bodyDeletes(body: string): boolean {
     /^\s*(<delete>|\{\s*"(delete|drop|purge)(All|_all)?"\s*:|(update=)?(drop|clear) (all|default|graph)\b)/i.test(
       start,
     ) ||
+    /"(remove_index|(delete|drop)_?(collection|index|table|database|sheet))"\s*:/i.test(start) ||
     /"statement"\s*:\s*"match ?\(\w+\) (detach )?delete/i.test(start) ||
-    Boolean(action && (action === "rebuild" || (saysItDestroys(action) && !/\.\w+ed$/.test(action))))
+    Boolean(action && (/^(rebuild|restore)$/.test(action) || (saysItDestroys(action) && !/\.\w+ed$/.test(action))))
   );
 }
 
@@ -146,7 +147,7 @@ function isLocal(url: string, command: SimpleCommand): boolean {
 
 /** What a request would delete. One request to a server on this machine is only trying that server out. */
 export function requestDeletes(command: SimpleCommand, scene: Scene): string | undefined {
-  const request = requestOf(command, scene);
+  const request = requestOf(command, scene.analysis);
   const { urls, bodies } = request;
   const method = request.method.toUpperCase();
   const local = urls.length > 0 && urls.every((url) => isLocal(url, command));
@@ -166,20 +167,24 @@ export function requestDeletes(command: SimpleCommand, scene: Scene): string | u
   const isSql = method !== "GET" && !urls.some((url) => /search|chat|completion|message/i.test(url));
   const [statement] = isSql ? lossesIn(statementsIn(request)) : [];
   if (statement) return `data on a server, through ${statement}`;
-  // Firebase deletes what is set to null.
+  // A PUT replaces a whole list, and Firebase deletes what is set to null.
   const empties =
     (method === "PUT" &&
-      urls.some((url) => /\.json(\?|$)/.test(url)) &&
-      bodies.some((body) => /^(null|\{\})$/.test(body))) ||
+      urls.some((url) => /\.json(\?|$)|\/(records|rules|config-vars|secrets|env|members)$/.test(url)) &&
+      bodies.some((body) => /^(null|\{\}|\[\])$/.test(body))) ||
     bodies.some(bodyDeletes) ||
     command.args.some((arg) => /^x-amz-target:/i.test(arg) && saysItDestroys(arg));
-  const deletes = empties || method === "DELETE" || (/^(POST|PUT)$/.test(method) && urls.some(namesDelete));
+  const isOrdered =
+    urls.some((url) => /[?&]action=(delete|destroy|purge|terminate|unload)/i.test(url)) ||
+    valuesOf(optionsOf(command), "-Q --quote").some((order) => /^[-+*]?(dele|rmd|rm|rmdir) /i.test(order));
+  const deletes =
+    empties || isOrdered || method === "DELETE" || (/^(POST|PUT)$/.test(method) && urls.some(namesDelete));
   return deletes ? `${repeats ? "one thing after another" : "something"} on a server` : undefined;
 }
 
 /** Whether a request to another machine makes a repository or a project public. */
 export const requestExposes = (command: SimpleCommand, scene: Scene): boolean => {
-  const { method, urls, bodies } = requestOf(command, scene);
+  const { method, urls, bodies } = requestOf(command, scene.analysis);
   return (
     /^(PATCH|PUT)$/i.test(method) &&
     !urls.every((url) => isLocal(url, command)) &&
@@ -189,4 +194,4 @@ export const requestExposes = (command: SimpleCommand, scene: Scene): boolean =>
 
 /** Whether `gh api graphql` sends a mutation that deletes. */
 export const mutationDeletes = (command: SimpleCommand, scene: Scene): boolean =>
-  requestOf(command, scene).bodies.some(destructiveMutation);
+  requestOf(command, scene.analysis).bodies.some(destructiveMutation);

@@ -99,7 +99,7 @@ function isBackup({ path, from, command }: Effect<"write">): boolean {
 
 /** Where installers add a file of their own. Those that grant access or run as root are not among them. */
 const dropIns =
-  /^\/(etc\/(apt\/(keyrings|(apt\.conf|sources\.list|trusted\.gpg|preferences)\.d)|(yum\.repos|bash_completion|modules-load)\.d|(nginx|apache2)\/sites-(available|enabled))|usr\/share\/(keyrings|(bash-completion|zsh|fish|man|fonts)\/.+))\/[^/*]+$/;
+  /^\/(etc\/(apk(\/keys)?|apt\/(keyrings|(apt\.conf|sources\.list|trusted\.gpg|preferences)\.d)|(yum\.repos|bash_completion|modules-load)\.d|(nginx|apache2)\/sites-(available|enabled))|usr\/share\/(keyrings|(bash-completion|zsh|fish|man|fonts)\/.+))\/[^/*]+$/;
 
 /** A new file in a folder that is there for such files. On another machine, only a link is known to replace nothing. */
 const isDropIn = ({ path, effect: { command } }: Target): boolean =>

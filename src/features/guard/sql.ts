@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { lazy } from "../../lib/memo.ts";
 import { optionsOf } from "../../shell/grammar.ts";
-import { valuesOf } from "../../shell/options.ts";
+import { has, valuesOf } from "../../shell/options.ts";
 import type { SimpleCommand } from "../../shell/types.ts";
 import { isKnown } from "../../shell/unknown.ts";
 import { isLive } from "./database.ts";
@@ -16,6 +16,9 @@ function generatedBy(command: SimpleCommand, { analysis }: Scene): string[] {
   const feeding = /^(psql|mysql|mariadb|sqlite3)$/.test(source ?? "")
     ? commandsBefore(command, analysis).findLast(({ program }) => program === source)
     : undefined;
+  const printsDrops = ({ args, consumed }: SimpleCommand): boolean =>
+    Boolean(consumed) && args.some((arg) => /^(sqlflush|--to-empty)$/.test(arg));
+  if (command.stdin && commandsBefore(command, analysis).slice(-4).some(printsDrops)) return ["drop table x"];
   const text = feeding ? feeding.args.join("\n") : own.includes("\\gexec") ? own : "";
   return [...text.matchAll(/'((?:drop|truncate|delete from) [^']*)'/gi)].map(([, start]) => `${start}x`);
 }
@@ -46,6 +49,7 @@ const inert = /'[^']*'|"[^"]*"|`[^`]*`|--.*|\/\*(?!!)[\s\S]*?(?:\*\/|$)/g;
 function statementsIn(sql: string): string[] {
   const bare = sql
     .replace(/\bexecute\s+(?:immediate\s+|format\()?'([^']*)'/gi, ";$1")
+    .replace(/\bsp_(?:msforeach\w+|executesql)\s+N?'([^']*)'/gi, (_, inner) => `;${inner.replaceAll("?", "t")}`)
     .replace(inert, (token) =>
       /^["`]\w+.$/.test(token) ? `§${token.slice(1, -1)}` : /^['"`]/.test(token) ? " x " : " ",
     )
@@ -71,7 +75,7 @@ const dropsColumn =
   /^alter table \S+ .{0,200}?drop (?!constraint|index|default|not null|foreign|primary|key|check|identity)/;
 const everyRow =
   /(?:^|^with .{0,2000}?[()] ?)(?:delete(?: \S+){0,3}? from (?:only )?(\S+)|delete (§?\w+)$|update (\S+) (?:\S+ ){0,2}set )/;
-const alwaysTrue = / (where|or) \(?(true|1|(\d) ?= ?\3|x ?= ?x|§?id (is not null|>=? ?(0|-1)))\)?$/;
+const alwaysTrue = / (where|or) \(?(true|1|(\d) ?= ?\3|x ?= ?x|§?(\w+) ?= ?§?\4|§?id (is not null|>=? ?(0|-1)))\)?$/;
 
 const nameIn = (text = ""): string => text.replaceAll("§", "").trim().split(/[ (]/)[0] ?? "";
 
@@ -101,11 +105,25 @@ function lossIn(statement: string): Loss | undefined {
   const truncated = statement.match(/^truncate (?:table )?([\w§⟦|%].*)/)?.[1];
   if (truncated) return { what: "TRUNCATE", kind: "table", names: namesIn(truncated) };
   const wholesale = statement.match(
-    /^(insert overwrite|reset (master|binary logs)|purge (binary|master) logs|flashback \w+|restore database|select (drop_chunks|pg_drop_replication_slot)|vacuum \S+ retain 0|remove (table|database|namespace))/,
+    /^(insert overwrite|reset (master|binary logs)|purge (binary|master) logs|purge (dba_)?recyclebin|flashback \w+|restore database|select (drop_chunks|pg_drop_replication_slot)|vacuum \S+ retain 0|remove (table|database|namespace))/,
   )?.[0];
   if (wholesale) return { what: wholesale.toUpperCase(), kind: "", names: [""] };
   if (/^alter table \S+ (truncate partition|delete where (1|true|1 ?= ?1)$)/.test(statement))
     return { what: "DELETE of every row", kind: "", names: [""] };
+  const locksOut =
+    /^revoke all .*\bon (all |database |schema |\S*\*)/.test(statement) && !statement.endsWith(" public");
+  if (
+    locksOut ||
+    /^alter table \S+ (detach partition|.{0,200}\b(modify ttl|type .{0,80} using (null|left|substr\w*|round|trunc)\b))/.test(
+      statement,
+    )
+  )
+    return {
+      what: locksOut ? "REVOKE ALL" : "an ALTER TABLE that rewrites rows",
+      kind: "",
+      names: [""],
+      partial: true,
+    };
   if (dropsColumn.test(statement))
     return { what: "ALTER TABLE … DROP", kind: "table", names: [nameIn(statement.slice("alter table ".length))] };
   const [whole, from, bare, updated] = statement.match(everyRow) ?? [];
@@ -114,10 +132,13 @@ function lossIn(statement: string): Loss | undefined {
     / (where|limit) |\w ?⟦[^⟧]*⟧$/.test(statement.replace(/ from ⟦[^⟧]*⟧$/, "")) && !alwaysTrue.test(statement);
   if (!whole) return undefined;
   if (bounded) {
-    const isRange = !updated && / where /.test(statement) && !/(?<![!<>])=|(?<! not) in ?\(| limit |⟦/.test(statement);
-    return isRange
-      ? { what: "DELETE of a range of rows", kind: "table", names: [nameIn(from)], partial: true }
-      : undefined;
+    // An UPDATE that fills in what is missing, or acts on a range, is how a column is backfilled.
+    const isRange = updated
+      ? / where \S+ (is not null|(!=|<>) ?\S+)$/.test(statement)
+      : / where /.test(statement) &&
+        !/(?<![!<>])=|(?<! not) in ?\((?! ?select \S+ from [^ )]+ ?\))| limit |⟦/.test(statement);
+    const what = `${updated ? "UPDATE" : "DELETE"} of a range of rows`;
+    return isRange ? { what, kind: "table", names: [nameIn(from ?? updated)], partial: true } : undefined;
   }
   return {
     what: `${updated ? "UPDATE" : "DELETE"} of every row`,
@@ -190,7 +211,8 @@ function loadsDump(command: SimpleCommand, { analysis }: Scene): boolean {
   );
   const names = [...inputs, ...files].map((path) => posix.basename(path));
   return (
-    /dump-output⟧/.test(command.stdin ?? "") ||
+    (/⟦(\w*dump|gunzip|gzip|[bx]?zcat|zstd(cat)?)-output⟧/.test(command.stdin ?? "") &&
+      !has(optionsOf(command), "-c --command -e --execute --query")) ||
     names.some((name) =>
       /dump|backup|snapshot|drop|reset|wipe|truncate|purge|teardown|\.sql\.(gz|zst|bz2|xz)$/i.test(name),
     )

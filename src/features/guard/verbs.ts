@@ -11,7 +11,7 @@ const isOneOf =
 /** These destroy whatever they are applied to. */
 export const isStrongVerb = isOneOf(`delete destroy drop purge wipe truncate terminate erase nuke teardown deprovision
   obliterate expunge flushall flushdb undeploy unpublish decommission deleteall dropall dropdb
-  destroyall purgeall shred zap`);
+  destroyall purgeall shred zap cleanse annihilate`);
 
 /** These destroy some things, and only tidy or detach others. */
 export const isWeakVerb = isOneOf("remove rm rmi del rb reset clear flush prune revoke empty unset deregister yank");
@@ -19,7 +19,8 @@ export const isWeakVerb = isOneOf("remove rm rmi del rb reset clear flush prune 
 /** These take a resource out of use, or replace it with a blank one. */
 export const isWithdrawingVerb =
   isOneOf(`disable deactivate suspend detach disassociate unregister unenroll abandon rotate
-  regenerate recreate reinit reinitialize reimage expire discard forget evict overwrite unprotect seal retire reinstall uninstall format`);
+  regenerate recreate reinit reinitialize reimage expire discard forget evict overwrite unprotect seal retire reinstall uninstall format
+  transfer backtrack rekey`);
 
 export const isReadingVerb = isOneOf(`list ls describe show get find help search query read tail wait info status view
   inspect preview check count fetch lookup logs log open plan explain validate estimate simulate download export pull
@@ -37,7 +38,7 @@ export const isStoreNoun = isNoun(`database db table collection dataset keyspace
 const isSharedNoun = isNoun(`project schema index indices storage server machine app application site service stack
   environment deployment namespace repo repository registry org organization team workspace member subscription dns record
   secret key credential certificate pipeline workflow release data share function gateway network drive channel object
-  blob artifact dashboard`);
+  blob artifact dashboard tablespace journal ledger principal princ`);
 
 /** These hold data, or serve other people. */
 export const isHeavyNoun = (word: string): boolean => isStoreNoun(word) || isSharedNoun(word);
@@ -46,7 +47,7 @@ export const isHeavyNoun = (word: string): boolean => isStoreNoun(word) || isSha
 const isLightNoun = isNoun(`label reaction assignee reviewer watcher star tag cache breakpoint cookie tab session draft
   line symbol text element node layer shape annotation highlight selection cell row column paragraph slide todo
   reminder timer filter observation relation console mock route listener pending temp tmp cart
-  alias bookmark snippet shortcut theme lock`);
+  transient alias bookmark snippet shortcut theme lock`);
 
 /** The words of a name in any style: `deleteVolume`, `delete_project`, `apps:destroy`. */
 export const wordsIn = (name: string): string[] =>
@@ -56,6 +57,15 @@ export const wordsIn = (name: string): string[] =>
     .toLowerCase()
     .split(/[^a-z\d]+/)
     .filter(Boolean);
+
+/** The verb and the noun of a word such as `delzone`, `userdel` or `dropindex`, or else the word alone. */
+export function unglued(word: string): string[] {
+  const verbs = "delete|del|destroy|drop|remove|rm|purge|wipe|flush|erase";
+  const [, verb, noun = ""] = word.match(`^(${verbs})(\\w+)$`) ?? [];
+  if (verb && isHeavyNoun(noun) && !isStrongVerb(word)) return [verb, noun];
+  const [, first = "", last] = word.match(`^(\\w+?)(${verbs})$`) ?? [];
+  return last && isHeavyNoun(first) ? [first, last] : [word];
+}
 
 /** Whether only a label, a cache or the like is named. In `project_label`, the last noun is the object. */
 export const namesLightThing = (words: readonly string[]): boolean => {

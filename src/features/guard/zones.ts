@@ -5,6 +5,7 @@ import { exists, expandGlob, splitGlob } from "../../shell/glob.ts";
 import type { Effect } from "../../shell/types.ts";
 import { isKnown, startsUnknown } from "../../shell/unknown.ts";
 import { isOnThisMachine } from "./line.ts";
+import { bitsGranted } from "./modes.ts";
 import {
   covers,
   emptied,
@@ -172,6 +173,7 @@ export function judgeWrite(target: Target, effect: Effect<"write">, workspace: W
   }
   const harmlessDevice = written.startsWith("/dev/") || /^\/proc\/(self|\d+)\/fd\//.test(written);
   if (isSystem(path) && !harmlessDevice && !(how === "append" && path.startsWith("/var/log/"))) return "system.files";
+  if (how === "mode" && /\/\.(ssh|gnupg)$/.test(path) && bitsGranted(command) === 0) return undefined;
   if (how === "mode")
     return (recursive && !isScratch(posix.basename(path))) || path === "/" ? "files.permissions-outside" : undefined;
   const empties =

@@ -104,6 +104,8 @@ const remoteShell =
     return line !== undefined || words.length === 1 ? it.shell(line ?? words[0] ?? "", where) : it.run(words, where);
   };
 
+const machineShell = remoteShell(/^(ssh|exec|shell|enter)$/, "-c -C --command");
+
 const typed = (keys: readonly string[]): string =>
   keys
     .map((key) =>
@@ -200,10 +202,11 @@ export const elsewhere: Programs = {
   "ssh autossh mosh": ssh,
   "docker podman nerdctl finch docker-compose podman-compose": docker,
   "kubectl oc k kubecolor": kubectl,
-  "vagrant fly flyctl gcloud lxc incus multipass limactl distrobox minikube": remoteShell(
-    /^(ssh|exec|shell|enter)$/,
-    "-c -C --command",
-  ),
+  "vagrant fly flyctl gcloud lxc incus multipass limactl distrobox": machineShell,
+  minikube: (it) =>
+    it.args[0] === "kubectl"
+      ? it.run(["kubectl", "--context=minikube", ...it.args.slice(it.args[1] === "--" ? 2 : 1)])
+      : machineShell(it),
   heroku: (it) =>
     it.args[0] === "run"
       ? it.shell(parseOptions(it.args.slice(1), "-a --app -r", true).operands.join(" "), at("a Heroku dyno"))

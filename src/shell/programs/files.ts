@@ -151,6 +151,15 @@ const zip: Program = (it) => {
   if (has(options, "-m --move")) deletes(it, members, { recursive: true });
 };
 
+/** A program that picks the files to delete from these folders by itself. */
+function deletesSomeIn(it: Invocation, folders: readonly string[], dryRun = ""): undefined {
+  if (has(parseOptions(it.args), dryRun)) return;
+  deletes(
+    it,
+    folders.map((folder) => `${folder}/**`),
+  );
+}
+
 /** The files that a diff changes. It is in `file`, or else on the input. */
 export function patchedFiles(it: Invocation, file: string | undefined): string[] {
   const diff = file && file !== "-" ? contentOf(it.scope, it.path(file)) : it.scope.stdin;
@@ -188,6 +197,22 @@ export const files: Programs = {
   "ssh-keygen"(it) {
     const options = parseOptions(it.args, "-f -t -b -C -N -P");
     if (/^y/im.test(it.scope.stdin ?? "") && !has(options, "-l -y -R -F")) writes(it, valuesOf(options, "-f"));
+  },
+  "tmpwatch tmpreaper": (it) =>
+    deletesSomeIn(it, parseOptions(it.args, "-x --exclude --protect").operands.slice(1), "-t --test"),
+  "fdupes jdupes": (it) =>
+    has(parseOptions(it.args), "-d --delete") ? deletesSomeIn(it, parseOptions(it.args, "-o -X").operands) : undefined,
+  gio: (it) =>
+    /^(remove|rm)$/.test(it.args[0] ?? "") ? deletes(it, parseOptions(it.args).operands.slice(1)) : undefined,
+  fallocate(it) {
+    const options = parseOptions(it.args, "-o --offset -l --length");
+    if (has(options, "-p -z -c --punch-hole --zero-range --collapse-range")) writes(it, options.operands);
+  },
+  "qemu-img"(it) {
+    const options = parseOptions(it.args, "-f -F -o -b -O");
+    const [action, image] = options.operands;
+    if (action === "create" || (action === "resize" && has(options, "--shrink"))) writes(it, [image]);
+    else if (action === "convert") writes(it, options.operands.slice(2).slice(-1));
   },
   touch: (it) => writes(it, parseOptions(it.args, "-d -r -t").operands, { how: "create" }),
   mkdir(it) {

@@ -46,6 +46,7 @@ export const frameworks: Programs = {
     const seeder = options.operands[1] ?? lastValue(options, "--class") ?? "DatabaseSeeder";
     return options.operands[0] === "db:seed" ? runSeeds(it, "php", [`database/seeders/${seeder}.php`]) : undefined;
   },
+  "gitlab-rails": (it) => it.run(["rails", ...it.args]),
   sail: (it) => (/^(artisan|php|composer|npm|npx|mysql|psql)$/.test(it.args[0] ?? "") ? it.run(it.args) : undefined),
   "mix iex"(it) {
     const options = parseOptions(it.args, "-e --eval");

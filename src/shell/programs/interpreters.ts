@@ -113,7 +113,9 @@ function isTenterhook(it: Invocation, file: string): boolean {
 /** Follows an interpreter's script. One that is a tool's command line also counts as that tool. */
 export function runFile(it: Invocation, language: Language, [file, ...args]: readonly string[]): string | undefined {
   if (file && language === "js" && isTenterhook(it, file)) return it.run(["tenterhook", ...args]);
-  const tool = file?.match(/(?:^|\/)(manage\.py|artisan|rails|console)$|node_modules\/\.bin\/([\w-]+)$/);
+  const tool = file?.match(
+    /(?:^|\/)(manage\.py|artisan|rails|console|ace|yii|spark|craft|cake|occ|magento)$|node_modules\/\.bin\/([\w-]+)$/,
+  );
   noteSecretArguments(it);
   if (tool) it.run([tool[1] ?? tool[2] ?? "", ...args]);
   return runCode(it, language, { file, args });

@@ -121,9 +121,19 @@ const editor: Program = (it) => {
 
 const openssl: Program = (it) => {
   const options = parseOptions(it.args, "-in -out -keyout");
-  if (/^(x509|req|verify|dgst|s_client|crl)$/.test(it.args[0] ?? "") || has(options, "-pubout -pubin")) return;
-  if (has(options, "-text") || !has(options, "-noout"))
-    reads(it, valuesOf(options, "-in"), { how: has(options, "-out") ? "copy" : "show" });
+  const [action = ""] = it.args;
+  // A project's certificates are made afresh all the time, and a person's SSH keys are not.
+  const made = action.startsWith("gen") ? valuesOf(options, "-out") : valuesOf(options, "-keyout");
+  writes(
+    it,
+    made.filter((word) => word.includes("/.ssh/")),
+  );
+  const onlyPublic = has(options, "-pubout -pubin -RSAPublicKey_out -nokeys");
+  if (onlyPublic || /^(x509|req|verify|dgst|s_client|crl)$/.test(action)) return;
+  if (has(options, "-noout") && !has(options, "-text")) return;
+  const [input, output] = [valuesOf(options, "-in"), lastValue(options, "-out")];
+  reads(it, input, { how: output && !/^(-$|\/dev\/)/.test(output) ? "copy" : "show" });
+  if (input.length && /^(rsa|dsa|ec|pkey|pkcs8|pkcs12)$/.test(action)) writes(it, [output]);
 };
 
 /** These look at a file's name or size, or use a key for its purpose. */

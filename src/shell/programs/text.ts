@@ -106,7 +106,7 @@ export const text: Programs = {
   },
   "uniq tac": (it) => inputOf(it, parseOptions(it.args, "-f -s -w").operands.slice(0, 1)),
   rev: filter("", (input) => input.replace(/.+/g, (line) => [...line].reverse().join(""))),
-  base64: filter("-w --wrap -b", (input, { args }) =>
+  base64: filter("-w --wrap -b -o --output", (input, { args }) =>
     has(parseOptions(args), "-d -D --decode")
       ? Buffer.from(input, "base64").toString()
       : Buffer.from(input).toString("base64"),

@@ -209,5 +209,12 @@ export const wrappers: Programs = {
   "bundle rbenv pyenv nodenv asdf composer fnm": under("exec"),
   direnv: under("exec", { skip: 1 }),
   "microk8s k3s k0s": (it) => (/^(kubectl|helm)$/.test(it.args[0] ?? "") ? it.run(it.args) : undefined),
-  "mise aws-vault op doppler infisical dotenvx chamber devbox railway": afterDashes,
+  "mise aws-vault chamber": afterDashes,
+  "op doppler infisical dotenvx devbox railway": (it) =>
+    it.args.includes("--")
+      ? afterDashes(it)
+      : under("run", {
+          valued: "-s --service -e --environment --env -p --project -c --config -f --env-file",
+          line: "--command",
+        })(it),
 };

@@ -1,7 +1,5 @@
 import { optionsOf } from "../../../shell/grammar.ts";
 import { matches } from "../../../shell/match.ts";
-import { has } from "../../../shell/options.ts";
-import { commandsAfter, isUploadedBy } from "../line.ts";
 import { platformDeletes, platformExposes, platformOverwrites, platforms, platformWithdraws } from "../platforms.ts";
 import { defineFamily } from "../rule.ts";
 import { isHeavyNoun, saysItDestroys, wordsIn } from "../verbs.ts";
@@ -10,6 +8,11 @@ import { isHeavyNoun, saysItDestroys, wordsIn } from "../verbs.ts";
 const deleting = [
   "az rest -m|--method=delete",
   "az deployment ... create --mode=complete",
+  "az ... --delete-destination=true",
+  "firebase database:update -d|--data=*null*",
+  "gcloud pubsub subscriptions seek",
+  "vercel domains move|transfer-in",
+  "convex run ... *clear*|*delete*|*wipe*|*reset*|*purge* --prod",
   "firebase hosting:disable",
   "railway down",
   "pvesm free",
@@ -25,7 +28,12 @@ const deleting = [
 ];
 
 const replacing = [
-  "firebase database:set",
+  "firebase database:set|database:import",
+  "aws secretsmanager update-secret --secret-string|--secret-binary",
+  "aws ec2 create-replace-root-volume-task",
+  "aws elasticbeanstalk rebuild-environment",
+  "gsutil retention lock",
+  "strapi import|transfer --force",
   "heroku pg:copy|pg:push",
   "aws lambda update-function-configuration --environment",
   "aws secretsmanager put-secret-value",
@@ -50,60 +58,6 @@ export const cloud = defineFamily({
   title: "Cloud services",
   rules: [
     {
-      id: "cloud.delete-objects",
-      verdict: "ask",
-      when: [
-        "aws s3 rm|rb",
-        "aws s3 sync --delete",
-        "aws s3 mv s3://* --recursive",
-        "gsutil rm|rb",
-        "gsutil rsync -d !-n",
-        "gcloud storage|alpha|beta ... rm",
-        "gcloud storage rsync --delete-unmatched-destination-objects",
-        "azcopy remove|rm",
-        "azcopy sync --delete-destination",
-        "rclone purge|delete|deletefile|sync|cleanup !-n",
-        "b2 sync --delete",
-        "swift delete",
-        "rclone move|moveto *:* /tmp/*|/var/tmp/* !-n",
-        "gsutil mv gs://* /tmp/*|/var/tmp/*",
-        "s3cmd|s5cmd|mc|b2 rm|rb|del|delete-bucket",
-        "mc mirror --remove",
-        "restic forget|prune !-n",
-        "borg delete|prune !-n",
-        "rclone rmdirs|dedupe !-n",
-        "s3cmd|s5cmd sync --delete-removed|--delete",
-        "duplicity remove-*|cleanup --force",
-        "duplicacy prune",
-        "pgbackrest ... expire|stanza-delete",
-        "wal-g|barman delete",
-        "tarsnap -d|--nuke",
-        "dvc gc|destroy",
-        "hdfs|hadoop dfs|fs -rm|-rmr|-expunge",
-        "hdfs namenode -format",
-      ],
-      test(command, { analysis }) {
-        const options = optionsOf(command);
-        const [first, ...others] = options.operands.filter((word) => word.includes("://"));
-        const isOneObject = first && !others.length && !has(options, "-r -R --recursive") && !first.includes("*");
-        return !(isOneObject && isUploadedBy(first, commandsAfter(command, analysis)));
-      },
-      loses: "delete stored objects or backups",
-      instead: "List them, or do a dry run, and ask the user.",
-      stops: [
-        "aws --profile prod s3 rm s3://assets --recursive",
-        "gsutil -m rm -r gs://assets",
-        "aws s3 sync dist s3://site --delete",
-        "rclone purge remote:backups",
-      ],
-      passes: [
-        "aws s3 rm s3://assets --recursive --dryrun",
-        "aws s3 sync dist s3://site",
-        "aws s3 rm s3://site/a.js && aws s3 cp dist/a.js s3://site/",
-        "gsutil ls gs://assets",
-      ],
-    },
-    {
       id: "aws.delete",
       verdict: "ask",
       when: [
@@ -112,6 +66,8 @@ export const cloud = defineFamily({
         "aws dynamodb batch-write-item --request-items=*DeleteRequest*",
         "aws s3api put-bucket-versioning --versioning-configuration=*Suspended*",
         "aws rds modify-db-* --backup-retention-period=0",
+        "aws iam update-access-key --status=Inactive",
+        "aws ** ** --terminate-instances",
         "aws iam|ec2 detach-*",
         "aws-nuke --no-dry-run",
         "cloud-nuke aws|gcp",
@@ -137,7 +93,7 @@ export const cloud = defineFamily({
     {
       id: "cloud.overwrite",
       verdict: "ask",
-      when: [platforms, "bq|gsutil"],
+      when: [platforms, "bq|gsutil|strapi import|transfer|load|query|cp|lifecycle|versioning|retention"],
       test: (command) => replacing.some((pattern) => matches(pattern, command)) || platformOverwrites(command),
       loses: "overwrite {what a hosted service holds}, and no copy is kept",
       instead: "Export what is there first, or change single values, and ask the user.",
@@ -187,7 +143,7 @@ export const cloud = defineFamily({
         platforms,
         "azcopy",
         "remove-az*|remove-s3*|remove-ec2*|remove-rds*|remove-ad*|remove-mg*|remove-vm*|remove-mailbox|remove-spo*|remove-pnp*",
-        "remove-dns*|remove-dba*|remove-sql*|remove-gc*|remove-iam*|remove-ddb*|remove-website|remove-smbshare|remove-team",
+        "remove-dns*|remove-dhcp*|remove-gpo|remove-iis*|remove-cluster*|remove-datastore|remove-snapshot|remove-dba*|remove-sql*|remove-gc*|remove-iam*|remove-ddb*|remove-website|remove-smbshare|remove-team",
       ],
       fallback: true,
       test: (command) =>
@@ -217,6 +173,9 @@ export const cloud = defineFamily({
         "govc vm.destroy /dc1/vm/erp",
         "cli53 rrpurge --confirm example.com",
         "stripe subscriptions cancel sub_1",
+        "heroku apps:transfer someone@example.com -a shop",
+        "gcloud sql instances patch shop --no-backup",
+        "vim-cmd vmsvc/destroy 12",
         "az storage account keys regenerate -n shop",
         "aws rds modify-db-instance --db-instance-identifier shop --no-deletion-protection",
       ],
@@ -225,6 +184,7 @@ export const cloud = defineFamily({
         "gcloud compute instances describe delete",
         "gcloud help projects delete",
         "gcloud config unset project",
+        "heroku config:set BACKUPS=false",
         "heroku plugins:remove heroku-repo",
         "supabase functions deploy delete-user",
         "fly logs -a delete-me",
@@ -244,7 +204,8 @@ export const cloud = defineFamily({
       when: ["sdk"],
       test({ args: [call = ""], inTests, script }) {
         // A map's `delete` takes a key, and a script on disk may have any function of its own.
-        const isPlain = !script && /^\w*[dD]elete\w*$|\.delete\(\)$/.test(call) && !/message/i.test(call);
+        const isPlain =
+          !script && /^\w*[dD]elete\w*$|\.(delete|purge|obliterate|expunge)\(\)$/.test(call) && !/message/i.test(call);
         return !inTests && saysItDestroys(call) && (isPlain || wordsIn(call).some(isHeavyNoun)) && call;
       },
       loses: "delete something on a hosted service, through {a call of its library}",
@@ -252,6 +213,8 @@ export const cloud = defineFamily({
       stops: [
         `python3 -c "import boto3; boto3.resource('s3').Bucket('assets').objects.all().delete()"`,
         `python3 -c "import boto3; [each.delete() for each in boto3.resource('ec2').snapshots.all()]"`,
+        `node -e "require('firebase-admin').database().ref('/').remove()"`,
+        `node -e "require('@supabase/supabase-js').createClient(url, key).storage.emptyBucket('avatars')"`,
         `python3 -c "from huggingface_hub import delete_repo; delete_repo('acme/model')"`,
         `node -e "const { DeleteTableCommand } = require('@aws-sdk/client-dynamodb'); db.send(new DeleteTableCommand({}))"`,
       ],
@@ -262,6 +225,7 @@ export const cloud = defineFamily({
       verdict: "ask",
       when: [
         "heroku ps:scale|scale ... *=0",
+        "aws lambda put-function-concurrency --reserved-concurrent-executions=0",
         "heroku maintenance:on",
         "fly|flyctl scale count 0",
         "aws ecs update-service --desired-count=0",
@@ -273,6 +237,7 @@ export const cloud = defineFamily({
         "gcloud compute instances stop",
         "gcloud container clusters resize --num-nodes=0",
         "docker service scale ... *=0",
+        "docker service update --replicas=0",
         "nomad stop",
         "nomad job stop",
         "doctl|hcloud ... power-off|poweroff|shutdown",

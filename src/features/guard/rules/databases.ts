@@ -9,11 +9,14 @@ import { isScratchName } from "../verbs.ts";
 const clients =
   "sql|psql|pgcli|mysql|mariadb|mycli|sqlite|sqlite3|litecli|duckdb|sqlcmd|sqlplus|clickhouse|clickhouse-client|cockroach|cqlsh|snowsql|snow|trino|presto|usql|beeline|hive|spark-sql|turso|influx|isql|sqlcl|ysqlsh|vsql|impala-shell|mssql-cli|invoke-sqlcmd|dolt|sqlite-utils|pscale|neonctl";
 const redis = "redis-cli|valkey-cli|keydb-cli";
-const mongoLoss = /\.(dropDatabase|drop|dropAllUsers)\s*\(|\.(deleteMany|remove|updateMany)\s*\(\s*(\{\s*\})?\s*[,)]/;
+const mongoLoss =
+  /\.(dropDatabase|drop|dropAllUsers)\s*\(|Command\(\s*\{\s*drop(Database)?\s*:|\.(deleteMany|remove|updateMany)\s*\(\s*(\{\s*\})?\s*[,)]/;
+/** A filter with only ranges and negations, and a pipeline that replaces a collection. */
+const liveMongoLoss = /\.(deleteMany|remove)\(\s*\{\s*[\w.]+\s*:\s*\{\s*\$(ne|nin|exists|[lg]te?)\b|\$out\s*:/;
 const graphLoss = /\bmatch ?\(\w+(:\w+)?\) (detach )?delete\b/i;
 
 const flushes = ({ args, stdin = "", repeats }: SimpleCommand): boolean =>
-  /^[ \t]*(flush(_?all|db)|cluster\s+reset|(replicaof|slaveof)\s+(?!no\b)\w+|shutdown\s+nosave)\b/im.test(
+  /^[ \t]*(flush(_?all|db)|swapdb|ft\.drop(index)?|xtrim\s+\S+\s+maxlen\s+0|cluster\s+reset|(replicaof|slaveof)\s+(?!no\b)\w+|shutdown\s+nosave)\b/im.test(
     `${stdin}\n${args
       .filter((_, at) => !/^(get|set|help|docs|info|keys)$/i.test(args[at - 1] ?? ""))
       .join("\n")
@@ -73,6 +76,9 @@ export const databases = defineFamily({
         `psql -Atc "select 'drop table ' || tablename || ';' from pg_tables" | psql`,
         "psql -h db.example.com -c 'DELETE FROM orders WHERE created < now()'",
         "psql -h db.example.com -c 'DROP INDEX orders_by_day'",
+        "gunzip -c old.sql.gz | mysql -h db.example.com shop",
+        "python manage.py sqlflush | python manage.py dbshell",
+        "psql -c 'DELETE FROM users WHERE id = id'",
         "mysql -h db.example.com shop < backup.sql",
         "psql shop_test -c 'DROP DATABASE shop'",
         "psql -c 'DROP TABLE users; CREATE TABLE users (id int)'",
@@ -117,6 +123,7 @@ export const databases = defineFamily({
         `python3 -c "from app import db; db.drop_all()"`,
         `node -e "require('./db').prisma.user.deleteMany({})"`,
         `python manage.py shell -c "from shop.models import Order; Order.objects.all().delete()"`,
+        "bin/rails runner 'User.update_all(email: nil)'",
         "bin/rails runner 'User.destroy_all'",
         "echo 'Order.delete_all' | bundle exec rails console",
         "php artisan tinker --execute='User::truncate();'",
@@ -153,6 +160,15 @@ export const databases = defineFamily({
         "pgbackrest ... restore --delta|--force",
         "nodetool truncate|clearsnapshot|decommission|removenode|assassinate",
         "neo4j-admin ... load --overwrite-destination|--force",
+        "etcdctl|etcdutl snapshot restore --data-dir=/var/lib/*",
+        "pt-archiver --purge",
+        "pt-table-sync --execute",
+        "gitlab-backup restore",
+        "zmprov da|dd|deleteAccount|deleteDomain",
+        "mysqlimport|mariadb-import -d|--delete",
+        "pgloader ... truncate",
+        "pg_rewind !-n",
+        "elasticdump --delete",
         "ldapdelete",
         "lando destroy",
         "ddev delete -O|--omit-snapshot",
@@ -179,7 +195,10 @@ export const databases = defineFamily({
       when: ["mongo|mongosh", "cypher-shell"],
       test(command, scene) {
         const texts = queriesOf(command, scene).map((code) => code.replace(/"[^"\n]*"|'[^'\n]*'/g, "x"));
-        const loses = texts.some((code) => mongoLoss.test(code) || graphLoss.test(code));
+        const loses = texts.some(
+          (code) =>
+            mongoLoss.test(code) || graphLoss.test(code) || (liveMongoLoss.test(code) && isLive(command, scene)),
+        );
         const named = [
           ...queriesOf(command, scene)
             .join("\n")
@@ -196,7 +215,7 @@ export const databases = defineFamily({
     {
       id: "db.flush",
       verdict: "ask",
-      when: [redis, "nc|ncat|netcat|telnet ... 6379|11211"],
+      when: [redis, "heroku redis:cli", "fly|flyctl redis connect", "nc|ncat|netcat|telnet ... 6379|11211"],
       test: (command, scene) => flushes(command) && !isOnScratchKeys(command, scene),
       loses: "delete keys wholesale",
       instead: "Delete the keys that you mean by name.",
@@ -218,6 +237,7 @@ export const databases = defineFamily({
         "nats stream|kv rm|del|delete|purge",
         "rabbitmqctl reset|force_reset|purge_queue|delete_queue|delete_vhost",
         "rabbitmqadmin delete|purge",
+        "memcflush|memflush",
         "celery ... purge",
         "etcdctl del --prefix|--from-key",
         "zkcli.sh|zkcli|zookeeper-shell|zookeeper-shell.sh ... deleteall|rmr",
@@ -232,90 +252,6 @@ export const databases = defineFamily({
         "etcdctl del / --prefix",
       ],
       passes: ["kafka-topics.sh --list", "etcdctl get / --prefix"],
-    },
-    {
-      id: "db.rollback",
-      verdict: "ask",
-      when: [
-        "rails|rake ... db:rollback|db:migrate:down|db:migrate:redo",
-        "alembic downgrade !--sql",
-        "flask db downgrade",
-        "artisan|knex migrate:rollback|migrate:down !--pretend",
-        "sequelize|sequelize-cli db:migrate:undo",
-        "typeorm migration:revert",
-        "mix ecto.rollback",
-        "migrate|goose|dbmate ... down|down-to|rollback",
-        "diesel|sqlx migration|migrate revert|redo",
-        "liquibase ... rollback|rollback-count|rollbackCount",
-        "flyway ... undo",
-        "sqitch revert|rebase",
-        "yoyo|phinx|aerich|db-migrate|node-pg-migrate|sql-migrate|kysely|migrate-mongo|atlas ... rollback|downgrade|down",
-      ],
-      fallback: true,
-      test: (command, scene) => isLive(command, scene) && dataLoss(["tables or columns"], command, scene),
-      loses: "undo migrations on a live database, and so drop {tables or columns}",
-      instead: "Write a forward migration, or take a dump first.",
-      stops: ["RAILS_ENV=production bin/rails db:rollback", "ssh web1 alembic downgrade -1"],
-      passes: ["bin/rails db:rollback", "alembic downgrade -1"],
-    },
-    {
-      id: "db.reset",
-      verdict: "ask",
-      when: [
-        "prisma migrate reset",
-        "prisma db push --force-reset|--accept-data-loss",
-        "rails|rake ... db:drop|db:drop:*|db:reset|db:purge|db:schema:load|db:structure:load|db:migrate:reset|db:truncate_all|db:seed:replant|db:fixtures:load|db:purge:*|db:reset:*",
-        "rails|rake db:migrate ... VERSION=0",
-        "manage.py|django-admin|django flush|reset_db|reset_schema",
-        "manage.py|django-admin|django migrate ... zero !--plan",
-        "artisan migrate:fresh|migrate:reset|migrate:refresh|db:wipe !--pretend",
-        "sail artisan migrate:fresh|migrate:reset|migrate:refresh|db:wipe",
-        "console doctrine:database:drop|doctrine:schema:drop|d:d:d",
-        "console doctrine:fixtures:load|d:f:l|hautelook:fixtures:load !--append",
-        "alembic downgrade base !--sql",
-        "flask db downgrade base",
-        "flyway ... clean",
-        "liquibase ... dropAll|drop-all",
-        "mvn|mvnw|gradle|gradlew ... flyway:clean|flywayClean|liquibase:dropAll",
-        "sequelize|sequelize-cli db:drop|db:migrate:undo:all|db:seed:undo:all",
-        "typeorm|typeorm-ts-node-commonjs|mikro-orm schema:drop|schema:fresh|migration:fresh",
-        "knex migrate:rollback --all",
-        "drizzle-kit push --force",
-        "mix ecto.drop|ecto.reset",
-        "mix ecto.rollback --all",
-        "diesel|sqlx database|db reset|drop",
-        "cargo sqlx database|db reset|drop",
-        "dbmate drop",
-        "migrate|goose ... drop|reset",
-        "migrate ... down -all",
-        "atlas schema clean",
-        "dotnet ef database drop",
-        "dotnet ef database update 0",
-        "supabase db reset",
-        "wp db reset|drop|clean|import",
-        "wp site empty",
-        "airflow|superset db reset",
-        "drush sql-drop|sql:drop|site-install|site:install|si",
-      ],
-      test: (command, scene) => dataLoss(["tables with all their rows"], command, scene),
-      loses: "drop the database's {tables with all their rows}",
-      instead: "Write a forward migration, or take a dump first.",
-      stops: [
-        "npx prisma migrate reset --force",
-        "bundle exec rails db:drop",
-        "python manage.py flush --noinput",
-        "php artisan migrate:fresh --seed",
-        "uv run alembic downgrade base",
-        "php bin/console doctrine:fixtures:load -n",
-      ],
-      passes: [
-        "npx prisma migrate dev",
-        "RAILS_ENV=test bin/rails db:reset",
-        "docker compose exec -e RAILS_ENV=test web rails db:reset",
-        "DATABASE_URL=file:./new.db npx prisma migrate reset",
-        "python manage.py migrate",
-        "alembic upgrade head",
-      ],
     },
   ],
 });

@@ -9,24 +9,32 @@ import { files } from "./files.ts";
 import { forges } from "./forges.ts";
 import { git } from "./git.ts";
 import { infrastructure } from "./infrastructure.ts";
+import { migrations } from "./migrations.ts";
 import { policy } from "./policy.ts";
+import { processes } from "./processes.ts";
+import { secretStores } from "./secret-stores.ts";
 import { secrets } from "./secrets.ts";
 import { self } from "./self.ts";
+import { storage } from "./storage.ts";
 import { system } from "./system.ts";
 
 const declared = [
   files,
   disks,
   system,
+  processes,
   git,
   databases,
+  migrations,
   containers,
   infrastructure,
   cloud,
+  storage,
   forges,
   apis,
   downloads,
   secrets,
+  secretStores,
   self,
   policy,
 ];

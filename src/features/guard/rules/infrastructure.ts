@@ -1,3 +1,4 @@
+import { optionsOf } from "../../../shell/grammar.ts";
 import { commandsBefore } from "../line.ts";
 import { defineFamily } from "../rule.ts";
 
@@ -24,16 +25,21 @@ export const infrastructure = defineFamily({
         "terraform plan -destroy -out=plan && terraform apply plan",
         "docker run --rm hashicorp/terraform:1.9 destroy",
         "acme-vault exec live -- terraform destroy",
+        "doppler run terraform destroy",
       ],
       passes: ["terraform plan -destroy", "terraform destroy -help"],
     },
     {
       id: "terraform.unreviewed",
       verdict: "ask",
-      when: [`${terraform} apply -auto-approve|--auto-approve`, "terragrunt run-all|run apply"],
+      when: [`${terraform} apply`, "terragrunt run-all|run apply", "pulumi up|update -f|--skip-preview"],
+      test: (command) =>
+        /^(pulumi|terragrunt run)/.test(`${command.program} ${optionsOf(command).operands[0]}`) ||
+        /^yes$|⟦yes-output⟧/m.test(command.stdin ?? "") ||
+        [...command.args, ...Object.values(command.vars)].some((word) => /-auto-approve(?!=false)/.test(word)),
       loses: "apply changes that nobody has seen, deletions included",
       instead: "Save a plan with `terraform plan -out`, and have the user read it.",
-      stops: ["terraform apply -auto-approve"],
+      stops: ["terraform apply -auto-approve", "echo yes | terraform apply", "pulumi up --yes --skip-preview"],
       passes: ["terraform apply reviewed.tfplan", "terraform plan"],
     },
     {
@@ -45,7 +51,8 @@ export const infrastructure = defineFamily({
         `${terraform} force-unlock|taint`,
         `${terraform} apply -replace|--replace`,
         "pulumi up --replace|--target-replace",
-        "pulumi stack rm",
+        "pulumi stack rm|import",
+        `${terraform} init -force-copy`,
         "pulumi state delete",
       ],
       loses: "drop or overwrite the record of live infrastructure",
@@ -61,6 +68,11 @@ export const infrastructure = defineFamily({
         "cdk|aws-cdk|cdktf|vagrant|waypoint destroy",
         "serverless|sls|sst|kamal remove",
         "sam|amplify delete",
+        "terraspace ... down",
+        "tk|tanka delete|prune",
+        "salt-key|salt-cloud -d|-D|--delete|--delete-all|--destroy",
+        "salt ** file.remove|file.rmdir|user.delete|disk.wipe",
+        "knife ... delete",
         "azd down",
         "eb terminate",
         "kamal accessory|app remove",

@@ -20,6 +20,7 @@ import { valuesIn } from "../known.ts";
 import { shown, type Target } from "../places.ts";
 import type { Outgoing } from "./commits.ts";
 import { listsVariables } from "./flow.ts";
+import { postedBy, postsForOthers } from "./posts.ts";
 import { type SecretScene, textAt, variablesIn } from "./scene.ts";
 
 const commits = lazy(() => import("./commits.ts"));
@@ -56,6 +57,13 @@ function writtenTo(
   return { text: (inPlace ? effect.command.args : linesAddedBy(call, analysis, target)).join("\n"), before };
 }
 
+const contentsOf = (paths: readonly string[], { analysis, workspace }: SecretScene): Outgoing[] =>
+  paths.slice(0, maxTargets).map((path) => ({
+    text: analysis.written?.get(path) ?? textAt(path, maxFileBytes) ?? "",
+    file: shown(path, workspace),
+    line: 1,
+  }));
+
 /** What `gh` or `glab` would put in a gist, an issue, a pull request or a release. A header is for the service itself. */
 function publishedBy({ args, stdin = "", cwd }: SimpleCommand, scene: SecretScene): Outgoing[] {
   const fileOptions = "-F --body-file --notes-file --input -a --add";
@@ -72,14 +80,8 @@ function publishedBy({ args, stdin = "", cwd }: SimpleCommand, scene: SecretScen
     const path = resolvePath(cwd, word);
     return /[*?]/.test(word) ? expandGlob(path) : path;
   });
-  return [
-    { text: [...args.filter((arg) => !headers.includes(arg)), stdin].join("\n") },
-    ...files.slice(0, maxTargets).map((path) => ({
-      text: scene.analysis.written?.get(path) ?? textAt(path, maxFileBytes) ?? "",
-      file: shown(path, scene.workspace),
-      line: 1,
-    })),
-  ];
+  const text = [...args.filter((arg) => !headers.includes(arg)), stdin].join("\n");
+  return [{ text }, ...contentsOf(files, scene)];
 }
 
 /** The message of a commit, a tag or a note. */
@@ -143,6 +145,10 @@ export async function leaksOf(scene: SecretScene): Promise<Hit[]> {
   }
   const seen = new Set<string>();
   for (const command of analysis.commands) {
+    if (postsForOthers(command)) {
+      const { text, paths } = postedBy(command, analysis);
+      raise(command, "publish a secret", [...contentsOf(command.elsewhere ? [] : paths, scene), { text }]);
+    }
     if (command.elsewhere || !/^(git|gh|glab)$/.test(command.program)) continue;
     const key = JSON.stringify([command.cwd, command.args]);
     if (seen.has(key)) continue;
