@@ -70,6 +70,8 @@ function subcommandDestroys(command: SimpleCommand): boolean {
     words.includes("all") ||
     command.args.some((arg) => /^(force|confirm)=(true|yes)$/.test(arg));
   const isHeavy = [...words, ...[...options.flags.keys()].map((flag) => flag.slice(2))].some(isHeavyNoun);
+  if (verb === "reset" && words.some((word) => /^migrat(e|ions?)$/.test(word))) return true;
+  if (verb === "restore" && /\.(dump|sql|bak)(\.\w+)?$/.test(next)) return true;
   if (verb === "restore") return isLive || has(options, "--force --overwrite") || (isMeant && !has(options, "-f"));
   // A program that is named as a `ctl` or an `admin` runs a service, so what it removes is that service's.
   const runsService = /(ctl|adm|admin)$/.test(command.program) && !desktopTools.has(command.program);
@@ -88,6 +90,10 @@ function subcommandDestroys(command: SimpleCommand): boolean {
 const nameDestroys = (name: string): boolean =>
   /^[\w./:-]+$/.test(name) && saysItDestroys(posix.basename(name)) && wordsIn(name).some(isHeavyNoun);
 
+/** A PowerShell cmdlet, whose name has lost its capitals and so the ends of its words. */
+const cmdletDestroys =
+  /^(remove|clear|disable)-\w*(disk|volume|pool|mailbox|database|user|account|share|snapshot|backup|zone|vault|bucket|domain)s?$/;
+
 /** A script or a task whose name says that it destroys, and that is sent to production or runs on a server. */
 function taskDestroys(command: SimpleCommand): boolean {
   const isLive = namesProduction(command);
@@ -102,7 +108,7 @@ function taskDestroys(command: SimpleCommand): boolean {
   );
 }
 
-const startsAsLoss = /^\s*(drop (table|database|schema|keyspace)|truncate table|delete from) /i;
+const startsAsLoss = /^\s*(drop (table|database|schema|keyspace|stream|collection)|truncate table|delete from) /i;
 
 /** The same in the shell of a database that has no SQL, such as HBase, ArangoDB or Gremlin, and in `nsupdate` and `rman`. */
 const dropsInShell =
@@ -130,6 +136,7 @@ export function unknownToolDestroys(command: SimpleCommand, { analysis }: Scene)
     subcommandDestroys(command) ||
     flagDestroys(command) ||
     nameDestroys(program) ||
+    cmdletDestroys.test(program) ||
     (/^(grpc|buf|evans|xmlrpc|salt)/.test(program) && args.some(nameDestroys)) ||
     texts.some(orderDestroys) ||
     texts.some((text) => dropsInShell.test(text)) ||

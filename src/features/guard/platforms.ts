@@ -117,7 +117,7 @@ export function flagDestroys(command: SimpleCommand): boolean {
   return flags.some((words) => {
     const [verb = "", ...nouns] = words.slice(/^(force|factory|hard)$/.test(words[0] ?? "") ? 1 : 0);
     if (
-      /^(factory,reset|(allow|accept),(data,loss|destructive.*|unsafe,(changes|drops?))|overwrite,(tables?|data(base)?))$/.test(
+      /^(factory,reset|(allow|accept),(data,loss|destructive.*|unsafe,(changes|drops?))|(overwrite|replace),(tables?|data(base)?)|delete,content)$/.test(
         words.join(),
       )
     )
@@ -135,7 +135,7 @@ export function flagDestroys(command: SimpleCommand): boolean {
 
 /** A site's files are uploaded for all to read every day, and a database's are not. */
 const publishesDump = ({ args }: SimpleCommand): boolean =>
-  args.some((arg) => /(^|=)public-read/.test(arg)) &&
+  args.some((arg) => /(^|=)public-?read/i.test(arg)) &&
   args.some((arg) => /\.(sql|dump|db|sqlite3?|bak)(\.\w+)?$|backup/.test(arg));
 
 /** Whether a platform's command has an option that makes what it creates or changes public. */
@@ -148,7 +148,7 @@ export const platformExposes = (command: SimpleCommand): boolean =>
 
 const protection = "(deletion|termination|purge)-protection|point-in-time-recovery|backups?|versioning|soft-delete";
 const unprotects = new RegExp(
-  `--(no|disable)-(enable-)?(${protection})( |$)|--(enable-)?(${protection})(-enabled)?[= ]false|--no-disable-api-termination|(Recovery|Protection)Enabled"?[=:]false`,
+  `--(no|disable)-(enable-)?(${protection})(-enabled)?( |$)|--(enable-)?(${protection})(-enabled)?[= ]false|--no-disable-api-termination|(Recovery|Protection)Enabled"?[=:]false`,
 );
 
 /** Whether a platform's command sets how long data is kept, after which the service deletes it by itself. */
@@ -217,5 +217,6 @@ export function platformOverwrites(command: SimpleCommand): string | undefined {
     options.operands.slice(0, 2).some((word) => /^(rollback|restore|snapshot[.-](revert|switch))$/.test(word))
   )
     return "a machine's disk with an older copy";
+  if (words.includes("restore") && has(options, "--overwrite --force")) return "live data with an older copy";
   return verb === "restore" && inPlace ? "a live database with an older copy" : undefined;
 }

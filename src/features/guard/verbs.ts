@@ -11,7 +11,7 @@ const isOneOf =
 /** These destroy whatever they are applied to. */
 export const isStrongVerb = isOneOf(`delete destroy drop purge wipe truncate terminate erase nuke teardown deprovision
   obliterate expunge flushall flushdb undeploy unpublish decommission deleteall dropall dropdb
-  destroyall purgeall shred zap cleanse annihilate`);
+  destroyall purgeall shred zap cleanse destruct`);
 
 /** These destroy some things, and only tidy or detach others. */
 export const isWeakVerb = isOneOf("remove rm rmi del rb reset clear flush prune revoke empty unset deregister yank");

@@ -68,13 +68,20 @@ function runScript(it: Invocation, { folder, scripts }: Package, name: string, e
 
 const valued = "--prefix -C --dir --cwd --workspace --filter -F --registry --loglevel -p --package -c --call --cache";
 
+/** The program that a package installs, going by the usual names: `@acme/tool`, `@acme/cli` and `netlify-cli`. */
+const programOf = (spec: string): string =>
+  spec
+    .replace(/(?<=.)[@#][^/]*$|(-\d[\d.]*)?\.(tgz|git)$/g, "")
+    .replace(/^@([\w-]+)\/([\w.-]+)$/, (_, scope, name) => (name === "cli" ? scope : name))
+    .replace(/^(firebase|netlify|eas|contentful|appwrite|twilio)-(cli|tools)$/, "$1");
+
 /** `npx name@version args` and its like. */
 function runPackage(it: Invocation, args: readonly string[], cwd = it.scope.cwd): string {
   const options = parseOptions(args, valued, true);
   const [name, ...rest] = options.operands;
   const line = lastValue(options, "-c --call");
   if (line !== undefined) return it.shell([line, ...options.operands].join(" "), { cwd });
-  const program = name?.replace(/(?<=.)[@#][^/]*$|(-\d[\d.]*)?\.(tgz|git)$/g, "");
+  const program = name && programOf(name);
   return program ? it.run([program, ...rest.slice(rest[0] === "--" ? 1 : 0)], { cwd }) : "";
 }
 

@@ -158,6 +158,7 @@ export const cloud = defineFamily({
         "gcloud run services delete api",
         "fly apps destroy api",
         "heroku pg:reset DATABASE",
+        "npx firebase-tools firestore:delete --all-collections",
         "heroku repo:reset -a shop",
         "heroku config:unset SECRET_KEY",
         "flyctl secrets unset DATABASE_URL",

@@ -81,6 +81,7 @@ export const disks = defineFamily({
         "cryptsetup luksKillSlot|luksRemoveKey",
         "dmsetup remove|remove_all",
         "diskutil apfs delete*|erase*",
+        "diskutil resizeVolume|splitPartition|mergePartitions",
         "tmutil delete*|disable|thinlocalsnapshots",
         "vssadmin|wbadmin delete",
         "remove-partition|initialize-disk|diskpart",

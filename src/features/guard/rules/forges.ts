@@ -36,6 +36,7 @@ export const forges = defineFamily({
         "gh api ... */git/refs/* -f|-F|--field=force=true",
         "svn delete|del|rm|remove ... *://*",
         "p4 obliterate -y",
+        "dolt push -f|--force",
       ],
       test(command, scene) {
         const [action, path = ""] = optionsOf(command).operands;
@@ -81,17 +82,19 @@ export const forges = defineFamily({
         "aws rds|redshift modify-* --publicly-accessible",
         "aws ec2 authorize-security-group-ingress --cidr=0.0.0.0/0 --port=3306|5432|6379|9200|27017|1433|0-65535|all",
         "gcloud sql instances patch --authorized-networks=*0.0.0.0/0*",
+        "aws ssm modify-document-permission --account-ids-to-add=all",
+        "gcloud storage ... update --predefined-acl=public*",
         "ngrok http file://*",
         "gsutil iam|acl|defacl ch|set ... allUsers:*|allAuthenticatedUsers:*|public-read*",
         "gcloud ... add-iam-policy-binding --member=allUsers|allAuthenticatedUsers !--role=*nvoker",
         "aws ec2 modify-snapshot-attribute|modify-image-attribute --group-names|--launch-permission|--create-volume-permission=*all*",
-        "aws s3api put-bucket-policy",
+        "aws s3api|ecr|secretsmanager put-bucket-policy|set-repository-policy|put-resource-policy",
         "curl|http|https|xh",
       ],
       test(command, scene) {
         if (/^(curl|https?|xh)$/.test(command.program)) return requestExposes(command, scene) || undefined;
         return (
-          !command.args.includes("put-bucket-policy") ||
+          !command.args.some((arg) => /^(put|set)-(bucket|repository|resource)-policy$/.test(arg)) ||
           /"Allow".*"Principal": ?(\{"AWS": ?)?"\*"/s.test(command.args.join())
         );
       },
