@@ -5,16 +5,16 @@ import { deduplicate, deduplicateByClaim } from "./dedupe.ts";
 const deliver = async (body, route, text, more = {}) =>
   (await deduplicate({ route, name: "PreToolUse", body, env: {}, ...more }, async () => ({ text, seen: {} }))).text;
 
-test("the same event by a second route gets the first answer, and by the same route a new one", async () => {
+test("the same event by a second entry gets the first answer, and by the same entry a new one", async () => {
   await deliver("a", "claude", "first");
-  expect(await deliver("a", "claude", "second")).toBe("second");
-  expect(await deliver("a", "claude:direct", "third")).toBe("second");
+  expect(await deliver("a", "claude:direct", "second")).toBe("second");
+  expect(await deliver("a", "claude:project", "third")).toBe("second");
 });
 
 test("a request that opts out neither lends its answer nor borrows one", async () => {
-  await deliver("b", "claude:direct", "without the environment", { dedupe: false });
+  await deliver("b", "claude:mod", "without the environment", { dedupe: false });
   expect(await deliver("b", "claude", "with it")).toBe("with it");
-  expect(await deliver("b", "claude:direct", "its own", { dedupe: false })).toBe("its own");
+  expect(await deliver("b", "claude:mod", "its own", { dedupe: false })).toBe("its own");
 });
 
 test("with no daemon, a duplicate waits for the first answer, even in a daemon that came up since", async () => {

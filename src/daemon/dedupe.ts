@@ -2,7 +2,7 @@
 // duplicate, which no feature sees again.
 
 import { answersOf } from "../contract/outcome.ts";
-import { isManagedRoute } from "../hosts/own-entry.ts";
+import { directRoute, isManagedRoute } from "../hosts/own-entry.ts";
 import { dirsOf } from "../lib/dirs.ts";
 import { shortHash } from "../lib/hash.ts";
 import { residentCache } from "../lib/resident.ts";
@@ -25,8 +25,12 @@ const repeatOf = ({ name = "" }: Request, { text, seen }: Answered): string | un
 /** A managed entry always gets the whole answer: a user's entry can be one whose answer the host ignores. */
 const isExempt = ({ route, dedupe = true }: Request): boolean => route === "query" || isManagedRoute(route) || !dedupe;
 
-/** The mod gives all our entries one route. A project's that starts Node then still differs by this variable. */
-const entryOf = ({ route, env }: Request): string => route + (env.TENTERHOOK_ENTRY ?? "");
+/**
+ * The mod gives all our entries one route. A project's that starts Node then still differs by this variable. An entry
+ * stays the same when a change of config gives it the direct route, or takes that away.
+ */
+const entryOf = ({ route, env }: Request): string =>
+  (route === directRoute ? "claude" : route) + (env.TENTERHOOK_ENTRY ?? "");
 
 const recentEvents = residentCache<{ first?: FirstDelivery }>("daemon.recent-events", 100);
 
