@@ -12,7 +12,7 @@ import { type SecretScene, textAt } from "./scene.ts";
 
 /** These take a key on their input, and print nothing that gives it away. */
 const keyUsers = [
-  "ssh-add|wc|md5|md5sum|shasum|sha1sum|sha256sum|sha512sum|cksum",
+  "ssh-add|wc|md5|md5sum|shasum|sha1sum|sha256sum|sha512sum|cksum !--files0-from|--check",
   "openssl x509|md5|sha1|sha256|dgst",
   "ssh-keygen -l|-y",
   "gpg|gpg2 --import",
@@ -49,6 +49,8 @@ function isCaptured(reads: Effect<"read">[], path: string, line: string, { analy
   const names = [...line.matchAll(capture)].flatMap(([, name = "", words = ""]) =>
     words.includes(posix.basename(path)) ? name : [],
   );
+  // In a here-document, `NAME=` is only text.
+  if (line.includes("<<")) return false;
   if (names.length !== reads.length || !reads.every(({ command }) => command.consumed)) return false;
   const rest = line.replace(capture, "");
   if (names.some((name) => rest.split(/\W+/).includes(name)) || /\b(set|\w*sh) +-\w*x|xtrace|\$\{!/.test(rest))
@@ -62,7 +64,10 @@ function isCaptured(reads: Effect<"read">[], path: string, line: string, { analy
     listsVariables(each) ||
     printsVariables(each, names, analysis) ||
     [...each.args, each.stdin ?? ""].some((word) => traces.some((trace) => word.includes(trace)));
-  return others.length > 0 && !others.some(mayShow);
+  const isOperand = analysis.commands.some(
+    (each) => onlyPassesOn(each) && each.args.some((arg) => names.some((name) => arg.includes(`${name}=`))),
+  );
+  return others.length > 0 && !isOperand && !others.some(mayShow);
 }
 
 /** A folder whose files are served or shipped. */
