@@ -14,6 +14,8 @@ const usual = [
   "test/timeline",
   "test/letter-case.test.ts",
   "test/processes.test.ts",
+  // The builds of git that it tries find their libraries through /proc.
+  "--exclude=**/git-versions.test.ts",
 ];
 
 requireDebian("gcc", "procps", "libfuse3-dev", "libutf8proc-dev");
