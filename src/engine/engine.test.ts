@@ -239,3 +239,19 @@ describe("handler kinds", () => {
     expect(box.exists("changed")).toBe(false);
   });
 });
+
+test("an ask rule puts its own question in the place of a hook's, so PermissionRequest may answer it", async () => {
+  const giving = (output) => returning(() => ({ hookSpecificOutput: output }));
+  const hooks = {
+    PreToolUse: giving({ hookEventName: "PreToolUse", permissionDecision: "ask", permissionDecisionReason: "Sure?" }),
+    PermissionRequest: giving({ hookEventName: "PermissionRequest", decision: { behavior: "allow" } }),
+  };
+  const outcomeWith = async (ask) => {
+    const box = sandbox();
+    box.settings({ permissions: { ask } });
+    const { blocked, toModel } = await engineFor(hooks, {}, box).fire(bash("touch a"));
+    return [blocked, toModel];
+  };
+  expect(await outcomeWith([])).toEqual([true, ["Sure?"]]);
+  expect(await outcomeWith(["Bash(touch *)"])).toEqual([false, []]);
+});
