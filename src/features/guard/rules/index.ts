@@ -17,9 +17,11 @@ import { secrets } from "./secrets.ts";
 import { self } from "./self.ts";
 import { storage } from "./storage.ts";
 import { system } from "./system.ts";
+import { unreadable } from "./unreadable.ts";
 
 const declared = [
   files,
+  unreadable,
   disks,
   system,
   processes,
