@@ -17,15 +17,18 @@ const batchesPerSecond = 102;
 const sessionsEach = 10;
 const approvalsPerSecond = 10;
 
-/** One second of a machine: for each session a new state, a load score and three decisions. */
 const storedReply = ({ z }) => z.object({ stored: z.int() });
 
+/** One second of a machine: for each session a new state, a load score and three decisions. */
 const batchOf = (machine: number) =>
   Array.from({ length: sessionsEach }, (_, index) => `${machine}-${index}`).flatMap((session) => [
     { kind: "session", data: sessionRow({ session }) },
     { kind: "score", data: scoreRow({ session }) },
     ...[1, 2, 3].map(() => ({ kind: "decision", data: decisionRow({ session }) })),
   ]);
+
+/** Why requests failed, the warm-up's included. */
+const failures: string[] = [];
 
 /** Starts work by the clock, whether or not earlier work has ended, and times each from when it was due. */
 async function atRate(perSecond: number, forSeconds: number, work: (index: number) => Promise<unknown>) {
@@ -35,7 +38,12 @@ async function atRate(perSecond: number, forSeconds: number, work: (index: numbe
     const due = started + (index * 1000) / perSecond;
     if (due > performance.now()) await sleep(due - performance.now());
     const timed = work(index).then(() => performance.now() - due);
-    times.push(timed.catch(() => Number.POSITIVE_INFINITY));
+    times.push(
+      timed.catch((error) => {
+        failures.push(error.message);
+        return Number.POSITIVE_INFINITY;
+      }),
+    );
   }
   return Promise.all(times);
 }
@@ -53,12 +61,13 @@ async function measure(name: string, replicaCount: number, database?: string): P
       fleet.push({ url: urlOf(index), token: await addToken(db, { name: `m${index}`, role: "machine" }) });
     const token = await addToken(db, { name: "approver", role: "approver" });
 
-    let [acknowledged, decisions] = [0, 0];
+    let acknowledged = 0;
+    const acknowledgedIds: string[] = [];
     async function send(index: number): Promise<void> {
       const events = batchOf(index % machines);
       const { stored } = await askHub(fleet[index % machines], "events", storedReply, { body: { events } });
       acknowledged += stored;
-      decisions += events.filter(({ kind }) => kind === "decision").length;
+      for (const { kind, data } of events) if (kind === "decision") acknowledgedIds.push(data.id);
     }
     /** Held through one replica, approved through the next, heard by the waiting machine, and spent. */
     async function roundTrip(index: number): Promise<void> {
@@ -77,21 +86,26 @@ async function measure(name: string, replicaCount: number, database?: string): P
         atRate(0.5, length, watch),
       ]);
 
+    // The client loads its checker on first use, and jiti gives `undefined` to an import that overlaps another.
+    await watch();
     await load(warmUpSeconds);
     acknowledged = 0;
     const started = performance.now();
     const [batches, trips] = await load(seconds);
     const elapsed = (performance.now() - started) / 1000;
-    const { count } = await db.selectFrom("decisions").select(db.fn.countAll().as("count")).executeTakeFirstOrThrow();
+    const rows = await db.selectFrom("decisions").select("id").execute();
+    const storedIds = new Set(rows.map(({ id }) => id));
     const metrics = (await clientOf(urlOf(0), token)("/metrics")).body;
-    const failed = [...batches, ...trips].filter((ms) => !Number.isFinite(ms)).length;
 
     console.log(`  ${name}, for ${seconds} s`);
     report("live sessions", (await watch()).length, "", { atLeast: 1000 });
     report("events acknowledged a second", acknowledged / elapsed, "", { atLeast: 5000 });
-    report("failed requests, and acknowledged decisions not stored once", failed + Math.abs(count - decisions), "", {
-      atMost: 0,
-    });
+    const missing = acknowledgedIds.filter((id) => !storedIds.has(id));
+    report("decisions acknowledged but missing", missing.length, "", { atMost: 0 });
+    report("decisions stored twice", rows.length - storedIds.size, "", { atMost: 0 });
+    report("decisions stored with no acknowledgement", storedIds.size - acknowledgedIds.length + missing.length, "");
+    report("failed requests", failures.length, "", { atMost: 0 });
+    for (const reason of new Set(failures.splice(0))) console.log(`    ${reason}`);
     report("a batch of 50 events, 99th percentile", quantile(batches, 0.99), "ms");
     report("approval round trip, median", median(trips), "ms");
     report("approval round trip, 99th percentile", quantile(trips, 0.99), "ms", { atMost: 250 });
