@@ -34,6 +34,7 @@ function agentIn(box, base, env) {
   };
   return {
     send,
+    call,
     prompt: (prompt = "Do the work") => send({ hook_event_name: "UserPromptSubmit", prompt }),
     stop: (fields = {}) => send({ hook_event_name: base.agent_id ? "SubagentStop" : "Stop", ...fields }),
     write: (path, content) =>

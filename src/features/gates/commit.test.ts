@@ -38,6 +38,24 @@ test.each([
   expect([box.git("log", "--format=%s"), box.git("status", "--short")]).toEqual(["Gate\nStart\n", status]);
 });
 
+test.each([
+  ["README.md", "nothing was committed: README.md may hold"],
+  ["yarn.lock", "Committed 2 files"],
+  ["a.txt", "Committed 1 file"],
+])("%s is saved in the middle of a long call, with nobody attending: %s", async (path, told) => {
+  const { box, session } = await committing();
+  const agent = await session();
+  await agent.write("a.txt", "new");
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() - 600_000 });
+  onTestFinished(() => vi.useRealTimers());
+  await agent.call("Bash", { command: "some-program" }, () => {
+    box.write(path, "saved meanwhile");
+    vi.setSystemTime(Date.now() + 1_200_000);
+    return {};
+  });
+  expect((await agent.stop()).systemMessage).toContain(told);
+});
+
 test("a weakened check is not committed, with this prompt's work or the next one's", async () => {
   const { box, session } = await committing();
   const agent = await session();

@@ -8,7 +8,7 @@ import { joinPath } from "../../lib/paths.ts";
 import { findSecrets } from "../../lib/secrets/mask.ts";
 import { secretKind } from "../../lib/secrets/paths.ts";
 import { clip, namesOutOf, oneLine, plural, visible } from "../../lib/text/text.ts";
-import { ownWork } from "../timeline/api.ts";
+import { type OwnChange, ownWork } from "../timeline/api.ts";
 import type { Change } from "./changes/change.ts";
 import { markNow } from "./changes/content.ts";
 import { changesOf, ownChanges, type Work } from "./changes/ledger.ts";
@@ -27,6 +27,12 @@ async function holdsSecret(file: string): Promise<boolean> {
   return size < 2 ** 18 && (await findSecrets(attempt(() => readText(file)) ?? "")).length > 0;
 }
 
+const lockfile = /(^|\/)(package-lock\.json|pnpm-lock\.yaml|go\.sum)$|\.lockb?$/;
+
+/** Nobody edits a lockfile by hand. With nobody there, what rewrites a file of the agent's in mid-call is a formatter. */
+const mayBePersons = ({ path, inDoubt }: OwnChange, attended: boolean): boolean =>
+  !lockfile.test(path) && (attended ? inDoubt !== "none" : inDoubt === "all");
+
 /** Those of the uncommitted changes that are the agent's alone. In a worktree that it made, all are. */
 async function ownAlone({ actor, ledger }: Work, uncommitted: Change[]): Promise<Set<string>> {
   const paths = uncommitted.map(({ path }) => path);
@@ -34,10 +40,9 @@ async function ownAlone({ actor, ledger }: Work, uncommitted: Change[]): Promise
   const absolute = (path: string): string => joinPath(actor.project.root, path);
   const own = await ownWork(actor, whoOf(actor), paths.map(absolute));
   const committed = new Map(uncommitted.map(({ path, before }) => [path, before?.id]));
-  const fromHead = (await ownChanges(actor)).filter(
-    ({ path, shared, before }) =>
-      !shared && (before?.kind === "file" ? before.hash : undefined) === committed.get(path),
-  );
+  const fromHead = (await ownChanges(actor))
+    .filter(({ path, before }) => (before?.kind === "file" ? before.hash : undefined) === committed.get(path))
+    .filter((change) => !change.shared && !mayBePersons(change, actor.session.attended));
   return new Set([...paths.filter((path) => own.has(absolute(path))), ...fromHead.map(({ path }) => path)]);
 }
 
@@ -47,7 +52,7 @@ async function whyNotCommit({ actor, ledger }: Work, files: string[], alone: Set
   if (inProgressMarkers.some((name) => statOf(join(repo.gitDir, name)))) return "a merge or a rebase is under way";
   if (ledger.assumed) return "it is not known which changes were there before this session";
   const shared = files.filter((path) => !alone.has(path));
-  if (shared.length) return `uncommitted changes that are not the agent's are also in ${nameFiles(shared)}`;
+  if (shared.length) return `${nameFiles(shared)} may hold uncommitted changes that are not the agent's`;
   for (const path of files) if (await holdsSecret(join(root, path))) return `${path} seems to hold a secret`;
   return (await markNow(actor))?.key === ledger.read?.key ? undefined : "files have changed since they were checked";
 }

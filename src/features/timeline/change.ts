@@ -14,8 +14,10 @@ export interface FileChange {
 
 /** `before` is what the actor first found, and `after` is what is there now. */
 export interface OwnChange extends FileChange {
-  /** Someone else has changed it since the actor first did, or may have made the change. */
+  /** Someone else has changed it since the actor first did, or another actor may have made the change. */
   shared: boolean;
+  /** How many of the actor's changes to it came in the middle of a long call, and so may be the person's saves. */
+  inDoubt: "none" | "some" | "all";
   /** Of the actor's newest change to it. */
   last: Moment;
 }

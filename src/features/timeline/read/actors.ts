@@ -71,6 +71,17 @@ export async function changesBy(site: Site, who: Who, span: Span = {}): Promise<
   return recordedChangesBy(await upToDate(site), site, who, span);
 }
 
+type Authorship = Pick<OwnChange, "shared" | "inDoubt">;
+
+/** Who else had a hand in a run of changes to one file. */
+function authorshipOf(history: ReturnType<typeof historyOf>, who: Who, gaps = false): Authorship {
+  const certain = history.filter(({ ended, rivals }) => !(ended && rivals === personAsRival));
+  const shared =
+    history.some((change) => !isBy(change, who) && !(gaps && change.kind === "gap")) ||
+    certain.some((change) => rivalsOf(change).some((rival) => !isBy(rival, who)));
+  return { shared, inDoubt: certain.length === history.length ? "none" : certain.length ? "some" : "all" };
+}
+
 async function recordedChangesBy(
   store: Store,
   site: Site,
@@ -78,11 +89,16 @@ async function recordedChangesBy(
   { since = 0, calls, gaps }: Span = {},
 ): Promise<OwnChange[]> {
   const isOwnPath = ownPathTest(store, site);
-  const own = new Map<string, { before: Stored; after: Stored; first: Moment; last: Moment; shared: boolean }>();
+  const own = new Map<string, { before: Stored; after: Stored; first: Moment; last: Moment; authorship: Authorship }>();
   const add = (path: string, before: Stored, first: Moment, last: Moment): void => {
     const known = own.get(path);
     const earliest = known && known.first < first ? known : { before, first };
-    own.set(path, { ...earliest, last: Math.max(last, known?.last ?? 0), after: absent, shared: false });
+    own.set(path, {
+      ...earliest,
+      last: Math.max(last, known?.last ?? 0),
+      after: absent,
+      authorship: { shared: false, inDoubt: "none" },
+    });
   };
   const steps = stepsBy(store, who)
     .filter((step) => calls?.includes(step.call_key ?? "") ?? true)
@@ -103,17 +119,15 @@ async function recordedChangesBy(
   }
   await eachInSlices(own, ([path, net]) => {
     net.after = versionNow(store, path);
-    net.shared = historyOf(store, path).some(
-      (change) =>
-        change.moment >= net.first &&
-        ((!isBy(change, who) && !(gaps && change.kind === "gap")) ||
-          // A formatter in a long call must not keep an unattended session from committing.
-          (!(change.ended && change.rivals === personAsRival) && rivalsOf(change).some((rival) => !isBy(rival, who)))),
+    net.authorship = authorshipOf(
+      historyOf(store, path).filter(({ moment }) => moment >= net.first),
+      who,
+      gaps,
     );
   });
   return (await asFileChanges(site, own)).map((change) => ({
     ...withoutNet(change),
-    shared: change.net.shared,
+    ...change.net.authorship,
     last: change.net.last,
   }));
 }
