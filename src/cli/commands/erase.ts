@@ -23,7 +23,7 @@ export default (command: Command): Command =>
       await erase(dirs, await declaredState(), Math.min(Number.MAX_SAFE_INTEGER, ...starts));
       // Windows cannot delete a database that the daemon has open.
       if (timeline && isWindows) await stopDaemons(dirs);
-      if (timeline) await (await import("../../features/timeline/upkeep.ts")).eraseTimeline(dirs);
+      if (timeline) await (await import("../../features/timeline/upkeep.ts")).eraseTimeline(dirs, process.env);
       const rest = timeline ? "" : " So do the saved versions of your files, unless you add --timeline.";
       print(`Deleted all ${what}. Notes, waiting calls and the inbox stay.${rest}`);
     });

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { EventEmitter } from "node:events";
-import { renameSync, rmSync, utimesSync } from "node:fs";
+import { renameSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { followed, sessionIn, treeOf } from "../../../test/support/timeline.ts";
@@ -152,6 +152,50 @@ test("on a full disk the person is told, a named loss asks, and what is recorded
   expect(before.systemMessage).toContain("full");
   store.exec("pragma max_page_count = 1000000");
   await expectUndone(setting, () => box.exec("rm notes"));
+});
+
+test("on a full disk a program runs once unsaved work is copied elsewhere, or else only what makes room does", async () => {
+  const { box, agent } = await followed();
+  box.write("saved", "in the timeline");
+  await agent.opaque("true");
+  const store = openStore(box.dirs);
+  store.exec(`pragma max_page_count = ${store.value("pragma page_count")}`);
+  const notes = randomBytes(100_000).toString("hex");
+  box.write("notes", notes);
+  const before = async (command) => (await agent.begin("Bash", { command })).before;
+
+  const { systemMessage, hookSpecificOutput } = await before("some-program");
+  const folder = systemMessage.match(/copies of unsaved files in (.+)\./)[1];
+  const copies = Object.values(treeOf(folder)).filter((entry) => entry.startsWith("file"));
+  expect([hookSpecificOutput, copies, statSync(folder).mode & 0o777]).toEqual([
+    undefined,
+    [`file 644 ${notes}`],
+    0o700,
+  ]);
+
+  rmSync(folder, { recursive: true });
+  symlinkSync(box.home, folder);
+  expect((await before("some-program")).hookSpecificOutput).toMatchObject({
+    permissionDecision: "deny",
+    permissionDecisionReason: expect.stringMatching(/cannot save notes .*full.*timeline\.unsaved/),
+  });
+  for (const command of ["du -s . | sort -n", "rm -rf node_modules; npm cache clean --force", "git add notes"])
+    expect([command, (await before(command)).hookSpecificOutput]).toEqual([command, undefined]);
+  await box.exec("git add notes; git commit -qm Notes");
+  expect((await before("some-program")).hookSpecificOutput).toBeUndefined();
+});
+
+test("a large file that a nearly full disk leaves out is copied elsewhere before a program runs", async () => {
+  const { box, agent } = await followed();
+  const { freeSpace } = limits;
+  onTestFinished(() => void Object.assign(limits, { freeSpace }));
+  limits.freeSpace = Number.POSITIVE_INFINITY;
+  box.write("thesis", randomBytes(300_000));
+  await agent.opaque("rm thesis");
+  expect(Object.keys(treeOf(box.env.TMPDIR)).at(-1)).toMatch(/\/thesis\/[\d.TZ-]+\/thesis$/);
+
+  await box.cli(["erase", "--timeline", "--yes"]);
+  expect(JSON.stringify(treeOf(box.env.TMPDIR))).not.toContain("thesis");
 });
 
 test("a timeline that is erased or damaged under the daemon starts anew", async () => {

@@ -1,5 +1,7 @@
 import type { Answer } from "../../contract/answers.ts";
 import { answersOf } from "../../contract/outcome.ts";
+import { messageOf } from "../../lib/errors.ts";
+import { logError } from "../../lib/log.ts";
 import { lazy } from "../../lib/memo.ts";
 import { callEnds } from "../../sdk/ended.ts";
 import { defineFeature, type FeatureExtras, type Need, probeSession } from "../../sdk/feature.ts";
@@ -79,10 +81,24 @@ export default defineFeature({
   health: async (workspace) => (await import("./health.ts")).health(workspace),
 });
 
-async function beforeCall(context: BeforeCall): Promise<Answer<"deny" | "ask" | "tellUser" | "tellModel">[]> {
+type BeforeAnswers = Answer<"deny" | "ask" | "tellUser" | "tellModel">[];
+
+async function saveAndOpen(context: BeforeCall): Promise<BeforeAnswers> {
+  const since = performance.now();
+  try {
+    return await onceMoreIfDamaged(async () => (await calls()).beginCall(context, since));
+  } catch (error) {
+    const { answersWhenUnsaved } = await import("./steps/unsaved.ts");
+    const answers = await answersWhenUnsaved(context, messageOf(error), since);
+    if (!answers.length) throw error;
+    logError(context.dirs, "timeline", error);
+    return answers;
+  }
+}
+
+async function beforeCall(context: BeforeCall): Promise<BeforeAnswers> {
   if (!isRecorded(context) || context.outcome.verdict === "deny" || context.outcome.verdict === "defer") return [];
-  if (!willOnlyLook(context.session.id, context.call))
-    return onceMoreIfDamaged(async () => (await calls()).beginCall(context));
+  if (!willOnlyLook(context.session.id, context.call)) return saveAndOpen(context);
   // A hook's own process would have to load SQLite, only to find nothing.
   return context.resident ? (await calls()).closeEarlierCalls(context) : [];
 }

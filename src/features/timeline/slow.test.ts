@@ -3,7 +3,7 @@ import { followed, sessionIn, treeOf } from "../../../test/support/timeline.ts";
 import { answer } from "../../runtime/answer.ts";
 import { listSteps } from "./api.ts";
 
-const disk = vi.hoisted(() => ({ onOpen: undefined }));
+const disk = vi.hoisted(() => ({ onOpen: undefined, onLook: undefined }));
 
 vi.mock("node:fs", async (original) => {
   const fs = await original();
@@ -11,11 +11,15 @@ vi.mock("node:fs", async (original) => {
     disk.onOpen?.(String(path));
     return fs.openSync(path, ...rest);
   };
-  return { ...fs, openSync };
+  const lstatSync = (path, ...rest) => {
+    disk.onLook?.(String(path));
+    return fs.lstatSync(path, ...rest);
+  };
+  return { ...fs, openSync, lstatSync };
 });
 
 afterEach(() => {
-  disk.onOpen = undefined;
+  Object.assign(disk, { onOpen: undefined, onLook: undefined });
   vi.useRealTimers();
 });
 
@@ -68,8 +72,10 @@ test("a call is sent back until all that it names is saved", async () => {
 test("a program waits for what git does not hold, but not for the rest of a huge worktree", async () => {
   const { box } = await followed();
   writeData(box, "a", 100);
-  await box.exec("echo uploads > .gitignore; git add .; git commit -qm Data");
-  const own = ["z/y/notes", "z/y/uploads/photo"];
+  const own = ["z/y/notes", "z/y/uploads/photo", "z/y/skipped", "z/y/module/edited"];
+  for (const path of own.slice(2)) box.write(path, "old");
+  await box.exec(`cp -r .git z/y/module; git -C z/y/module add edited; git -C z/y/module commit -qm Inner
+    echo uploads > .gitignore; git add .; git commit -qm Data; git update-index --skip-worktree z/y/skipped`);
   for (const path of own) box.write(path, "mine");
   slowDisk(1000);
   const end = await sessionOf(box, false).begin("Bash", { command: "some-program" });
@@ -79,21 +85,37 @@ test("a program waits for what git does not hold, but not for the rest of a huge
   await end();
 
   await box.cli(["undo"]);
-  expect(own.map(box.read)).toEqual(["mine", "mine"]);
+  expect(own.map(box.read)).toEqual(own.map(() => "mine"));
 });
 
-test.each([
-  [true, ["ask", "ask"]],
-  [false, ["pass", "pass"]],
-])("a worktree that is never saved in time locks no session; attended: %s", async (attended, then) => {
+test("the person is asked about a worktree that is not saved in time, until they say yes once", async () => {
   const { box } = await followed();
-  const agent = sessionOf(box, attended);
+  const agent = sessionOf(box, true);
   await box.exec("rm -rf .git");
   writeData(box, "a", 100);
   slowDisk(4000);
-  expect(await verdicts(agent, "some-program", 5)).toEqual(["deny", "deny", "deny", ...then]);
+  expect(await verdicts(agent, "some-program", 5)).toEqual(["deny", "deny", "deny", "ask", "ask"]);
   await agent.opaque("true");
   expect(await verdicts(agent, "some-program", 1)).toEqual(["pass"]);
+});
+
+test("with nobody to ask, a program is sent back until the worktree is saved, even if each scan is too slow", async () => {
+  const { box } = await followed();
+  const agent = sessionOf(box, false);
+  await box.exec("rm -rf .git");
+  writeData(box, "a", 45);
+  slowDisk(0);
+  disk.onLook = (path) => path.endsWith(".csv") && vi.advanceTimersByTime(4000);
+  const tries = [];
+  do tries.push(await agent.begin("Bash", { command: "some-program" }));
+  while (tries.length < 20 && verdictOf(tries.at(-1)) === "deny");
+  const end = tries.at(-1);
+  expect([tries.length > 4, verdictOf(end)]).toEqual([true, "pass"]);
+  disk.onLook = undefined;
+  await box.exec("rm -r a");
+  await end();
+
+  expect((await box.json(["undo", "--yes"])).restored).toHaveLength(45);
 });
 
 test.each(["is cancelled", "runs out of time"])("a call whose end %s in mid-scan is one whole step", async (fault) => {

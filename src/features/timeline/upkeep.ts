@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import type { Dirs } from "../../lib/dirs.ts";
+import type { Dirs, Env } from "../../lib/dirs.ts";
 import { Failure } from "../../lib/errors.ts";
 import { statOf } from "../../lib/fs/files.ts";
 import { run } from "../../lib/process/run.ts";
@@ -8,6 +8,7 @@ import { failureOf } from "../../lib/process/script.ts";
 import { programPath } from "../../lib/self.ts";
 import { limits } from "./limits.ts";
 import { timelineDir } from "./paths.ts";
+import { spareFolders } from "./spare-copies.ts";
 import {
   closeStore,
   counter,
@@ -31,8 +32,8 @@ export async function pruneIfDue(dirs: Dirs): Promise<void> {
 }
 
 /** A running daemon notices that the database is gone, and starts a new one. */
-export async function eraseTimeline(dirs: Dirs): Promise<void> {
+export async function eraseTimeline(dirs: Dirs, env: Env): Promise<void> {
   closeStore(dirs);
-  const folders = [timelineDir(dirs), oldSnapshotsDir(dirs), join(dirs.state, "turns")];
+  const folders = [timelineDir(dirs), oldSnapshotsDir(dirs), join(dirs.state, "turns"), ...spareFolders(dirs, env)];
   for (const folder of folders) await rm(folder, { recursive: true, force: true, maxRetries: 5 });
 }

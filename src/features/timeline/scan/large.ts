@@ -48,6 +48,14 @@ export function hasFreeSpace(store: Store, bytes: number): boolean {
   return !disk || disk.bavail * disk.bsize - bytes > limits.freeSpace;
 }
 
+const hasUnsaved = (store: Store): boolean =>
+  store.value(
+    `select 1 from entries indexed by unsaved_entries where size > ${limits.smallFile} and version glob 'u*'`,
+  ) !== undefined;
+
+/** Whether a large file may have been left out because the disk is nearly full. */
+export const lacksRoom = (store: Store): boolean => hasUnsaved(store) && !hasFreeSpace(store, limits.file);
+
 /** Of a file's first bytes. */
 async function hashFile(file: string | Buffer, size: number): Promise<string | undefined> {
   const handle = await open(file, "r");
@@ -160,8 +168,7 @@ export async function saveLarge(
   named: readonly string[],
   isLate: () => boolean,
 ): Promise<boolean> {
-  const waits = `select 1 from entries indexed by unsaved_entries where size > ${limits.smallFile} and version glob 'u*'`;
-  if (!store.value(waits)) return true;
+  if (!hasUnsaved(store)) return true;
   const { settled, slow } = savesOf(store);
   const [key, count] = [roots.join("\0"), counter(store, "large")];
   const isNamedDue = (): boolean =>

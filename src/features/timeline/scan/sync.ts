@@ -26,6 +26,8 @@ export interface SyncOptions {
   created?: readonly string[];
   /** Looks at every file, and trusts no notice. */
   scan?: boolean;
+  /** Where notices are not enough, a scan that began after this time is waited for, and no new one begun. */
+  scannedSince?: number;
   /** Which large files to wait for. In the daemon the rest follow by themselves. */
   large?: "all" | "named";
   waitMs?: number;
@@ -42,6 +44,9 @@ const backgroundOf = beside(() => ({
   delayMs: firstDelayMs,
   ranAt: 0,
 }));
+
+/** By root, when its newest scan was queued. */
+const scanStarts = beside(() => new Map<string, number>());
 
 /** The worktree, and the git folder that holds its branches and its index, if that lies elsewhere. */
 export function rootsOf(site: Site): string[] {
@@ -82,17 +87,24 @@ function queueNotices(store: Store, root: string): void {
 }
 
 /** Queues what may have changed in a root. Gives what to call once that is worked off. */
-async function queueRoot(store: Store, path: string, scan: boolean, watching: boolean): Promise<() => void> {
+async function queueRoot(
+  store: Store,
+  path: string,
+  { scan, scannedSince = Number.POSITIVE_INFINITY }: SyncOptions,
+  watching: boolean,
+): Promise<() => void> {
   const { roots } = watchesOf(store);
   const watched = watching ? watchRoot(store, path) : roots.get(path);
   const certain = watched !== undefined && (await awaitNotices(store, path));
   const stats = attempt(() => statsAt(path));
   const identity = `${stats?.ino} ${stats?.mode}`;
-  const isScanned = scan || !certain || !watched.trusted || watched.identity !== identity;
+  const hasAllNotices = certain && watched.trusted && watched.identity === identity;
   queueNotices(store, path);
-  if (isScanned) queueLook(store, path, { deep: true });
-  if (!watched || !isScanned) return () => {};
+  if (!scan && (hasAllNotices || (scanStarts(store).get(path) ?? 0) >= scannedSince)) return () => {};
   const started = Date.now();
+  queueLook(store, path, { deep: true });
+  scanStarts(store).set(path, started);
+  if (!watched) return () => {};
   Object.assign(watched, {
     trusted: certain,
     identity,
@@ -148,13 +160,14 @@ function continueInBackground(store: Store): void {
 async function syncRoots(
   store: Store,
   { root, env, signal, resident = false }: Pick<Site, "env" | "signal" | "resident"> & { root: string },
-  { roots = [], named = [], created = [], scan = false, large, waitMs = Number.POSITIVE_INFINITY }: SyncOptions,
+  options: SyncOptions,
 ): Promise<boolean> {
+  const { roots = [], named = [], created = [], large, waitMs = Number.POSITIVE_INFINITY } = options;
   const started = Date.now();
   const until = performance.now() + waitMs;
   const isLate = (): boolean => performance.now() > until || (signal?.aborted ?? false);
   const finishers: (() => void)[] = [];
-  for (const path of roots) finishers.push(await queueRoot(store, path, scan, resident));
+  for (const path of roots) finishers.push(await queueRoot(store, path, options, resident));
   const finish = async (late: () => boolean): Promise<boolean> => {
     if (!(await workOff(store, { paths: roots, root, env }, late))) return false;
     for (const finisher of finishers) finisher();

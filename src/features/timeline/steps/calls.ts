@@ -4,6 +4,7 @@ import { type Call, callKey } from "../../../sdk/call.ts";
 import type { Ended } from "../../../sdk/ended.ts";
 import type { FeatureExtras } from "../../../sdk/feature.ts";
 import type { BaseContext } from "../../../sdk/hook.ts";
+import { lacksRoom } from "../scan/large.ts";
 import { isScanDue, sync } from "../scan/sync.ts";
 import { openStore, type Store } from "../store/database.ts";
 import { disown } from "./attribution.ts";
@@ -14,7 +15,7 @@ import { addLabel, settleLabel } from "./labels.ts";
 import { startsJob } from "./looks.ts";
 import { closeCall, type NewCall, type OpenCall, openCall, openCalls } from "./open-calls.ts";
 import { reachOf } from "./reach.ts";
-import { saveFirst } from "./save-first.ts";
+import { forgetHeld, saveFirst } from "./save-first.ts";
 import { tellOfLosses } from "./told.ts";
 import { markPrompt, markStarted, type Visit, visit } from "./visits.ts";
 
@@ -87,9 +88,11 @@ const rowOf = (
 });
 
 /** Saves all that the call could destroy, and from then on credits changes to it. Holds it back if that takes too long. */
-export async function beginCall(context: BeforeCall): Promise<(Told[number] | Answer<"deny" | "ask">)[]> {
+export async function beginCall(
+  context: BeforeCall,
+  since: number,
+): Promise<(Told[number] | Answer<"deny" | "ask">)[]> {
   const { call, outcome } = context;
-  const since = performance.now();
   const store = openStore(context.dirs);
   const { visit: here, roots } = visit(store, context, whoOf(context));
   const own = ofAgent(store, context);
@@ -99,8 +102,13 @@ export async function beginCall(context: BeforeCall): Promise<(Told[number] | An
   // The process that has taken the event over opens the call.
   if (context.signal.aborted) return [];
   const behind = saved === "all" ? [] : answersWhenBehind(store, context, reach, saved);
+  if (saved === "all" && lacksRoom(store))
+    behind.push(
+      ...(await (await import("./unsaved.ts")).answersWhenUnsaved(context, "the disk is nearly full", since)),
+    );
   const verdict = strictest(behind) ?? outcome.verdict;
   if (verdict === "deny") return [...told, ...behind];
+  forgetHeld(store, context.session.id);
   if (saved === "named" || (saved === "nothing" && !reach.saved.length)) reach.isAhead = true;
   const asked = verdict === "ask";
   const kinds = startsJob(call) ? (["job", "call"] as const) : (["call"] as const);
@@ -170,6 +178,7 @@ export async function beginTurn(context: Context, prompted: boolean): Promise<To
   const store = openStore(context.dirs);
   const { visit: here, roots } = visit(store, context, whoOf(context));
   const isOwn = isOwnTurns(context);
+  forgetHeld(store, context.session.id);
   const told = await closeWhere(store, context, (call) =>
     call.kind === "job" ? call.resting === 1 : isOwn(call) && prompted,
   );

@@ -33,6 +33,20 @@ export function onlyLooks(call: Call): boolean {
   );
 }
 
+const cacheCleaner =
+  /^((npm|yarn|pip3?|uv|composer) cache (clean|purge|prune)|pnpm store prune|(cargo|go|conda|apt|apt-get|dnf|yum) clean|brew cleanup|docker \w+ prune|git (gc|add|commit|push))( |$)/;
+
+/** Whether a line only makes room, or puts work into git. The guard judges what it names. */
+export const onlyMakesRoom = (call: Call): boolean =>
+  call.kind === "shell" &&
+  !call.analysis.problems.length &&
+  call.analysis.commands.every(
+    (command) =>
+      onlyReads(command) ||
+      /^(rm|rmdir|sudo|sort|truncate)$/.test(command.program) ||
+      cacheCleaner.test([command.program, ...command.args].join(" ")),
+  );
+
 const longestKept = 20_000;
 
 const lines = residentCache<{ looks?: boolean }>("timeline.lines");

@@ -1,8 +1,6 @@
-import { findRepo } from "../../../lib/git/repo.ts";
-import { childOf, isGitFolder } from "../paths.ts";
-import { sync } from "../scan/sync.ts";
+import { type SyncOptions, sync } from "../scan/sync.ts";
 import type { Site } from "../site.ts";
-import type { Store } from "../store/database.ts";
+import { beside, type Store } from "../store/database.ts";
 import { callWaitMs } from "./catch-up.ts";
 import type { Reach } from "./open-calls.ts";
 import { linkedFiles } from "./reach.ts";
@@ -13,28 +11,26 @@ export type Saved = "nothing" | "named" | "enough" | "all";
 /** Below the feature's deadline, at which the call would go ahead. */
 const longestSaveMs = 35_000;
 
-/** The repository, and what it does not hold: changed, untracked and ignored files. Undefined if git cannot say. */
-async function uncommittedIn(root: string, { env, signal }: Site): Promise<string[] | undefined> {
-  if (isGitFolder(root)) return [root];
-  if (findRepo(root)?.root !== root) return undefined;
-  const { git } = await import("../../../lib/git/git.ts");
-  const args = ["ls-files", "-z", "--modified", "--others", "--directory"];
-  const listing = await git(args, { cwd: root, env, signal }).catch(() => undefined);
-  return listing
-    ?.split("\0")
-    .flatMap((path) => (path ? childOf(root, path.replace(/\/$/, "")) : []))
-    .concat(childOf(root, ".git"));
+/** By session, when the first of its calls began that has been held back since its last one ran. */
+const heldSince = beside(() => new Map<string, number>());
+
+/** The session's next call needs a scan of its own again. */
+export const forgetHeld = (store: Store, session: string): void => void heldSince(store).delete(session);
+
+async function beyondGitIn(roots: readonly string[], site: Site): Promise<(string[] | undefined)[]> {
+  const { beyondGit } = await import("../read/uncommitted.ts");
+  return Promise.all(roots.map((root) => beyondGit(root, site)));
 }
 
-async function save(store: Store, site: Site, reach: Reach, waitMs: number, note: (saved: Saved) => void) {
+async function save(store: Store, site: Site, reach: Reach, wait: SyncOptions, note: (saved: Saved) => void) {
   const { roots, runsPrograms } = reach;
-  const isScanned = await sync(store, site, { roots, named: reach.saved, large: "all", waitMs });
+  const isScanned = await sync(store, site, { roots, named: reach.saved, large: "all", ...wait });
   if (site.signal?.aborted) return;
   note("named");
   if (runsPrograms) {
-    const lists = isScanned ? [] : await Promise.all(roots.map((root) => uncommittedIn(root, site)));
+    const lists = isScanned ? [] : await beyondGitIn(roots, site);
     const named = lists.flatMap((list) => list ?? []);
-    if (named.length) await sync(store, site, { roots, named, large: "named", waitMs: 0 });
+    if (named.length) await sync(store, site, { roots, named, large: "named", ...wait, waitMs: 0 });
     reach.linked = linkedFiles(store, site, roots);
     if (reach.linked.length) await sync(store, site, { roots: [], named: reach.linked, large: "named" });
     if (site.signal?.aborted || lists.includes(undefined)) return;
@@ -44,10 +40,18 @@ async function save(store: Store, site: Site, reach: Reach, waitMs: number, note
 
 /**
  * Saves what a call may destroy, and adds the files behind links to its reach. Where its worktrees take too long, what
- * git could not bring back goes first. `since` is when the call began to wait.
+ * git could not bring back goes first. A call that is made again takes up the scan that its first try began, so even on
+ * a disk that is slow and gives no notices it gets through. `since` is when the call began to wait.
  */
-export function saveFirst(store: Store, context: Site, reach: Reach, since: number): Promise<Saved> {
-  const { dirs, env, config, project, resident, signal } = context;
+export function saveFirst(
+  store: Store,
+  context: Site & { session: { id: string } },
+  reach: Reach,
+  since: number,
+): Promise<Saved> {
+  const { dirs, env, config, project, resident, signal, session } = context;
+  const scannedSince = heldSince(store).get(session.id);
+  heldSince(store).set(session.id, scannedSince ?? Date.now());
   const waited = performance.now() - since;
   const cancel = new AbortController();
   let saved: Saved = "nothing";
@@ -60,7 +64,7 @@ export function saveFirst(store: Store, context: Site, reach: Reach, since: numb
     const timer = setTimeout(giveUp, Math.max(0, longestSaveMs - waited));
     signal?.addEventListener("abort", giveUp);
     const site = { dirs, env, config, project, resident, signal: cancel.signal };
-    save(store, site, reach, callWaitMs - waited, (more) => {
+    save(store, site, reach, { waitMs: callWaitMs - waited, scannedSince }, (more) => {
       saved = more;
     })
       .then(() => resolve(saved), reject)
