@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { build } from "esbuild";
 import { jsonSchemaOf } from "../src/config/schema.ts";
 import { filledRelay } from "../src/daemon/transport/relay/relay.ts";
@@ -9,42 +9,9 @@ import { sections } from "../src/features/sections.ts";
 import { modName } from "../src/hosts/claude/facts.ts";
 import { broadSubscriptions, entries } from "../src/hosts/claude/register.ts";
 import { pluginCommand } from "../src/hosts/own-entry.ts";
+import { bundlePrograms } from "./bundle.ts";
 
-const { version, dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-
-/** The library, the command line, and each `*.entry.ts`: a program of its own, such as the daemon or a worker. */
-async function buildModules(): Promise<void> {
-  const programs = readdirSync("src", { recursive: true, encoding: "utf8" }).filter((file) =>
-    file.endsWith(".entry.ts"),
-  );
-  const entryPoints = {
-    index: "src/index.ts",
-    main: "src/cli/main.ts",
-    testing: "src/testing.ts",
-    engine: "src/engine/index.ts",
-    ...Object.fromEntries(programs.map((file) => [basename(file, ".entry.ts"), join("src", file)])),
-  };
-  // Bundled CommonJS libraries call `require` for Node's own modules.
-  const js =
-    'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);';
-  const commands = readdirSync("src/cli/commands").map((file) => basename(file, ".ts"));
-  await build({
-    entryPoints,
-    outdir: "dist",
-    bundle: true,
-    splitting: true,
-    format: "esm",
-    platform: "node",
-    target: "node20",
-    minifyWhitespace: true,
-    minifySyntax: true,
-    mainFields: ["module", "main"],
-    external: [...Object.keys(dependencies), "pg-native"],
-    define: { COMMAND_NAMES: JSON.stringify(commands) },
-    banner: { js },
-    logLevel: "warning",
-  });
-}
+const { version } = JSON.parse(readFileSync("package.json", "utf8"));
 
 /** Claude Code's mod, as a plugin's folder. The host reads its source to learn what it uses, so it is not minified. */
 async function buildMod(): Promise<void> {
@@ -58,12 +25,11 @@ async function buildMod(): Promise<void> {
 
 rmSync("dist", { recursive: true, force: true });
 await Promise.all([
-  buildModules(),
+  bundlePrograms(),
   buildMod(),
   build({ entryPoints: ["src/server/web/main.tsx"], outdir: "dist/web", bundle: true, minify: true, format: "esm" }),
 ]);
-// Users' settings name this file, so it keeps its name though the rest is ES modules.
-const bin = '#!/usr/bin/env node\nimport("./main.js").then(({ main }) => main(process.argv.slice(2)));\n';
+const bin = '#!/usr/bin/env node\nrequire("./main.cjs").main(process.argv.slice(2));\n';
 writeFileSync("dist/cli.cjs", bin, { mode: 0o755 });
 copyFileSync("src/daemon/transport/relay/relay.sh", "dist/relay.template.sh");
 const pluginHooks = entries(broadSubscriptions, (event) => ({ type: "command", command: pluginCommand(event) }));

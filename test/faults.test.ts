@@ -50,7 +50,7 @@ const daemonsOf = (box) =>
     .filter((pid) =>
       attempt(() =>
         readFileSync(`/proc/${pid}/cmdline`, "utf8")
-          .match(/\0([^\0]*)\/daemon\.js\0/)[1]
+          .match(/\0([^\0]*)\/daemon\.cjs\0/)[1]
           .startsWith(box.root),
       ),
     )
@@ -340,7 +340,7 @@ describe("with something stored", () => {
       const env = { NODE_OPTIONS: `--require ${JSON.stringify(clock)}` };
       await box.cli(["daemon", "stop"]);
       mkdirSync(runDir(box.dirs), { recursive: true });
-      const daemon = box.exec([process.execPath, join(packageDir, "dist/daemon.js")], { env });
+      const daemon = box.exec([process.execPath, join(packageDir, "dist/daemon.cjs")], { env });
       await expect.poll(box.daemonPid, patiently).toBeDefined();
       await expectSound(box, { env });
       await box.cli(["daemon", "stop"]);

@@ -63,7 +63,7 @@ test.skipIf(!hasFirefox || !nginx)(
     });
     // A daemon that a hook starts does not get NODE_OPTIONS, and so would have the right time.
     makePrivateDir(runDir(machine.dirs));
-    spawn(process.execPath, [join(cliPath, "../daemon.js")], { env: machine.env, stdio: "ignore" });
+    spawn(process.execPath, [join(cliPath, "../daemon.cjs")], { env: machine.env, stdio: "ignore" });
     await vi.waitUntil(machine.daemonPid, patiently);
     const connected = await machine.cli(["connect", url], { stdin: await addToken(server, "ci", "machine") });
     expect(connected).toMatchObject({ code: 0, stderr: expect.stringContaining("tenterhook init") });

@@ -56,7 +56,7 @@ describe("faults", () => {
 
   test("while no bridge can start, output is withheld and calls are refused, and afterwards both go on", async () => {
     const { box, env, secret } = await leaky();
-    const main = join(installedDir(box.dirs), "dist/main.js");
+    const main = join(installedDir(box.dirs), "dist/main.cjs");
     const code = box.read(main);
     const breakRuntime = async () => {
       await expect.poll(() => box.exists("started"), { timeout: 90_000 }).toBe(true);

@@ -5,9 +5,7 @@ import { readText } from "../lib/fs/files.ts";
 import { buildId, packageDir } from "../lib/self.ts";
 import { visible } from "../lib/text/text.ts";
 import { groups, yesOption } from "./command.ts";
-
-/** The files of `commands/`, listed by the build. */
-declare const COMMAND_NAMES: string[];
+import { commandList } from "./command-list.ts";
 
 /** A script can pass `--yes` throughout, without knowing which commands ask. */
 function acceptYes(command: Command): void {
@@ -24,11 +22,10 @@ export async function loadProgram(only?: string): Promise<Command> {
     .addHelpText("after", "\nExample:\n  tenterhook init")
     .showHelpAfterError("Add --help to see the usage.")
     .exitOverride();
-  const named = COMMAND_NAMES.filter((name) => name === only);
-  for (const name of named.length || only === "--version" || only === "-V" ? named : COMMAND_NAMES) {
-    const { default: define } = await import(`./commands/${name}.ts`);
-    define(program.command(name));
-  }
+  const all = Object.entries(commandList);
+  const named = all.filter(([name]) => name === only);
+  for (const [name, load] of named.length || only === "--version" || only === "-V" ? named : all)
+    (await load()).default(program.command(name));
   acceptYes(program);
   const rank = (command: Command): number => groups.findIndex((group) => command.helpGroup() === `${group}:`);
   (program.commands as Command[]).sort((a, b) => rank(a) - rank(b));

@@ -18,4 +18,4 @@ async function crash(error: unknown): Promise<never> {
 process
   .on("unhandledRejection", (error) => logError(dirs, "unhandled rejection", error))
   .on("uncaughtException", crash);
-await runDaemon(process.env).catch(crash);
+runDaemon(process.env).catch(crash);

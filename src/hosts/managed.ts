@@ -1,10 +1,12 @@
-import { parse } from "jsonc-parser";
 import { attempt } from "../lib/errors.ts";
 import { readText, stampOf } from "../lib/fs/files.ts";
 import { residentCache } from "../lib/resident.ts";
 import { facts, type HostName } from "./facts.ts";
 import type { Payload } from "./host.ts";
 import { isManagedHandler } from "./own-entry.ts";
+
+// Only a managed machine has a file to parse.
+const parse = (text: string) => (require("jsonc-parser") as typeof import("jsonc-parser")).parse(text);
 
 const known = residentCache<Record<string, (Payload & { hooks?: Payload[] })[]> | undefined>("hosts.managed-hooks", 5);
 

@@ -21,4 +21,4 @@ export const startWorker = (
   id: string,
   { action, text }: Order | { action: "listen"; text?: undefined },
   env: Env,
-): void => startDetached("run-worker.js", [action, id], { env: { ...env, [replyVariable]: text } });
+): void => startDetached("run-worker.cjs", [action, id], { env: { ...env, [replyVariable]: text } });

@@ -18,4 +18,4 @@ const work: Promise<unknown> =
     : action === "stop"
       ? stopRun(id, driver)
       : continueRun(id, { reply }, driver);
-await work.catch(logFailure(dirsOf(env), `run ${id}`));
+work.catch(logFailure(dirsOf(env), `run ${id}`));

@@ -1,12 +1,10 @@
 import type { Command } from "commander";
 import { inAgentEnv } from "../../features/approvals/person.ts";
-import { acceptConcerns } from "../../features/gates/accept.ts";
 import { type CheckReport, checkNow } from "../../features/gates/checks/check-now.ts";
 import { findingLines } from "../../features/gates/messages.ts";
 import { describeGateState } from "../../features/gates/table.ts";
 import { Failure, UsageError } from "../../lib/errors.ts";
 import { formatDuration } from "../../lib/text/duration.ts";
-import { acceptInResult } from "../../runs/accept.ts";
 import { annotationsOf, writeJobSummary } from "../annotations.ts";
 import { describe, jsonOption } from "../command.ts";
 import { paint, paintVerdict, print, printJson, printTable, progress } from "../output.ts";
@@ -24,6 +22,8 @@ async function accept(session: string | true, json: boolean | undefined): Promis
     throw new Failure(
       "Only a person can accept changes, and this command runs inside an agent's session. Use a terminal of your own.",
     );
+  const { acceptConcerns } = await import("../../features/gates/accept.ts");
+  const { acceptInResult } = await import("../../runs/accept.ts");
   const { accepted, ...result } = await acceptConcerns(workspace, session === true ? "" : session);
   await acceptInResult(workspace, result.session);
   if (json) return printJson({ ...result, accepted: accepted.map(({ path, text }) => ({ path, text })) });

@@ -2,7 +2,6 @@ import type { Command } from "commander";
 import * as v from "valibot";
 import { findProject } from "../../config/project.ts";
 import { describeOutcome } from "../../features/approvals/state.ts";
-import { builtInRules } from "../../features/guard/rules/index.ts";
 import { countInterruptions, type Interruptions, listDecisions, openDecisions } from "../../features/log/table.ts";
 import { dirsOf } from "../../lib/dirs.ts";
 import { indented } from "../../lib/text/text.ts";
@@ -20,11 +19,13 @@ interface Options {
   rules?: boolean;
 }
 
-/** The entry of `guard.rules` that switches a built-in rule off. The rules that protect Tenterhook get no such advice. */
-const quietingLine = (id: string): string | null =>
-  builtInRules.some((rule) => rule.id === id) && !/^(self|policy)\./.test(id) ? `- { id: ${id}, verdict: off }` : null;
-
-function printInterruptions(counts: Interruptions[], json: boolean | undefined): void {
+async function printInterruptions(counts: Interruptions[], json: boolean | undefined): Promise<void> {
+  const { builtInRules } = await import("../../features/guard/rules/index.ts");
+  /** The entry of `guard.rules` that switches a built-in rule off. The rules that protect Tenterhook get no such advice. */
+  const quietingLine = (id: string): string | null =>
+    builtInRules.some((rule) => rule.id === id) && !/^(self|policy)\./.test(id)
+      ? `- { id: ${id}, verdict: off }`
+      : null;
   const rows = counts.map((count) => ({ ...count, quieten: quietingLine(count.rule) }));
   if (json) printJson(rows);
   else if (!rows.length) print("No rule has stopped a call yet.");

@@ -1,18 +1,18 @@
 import { createRequire } from "node:module";
 import { extname } from "node:path";
 import { setTimeout as pause } from "node:timers/promises";
-import { pathToFileURL } from "node:url";
 import { messageOf } from "../../lib/errors.ts";
+import { lazy } from "../../lib/memo.ts";
 import type { Job, Reply } from "./prettier.ts";
 
 const idleMs = 10 * 60_000;
 const warmUpMs = 1500;
 
 // The project's own copy. Versions 2 and 3 share these calls.
-const loaded = import(pathToFileURL(createRequire(import.meta.url).resolve(process.argv[2] ?? "")).href);
+const load = lazy(() => createRequire(import.meta.url)(process.argv[2] ?? ""));
 
 async function format({ file, text, ignoreFiles }: Job): Promise<string> {
-  const prettier = (await loaded).default;
+  const prettier = load();
   for (const ignorePath of ignoreFiles) {
     if ((await prettier.getFileInfo(file, { ignorePath, resolveConfig: false })).ignored) return text;
   }

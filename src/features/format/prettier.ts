@@ -38,7 +38,7 @@ const workers = resident("format.workers", () => new Map<string, PrettierWorker>
 
 function start({ folder, config, dirs, env }: Installation, stamp: string): PrettierWorker {
   const waiting: PrettierWorker["waiting"] = new Map();
-  const child = startWorker<Job, Reply>([programPath("prettier.js", dirs), folder], {
+  const child = startWorker<Job, Reply>([programPath("prettier.cjs", dirs), folder], {
     // Plugins are looked for from the working folder.
     cwd: dirname(config),
     env,

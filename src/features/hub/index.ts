@@ -25,7 +25,7 @@ export default function hub(registry: () => Promise<Registry>): Feature {
     hubInEnv().seen = true;
     await (await sync()).reportSession(dirs, await registry(), session.id, connection);
     // This may be the session's last event, and the host waits for this process.
-    if (!context.resident) startDetached("report.js", [], { env });
+    if (!context.resident) startDetached("report.cjs", [], { env });
   }
 
   return defineFeature({

@@ -7,11 +7,13 @@ import { answersOf, type Outcome, reasonOf } from "../../contract/outcome.ts";
 import { eventNames } from "../../contract/table.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { logError } from "../../lib/log.ts";
+import { lazy } from "../../lib/memo.ts";
 import { type Call, summarise } from "../../sdk/call.ts";
 import { defineFeature, type FeatureContext } from "../../sdk/feature.ts";
 import { recordOf } from "../approvals/api.ts";
 import { tellLater } from "../messages/api.ts";
-import { recordDecision } from "./table.ts";
+
+const table = lazy(() => import("./table.ts"));
 
 async function record(context: FeatureContext<EventName> & { outcome: Outcome; call?: Call }): Promise<void> {
   const { outcome, call, event, session, project, dirs } = context;
@@ -23,6 +25,7 @@ async function record(context: FeatureContext<EventName> & { outcome: Outcome; c
     ...(pass && verdict === "allow" ? [{ hook: "guard", ...pass }] : []),
   ];
   const list = (names: (string | undefined)[]): string => [...new Set(names.filter(Boolean))].join(",");
+  const { recordDecision } = await table();
   await recordDecision(dirs, {
     host: session.host,
     session: session.id,

@@ -4,4 +4,4 @@ import { prune } from "./retention.ts";
 
 const [state = ""] = process.argv.slice(2);
 
-prune(await openHistory({ ...dirsOf(process.env), state }));
+void openHistory({ ...dirsOf(process.env), state }).then((history) => prune(history));

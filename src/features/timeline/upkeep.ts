@@ -26,7 +26,7 @@ export async function pruneIfDue(dirs: Dirs): Promise<void> {
   const store = openStore(dirs);
   const prunedDay = counter(store, "pruned day") || (hasSnapshots ? 0 : 1);
   if (dayOfUse(store) === prunedDay && counter(store, "added") < limits.history / 16) return;
-  const command = [process.execPath, programPath("timeline-prune.js", dirs), dirs.state];
+  const command = [process.execPath, programPath("timeline-prune.cjs", dirs), dirs.state];
   const failure = failureOf(await run(command, { cwd: dirs.state, env: { HOME: dirs.home } }), 500);
   if (failure) throw new Failure(`Pruning the timeline ${failure}`);
 }

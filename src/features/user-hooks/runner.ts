@@ -55,7 +55,7 @@ export function startRunner(
   const marker = openMarker(set.home);
   const args = [
     "--max-old-space-size=512",
-    programPath("hook-runner.js", dirs),
+    programPath("hook-runner.cjs", dirs),
     JSON.stringify({ ...set, pin: undefined }),
   ];
   const holder = (): Holder | undefined => {

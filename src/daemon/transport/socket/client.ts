@@ -37,7 +37,7 @@ export function startDaemon(env: Env): void {
     const kept = Object.fromEntries(Object.entries(env).filter(([name]) => daemonVariables.test(name)));
     // A heap that grows slowly, one helper thread and one malloc arena keep it small.
     const nodeFlags = ["--max-semi-space-size=1", "--heap-growing-percent=30", "--v8-pool-size=1"];
-    startDetached("daemon.js", [], { env: { ...kept, MALLOC_ARENA_MAX: "1" }, nodeFlags });
+    startDetached("daemon.cjs", [], { env: { ...kept, MALLOC_ARENA_MAX: "1" }, nodeFlags });
   });
 }
 

@@ -1,5 +1,4 @@
 import { join, posix } from "node:path";
-import { parse } from "yaml";
 import { attempt } from "../../../lib/errors.ts";
 import { readText } from "../../../lib/fs/files.ts";
 import { git } from "../../../lib/git/git.ts";
@@ -23,7 +22,8 @@ const manifestAt = (folder: string) => attempt(() => JSON.parse(readText(join(fo
 
 async function nodePackages(site: Site, top: string): Promise<Package[]> {
   const { workspaces } = manifestAt(top) ?? {};
-  const pnpm = parse(readText(join(top, "pnpm-workspace.yaml")) ?? "")?.packages;
+  const pnpmFile = readText(join(top, "pnpm-workspace.yaml"));
+  const pnpm = pnpmFile ? (await import("yaml")).parse(pnpmFile)?.packages : undefined;
   const globs: string[] = (pnpm ?? workspaces?.packages ?? workspaces ?? []).map((glob: string) =>
     glob.replace(/^(!?)\.\/|\/$/g, "$1"),
   );

@@ -57,7 +57,7 @@ export async function startJobs(works: Work[], posting: Gate[], prompt: string):
     ledger.owed = ledger.owed.filter((name) => !gates.some((gate) => gate.name === name));
     // A job is too long for a command line.
     await stateFor(actor).set(`job ${job.id}`, job);
-    startDetached("gate-job.js", [job.id, JSON.stringify(session)], { env });
+    startDetached("gate-job.cjs", [job.id, JSON.stringify(session)], { env });
   }
 }
 

@@ -55,7 +55,7 @@ export function selecting(site: Site, runners: Set<Runner>, { files, names }: Se
   const some = (runner: Runner, { length }: string[]): boolean => runners.has(runner) && length > 0 && length <= 200;
   return {
     ...(some("javascript", scripts) && {
-      NODE_OPTIONS: `--import=${pathToFileURL(programPath("select-tests.js", site.dirs))}`,
+      NODE_OPTIONS: `--import=${pathToFileURL(programPath("select-tests.cjs", site.dirs))}`,
       [selectedFiles]: JSON.stringify(scripts),
     }),
     ...(some("pytest", pythonWords) && { PYTEST_ADDOPTS: `-k "${pythonWords.join(" or ")}"` }),

@@ -34,7 +34,7 @@ const drainMs = 1000;
  * the one way to end a check, and so it is the same on every system. It starts beside the check, which does not wait.
  */
 async function startSupervisor(dirs: Dirs, { env: { PATH }, timeoutMs }: Check, mark: string) {
-  const child = spawn(process.execPath, [programPath("supervisor.js", dirs), mark, String(timeoutMs)], {
+  const child = spawn(process.execPath, [programPath("supervisor.cjs", dirs), mark, String(timeoutMs)], {
     env: { PATH, SystemRoot: process.env.SystemRoot, ProgramFiles: process.env.ProgramFiles },
     stdio: ["pipe", "ignore", "ignore"],
     detached: true,

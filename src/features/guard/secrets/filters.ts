@@ -1,8 +1,9 @@
 // Works out what `cut`, `grep`, `sed` and the like would print of a text, so that a line is judged by what it shows
 // and not by how it is spelled. The patterns are the agent's, so they run on an engine that cannot be made slow.
 
-import { RE2JS } from "re2js";
+import type { RE2JS } from "re2js";
 import { attempt } from "../../../lib/errors.ts";
+import { lazy } from "../../../lib/memo.ts";
 import { byProgram, has, lastValue, type Options, parseOptions, setOf, valuesOf } from "../../../shell/options.ts";
 import { fromBasic } from "../../../shell/programs/readers.ts";
 import type { Analysis, SimpleCommand } from "../../../shell/types.ts";
@@ -16,8 +17,11 @@ type Filter = (lines: string[], command: SimpleCommand) => string[] | undefined;
 const hasOnly = ({ flags }: Options, names: string): boolean =>
   [...flags.keys()].every((flag) => setOf(names).has(flag) || /^-[a-zA-Z]{2,}$/.test(flag));
 
+// Most lines have no pattern, and the engine is large.
+const re2 = lazy(() => (require("re2js") as typeof import("re2js")).RE2JS);
+
 const compile = (pattern: string, ignoreCase = false): RE2JS =>
-  RE2JS.compile(pattern.replace(/\\[<>]/g, "\\b"), RE2JS.LONGEST_MATCH | (ignoreCase ? RE2JS.CASE_INSENSITIVE : 0));
+  re2().compile(pattern.replace(/\\[<>]/g, "\\b"), re2().LONGEST_MATCH | (ignoreCase ? re2().CASE_INSENSITIVE : 0));
 
 const grep: Filter = (lines, { program, args }) => {
   const options = parseOptions(args, "-e --regexp -m --max-count");
@@ -30,7 +34,7 @@ const grep: Filter = (lines, { program, args }) => {
     return undefined;
   if (has(options, "-c -q -l")) return [];
   const basic = program === "grep" && !has(options, "-E -P");
-  const convert = has(options, "-F") ? RE2JS.quote : basic ? fromBasic : String;
+  const convert = has(options, "-F") ? re2().quote : basic ? fromBasic : String;
   const given = has(options, "-e --regexp") ? valuesOf(options, "-e --regexp") : options.operands.slice(0, 1);
   const any = `(?:${given
     .flatMap((each) => each.split("\n"))
