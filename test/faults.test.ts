@@ -201,7 +201,9 @@ test("a state folder that cannot be written changes no verdict", async () => {
   await expectSound(box, { env: { XDG_STATE_HOME: join(box.project, "README.md") } });
 });
 
-test("a full or a read-only disk changes no verdict", async ({ skip }) => {
+test("a full or a read-only disk changes no verdict, and unsaved work is copied elsewhere before a program runs", async ({
+  skip,
+}) => {
   const box = await installed();
   await box.cli(["daemon", "stop"]);
   const disk = join(box.root, "disk");
@@ -217,11 +219,17 @@ test("a full or a read-only disk changes no verdict", async ({ skip }) => {
   const env = { XDG_STATE_HOME: disk };
   await box.cli(["daemon", "start"], { env });
   await box.exec(`cat /dev/zero > '${disk}/filler'`);
-  await expectSound(box, { env });
+  async function expectSoundAndCopied(work) {
+    await expectSound(box, { env });
+    box.write("notes", work);
+    expect((await box.relay(shellEvent("some-program"), { env })).verdict).toBe("pass");
+    expect((await box.exec(`cat "$TMPDIR"/tenterhook-unsaved-*'${box.project}'/notes/*/notes`)).stdout).toContain(work);
+  }
+  await expectSoundAndCopied("with the daemon");
   signalDaemons(box, "SIGKILL");
-  await expectSound(box, { env });
+  await expectSoundAndCopied("with no daemon");
   await expect.poll(() => spawnSync("mount", ["-o", "remount,ro", disk]).status, patiently).toBe(0);
-  await expectSound(box, { env });
+  await expectSoundAndCopied("on a read-only disk");
 });
 
 test("a deleted working folder, a 1 GB transcript and a 50 MB event hold nothing up", async () => {

@@ -1,6 +1,6 @@
 import { lazy } from "../../lib/memo.ts";
 
-export { counts, type FileChange, type OwnChange, type RefMove } from "./change.ts";
+export { counts, type FileChange, isThrowaway, type OwnChange, type RefMove } from "./change.ts";
 export { isFollowed, type Moment, type Site, type Who } from "./site.ts";
 export { onlyLooks } from "./steps/looks.ts";
 export type { Version } from "./store/version.ts";

@@ -38,3 +38,9 @@ const envFile = /^\.env([._-].*)?$|.\.env$|^\.(dev\.vars|envrc|flaskenv)$/;
 /** Whether a file is a part of a worktree's content: git does not ignore it, or it is an env file. */
 export const counts = ({ path, ignored }: Pick<FileChange, "path" | "ignored">): boolean =>
   !ignored || envFile.test(posix.basename(path));
+
+const throwaway =
+  /(^|\/)(dist|build|_build|target|coverage|htmlcov|\.?(cache|te?mp)|test-results|playwright-report|\.DS_Store|\.coverage|\.eslintcache)(\/|$)|\.(log|te?mp|pid|o|class|py[co]|tsbuildinfo|sw[op]|map)$/;
+
+/** Whether a path from the top of a worktree looks like what tools write and rewrite as a matter of course. */
+export const isThrowaway = (path: string): boolean => throwaway.test(path);

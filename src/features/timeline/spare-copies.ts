@@ -6,7 +6,8 @@ import type { Dirs, Env } from "../../lib/dirs.ts";
 import { attempt, codeOf } from "../../lib/errors.ts";
 import { statOf } from "../../lib/fs/files.ts";
 import { shortHash } from "../../lib/hash.ts";
-import { onDisk } from "./paths.ts";
+import { limits } from "./limits.ts";
+import { namesIn, onDisk } from "./paths.ts";
 
 // Where the timeline cannot be written, work is kept as plain files in a temp folder: <path>/<time of saving>/<name>.
 
@@ -36,6 +37,12 @@ function makeOwnFolder(folder: string): boolean {
 const placeOf = (folder: string, { path, mtimeMs }: UnsavedFile): string =>
   join(folder, path.replace(/^(\w):/, "$1"), new Date(mtimeMs).toISOString().replaceAll(":", "."), basename(path));
 
+/** Keeps a file's first version and its newest, or a database that changes with each call would fill the folder. */
+async function thinOut(versions: string): Promise<void> {
+  for (const name of (attempt(() => namesIn(versions)) ?? []).sort().slice(1, -1))
+    await rm(onDisk(join(versions, name)), { recursive: true, force: true });
+}
+
 async function copyInto(folder: string, files: readonly UnsavedFile[], isLate: () => boolean): Promise<boolean> {
   if (!makeOwnFolder(folder)) return false;
   const due = files.filter((file) => statOf(placeOf(folder, file))?.size !== file.size);
@@ -45,6 +52,7 @@ async function copyInto(folder: string, files: readonly UnsavedFile[], isLate: (
     if (isLate()) return false;
     const place = placeOf(folder, file);
     const draft = `${place}.${process.pid}.part`;
+    if (file.size > limits.smallFile) await thinOut(dirname(dirname(place)));
     await mkdir(onDisk(dirname(place)), { recursive: true });
     try {
       await copyFile(onDisk(file.path), onDisk(draft), constants.COPYFILE_FICLONE);

@@ -1,7 +1,7 @@
-import { basename } from "node:path";
 import { type Answer, tellModel, tellUser } from "../../../contract/answers.ts";
 import { within } from "../../../lib/paths.ts";
 import { visible } from "../../../lib/text/text.ts";
+import { isThrowaway } from "../change.ts";
 import { gitFolderOf, pathFrom } from "../paths.ts";
 import type { Site } from "../site.ts";
 import { changesWhere, isBy, makerOf, type Net, netOf } from "../store/changes.ts";
@@ -11,10 +11,6 @@ import { absent, hashOf, sameContent } from "../store/version.ts";
 import type { OpenCall } from "./open-calls.ts";
 
 const namesShown = 5;
-
-/** What tools write and rewrite as a matter of course. Ignored files with such names are saved, but not spoken of. */
-export const throwaway =
-  /(^|\/)(dist|build|_build|target|coverage|htmlcov|\.?(cache|te?mp)|test-results|playwright-report|\.DS_Store|\.coverage|\.eslintcache)(\/|$)|\.(log|te?mp|pid|o|class|py[co]|tsbuildinfo|sw[op]|map)$/;
 
 /** Whether the new content begins with all of the old. */
 export function wasOnlyAddedTo(store: Store, { before, after }: Pick<Net, "before" | "after">, path: string): boolean {
@@ -63,9 +59,7 @@ export async function tellOfLosses(
     taken.map(([path, { before }]) => [path, before]),
   );
   const candidates = taken.filter(([path]) => unsaved.has(path));
-  const usual = candidates
-    .map(([path]) => path)
-    .filter((path) => throwaway.test(pathFrom(call.root, path)) || throwaway.test(basename(path)));
+  const usual = candidates.map(([path]) => path).filter((path) => isThrowaway(pathFrom(call.root, path)));
   const ignored = await ignoredAmong(site, call.root, usual);
   const lost = candidates.filter(([path]) => !ignored.has(path));
   if (!lost.length) return [];

@@ -4,6 +4,7 @@ import { attempt } from "../../../lib/errors.ts";
 import { eachInSlices } from "../../../lib/slices.ts";
 import { matcherOfGlobs } from "../../../lib/text/globs.ts";
 import { namesOutOf, visible } from "../../../lib/text/text.ts";
+import { isThrowaway } from "../change.ts";
 import { limits } from "../limits.ts";
 import { childOf, namesIn, pathFrom, statsAt } from "../paths.ts";
 import { beyondGit } from "../read/uncommitted.ts";
@@ -24,7 +25,7 @@ const namesShown = 3;
 /** Below the feature's deadline, at which the call would go ahead. */
 const longestWaitMs = 40_000;
 
-/** The files of the worktree that git may not hold, and that the timeline would save. */
+/** The files of the worktree that git may not hold, and that the timeline would save, less large logs and builds. */
 async function filesBeyondGit(site: Site, isLate: () => boolean): Promise<UnsavedFile[]> {
   const { dirs, project } = site;
   const globs = excludedBy(site);
@@ -35,7 +36,8 @@ async function filesBeyondGit(site: Site, isLate: () => boolean): Promise<Unsave
     if (isLate() || basename(path) === ".git" || path === dirs.state || path === dirs.data) return;
     if (path !== project.root && isExcluded(pathFrom(project.root, path))) return;
     const stats = attempt(() => statsAt(path));
-    if (stats?.isFile() && stats.size && stats.size <= limits.file)
+    const largest = isThrowaway(pathFrom(project.root, path)) ? limits.smallFile : limits.file;
+    if (stats?.isFile() && stats.size && stats.size <= largest)
       files.push({ path, size: stats.size, mtimeMs: stats.mtimeMs });
     if (stats?.isDirectory() && !looksRebuildable(path))
       for (const name of attempt(() => namesIn(path)) ?? []) queue.push(childOf(path, name));

@@ -1,6 +1,7 @@
 import { Failure } from "../../../lib/errors.ts";
 import { resolvePath, within } from "../../../lib/paths.ts";
 import { onceMoreIfDamaged } from "../../../store/damage.ts";
+import { isThrowaway } from "../change.ts";
 import { entryPath, gitFolderOf, pathFrom, statsAt } from "../paths.ts";
 import { unsavedAt } from "../read/coverage.ts";
 import { catchUpOpenCalls, findStep, noSteps, openHistory, projectRoots, stepRows } from "../read/history.ts";
@@ -8,7 +9,7 @@ import { ignoredAmong } from "../read/ignored.ts";
 import { textOf } from "../read/refs.ts";
 import { sync } from "../scan/sync.ts";
 import { isOn, type Site } from "../site.ts";
-import { throwaway, wasOnlyAddedTo } from "../steps/told.ts";
+import { wasOnlyAddedTo } from "../steps/told.ts";
 import { changesOf, type Net, netOf, type StepRow } from "../store/changes.ts";
 import { openStore, type Store } from "../store/database.ts";
 import { decode, sameContent } from "../store/version.ts";
@@ -52,7 +53,7 @@ async function destroyedFiles(
   });
   // A server's log that grew while the call ran is no reason to take the call back.
   const grown = files
-    .filter(([path, net]) => throwaway.test(pathFrom(step.root, path)) && wasOnlyAddedTo(store, net, path))
+    .filter(([path, net]) => isThrowaway(pathFrom(step.root, path)) && wasOnlyAddedTo(store, net, path))
     .map(([path]) => path);
   if (files.length > grown.length || (await ignoredAmong(site, step.root, grown)).size < grown.length) return true;
   return lost.length > files.length ? null : false;

@@ -3,11 +3,12 @@ import { Failure } from "../../../lib/errors.ts";
 import { realPath } from "../../../lib/fs/real-path.ts";
 import { ancestors } from "../../../lib/git/repo.ts";
 import { within } from "../../../lib/paths.ts";
+import { isThrowaway } from "../change.ts";
 import { childOf, gitFolderOf, isRealFolder, pathFrom, statsAt } from "../paths.ts";
 import { shownPath, snapshotEntries } from "../read/history.ts";
 import { sync } from "../scan/sync.ts";
 import { isFollowed, type Site } from "../site.ts";
-import { throwaway, wasOnlyAddedTo } from "../steps/told.ts";
+import { wasOnlyAddedTo } from "../steps/told.ts";
 import { changesOf, historyOf, type Net, netOf, type StepRow } from "../store/changes.ts";
 import { isIntact } from "../store/content.ts";
 import type { Store } from "../store/database.ts";
@@ -80,7 +81,7 @@ function newestKept(store: Store, path: string, { first }: Net): Stored | undefi
 /** A new file that is too big to save, or a log that a server goes on writing, must not keep the rest from coming back. */
 const isLeftAlone = (store: Store, root: string, { path, wanted, now, changedSince }: Item): boolean =>
   (wanted === absent && isUnsaved(now) && databaseOf(path) === path) ||
-  (changedSince && throwaway.test(pathFrom(root, path)) && wasOnlyAddedTo(store, { before: wanted, after: now }, path));
+  (changedSince && isThrowaway(pathFrom(root, path)) && wasOnlyAddedTo(store, { before: wanted, after: now }, path));
 
 /** Adds what is in the way: a file or a link where a folder must be, and all that a folder holds where a file must be. */
 function addObstacles(store: Store, root: string, items: Map<string, Item>, wishes: Map<string, Wish>): void {
