@@ -4,10 +4,14 @@
 // the changes to the checks taken back, and reads the diff for shortcuts. `judge.ts` then sends the agent back with the
 // evidence (`output/`), until `budget.ts` has no refusal left. `results.ts` says where the session stands.
 
+import { dirname } from "node:path";
 import type { Policy } from "../../config/policy.ts";
+import { findProject, projectFile } from "../../config/project.ts";
+import type { Answer } from "../../contract/answers.ts";
+import { statOf } from "../../lib/fs/files.ts";
 import { lazy } from "../../lib/memo.ts";
 import { callEnds } from "../../sdk/ended.ts";
-import { defineFeature, type Need, probeSession, type Workspace } from "../../sdk/feature.ts";
+import { defineFeature, type FeatureContext, type Need, probeSession, type Workspace } from "../../sdk/feature.ts";
 import { judgesOutcome } from "../guard/api.ts";
 import { isFollowed, onlyLooks } from "../timeline/api.ts";
 import { type Actor, gatesOf, holdsTasks, insideGate, isFor, timeoutOf } from "./gates.ts";
@@ -63,6 +67,14 @@ async function listFiles(actor: Actor): Promise<undefined> {
   if (isOurs(actor) && isFollowed(actor)) await (await files()).listFiles(actor);
 }
 
+async function stopped(context: FeatureContext<"Stop">): Promise<(Answer<"block" | "tellUser"> | undefined)[]> {
+  const answers = judged(context) ? await (await stop()).stopped(context) : [await listFiles(context)];
+  if (!isOurs(context) || answers.some((answer) => answer?.kind === "block")) return answers;
+  const outer = findProject(dirname(context.project.key));
+  if (outer.key === context.project.key || !statOf(projectFile(outer, "."))) return answers;
+  return [...answers, ...(await (await import("./outer-project.ts")).returnToOuter(context, outer))];
+}
+
 async function cutShort(context: Actor & Workspace): Promise<void> {
   if (!context.session.agent) await (judged(context) ? (await stop()).cutShort(context) : listFiles(context));
 }
@@ -77,10 +89,7 @@ export default defineFeature({
       gated(context) && checksPushes(context) && sendsWork(context.call)
         ? push().then(({ beforeSending }) => beforeSending(context))
         : undefined,
-    async Stop(context) {
-      if (context.session.agent) return undefined;
-      return judged(context) ? (await stop()).stopped(context) : listFiles(context);
-    },
+    Stop: (context) => (context.session.agent ? undefined : stopped(context)),
     async SubagentStart(context) {
       const wanted = context.config.gates?.some((gate) => isFor(gate.agents, context.event.agent_type));
       if (wanted && gated(context)) await (await agents()).subagentStarted(context);

@@ -5,6 +5,9 @@ import { gatedProject } from "../../../test/support/gated.ts";
 
 const breakOn = (branch) => `git checkout -qb ${branch} main && echo bad > status && git commit -qam Break`;
 
+const submodule = `git init -q ../lib && echo ok > ../lib/state && git -C ../lib add . && git -C ../lib commit -qm Lib &&
+    git -c protocol.file.allow=always submodule -q add ../lib && git config -f .gitmodules submodule.lib.ignore dirty && git commit -qam Lib`;
+
 describe("every branch and worktree that a session leaves changed is checked", () => {
   test("a broken branch, after a switch back to main", async () => {
     const { box, session } = await gatedProject();
@@ -45,6 +48,45 @@ describe("every branch and worktree that a session leaves changed is checked", (
   });
 });
 
+test("a branch is checked with its submodules, and in its copy where the gate names the project's folder", async () => {
+  const { box, session } = await gatedProject();
+  const run = `cd ${box.project} && grep -q ok lib/state && cd "$CLAUDE_PROJECT_DIR" && ${box.project}/check.sh`;
+  await box.trust(`gates: [${JSON.stringify({ name: "tests", run })}]`);
+  await box.exec(submodule);
+  const agent = await session("s1", { env: { CLAUDE_PROJECT_DIR: box.project } });
+  await agent.shell(`${breakOn("work")} && git checkout -q main`);
+  expect((await agent.stop()).reason).toMatch(/"tests on branch work" does not pass.*\nbad/);
+});
+
+test("a stop inside a nested repository with a config of its own does not get past the outer gates", async () => {
+  const { box, session } = await gatedProject();
+  await box.exec("git init -q inner && mkdir inner/.tenterhook && echo inner > .git/info/exclude");
+  const [agent, inside] = [await session(), { cwd: join(box.project, "inner") }];
+  expect(await agent.stop(inside)).toEqual({});
+  await agent.write("status", "bad");
+  expect((await agent.stop(inside)).reason).toContain("Change back");
+  expect((await agent.stop(inside)).systemMessage).toContain("not verified");
+  expect((await agent.state()).status).toBe("not verified");
+  expect((await agent.stop()).reason).toContain("does not pass");
+});
+
+test("the agent's own pass is not reused once an ignored file has changed, unless that is a log", async () => {
+  const files = { ".gitignore": "local.json\n*.log\n", "local.json": "{}" };
+  const { session, runs } = await gatedProject({ run: "./check.sh && test -e local.json", files });
+  const agent = await session();
+  for (const [then, verified] of [
+    ["echo 1 > a.log", true],
+    ["rm local.json", false],
+  ]) {
+    await agent.prompt(then);
+    await agent.write("a.txt", then);
+    await agent.shell("./check.sh && test -e local.json");
+    await agent.shell(then);
+    await agent.stop();
+    expect([(await agent.state()).status === "verified", runs() === 1]).toEqual([verified, verified]);
+  }
+});
+
 test("a gate that is not yet trusted leaves the session not verified", async () => {
   const { box, session } = await gatedProject();
   box.write(".tenterhook/config.yaml", 'gates: [{ name: tests, run: ./check.sh }, { name: lint, run: "false" }]');
@@ -55,9 +97,6 @@ test("a gate that is not yet trusted leaves the session not verified", async () 
 });
 
 describe("a pass belongs to its content", () => {
-  const submodule = `git init -q ../lib && echo ok > ../lib/state && git -C ../lib add . && git -C ../lib commit -qm Lib &&
-    git -c protocol.file.allow=always submodule -q add ../lib && git config -f .gitmodules submodule.lib.ignore dirty && git commit -qam Lib`;
-
   test.each([
     [
       "an assume-unchanged file",

@@ -16,7 +16,7 @@ import { underLimits } from "./limits.ts";
 import { type Plan, takesFiles } from "./plan.ts";
 import { reviewerCommand, reviewerEnv, reviewPrompt, verdictIn } from "./review.ts";
 import { reporting, runnersOf, type Selection, selecting } from "./runners.ts";
-import { searchPaths } from "./search-paths.ts";
+import { movedCommand, searchPaths } from "./search-paths.ts";
 import { supervised } from "./supervise.ts";
 
 export interface Attempt {
@@ -57,7 +57,7 @@ function envFor(subject: Subject, { gate }: Plan, only: Selection | undefined): 
 
 /** One command line, or one for each batch of files. A name is never read as code or as an option. */
 function commandsOf(subject: Subject, { gate, command = "", changes }: Plan, root: string): Runnable[] {
-  const line = underLimits(subject, command);
+  const line = underLimits(subject, movedCommand(subject, command, root));
   if (!takesFiles(gate)) return [line];
   const files = changes.map(({ path }) => join(root, path)).filter(statOf);
   const names = files.map((file) => `./${slashed(relative(join(root, gate.dir ?? ""), file))}`);

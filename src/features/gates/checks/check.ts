@@ -6,7 +6,7 @@ import { logFailure } from "../../../lib/log.ts";
 import { maskSecrets } from "../../../lib/secrets/mask.ts";
 import { namesOutOf, visible } from "../../../lib/text/text.ts";
 import { openTables } from "../../../store/tables.ts";
-import { changedBetween, counts, type FileChange } from "../../timeline/api.ts";
+import { changedBetween, counts, type FileChange, isThrowaway } from "../../timeline/api.ts";
 import type { Change } from "../changes/change.ts";
 import { contentKey, type Mark, markNow } from "../changes/content.ts";
 import { bearingOn } from "../changes/prose.ts";
@@ -52,7 +52,7 @@ export function inTurn<T>(
   );
 }
 
-/** An earlier pass that still holds: of this very command, or of the whole of which it is a part. */
+/** An earlier pass on this content: of this very command, or of the whole of which it is a part. */
 export function cachedPass(subject: Subject, plan: Plan, key: string | undefined): Checked | undefined {
   if (!subject.branch && missingFiles(subject.project.root, plan.gate).length) return undefined;
   for (const one of [plan, wholePlan(plan.gate, plan.changes)]) {
@@ -61,6 +61,19 @@ export function cachedPass(subject: Subject, plan: Plan, key: string | undefined
       return { ...one, ...run, subject, code: 0, output: { ...outputOf(""), report: run.report } };
   }
   return undefined;
+}
+
+/** As `cachedPass`, unless an ignored file, such as generated code or local settings, has changed since. */
+export async function reusablePass(
+  subject: Subject,
+  plan: Plan,
+  key: string | undefined,
+): Promise<Checked | undefined> {
+  const pass = cachedPass(subject, plan, key);
+  if (pass?.moment === undefined) return pass;
+  const changed = await changedBetween(subject, pass.moment);
+  const paths = changed.flatMap((change) => (counts(change) || isThrowaway(change.path) ? [] : change.path));
+  return (await bearingOn(subject, plan.gate, paths)).length ? undefined : pass;
 }
 
 /** Those of the files that changed under a check which it may have read. A new file that is no code is its output. */
@@ -108,7 +121,7 @@ async function runAndRecord(subject: Subject, plan: Plan, options: CheckOptions)
   await options.onTurn?.(plan);
   const mark = branch ? undefined : await markNow(subject);
   const key = mark?.key ?? (await contentKey(subject));
-  const known = !options.again && cachedPass(subject, plan, key);
+  const known = !options.again && (await reusablePass(subject, plan, key));
   if (known) return known;
 
   const started = performance.now();
@@ -121,9 +134,10 @@ async function runAndRecord(subject: Subject, plan: Plan, options: CheckOptions)
   const run = last === first ? firstRun : await summarise(last);
   const flaky = last !== first && last.status === "pass";
 
-  const keyAfter = await contentKey(subject);
+  const after = branch ? undefined : await markNow(subject);
+  const keyAfter = after?.key ?? (await contentKey(subject));
   if (keyAfter === key || !(await changedSince(subject, plan, mark)).length)
-    for (const one of new Set([key, keyAfter])) remember(subject, plan, one, run);
+    for (const one of new Set([key, keyAfter])) remember(subject, plan, one, { ...run, moment: after?.moment });
   const text = flaky ? first.output.text : last.status === "pass" ? "" : last.output.text;
   const receipt = await leaveReceipt(subject, plan, flaky ? { ...run, excerpt: firstRun.excerpt } : run, {
     ...{ tree, code: last.code, ms, flaky: Number(flaky) },

@@ -68,7 +68,12 @@ async function copyEntry(copying: Copying, path: string, entry: Dirent): Promise
     return entry.name === "node_modules" ? mirrorPackages(copying, path) : symlink(source, target, "junction");
   }
   if (entry.isDirectory()) {
-    if (copying.packagesOnly) return statOf(target)?.isDirectory() ? copyFolder(copying, path) : undefined;
+    if (copying.packagesOnly) {
+      if (!statOf(target)?.isDirectory()) return;
+      // Git leaves a submodule's folder empty, so it gets the files that the worktree has there.
+      const isSubmodule = statOf(join(source, ".git")) && !(await readdir(target)).length;
+      return copyFolder({ ...copying, packagesOnly: !isSubmodule }, path);
+    }
     const otherWorktree = statOf(join(source, ".git"))?.isFile() && findRepo(source)?.mainRoot !== source;
     const ours = pathWithin(source, copying.to) !== undefined;
     if (otherWorktree || ours || cacheName.test(entry.name) || statOf(join(source, "CACHEDIR.TAG"))) return;

@@ -7,7 +7,7 @@ import { markNow } from "../changes/content.ts";
 import type { Gate } from "../config.ts";
 import { whoOf } from "../gates.ts";
 import { outputOf } from "../output/output.ts";
-import { cachedPass, leaveReceipt, mayBeRead } from "./check.ts";
+import { leaveReceipt, mayBeRead, reusablePass } from "./check.ts";
 import { takesFiles, wholePlan } from "./plan.ts";
 import { remember, summarise } from "./remembered.ts";
 import { gitTreeId } from "./tree-id.ts";
@@ -38,8 +38,8 @@ export async function countOwnRun(context: AfterContext, call: ShellCall, gates:
   const output = outputOf(text.length < wholeOutput ? stripVTControlCharacters(text) : "");
   const run = { ...(await summarise({ status: "pass", code: 0, ending: "passed", output })), byAgent: true };
   for (const plan of ran.map((gate) => wholePlan(gate))) {
-    if (cachedPass(context, plan, mark.key)) continue;
-    remember(context, plan, mark.key, run);
+    if (await reusablePass(context, plan, mark.key)) continue;
+    remember(context, plan, mark.key, { ...run, moment: mark.moment });
     const tree = await gitTreeId(context);
     await leaveReceipt(context, plan, run, {
       tree,

@@ -3,6 +3,7 @@ import { attempt } from "../../../lib/errors.ts";
 import { readJson, writeAtomic } from "../../../lib/fs/files.ts";
 import { shortHash } from "../../../lib/hash.ts";
 import { maskSecrets } from "../../../lib/secrets/mask.ts";
+import type { Moment } from "../../timeline/api.ts";
 import type { Site } from "../gates.ts";
 import { excerptOf, fingerprintsOf, summaryOf } from "../output/excerpt.ts";
 import type { Report } from "../output/report.ts";
@@ -23,6 +24,8 @@ export interface RunSummary {
   byAgent?: boolean;
   /** It ran in a scratch copy, which is not quite the worktree. */
   inCopy?: boolean;
+  /** When it had ended, if it ran in the worktree. */
+  moment?: Moment;
 }
 
 async function maskedReport(report: Report): Promise<Report> {

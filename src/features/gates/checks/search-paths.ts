@@ -27,16 +27,25 @@ const usualFolders = (top: string): string[] =>
     ? [top, ...(statOf(join(top, "src/__init__.py")) ? [] : [join(top, "src")])]
     : [];
 
+const checkoutsOf = ({ project }: Site): string[] => [...new Set([project.root, project.key])];
+
+/** What stands in `root` for an absolute path in the user's checkout, if anything does. */
+function movedTo(root: string, site: Site, path: string): string | undefined {
+  const [inner] = isAbsolute(path) ? checkoutsOf(site).flatMap((checkout) => pathWithin(checkout, path) ?? []) : [];
+  return inner !== undefined && statOf(join(root, inner)) ? join(root, inner) : undefined;
+}
+
+/** A command that names the checkout by an absolute path, for a run in `root`. That path must need no quotes. */
+export function movedCommand(site: Site, command: string, root: string): string {
+  if (root === site.project.key || /[^\w./:@+-]/.test(root)) return command;
+  return command.replace(/(?<![\w./~}-])\/[\w./@+-]+/g, (path) => movedTo(root, site, path) ?? path);
+}
+
 /** The search paths for a run of `gate` in `root`, which is not the main checkout. */
-export function searchPaths({ env, project }: Site, gate: Gate, root: string): Env {
-  const checkouts = [...new Set([project.root, project.key])];
-  const moved = (path: string): string[] => {
-    const inner = isAbsolute(path) ? checkouts.flatMap((checkout) => pathWithin(checkout, path) ?? []) : [];
-    return inner
-      .slice(0, 1)
-      .map((one) => join(root, one))
-      .filter(statOf);
-  };
+export function searchPaths(site: Site, gate: Gate, root: string): Env {
+  const { env, project } = site;
+  const checkouts = checkoutsOf(site);
+  const moved = (path: string): string[] => [movedTo(root, site, path) ?? []].flat();
   const entriesOf = (name: string): string[] => env[name]?.split(delimiter) ?? [];
   const folders = foldersOf(gate);
   const prefixes = [
@@ -49,5 +58,10 @@ export function searchPaths({ env, project }: Site, gate: Gate, root: string): E
     const entries = [...entriesOf(name).map((path) => moved(path)[0] ?? path), ...more];
     return entries.length ? { [name]: entries.join(delimiter) } : {};
   };
-  return { ...list("PATH"), ...list("NODE_PATH"), ...list("PYTHONPATH", editable.length ? editable : guessed) };
+  return {
+    ...list("PATH"),
+    ...list("NODE_PATH"),
+    ...list("CLAUDE_PROJECT_DIR"),
+    ...list("PYTHONPATH", editable.length ? editable : guessed),
+  };
 }
