@@ -1,12 +1,12 @@
 // With no daemon, each entry that fires for one event runs in a process of its own. A file then says which came first.
 
-import { linkSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { linkSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as v from "valibot";
 import type { Dirs } from "../lib/dirs.ts";
 import { attempt } from "../lib/errors.ts";
-import { statOf, writeAtomic } from "../lib/fs/files.ts";
+import { makePrivateDir, statOf, writeAtomic } from "../lib/fs/files.ts";
 import { birthOf, isRunning } from "../lib/process/process.ts";
 import { readStored } from "../store/json.ts";
 
@@ -34,7 +34,8 @@ const ownClaim = (entry: string): v.InferOutput<typeof storedClaim> => ({
 export function claim(file: string, entry: string): boolean {
   const draft = `${file}.${process.pid}`;
   try {
-    writeAtomic(draft, JSON.stringify(ownClaim(entry)));
+    makePrivateDir(dirname(file));
+    writeFileSync(draft, JSON.stringify(ownClaim(entry)), { mode: 0o600 });
     linkSync(draft, file);
     return true;
   } catch {
