@@ -122,8 +122,9 @@ export async function startRun(request: RunRequest, driver: Driver): Promise<Inb
 async function outlastHost(record: RunRecord, { env, signal, say }: Driver): Promise<void> {
   const { id, session, hostPid } = record;
   const limits = watchLimits(record, env);
+  let interrupts = 0;
   for (let looks = 0; hostPid && !signal.aborted && commandLineOf(hostPid).includes(session); looks++) {
-    if (limits.signal.aborted) (looks < 10 ? interrupt : endTree)(hostPid);
+    if (limits.signal.aborted) (interrupts++ < 10 ? interrupt : endTree)(hostPid);
     if (looks === 4) say(`The host of run ${id} is still at work, as process ${hostPid}. Waiting for it to end.`);
     await sleep(500);
   }

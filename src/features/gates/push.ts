@@ -94,6 +94,16 @@ async function sentBy(actor: Actor, works: Works, call: ShellCall, sender: Simpl
   return branches ? sent : works;
 }
 
+/** Undefined if the line edits what it then sends. */
+async function sentByLine(actor: Actor, works: Works, call: ShellCall): Promise<Set<Work> | undefined> {
+  const sent = new Set<Work>();
+  for (const sender of sendingCommands(call)) {
+    if (await editsFirst(actor, call, sender)) return undefined;
+    for (const work of await sentBy(actor, works, call, sender)) sent.add(work);
+  }
+  return sent;
+}
+
 export async function beforeSending(
   context: FeatureContext<"PreToolUse">,
 ): Promise<Answer<"deny" | "ask"> | undefined> {
@@ -104,15 +114,11 @@ export async function beforeSending(
   // A subagent can send what the whole session made.
   const works = await worksOf(mainAgent(context));
   const [{ actor }] = works;
-  const sent = new Set<Work>(call.kind === "shell" ? [] : [works[0]]);
-  for (const sender of call.kind === "shell" ? sendingCommands(call) : []) {
-    if (call.kind !== "shell") break;
-    if (await editsFirst(actor, call, sender)) {
-      const advice =
-        "this line changes files and then sends them, so they cannot be checked first. Make the change, and send it in a call of its own.";
-      return deny(`${messagePrefix} ${advice}`, "gates.unchecked");
-    }
-    for (const work of await sentBy(actor, works, call, sender)) sent.add(work);
+  const sent = call.kind === "shell" ? await sentByLine(actor, works, call) : new Set([works[0]]);
+  if (!sent) {
+    const advice =
+      "this line changes files and then sends them, so they cannot be checked first. Make the change, and send it in a call of its own.";
+    return deny(`${messagePrefix} ${advice}`, "gates.unchecked");
   }
   const [first, ...rest] = sent;
   if (!first) return undefined;

@@ -156,32 +156,45 @@ function targetsOf({ effects, problems }: Analysis): Target[] {
   return [...targets.values()];
 }
 
+/** The hits for files that the call would show, or tamper with. */
+async function targetHits(
+  targets: readonly Target[],
+  workspace: Workspace,
+): Promise<{ hits: Hit[]; opensSecret: boolean }> {
+  const hits: Hit[] = [];
+  const made = new Set<string>();
+  let opensSecret = false;
+  for (const target of targets) {
+    const { effect, path } = target;
+    // A file that the line itself makes holds nothing that the agent has not seen.
+    const exposure = effect.kind === "read" && made.has(path) ? undefined : await exposureOf(target, workspace);
+    const isTyped = /^(cat|echo|printf|tee)$/.test(effect.command.program);
+    if (effect.kind === "write" && effect.how === "replace" && isTyped && !exists(path)) made.add(path);
+    opensSecret ||= exposure?.rule === "policy.secrets" && effect.kind === "read";
+    hits.push(...[tamperingBy(target, workspace), exposure].filter((each) => each !== undefined));
+  }
+  return { hits, opensSecret };
+}
+
+const downloadHits = ({ effects }: Analysis): Hit[] =>
+  effects.flatMap((effect) => (effect.kind === "run" && effect.downloaded ? hit("download.run", effect) : []));
+
+/** Each once, strictest first. Past the limit, only the first of each rule. */
+function inOrder(findings: readonly Finding[]): Finding[] {
+  const distinct = [...new Map(findings.map((finding) => [finding.rule + finding.message, finding])).values()];
+  const ordered = distinct.sort((a, b) => Number(b.verdict === "deny") - Number(a.verdict === "deny"));
+  return ordered.filter(({ rule }, at) => at < maxFindings || ordered.findIndex((other) => other.rule === rule) === at);
+}
+
 /** The guard's verdict on a call. It changes nothing. */
 export async function judge(call: Call, workspace: Workspace, caller?: Caller): Promise<Judgement> {
   const analysis = analysisOf(call, workspace);
   const targets = targetsOf(analysis);
   const subject = { call, analysis, targets, workspace };
   const scene: Scene = { ...workspace, analysis, who: caller?.who, atStake: [] };
-  const hits = await commandHits(scene);
-  if (call.kind === "mcp") hits.push(...mcpHits(call, analysis));
-  const made = new Set<string>();
-  let opens = false;
-  for (const target of targets) {
-    const { effect, path } = target;
-    // A file that the line itself makes holds nothing that the agent has not seen.
-    const exposure = effect.kind === "read" && made.has(path) ? undefined : await exposureOf(target, workspace);
-    if (
-      effect.kind === "write" &&
-      effect.how === "replace" &&
-      /^(cat|echo|printf|tee)$/.test(effect.command.program) &&
-      !exists(path)
-    )
-      made.add(path);
-    opens ||= exposure?.rule === "policy.secrets" && effect.kind === "read";
-    hits.push(...[tamperingBy(target, workspace), exposure].filter((each) => each !== undefined));
-  }
-  for (const effect of analysis.effects)
-    if (effect.kind === "run" && effect.downloaded) hits.push(hit("download.run", effect));
+  const ofCommands = [...(await commandHits(scene)), ...(call.kind === "mcp" ? mcpHits(call, analysis) : [])];
+  const { hits: ofTargets, opensSecret } = await targetHits(targets, workspace);
+  const hits = [...ofCommands, ...ofTargets, ...downloadHits(analysis)];
   const losses = await lossesOf(targets, scene, call.kind === "shell");
   const own = rulesFitting(subject);
   const allows = own.map(({ rule }) => rule).filter(({ verdict }) => verdict === "allow" || verdict === "off");
@@ -211,16 +224,14 @@ export async function judge(call: Call, workspace: Workspace, caller?: Caller): 
   }
 
   // The words of a line that opens a user's secret may hold its content, so nothing else is said of that line.
-  const secret = opens ? findings.find(({ rule }) => rule === "policy.secrets") : undefined;
-  const said = secret ? [{ ...secret, message: secret.message.replace(/^`.*` (?=.*would)/, "This ") }] : findings;
-  const distinct = [...new Map(said.map((finding) => [finding.rule + finding.message, finding])).values()];
-  const ordered = distinct.sort((a, b) => Number(b.verdict === "deny") - Number(a.verdict === "deny"));
+  const secret = opensSecret ? findings.find(({ rule }) => rule === "policy.secrets") : undefined;
+  const said = inOrder(
+    secret ? [{ ...secret, message: secret.message.replace(/^`.*` (?=.*would)/, "This ") }] : findings,
+  );
   const approving = allows.filter(({ verdict }) => verdict === "allow");
   return {
-    verdict: ordered[0]?.verdict ?? "pass",
-    findings: ordered.filter(
-      ({ rule }, at) => at < maxFindings || ordered.findIndex((other) => other.rule === rule) === at,
-    ),
+    verdict: said[0]?.verdict ?? "pass",
+    findings: said,
     atStake: [...new Set([...scene.atStake, ...losses.atStake.flatMap(({ paths }) => paths)])],
     allowedBy: !findings.length && approving.length && isAllowedWhole(subject, approving) ? approving[0] : undefined,
     analysis: secret ? { commands: [], effects: [], problems: [] } : analysis,

@@ -3,7 +3,7 @@ import { isKnown } from "../../../shell/unknown.ts";
 import { areScratch, dataLoss, isLive } from "../database.ts";
 import { commandsBefore } from "../line.ts";
 import { defineFamily, type Scene } from "../rule.ts";
-import { namedDatabases, queriesOf, reachesFurther, sqlLosses } from "../sql.ts";
+import { namedDatabases, queriesOf, reachesFurther, sqlLosses } from "../sql-clients.ts";
 import { isScratchName } from "../verbs.ts";
 
 const clients =

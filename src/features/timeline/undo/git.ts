@@ -166,20 +166,17 @@ export interface GitPlan {
   lost: string[];
 }
 
-/** Decides how git's part of some changes is taken back. With `keepHistory`, commits that they added stay. */
-export async function planGit(
-  store: Store,
-  site: Site,
-  nets: Map<string, Net>,
-  id: number,
-  keepHistory: boolean,
-): Promise<GitPlan> {
+/** By the folder with their HEAD, the changes to git's state. */
+type States = Map<string, [string, Net][]>;
+
+/** Parts the changes to git's state from those that are taken back as any file's are. */
+function partStates(store: Store, nets: Map<string, Net>): { files: Map<string, Net>; states: States } {
   const isMadeOrRemoved = (folder: string): boolean => {
     const head = nets.get(childOf(folder, "HEAD"));
     return head !== undefined && (head.before === absent || head.after === absent);
   };
   const files = new Map<string, Net>();
-  const states = new Map<string, [string, Net][]>();
+  const states: States = new Map();
   for (const [path, net] of nets) {
     const gitDir = isInObjects(path) ? undefined : gitDirOf(path);
     if (gitDir && !isMadeOrRemoved(gitDir)) {
@@ -191,25 +188,41 @@ export async function planGit(
     else if (net.before !== absent && (isGitObject(path) || isFolder(net.before)) && versionNow(store, path) === absent)
       files.set(path, { ...net, after: absent });
   }
-  const isIndex = (path: string): boolean => basename(path) === "index";
-  // What a remote holds is not changed by an undo, so neither is git's note of it.
-  const isRemote = (path: string, { after }: Net): boolean => /\/refs\/remotes\//.test(path) && after !== absent;
+  return { files, states };
+}
+
+const isIndex = (path: string): boolean => basename(path) === "index";
+
+/** What a remote holds is not changed by an undo, so neither is git's note of it. */
+const isRemote = (path: string, { after }: Net): boolean => /\/refs\/remotes\//.test(path) && after !== absent;
+
+/** Whether a branch or a HEAD has moved since these changes. */
+function hasHistoryMovedOn(store: Store, nets: Map<string, Net>, states: States): boolean {
   let last = 0;
   for (const net of nets.values()) last = Math.max(last, net.last);
-  const hasMovedOn = [...states].some(
-    ([gitDir, changes]) =>
-      changes.some(
-        ([path, net]) =>
-          !isIndex(path) &&
-          !isRemote(path, net) &&
-          isLeaf(net.after || net.before) &&
-          !/_(EDIT)?MSG$|ORIG_HEAD$/.test(path) &&
-          versionNow(store, path) !== net.after,
-      ) ||
-      ["HEAD", "logs/HEAD", "packed-refs", "reftable/tables.list"].some(
-        (name) => versionNow(store, childOf(gitDir, name)) !== versionThen(store, childOf(gitDir, name), last),
-      ),
-  );
+  const isChangedAgain = ([path, net]: [string, Net]): boolean =>
+    !isIndex(path) &&
+    !isRemote(path, net) &&
+    isLeaf(net.after || net.before) &&
+    !/_(EDIT)?MSG$|ORIG_HEAD$/.test(path) &&
+    versionNow(store, path) !== net.after;
+  const hasNewHead = (gitDir: string): boolean =>
+    ["HEAD", "logs/HEAD", "packed-refs", "reftable/tables.list"].some(
+      (name) => versionNow(store, childOf(gitDir, name)) !== versionThen(store, childOf(gitDir, name), last),
+    );
+  return [...states].some(([gitDir, changes]) => changes.some(isChangedAgain) || hasNewHead(gitDir));
+}
+
+/** Decides how git's part of some changes is taken back. With `keepHistory`, commits that they added stay. */
+export async function planGit(
+  store: Store,
+  site: Site,
+  nets: Map<string, Net>,
+  id: number,
+  keepHistory: boolean,
+): Promise<GitPlan> {
+  const { files, states } = partStates(store, nets);
+  const hasMovedOn = hasHistoryMovedOn(store, nets, states);
   const plan: GitPlan = { files, rescues: [], lost: [] };
   for (const [gitDir, changes] of states) {
     const rescues = await rescuesIn(store, site, gitDir, nets, id);

@@ -131,6 +131,20 @@ async function lookAt(store: Store, site: Site, root: string, paths: readonly st
   });
 }
 
+/** Whether there is nothing to do, or nothing that can be done. A snapshot leaves folders as they are. */
+const isMet = ({ wanted }: Wish, now: Stored, isSnapshot: boolean): boolean =>
+  now === wanted || isSkipped(wanted) || (!isLeaf(wanted) && (isSkipped(now) || (isSnapshot && isFolder(now))));
+
+const hasChangedSince = ({ expected }: Wish, now: Stored): boolean =>
+  isLeaf(now) && expected?.every((version) => !sameContent(version, now)) === true;
+
+/** A database's partner, and what a folder in the way holds, join a plan after its paths were saved. */
+async function saveUnsaved(store: Store, site: Site, items: readonly Item[]): Promise<void> {
+  const unsaved = items.filter(({ now }) => isUnsaved(now));
+  if (unsaved.length) await sync(store, site, { roots: [], named: unsaved.map(({ path }) => path), large: "named" });
+  for (const item of unsaved) item.now = versionNow(store, item.path);
+}
+
 export interface PlanOptions {
   /** Absolute. A folder stands for all that it holds. */
   only?: readonly string[];
@@ -174,51 +188,38 @@ export async function planUndo(
   for (const [path, { before, after, interrupted, inDoubt }] of nets)
     wishes.set(path, { wanted: before, expected: interrupted || inDoubt ? [] : [after] });
 
-  const items = new Map<string, Item>();
-  const missing: string[] = [];
   // What was seen through a link belongs to the link's target, and must not be written there.
   const isHidden = (path: string): boolean =>
     isSnapshot && ancestors(dirname(path)).some((above) => isLeaf(wishes.get(above)?.wanted ?? absent));
+  const items = new Map<string, Item>();
+  const missing: string[] = [];
   for (const [recorded, wish] of wishes) {
-    if (!isAsked(recorded) || isHidden(recorded) || isSkipped(wish.wanted)) continue;
+    if (!isAsked(recorded) || isHidden(recorded)) continue;
     const path = placeOf(recorded);
     const now = versionNow(store, path);
-    if (
-      now === wish.wanted ||
-      (isSkipped(now) && !isLeaf(wish.wanted)) ||
-      (isSnapshot && isFolder(now) && !isLeaf(wish.wanted))
-    )
-      continue;
+    if (isMet(wish, now, isSnapshot)) continue;
     const net = nets.get(recorded);
     const wanted = isIntact(store, wish.wanted) ? wish.wanted : net && newestKept(store, recorded, net);
-    if (wanted === undefined) {
-      if (isSnapshot && !newest.series)
-        throw new Failure(
-          `Snapshot ${newest.id} is damaged: its copy of ${shownPath(root, path)} is missing or cut off.`,
-        );
-      missing.push(path);
-    } else if (wanted !== now) {
-      const changedSince =
-        isLeaf(now) &&
-        !sameContent(now, wanted) &&
-        wish.expected?.every((version) => !sameContent(version, now)) === true;
-      if (!only && isLeftAlone(store, root, { path, wanted, now, changedSince })) continue;
-      items.set(path, {
-        path,
-        wanted,
-        now,
-        changedSince,
-        inDoubt: changedSince && net?.inDoubt,
-        older: wanted !== wish.wanted,
-      });
-    }
+    if (wanted === undefined && isSnapshot && !newest.series)
+      throw new Failure(
+        `Snapshot ${newest.id} is damaged: its copy of ${shownPath(root, path)} is missing or cut off.`,
+      );
+    if (wanted === undefined) missing.push(path);
+    if (wanted === undefined || wanted === now) continue;
+    const changedSince = hasChangedSince(wish, now) && !sameContent(now, wanted);
+    const item = {
+      path,
+      wanted,
+      now,
+      changedSince,
+      inDoubt: changedSince && net?.inDoubt,
+      older: wanted !== wish.wanted,
+    };
+    if (only || !isLeftAlone(store, root, item)) items.set(path, item);
   }
   for (const path of partnersOf(missing)) if (items.delete(path)) missing.push(path);
   addObstacles(store, root, items, wishes);
-  // A database's partner, and what a folder in the way holds, have only now become a part of it.
-  const unsaved = [...items.values()].filter(({ now }) => isUnsaved(now));
-  if (unsaved.length) await sync(store, site, { roots: [], named: unsaved.map(({ path }) => path), large: "named" });
-  for (const item of unsaved) item.now = versionNow(store, item.path);
+  await saveUnsaved(store, site, [...items.values()]);
   const label = steps.length > 1 ? `${steps.length} steps, up to ${newest.label}` : newest.label;
   const sorted = [...items.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
   return {
