@@ -1,4 +1,4 @@
-import { copyFile, mkdir, mkdtemp, rm } from "node:fs/promises";
+import { copyFile, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { git } from "../../../lib/git/git.ts";
@@ -17,7 +17,9 @@ export async function gitTreeId(site: Site, commit?: string): Promise<string> {
     if (commit) return (await git(["rev-parse", `${commit}^{tree}`], options)).trim();
     scratch = await mkdtemp(join(site.env.TMPDIR ?? tmpdir(), "tenterhook-tree-"));
     const gitEnv = { GIT_INDEX_FILE: join(scratch, "index"), GIT_OBJECT_DIRECTORY: join(scratch, "objects") };
-    await mkdir(gitEnv.GIT_OBJECT_DIRECTORY);
+    // With the repository's trees in reach, git writes only those of the folders that changed.
+    await mkdir(join(scratch, "objects/info"), { recursive: true });
+    await writeFile(join(scratch, "objects/info/alternates"), `${join(repo.commonDir, "objects")}\n`);
     await copyFile(join(repo.gitDir, "index"), gitEnv.GIT_INDEX_FILE).catch(() => {});
     const stdin = await git(["ls-files", "-z", "--modified", "--others", "--exclude-standard"], {
       ...options,
