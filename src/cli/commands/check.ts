@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { inAgentEnv } from "../../features/approvals/person.ts";
 import { type CheckReport, checkNow } from "../../features/gates/checks/check-now.ts";
 import { findingLines } from "../../features/gates/messages.ts";
 import { describeGateState } from "../../features/gates/table.ts";
@@ -18,6 +17,7 @@ interface Options {
 
 async function accept(session: string | true, json: boolean | undefined): Promise<void> {
   const workspace = await currentWorkspace();
+  const { inAgentEnv } = await import("../../features/approvals/person.ts");
   if (inAgentEnv(workspace.env))
     throw new Failure(
       "Only a person can accept changes, and this command runs inside an agent's session. Use a terminal of your own.",
