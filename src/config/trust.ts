@@ -3,7 +3,7 @@ import { join, normalize } from "node:path";
 import * as v from "valibot";
 import type { Dirs } from "../lib/dirs.ts";
 import { attempt, Failure } from "../lib/errors.ts";
-import { readText, statOf, writeAtomic } from "../lib/fs/files.ts";
+import { listFolder, readText, statOf, writeAtomic } from "../lib/fs/files.ts";
 import { branchOf } from "../lib/git/repo.ts";
 import { shortHash } from "../lib/hash.ts";
 import { residentCache } from "../lib/resident.ts";
@@ -137,7 +137,7 @@ export const removePin = (dirs: Dirs, project: Project): void => rmSync(pinFile(
 /** The tops of the trusted projects that still exist, and of their worktrees in which a version was accepted. */
 export function trustedProjects(dirs: Dirs): string[] {
   const folder = join(dirs.state, "trust");
-  const versions = (attempt(() => readdirSync(folder)) ?? []).flatMap((name) => versionsIn(join(folder, name)));
+  const versions = listFolder(folder).flatMap((name) => versionsIn(join(folder, name)));
   const roots = versions.flatMap(({ project, worktrees = [] }) => [project, ...worktrees]);
   return [...new Set(roots)].filter((root) => statOf(root));
 }

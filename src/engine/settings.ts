@@ -1,9 +1,9 @@
-import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { claudeManagedDir } from "../hosts/claude/facts.ts";
 import { claudeConfigDir } from "../hosts/paths.ts";
 import type { Env } from "../lib/dirs.ts";
-import { attempt, Failure } from "../lib/errors.ts";
+import { Failure } from "../lib/errors.ts";
+import { listFolder } from "../lib/fs/files.ts";
 import { isRecord } from "../lib/text/text.ts";
 import { enabledPluginFiles, pluginFiles } from "./plugins.ts";
 import { readSettings, type SettingsFile } from "./settings-file.ts";
@@ -43,7 +43,7 @@ export interface Settings {
 /** The places that the host reads, weakest first. The files need not exist. */
 function settingsSources({ projectDir, env, managedDir }: LoadOptions): Source[] {
   const managed = managedDir ?? claudeManagedDir;
-  const dropIns = (attempt(() => readdirSync(join(managed, "managed-settings.d"))) ?? [])
+  const dropIns = listFolder(join(managed, "managed-settings.d"))
     .filter((name) => name.endsWith(".json") && !name.startsWith("."))
     .sort()
     .map((name) => join("managed-settings.d", name));

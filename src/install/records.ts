@@ -1,11 +1,10 @@
-import { readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Way } from "../hosts/own-entry.ts";
 import type { SettingsScope } from "../hosts/paths.ts";
 import type { Dirs } from "../lib/dirs.ts";
-import { attempt } from "../lib/errors.ts";
-import { writeAtomic } from "../lib/fs/files.ts";
+import { listFolder, writeAtomic } from "../lib/fs/files.ts";
 import { shortHash } from "../lib/hash.ts";
 import { readStored, type Stored, word } from "../store/json.ts";
 
@@ -52,6 +51,4 @@ export const writeRecord = (dirs: Dirs, record: InstallRecord): void =>
 export const removeRecord = (dirs: Dirs, file: string): void => rmSync(recordFile(dirs, file), { force: true });
 
 export const allRecords = (dirs: Dirs): InstallRecord[] =>
-  (attempt(() => readdirSync(folder(dirs))) ?? []).flatMap(
-    (name) => readStored(storedRecord, join(folder(dirs), name)) ?? [],
-  );
+  listFolder(folder(dirs)).flatMap((name) => readStored(storedRecord, join(folder(dirs), name)) ?? []);

@@ -1,9 +1,8 @@
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { withoutStaleCache, workspaceToolOf } from "../features/gates/checks/workspace-tools.ts";
 import { attempt } from "../lib/errors.ts";
-import { readText, statOf } from "../lib/fs/files.ts";
+import { listFolder, readText, statOf } from "../lib/fs/files.ts";
 
 const lockfiles = {
   "pnpm-lock.yaml": "pnpm",
@@ -34,7 +33,7 @@ function pythonTests(root: string, makes: boolean): string | undefined {
   if (has("manage.py")) return `${program("python3")} manage.py test`;
 
   const testsIn = (folder: string): string[] =>
-    (attempt(() => readdirSync(join(root, folder))) ?? [])
+    listFolder(join(root, folder))
       .filter((name) => /^test.*\.py$/.test(name))
       .map((name) => text(join(folder, name)));
   const folder = ["tests", "test", "."].find((name) => testsIn(name).length);
@@ -57,7 +56,7 @@ function workspaceTests(root: string, manager: string, script: unknown): string 
     return withoutStaleCache(`${exec} turbo run test`, root);
   if (has("nx.json")) return `${exec} nx run-many -t test`;
   const foldersIn = (folder: string): string[] =>
-    (attempt(() => readdirSync(join(root, folder))) ?? [])
+    listFolder(join(root, folder))
       .filter((name) => !/^(\.|node_modules$)/.test(name))
       .map((name) => join(folder, name));
   const folders = foldersIn("").flatMap((folder) => [folder, ...foldersIn(folder)]);

@@ -1,10 +1,10 @@
-import { readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import { runFile, runsDir } from "../features/approvals/parking.ts";
 import type { Dirs } from "../lib/dirs.ts";
 import { attempt } from "../lib/errors.ts";
-import { statOf, writeAtomic } from "../lib/fs/files.ts";
+import { listFolder, statOf, writeAtomic } from "../lib/fs/files.ts";
 import { tryLock } from "../lib/lock.ts";
 import { isRecord } from "../lib/text/text.ts";
 import { readStored, type Stored } from "../store/json.ts";
@@ -111,7 +111,7 @@ export const readRecord = (dirs: Dirs, id: string): RunRecord | undefined =>
 /** Windows cannot remove a lock that is held. That goes when this is called again, after its release. */
 export function removeRecord(dirs: Dirs, id: string): void {
   const remove = (name: string): void => rmSync(runFile(dirs, id, name), { recursive: true, force: true });
-  for (const name of namesIn(runFile(dirs, id, ""))) if (name !== "lock") remove(name);
+  for (const name of listFolder(runFile(dirs, id, ""))) if (name !== "lock") remove(name);
   attempt(() => remove(""));
 }
 
@@ -130,13 +130,11 @@ export const readEnded = (dirs: Dirs, id: string): RunRecord | undefined =>
 export const findRecord = (dirs: Dirs, id: string): RunRecord | undefined =>
   readRecord(dirs, id) ?? readEnded(dirs, id);
 
-const namesIn = (folder: string): string[] => attempt(() => readdirSync(folder)) ?? [];
-
 /** Of all runs that are kept on this machine, ended or not. */
 export function runIds(dirs: Dirs): string[] {
-  const unfinished = namesIn(runsDir(dirs)).filter((id) => statOf(runFile(dirs, id, "run.json")));
+  const unfinished = listFolder(runsDir(dirs)).filter((id) => statOf(runFile(dirs, id, "run.json")));
   return [
-    ...new Set([...unfinished, ...namesIn(endedDir(dirs)).flatMap((name) => name.match(/^\w+(?=\.json$)/) ?? [])]),
+    ...new Set([...unfinished, ...listFolder(endedDir(dirs)).flatMap((name) => name.match(/^\w+(?=\.json$)/) ?? [])]),
   ];
 }
 
@@ -153,7 +151,7 @@ export function isAbandoned(dirs: Dirs, id: string): boolean {
 
 /** Oldest first. */
 export const unfinishedRuns = (dirs: Dirs): RunRecord[] =>
-  namesIn(runsDir(dirs))
+  listFolder(runsDir(dirs))
     .flatMap((id) => readRecord(dirs, id) ?? [])
     .sort((a, b) => a.startedAt - b.startedAt);
 

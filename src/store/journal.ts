@@ -1,9 +1,8 @@
-import { readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Kysely } from "kysely";
 import type { Dirs } from "../lib/dirs.ts";
-import { attempt } from "../lib/errors.ts";
-import { statOf } from "../lib/fs/files.ts";
+import { listFolder, statOf } from "../lib/fs/files.ts";
 import { appendJsonLines, parseJsonLines, readBytes } from "../lib/fs/jsonl.ts";
 import { intact, type Stored } from "./json.ts";
 import { defineTables, openTables } from "./tables.ts";
@@ -39,7 +38,9 @@ export function append(dirs: Dirs, journal: string, entry: { at: number }): void
 }
 
 const filesOf = (dirs: Dirs, journal: string): string[] =>
-  (attempt(() => readdirSync(observedDir(dirs))) ?? []).filter((name) => name.startsWith(`${journal}.`)).sort();
+  listFolder(observedDir(dirs))
+    .filter((name) => name.startsWith(`${journal}.`))
+    .sort();
 
 async function unread(db: Kysely<Schema>, dirs: Dirs, journal: string) {
   const places = await db.selectFrom("journal").selectAll().execute();

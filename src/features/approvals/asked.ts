@@ -1,9 +1,9 @@
-import { readdirSync, renameSync } from "node:fs";
+import { renameSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Dirs } from "../../lib/dirs.ts";
 import { attempt } from "../../lib/errors.ts";
-import { statOf, writeAtomic } from "../../lib/fs/files.ts";
+import { listFolder, statOf, writeAtomic } from "../../lib/fs/files.ts";
 import { shortHash } from "../../lib/hash.ts";
 import { resident } from "../../lib/resident.ts";
 import { isRecord } from "../../lib/text/text.ts";
@@ -73,7 +73,7 @@ export function readAsked(dirs: Dirs, session: string, key: string): AskedCall |
 
 /** Those of a session's folder, oldest first. */
 export const askedIn = (folder: string, stage: "open" | "retired" = "open"): AskedCall[] =>
-  (attempt(() => readdirSync(folder)) ?? [])
+  listFolder(folder)
     .flatMap((name) => (name.endsWith(stage) && readStored(storedAsked, join(folder, name))) || [])
     .sort((a, b) => a.at - b.at);
 

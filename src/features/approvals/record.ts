@@ -1,9 +1,9 @@
-import { readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { HookEvent } from "../../contract/events.ts";
 import type { Outcome } from "../../contract/outcome.ts";
 import type { Dirs } from "../../lib/dirs.ts";
-import { attempt } from "../../lib/errors.ts";
+import { listFolder } from "../../lib/fs/files.ts";
 import { logFailure } from "../../lib/log.ts";
 import { birthOf, isRunning } from "../../lib/process/process.ts";
 import { callKey } from "../../sdk/call.ts";
@@ -182,7 +182,7 @@ export async function closeSession(dirs: Dirs, session: string): Promise<void> {
 
 /** A host that is killed sends no last event. A run outlives its hosts, and closes its own calls. */
 export async function closeOrphans(dirs: Dirs): Promise<void> {
-  for (const name of attempt(() => readdirSync(askedDir(dirs))) ?? []) {
+  for (const name of listFolder(askedDir(dirs))) {
     for (const asked of askedIn(join(askedDir(dirs), name))) {
       const { process, call } = asked;
       if (process && !call.run && !isRunning(process.pid, process.birth)) await closeOrphan(dirs, asked);

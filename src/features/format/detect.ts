@@ -1,9 +1,8 @@
-import { readdirSync } from "node:fs";
 import { dirname, extname, join } from "node:path";
 import { parse as parseJsonc } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { attempt } from "../../lib/errors.ts";
-import { readText, statOf } from "../../lib/fs/files.ts";
+import { listFolder, readText, statOf } from "../../lib/fs/files.ts";
 import { ancestors } from "../../lib/git/repo.ts";
 
 /** A tool as one folder of the project has set it up. */
@@ -123,7 +122,7 @@ const languages: { extensions: RegExp; formatters: Detector[]; fixers: Detector[
 
 /** Whether a folder sets up a formatter for any kind of file. */
 export function hasFormatter(folder: string): boolean {
-  const names = attempt(() => readdirSync(folder)) ?? [];
+  const names = listFolder(folder);
   return languages.some(({ formatters }) => formatters.some((detector) => detector(folder, names, join(folder, "_"))));
 }
 
@@ -135,7 +134,7 @@ export const foldersAbove = (file: string, root: string): string[] =>
 export function detect(role: "formatters" | "fixers", file: string, root: string): Setup | undefined {
   const detectors = languages.find(({ extensions }) => extensions.test(extname(file)))?.[role] ?? [];
   for (const folder of detectors.length ? foldersAbove(file, root) : []) {
-    const names = attempt(() => readdirSync(folder)) ?? [];
+    const names = listFolder(folder);
     for (const detector of detectors) {
       const setup = detector(folder, names, file);
       if (setup) return setup;

@@ -1,9 +1,9 @@
-import { readdirSync, renameSync, unlinkSync } from "node:fs";
+import { renameSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Dirs } from "../../lib/dirs.ts";
 import { attempt } from "../../lib/errors.ts";
-import { writeAtomic } from "../../lib/fs/files.ts";
+import { listFolder, writeAtomic } from "../../lib/fs/files.ts";
 import { shortHash } from "../../lib/hash.ts";
 import { redact } from "../../lib/secrets/redact.ts";
 import { readStored, type Stored } from "../../store/json.ts";
@@ -46,7 +46,7 @@ export async function noteRefusal(dirs: Dirs, refusal: Refusal): Promise<boolean
 
 /** Newest first. */
 export const listRefusals = (dirs: Dirs): Refusal[] =>
-  (attempt(() => readdirSync(folderOf(dirs))) ?? [])
+  listFolder(folderOf(dirs))
     .flatMap((name) => (name.endsWith(".refused") && readStored(storedRefusal, join(folderOf(dirs), name))) || [])
     .sort((a, b) => b.at - a.at);
 

@@ -1,9 +1,9 @@
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { changedSince, configNames, policyFilesOf } from "../../config/trust.ts";
 import { describeProblem } from "../../config/types.ts";
 import { type Answer, tellUser } from "../../contract/answers.ts";
 import { attempt } from "../../lib/errors.ts";
+import { listFolder } from "../../lib/fs/files.ts";
 import { visible } from "../../lib/text/text.ts";
 import { defineFeature, type FeatureExtras, type Workspace } from "../../sdk/feature.ts";
 
@@ -31,7 +31,7 @@ function awaitingTrust({ policy, project }: Workspace): string[] {
 
 function misnamedFiles({ dirs, project }: Workspace): string[] {
   return [dirs.config, join(project.root, ".tenterhook")].flatMap((folder) =>
-    (attempt(() => readdirSync(folder)) ?? [])
+    listFolder(folder)
       .filter(
         (name) =>
           /^config(\.local)?\.(ya?ml|json|toml)(\.txt)?$/i.test(name) && !configNames.some((known) => known === name),

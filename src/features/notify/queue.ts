@@ -1,9 +1,8 @@
-import { readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Dirs, Env } from "../../lib/dirs.ts";
-import { attempt } from "../../lib/errors.ts";
-import { statOf, writeAtomic } from "../../lib/fs/files.ts";
+import { listFolder, statOf, writeAtomic } from "../../lib/fs/files.ts";
 import { logFailure } from "../../lib/log.ts";
 import { isRecord } from "../../lib/text/text.ts";
 import { readStored, type Stored } from "../../store/json.ts";
@@ -50,7 +49,7 @@ export async function notify({ dirs, env, config, resident }: Sender, notice: No
 
 /** Sends what is due on this machine. Resolves to whether anything is left for later. */
 export async function flush(dirs: Dirs): Promise<boolean> {
-  const names = (attempt(() => readdirSync(keptIn(dirs))) ?? []).filter((name) => name.endsWith(".json"));
+  const names = listFolder(keptIn(dirs)).filter((name) => name.endsWith(".json"));
   if (!names.length) return false;
   const db = await openTables(dirs, outboxTables);
   await deliver(

@@ -1,7 +1,6 @@
-import { readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { attempt } from "../../lib/errors.ts";
-import { statOf } from "../../lib/fs/files.ts";
+import { listFolder, statOf } from "../../lib/fs/files.ts";
 import { within } from "../../lib/paths.ts";
 import { limits as usualLimits } from "./limits.ts";
 import { childOf, gitFolderOf, inSubtree, isGitObject, subtree } from "./paths.ts";
@@ -216,7 +215,7 @@ function sweep(store: Store, { history }: Limits): boolean {
 /** Removes what a killed process left half done. */
 function removeLitter(store: Store): void {
   for (const folder of [store.folder, objectsDir(store)]) {
-    for (const name of attempt(() => readdirSync(folder)) ?? []) {
+    for (const name of listFolder(folder)) {
       const isLitter =
         folder === store.folder
           ? name.startsWith("draft-")

@@ -1,9 +1,9 @@
-import { readdirSync, symlinkSync } from "node:fs";
+import { symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Pin } from "../../config/trust.ts";
 import type { Dirs } from "../../lib/dirs.ts";
 import { attempt } from "../../lib/errors.ts";
-import { stampOf, statOf, writeAtomic } from "../../lib/fs/files.ts";
+import { listFolder, stampOf, statOf, writeAtomic } from "../../lib/fs/files.ts";
 import { shortHash } from "../../lib/hash.ts";
 import { resident } from "../../lib/resident.ts";
 import { buildId } from "../../lib/self.ts";
@@ -52,9 +52,7 @@ export function projectSet(pin: Pin, dirs: Dirs): HookSet {
 
 /** A folder with its scripts and subfolders. Their stamps also change when a file comes or goes. */
 function pathsIn(folder: string, depth = 5): string[] {
-  const names = (attempt(() => readdirSync(folder)) ?? []).filter(
-    (name) => name !== "node_modules" && !name.startsWith("."),
-  );
+  const names = listFolder(folder).filter((name) => name !== "node_modules" && !name.startsWith("."));
   const within = names.sort().flatMap((name) => {
     const path = join(folder, name);
     if (isScript(name)) return path;

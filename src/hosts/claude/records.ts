@@ -1,15 +1,15 @@
 // What Claude Code keeps of outputs outside its transcript: the files of jobs, and the logs of MCP servers.
 
-import { readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { HookEvent } from "../../contract/events.ts";
 import { dirsOf, type Env } from "../../lib/dirs.ts";
-import { attempt } from "../../lib/errors.ts";
-import { statOf } from "../../lib/fs/files.ts";
+import { listFolder, statOf } from "../../lib/fs/files.ts";
 import { type Edit, overwrite, overwriteRecords } from "../overwrite.ts";
 
 const filesIn = (folder: string, name: RegExp): string[] =>
-  (attempt(() => readdirSync(folder)) ?? []).filter((each) => name.test(each)).map((each) => join(folder, each));
+  listFolder(folder)
+    .filter((each) => name.test(each))
+    .map((each) => join(folder, each));
 
 /** The host names a project's folders alike wherever it keeps them. */
 const projectName = ({ transcript_path }: HookEvent): string => basename(dirname(transcript_path ?? ""));

@@ -1,11 +1,10 @@
 // Codex records each output for its own display before any hook is asked: in the rollout, and in a database made from it.
 
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { sql } from "kysely";
 import type { HookEvent } from "../../contract/events.ts";
 import type { Env } from "../../lib/dirs.ts";
-import { attempt } from "../../lib/errors.ts";
+import { listFolder } from "../../lib/fs/files.ts";
 import { openSqlite } from "../../store/sqlite.ts";
 import { type Edit, editJson, overwriteRecords } from "../overwrite.ts";
 import { userFolderOf } from "../paths.ts";
@@ -47,6 +46,6 @@ const isOutput = (line: string): boolean => /"item":\{"type":"(CommandExecution|
 export async function editRecords({ transcript_path, session_id }: HookEvent, env: Env, edit: Edit): Promise<void> {
   await overwriteRecords(transcript_path, isOutput, edit);
   const folder = env.CODEX_SQLITE_HOME ?? userFolderOf(facts, env);
-  for (const name of attempt(() => readdirSync(folder)) ?? [])
+  for (const name of listFolder(folder))
     if (/^thread_history_\d+\.sqlite$/.test(name)) await editHistory(join(folder, name), session_id, edit);
 }

@@ -1,6 +1,16 @@
-import { chmodSync, mkdirSync, readFileSync, renameSync, rmSync, type Stats, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname } from "node:path";
-import { codeOf } from "../errors.ts";
+import { attempt, codeOf } from "../errors.ts";
 import { isWindows } from "../paths.ts";
 
 const isMissing = (error: unknown): boolean => ["ENOENT", "ENOTDIR"].includes(codeOf(error) ?? "");
@@ -13,6 +23,9 @@ export function statOf(path: string): Stats | undefined {
     return undefined;
   }
 }
+
+/** The names in a folder. One that is missing or out of reach has none. */
+export const listFolder = (path: string): string[] => attempt(() => readdirSync(path)) ?? [];
 
 /** A string that changes whenever the file does, and is empty while there is none. */
 export function stampOf(path: string): string {

@@ -1,8 +1,8 @@
-import { readdirSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Dirs, dirsOf, type Env } from "../../../lib/dirs.ts";
 import { attempt } from "../../../lib/errors.ts";
-import { makePrivateDir, statOf } from "../../../lib/fs/files.ts";
+import { listFolder, makePrivateDir, statOf } from "../../../lib/fs/files.ts";
 import { startDetached } from "../../../lib/self.ts";
 import type { Request } from "../../../runtime/request.ts";
 import { type DaemonStatus, type Endpoint, readEndpoint, runDir, silenceMs, startBackoffFile } from "../../endpoint.ts";
@@ -50,7 +50,7 @@ export async function daemonStatus(dirs: Dirs, build?: string): Promise<DaemonSt
 }
 
 /** Every build that has had a daemon here. */
-export const daemonBuilds = (dirs: Dirs): string[] => attempt(() => readdirSync(join(dirs.state, "run"))) ?? [];
+export const daemonBuilds = (dirs: Dirs): string[] => listFolder(join(dirs.state, "run"));
 
 async function waitWhile(condition: () => unknown): Promise<void> {
   for (let waited = 0; (await condition()) && waited < 5000; waited += 10)

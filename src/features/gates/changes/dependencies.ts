@@ -1,7 +1,7 @@
-import { lstatSync, readdirSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../../../lib/errors.ts";
-import { statOf } from "../../../lib/fs/files.ts";
+import { listFolder, statOf } from "../../../lib/fs/files.ts";
 import { shortHash } from "../../../lib/hash.ts";
 import type { Gate } from "../config.ts";
 
@@ -10,8 +10,6 @@ export const holdsPackages = (folder: string, name: string): boolean =>
   name === "node_modules" ||
   (/env/i.test(name) && statOf(join(folder, "pyvenv.cfg")) !== undefined) ||
   (name === "vendor" && statOf(join(folder, "autoload.php")) !== undefined);
-
-export const namesIn = (folder: string): string[] => attempt(() => readdirSync(folder)) ?? [];
 
 /** The folders that a gate runs in, as far as its own line shows them. */
 export const foldersOf = ({ dir = "", run = "" }: Gate): string[] => [
@@ -22,12 +20,12 @@ export const foldersOf = ({ dir = "", run = "" }: Gate): string[] => [
 /** Those at the top of a worktree, and at the top of the folders that gates run in, by path from the top. */
 export const packageFolders = (root: string, dirs: string[]): string[] =>
   [...new Set(["", ...dirs])].flatMap((dir) =>
-    namesIn(join(root, dir)).flatMap((name) => (holdsPackages(join(root, dir, name), name) ? join(dir, name) : [])),
+    listFolder(join(root, dir)).flatMap((name) => (holdsPackages(join(root, dir, name), name) ? join(dir, name) : [])),
   );
 
 /** Tools keep their caches among the packages, under names that start with a dot. */
 function stampsIn(folder: string): string[] {
-  return namesIn(folder)
+  return listFolder(folder)
     .filter((name) => !/^(\.|__pycache__$)/.test(name))
     .flatMap((name) => {
       const path = join(folder, name);
@@ -41,7 +39,7 @@ function stampsIn(folder: string): string[] {
 /** Where a Python environment, or any other prefix, may keep its packages. */
 export const sitePackagesOf = (prefix: string): string[] =>
   [
-    ...namesIn(join(prefix, "lib"))
+    ...listFolder(join(prefix, "lib"))
       .filter((name) => /^(python|pypy)/.test(name))
       .map((python) => join("lib", python)),
     "Lib",

@@ -4,15 +4,15 @@
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import type { Env } from "../../../lib/dirs.ts";
 import { attempt } from "../../../lib/errors.ts";
-import { readText, statOf } from "../../../lib/fs/files.ts";
+import { listFolder, readText, statOf } from "../../../lib/fs/files.ts";
 import { pathWithin } from "../../../lib/paths.ts";
-import { foldersOf, namesIn, packageFolders, sitePackagesOf } from "../changes/dependencies.ts";
+import { foldersOf, packageFolders, sitePackagesOf } from "../changes/dependencies.ts";
 import type { Gate } from "../config.ts";
 import type { Site } from "../gates.ts";
 
 /** The folders that editable installs import from. A `.pth` file lists them, and a finder names the packages in them. */
 function editableFolders(sitePackages: string): string[] {
-  const files = namesIn(sitePackages).filter((name) => /\.pth$|editable.*\.py$/.test(name));
+  const files = listFolder(sitePackages).filter((name) => /\.pth$|editable.*\.py$/.test(name));
   return files.flatMap((name) => {
     const text = attempt(() => readText(join(sitePackages, name))) ?? "";
     if (name.endsWith(".pth")) return text.split(/\r?\n/).filter(isAbsolute);

@@ -1,7 +1,6 @@
-import { readdirSync } from "node:fs";
 import { join, posix, resolve } from "node:path";
 import { attempt } from "../../../lib/errors.ts";
-import { readText } from "../../../lib/fs/files.ts";
+import { listFolder, readText } from "../../../lib/fs/files.ts";
 import { pathWithin } from "../../../lib/paths.ts";
 import type { Analysis, SimpleCommand } from "../../../shell/analyse.ts";
 import { analysisOf, onlyLints } from "../checks/runners.ts";
@@ -70,7 +69,7 @@ const namedSettings = ({ args, cwd }: SimpleCommand): string[] =>
 
 /** The files that a runner's settings load before every test. */
 function setupFiles(folder: string): string[] {
-  const configs = (attempt(() => readdirSync(folder)) ?? []).filter((name) => /^(vite(st)?|jest)\.config\./.test(name));
+  const configs = listFolder(folder).filter((name) => /^(vite(st)?|jest)\.config\./.test(name));
   return configs.flatMap((name) => {
     const text = attempt(() => readText(join(folder, name))) ?? "";
     const lists = text.match(/(?:setupFiles\w*|globalSetup)["']?:\s*(?:\[[^\]]{0,2000}|.*)/g) ?? [];

@@ -1,9 +1,7 @@
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { claudeConfigDir } from "../../../hosts/paths.ts";
 import type { Env } from "../../../lib/dirs.ts";
-import { attempt } from "../../../lib/errors.ts";
-import { readJson } from "../../../lib/fs/files.ts";
+import { listFolder, readJson } from "../../../lib/fs/files.ts";
 import { isRecord } from "../../../lib/text/text.ts";
 
 export interface Task {
@@ -23,7 +21,7 @@ export interface Task {
 export function readTasks(env: Env, team: string | undefined, session: string): Task[] {
   const list = (env.CLAUDE_CODE_TASK_LIST_ID || team || session).replace(/[^\w-]/g, "-");
   const folder = join(claudeConfigDir(env), "tasks", list);
-  return (attempt(() => readdirSync(folder)) ?? [])
+  return listFolder(folder)
     .flatMap((name) => (name.endsWith(".json") ? [readJson(join(folder, name))] : []))
     .filter(isRecord)
     .map(({ id, subject, status, owner, blockedBy }) => ({

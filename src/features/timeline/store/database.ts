@@ -1,9 +1,8 @@
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import Database from "libsql";
 import type { Dirs } from "../../../lib/dirs.ts";
 import { attempt, Failure, messageOf } from "../../../lib/errors.ts";
-import { statOf } from "../../../lib/fs/files.ts";
+import { listFolder, statOf } from "../../../lib/fs/files.ts";
 import { resident } from "../../../lib/resident.ts";
 import { damagedBefore, ensureDatabaseFile, isDamage, setAside } from "../../../store/damage.ts";
 import { timelineDir } from "../paths.ts";
@@ -45,7 +44,7 @@ export const oldSnapshotsDir = (dirs: Dirs): string => join(dirs.state, "snapsho
 
 /** Of the snapshots of format 1 that are still to be migrated, oldest first. */
 export const oldSnapshotIds = (dirs: Dirs): number[] =>
-  (attempt(() => readdirSync(oldSnapshotsDir(dirs))) ?? [])
+  listFolder(oldSnapshotsDir(dirs))
     .filter((name) => /^\d+$/.test(name))
     .map(Number)
     .sort((a, b) => a - b);

@@ -1,7 +1,5 @@
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { attempt } from "../../../lib/errors.ts";
-import { statOf } from "../../../lib/fs/files.ts";
+import { listFolder, statOf } from "../../../lib/fs/files.ts";
 import { salvage, type TableSql, tablesQuery } from "../../../store/salvage.ts";
 import type { Store } from "./database.ts";
 
@@ -33,7 +31,7 @@ insert into sqlite_sequence select 'calls', coalesce(max(id), 0) from (select id
 export function recover(store: Store, damaged: string): void {
   for (const { sql, values } of salvage(damaged, store.rows<TableSql>(tablesQuery))) store.run(sql, ...values);
   const objects = join(store.folder, "objects");
-  for (const hash of (attempt(() => readdirSync(objects)) ?? []).filter((name) => /^[\da-f]{40}$/.test(name)))
+  for (const hash of listFolder(objects).filter((name) => /^[\da-f]{40}$/.test(name)))
     store.run("insert or ignore into content values (?, ?, 0, null)", hash, statOf(join(objects, hash))?.size);
   store.exec(mend);
 }
