@@ -1,9 +1,11 @@
 // A dump by xxd, hexdump or od cuts a value into rows, with offsets and a second column between the pieces.
 
-import { forEachMatch } from "./formats.ts";
+import { tableOf } from "./bytes.ts";
+import { matchAt } from "./formats.ts";
 import type { Search, Secret } from "./search.ts";
 
-const row = /\n(?=[\da-f]{6})([\da-f]{6,8}:? +)([^\r\n]+)/g;
+const row = /([\da-f]{6,8}:? +)([^\r\n]+)/y;
+const isHexDigit = tableOf(/[\da-f]/);
 
 /** The bytes that a row shows, one character each. */
 function bytesOf(offset: string, data: string): string {
@@ -19,11 +21,14 @@ function bytesOf(offset: string, data: string): string {
 export function secretsInDumps(text: string, search: Search): Secret[] {
   const rows: { start: number; end: number; from: number; to: number }[] = [];
   let bytes = "";
-  forEachMatch(`\n${text}`, row, ({ 1: offset = "", 2: data = "", index }) => {
-    const [start, from] = [index + offset.length, bytes.length];
+  for (let at = 0; at < text.length; at = text.indexOf("\n", at) + 1 || text.length) {
+    const match = isHexDigit[text.charCodeAt(at) & 255] && matchAt(text, row, at);
+    if (!match) continue;
+    const [, offset = "", data = ""] = match;
+    const [start, from] = [at + offset.length, bytes.length];
     bytes += bytesOf(offset, data);
     rows.push({ start, end: start + data.length, from, to: bytes.length });
-  });
+  }
   const found: Secret[] = [];
   let first = 0;
   for (const secret of bytes ? search(bytes).sort((a, b) => a.start - b.start) : []) {

@@ -1,5 +1,6 @@
 // Secrets that are known by their shape, or by the name that they are given to.
 
+import { bytesOf, finderOf, tableOf } from "./bytes.ts";
 import type { Secret } from "./search.ts";
 import { hasLetterAndDigit, isBlank, isPlace, isPlaceholder, kindOfName, looksRandom } from "./values.ts";
 
@@ -54,7 +55,7 @@ const anyProvider = new RegExp(providers.map(([, prefix, rest]) => `${prefix}(${
 const insideWord = /(?<!\\|%[\dA-F]|\[[\d;]{0,9})[A-Za-z\d]$/;
 
 const minTokenLength = 20;
-const tokenCharacter = new Uint8Array(128).map((_, code) => Number(/[\w.+/=-]/.test(String.fromCharCode(code))));
+const tokenCharacter = tableOf(/[\w.+/=-]/);
 
 const shaped = (name: string, start: number, length: number): Secret => ({
   name,
@@ -64,12 +65,12 @@ const shaped = (name: string, start: number, length: number): Secret => ({
 });
 
 /** Calls `visit` on each word that is long enough for a token. It reads only a few characters of other text. */
-function forEachLongWord(text: string, visit: (start: number, end: number) => void): void {
-  for (let start = 0; start + minTokenLength <= text.length; ) {
+function forEachLongWord(bytes: DataView, visit: (start: number, end: number) => void): void {
+  for (let start = 0; start + minTokenLength <= bytes.byteLength; ) {
     let at = start + minTokenLength - 1;
-    while (at >= start && tokenCharacter[text.charCodeAt(at) & 127]) at--;
+    while (at >= start && tokenCharacter[bytes.getUint8(at)]) at--;
     if (at < start) {
-      for (at = start + minTokenLength; at < text.length && tokenCharacter[text.charCodeAt(at) & 127]; ) at++;
+      for (at = start + minTokenLength; tokenCharacter[bytes.getUint8(at)]; ) at++;
       visit(start, at);
     }
     start = at + 1;
@@ -82,8 +83,13 @@ export function forEachMatch(text: string, pattern: RegExp, visit: (match: RegEx
   for (let match = pattern.exec(text); match; match = pattern.exec(text)) visit(match);
 }
 
-function tokens(text: string, found: Secret[]): void {
-  forEachLongWord(text, (start, end) =>
+export function matchAt(text: string, sticky: RegExp, at: number): RegExpExecArray | null {
+  sticky.lastIndex = at;
+  return sticky.exec(text);
+}
+
+function tokens(text: string, bytes: DataView, found: Secret[]): void {
+  forEachLongWord(bytes, (start, end) =>
     forEachMatch(text.slice(start, end), anyProvider, (match) => {
       const at = start + match.index;
       const group = match.findIndex((part, index) => index > 0 && part !== undefined);
@@ -161,8 +167,9 @@ function privateKeys(text: string, found: Secret[]): void {
 const urlPassword = /:\/\/([^\s:/?#"'<>]{0,100}):([^\s/"'<>`]{1,300})@([\w.[\]%-]{1,200})/g;
 /** Git takes a token in the user's place. Sentry has a key there that is meant to be public. */
 const urlToken = /:\/\/([\w-]{20,200})(?::(?:x-oauth-basic)?)?@(?![\w.-]*(?:sentry|ingest))/g;
+/** It starts at the dot that all its hosts have, since a pattern with one start is several times as fast. */
 const urlSecret =
-  /(?:hooks\.slack\.com\/(?:services|workflows|triggers)\/[A-Z\d/]{10,60}\/|discord(?:app)?\.com\/api\/webhooks\/\d+\/|api\.telegram\.org\/bot\d+:)([\w-]{20,100})/g;
+  /\.(?:com|org)\/(?<=(?:hooks\.slack|discord(?:app)?|api\.telegram).{5})(?:(?:services|workflows|triggers)\/[A-Z\d/]{10,60}\/|api\/webhooks\/\d+\/|bot\d+:)([\w-]{20,100})/g;
 const reservedHost = /^(localhost|127\.0\.0\.1|host(name)?|server|proxy)$|(^|\.)(example(\.\w+)?|test|invalid)$/;
 
 function urls(text: string, found: Secret[], anyPassword: boolean): void {
@@ -188,22 +195,29 @@ function urls(text: string, found: Secret[], anyPassword: boolean): void {
   });
 }
 
-const login = /(?: (?:-u|--user) ["']?[\w.@-]{1,60}:|mysql\w{0,8} [^\n]{0,200}? -p)([^\s"']{12,200})/dg;
-const dataSource = /:([^\s:"']{12,200})@tcp\(/dg;
+/** A password in the arguments of curl or mysql, or in a data source name of Go's. Each is tried where its word stands. */
+const loginPatterns: [word: string, sticky: RegExp][] = [
+  ["-u", /(?:(?<= )-u|(?<= -)-user) ["']?[\w.@-]{1,60}:([^\s"']{12,200})/dy],
+  ["mysql", /mysql\w{0,8} [^\n]{0,200}? -p([^\s"']{12,200})/dy],
+  ["@tcp(", /(?<=:([^\s:"']{12,200}))/dy],
+];
 
-/** A random password in the arguments of curl or mysql, or in a data source name of Go's. */
 function logins(text: string, found: Secret[]): void {
-  for (const pattern of text.includes("@tcp(") ? [login, dataSource] : [login])
-    forEachMatch(text, pattern, ({ 1: password = "", indices }) => {
-      if (looksRandom(password) && !isPlaceholder(password))
-        found.push(shaped("password", indices?.[1]?.[0] ?? 0, password.length));
-    });
+  for (const [word, pattern] of loginPatterns)
+    for (let at = text.indexOf(word); at >= 0; at = text.indexOf(word, at + 1)) {
+      const [start, end] = matchAt(text, pattern, at)?.indices?.[1] ?? [0, 0];
+      const password = text.slice(start, end);
+      if (password && looksRandom(password) && !isPlaceholder(password))
+        found.push(shaped("password", start, end - start));
+    }
 }
 
 /** How far a finding must be beyond doubt: to change what the model reads, to refuse a note, or to hide it in a log. */
 export type Certainty = "sure" | "likely" | "possible";
 
-const secretWord = /pass|pwd|secret|token|key|auth|credential|bearer/gi;
+const secretWords = ["pass", "pwd", "secret", "token", "key", "auth", "credential", "bearer", "cookie"];
+const secretWord = new RegExp(secretWords.join("|"), "iy");
+const placesOfSecretWords = finderOf(secretWords);
 const colour = String.raw`(?:\x1b\[[\d;]{0,20}m){0,3}`;
 const sign = String.raw`[ \t]{0,20}(?::=|=>|=|:)${colour}[ \t]{0,20}(?:[|>][+-]?\r?\n[ \t]{1,40})?`;
 const valueField = String.raw`(?:\\?",|\r?\n)\s{0,40}\\?"?value\\?"?: ?| value=`;
@@ -241,36 +255,63 @@ function isGivenWithoutSign(name: string, gap: string, value: string, certainty:
 }
 
 /** `NAME=value`, `"name": "value"`, `--name value`, `<name>value`, a header, or a list's `name:` and `value:`. */
-function assignments(text: string, found: Secret[], certainty: Certainty): void {
-  forEachMatch(text, secretWord, ({ 0: word, index }) => {
-    endOfName.lastIndex = index + word.length;
-    const [, rest, tag, spaced, quote] = endOfName.exec(text) ?? [];
-    if (rest === undefined) return;
-    const pattern = quote ? quotedValue : bareValue;
-    const at = endOfName.lastIndex;
-    pattern.lastIndex = at;
-    const value = pattern.exec(text)?.[0].replace(/\.$/, "");
-    if (!value) return;
-    let start = index;
-    while (start > index - 60 && nameCharacter.test(text.charAt(start - 1))) start--;
-    if (text[start - 1] === "\\" && start < index) start++;
-    if (text[start - 2] === "\x1b") start += text.slice(start, index).indexOf("m") + 1;
-    const name = text.slice(start, index + word.length + rest.length);
-    if (tag && text[start - 1] !== "<") return;
-    if (spaced && !isGivenWithoutSign(name, spaced, value, certainty)) return;
-    if (!isAssignedSecret(name, value, Boolean(quote), certainty)) return;
-    found.push({ ...shaped(name.replace(/^-+/, ""), at, value.length), byName: true });
-    secretWord.lastIndex = at + value.length;
-  });
+function assignedAt(text: string, index: number, wordEnd: number, certainty: Certainty): Secret | undefined {
+  const [, rest, tag, spaced, quote] = matchAt(text, endOfName, wordEnd) ?? [];
+  if (rest === undefined) return undefined;
+  const at = endOfName.lastIndex;
+  const value = matchAt(text, quote ? quotedValue : bareValue, at)?.[0].replace(/\.$/, "");
+  if (!value) return undefined;
+  let start = index;
+  while (start > index - 60 && nameCharacter.test(text.charAt(start - 1))) start--;
+  if (text[start - 1] === "\\" && start < index) start++;
+  if (text[start - 2] === "\x1b") start += text.slice(start, index).indexOf("m") + 1;
+  const name = text.slice(start, wordEnd + rest.length);
+  if (tag && text[start - 1] !== "<") return undefined;
+  if (spaced && !isGivenWithoutSign(name, spaced, value, certainty)) return undefined;
+  if (!isAssignedSecret(name, value, Boolean(quote), certainty)) return undefined;
+  return { ...shaped(name.replace(/^-+/, ""), at, value.length), byName: true };
+}
+
+const cookieList = /\\?["']?(?::| =>|,)?[ [\r\n]{1,20}\\?["']?(?=[\w.-]{1,80}=)/iy;
+const cookie = /([\w.-]{1,80})=(?:\\?")?([^\s;"'\\,]{0,4000})(?:\\?")?(?:; ?)?/dy;
+/** A cookie's attributes, and the cookies of trackers and load balancers. */
+const noSession = /^(path|domain|expires|_ga\w*|_gid|_fb[pc]|__utm\w|__cf\w+|_cfuvid|AWS[AE]LB\w*|NID)$/i;
+
+/** The plainly random cookies of the `Cookie` or `Set-Cookie` header whose name ends at `from`. */
+function cookiesAt(text: string, from: number): Secret[] {
+  const found: Secret[] = [];
+  if (!matchAt(text, cookieList, from)) return found;
+  for (let match = matchAt(text, cookie, cookieList.lastIndex); match; match = cookie.exec(text)) {
+    const [, name = "", value = ""] = match;
+    if (value.length >= 16 && !noSession.test(name) && looksRandom(value) && !isPlaceholder(value))
+      found.push({ ...shaped(`cookie.${name}`, match.indices?.[2]?.[0] ?? 0, value.length), byName: true });
+  }
+  return found;
+}
+
+function assignments(text: string, bytes: DataView, found: Secret[], certainty: Certainty): void {
+  let done = 0;
+  for (const index of placesOfSecretWords(bytes)) {
+    const word = index >= done && matchAt(text, secretWord, index)?.[0];
+    if (!word) continue;
+    const end = index + word.length;
+    const given = /^cookie/i.test(word) ? cookiesAt(text, end) : [assignedAt(text, index, end, certainty)];
+    for (const secret of given) {
+      if (!secret) continue;
+      found.push(secret);
+      done = secret.end;
+    }
+  }
 }
 
 /** Providers' tokens, private keys, passwords in URLs, and values that are given to a secret's name. */
 export function secretsByFormat(text: string, certainty: Certainty = "sure"): Secret[] {
   const found: Secret[] = [];
-  tokens(text, found);
+  const bytes = bytesOf(text);
+  tokens(text, bytes, found);
   privateKeys(text, found);
   urls(text, found, certainty === "possible");
   logins(text, found);
-  assignments(text, found, certainty);
+  assignments(text, bytes, found, certainty);
   return found;
 }

@@ -14,7 +14,7 @@ const value = fc.oneof(
   drawn(alphanumeric, 8, 80),
   drawn("0123456789abcdef", 16, 64),
   drawn(`${alphanumeric}+/=`, 12, 60),
-  drawn(`${alphanumeric}!"#$%&'()*+,/:;<=>?@[\\]^{|}~é€`, 8, 40),
+  drawn(`${alphanumeric}!"#$%&'()*+,/:;<=>?@[\\]^{|}~é€ПАР`, 8, 40),
   fc
     .tuple(drawn(alphanumeric, 4, 12), fc.constantFrom(" ", "\n"), drawn(alphanumeric, 4, 12))
     .map((parts) => parts.join("")),
@@ -49,6 +49,15 @@ const encodings = {
   hex: [
     (text) => Buffer.from(text).toString("hex"),
     (text) => text.split(/\[.*?\]/).map((part) => Buffer.from(part, "hex").toString()),
+  ],
+  "base64 twice": [(text) => base64(`auth:${base64(text)}`), (text) => fromBase64(text).flatMap(fromBase64)],
+  "hex as openssl prints it": [
+    (text) => wrapped(Buffer.from(text).toString("hex").replace(/../g, "$&:"), 45, "\n    "),
+    (text) => text.split(/\[.*?\]/).map((part) => Buffer.from(part.replace(/\W/g, ""), "hex").toString()),
+  ],
+  "hex with spaces": [
+    (text) => Buffer.from(text).toString("hex").toUpperCase().replace(/../g, "$& "),
+    (text) => text.split(/\[.*?\]/).map((part) => Buffer.from(part.replace(/\W/g, ""), "hex").toString()),
   ],
   URL: [encodeURIComponent, fromUrl],
   "URL in lower case": [(text) => encodeURIComponent(text).replace(/%../g, (code) => code.toLowerCase()), fromUrl],
@@ -94,4 +103,24 @@ test("what a program leaves of a value that it cuts, folds or colours is masked 
     expect(masked(wrapped(secret, 10, by), secret), by).toMatch(/^(\s*\[masked:KEY\])+$/);
   for (const by of ["\n", "\0"]) expect(masked(`Summer${by}2024`, "Summer2024")).not.toMatch(/Summer|2024/);
   expect(masked("a correct horse", "correcthorse")).toBe("a correct horse");
+});
+
+test("a value is found at any place of a long line, among values of any length", () => {
+  const property = fc.property(value, drawn(alphanumeric, 6, 20), fc.nat(700), (secret, other, indent) => {
+    const around = "-, ".repeat(300).slice(0, indent);
+    const text = JSON.stringify(`"${around}${wrapped(secret, 7, "\n")}${around}"`);
+    return /^"\\"[-, ]*\[masked:KEY\](\\n)?[-, ]*\\""$/.test(masked(text, secret, other));
+  });
+  fc.assert(property, { seed: 16, numRuns: 300 });
+});
+
+test("a plainly random cookie is masked, and the rest of its header stays", () => {
+  const id = fc.sample(drawn(alphanumeric, 32, 32), { seed: 16, numRuns: 1 })[0];
+  for (const [header, name] of [
+    ["< Set-Cookie: sessionid=ID; Path=/; HttpOnly", "sessionid"],
+    ["> cookie: theme=dark; _ga=GA1.2.1043286945.1700000000; connect.sid=ID; lang=en", "connect.sid"],
+    ['* Added cookie _app_session="ID" for domain app.internal', "_app_session"],
+    ["'set-cookie': [\n  'SID=ID; Secure'", "SID"],
+  ])
+    expect(masked(header.replace(/\bID/, id))).toBe(header.replace(/\bID/, `[masked:cookie.${name}]`));
 });

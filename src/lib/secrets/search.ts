@@ -1,6 +1,10 @@
-// Finds known values in a text, in one pass whatever their number: a hash of the last six characters picks out the few
-// places that are worth comparing. Blanks are skipped, so a value is found in a block that was wrapped or indented.
+// Finds known values in a text, in a time that hardly depends on their number. The text's blanks are dropped, so a value
+// is found in a block that was wrapped or indented. A find has some length, so it is enough to look up a gram of five
+// characters at every eighth place, and to compare only where a needle has that gram.
 
+import { narrowed, withoutBlanks } from "./bytes.ts";
+import { throughEscapes } from "./escapes.ts";
+import { type Needle, needlesOf } from "./needles.ts";
 import { looksRandom } from "./values.ts";
 
 export interface KnownValue {
@@ -29,200 +33,123 @@ export interface Secret {
 
 export type Search = (text: string) => Secret[];
 
-/** One spelling of a value, without blanks. */
-interface Needle {
-  source: KnownValue;
-  text: string;
-  /** How much of it counts as a find. A part of a random value does, because programs cut and abbreviate. */
-  enough: number;
-  /** It could be words, so spaces inside it make it something else. */
-  unbroken?: boolean;
-  /** Whether the character before it, and the one after it, hold some of the value's bits. */
-  shares?: [before: boolean, after: boolean];
-}
-
-export const minValueLength = 6;
-const minPart = 16;
-const space = 32;
+const gramLength = 5;
+const maxStride = 8;
 const filterBits = 20;
 
-/** Each character takes five bits of thirty, so the seventh pushes the first one out. A blank changes nothing. */
-function roll(hash: number, code: number): number {
-  // All ones, or zero for a blank. A branch here would be mispredicted at every word.
-  const counts = (space - code) >> 31;
-  return ((hash << (5 & counts)) ^ (code & 31 & counts)) & 0x3fffffff;
+/** A hash table of the needles' grams. It is made of numbers, since 200 values have 100,000 of them. */
+interface Grams {
+  needles: readonly Needle[];
+  /** Every find holds this many of the table's grams in a row. */
+  stride: number;
+  /** A Bloom filter with two bits of one word for each hash. It fits in the processor's cache, and rules out most grams of a text. */
+  filter: Int32Array;
+  /** The place of each slot's first entry, or 0. */
+  slots: Int32Array;
+  /** Four numbers a gram: its hash, its needle, its offset there, and the place of the slot's next entry. */
+  entries: Int32Array;
 }
 
-const slotOf = (hash: number): number => Math.imul(hash, 0x9e3779b1) >>> (32 - filterBits);
+const hashAt = (bytes: DataView, at: number): number =>
+  Math.imul(bytes.getInt32(at, true) ^ (bytes.getUint8(at + 4) << 5), 0x9e3779b1);
 
-function needlesOf(source: KnownValue): Needle[] {
-  const { value } = source;
-  const bytes = Buffer.from(value);
-  const random = value.length > minPart && !/\s/.test(value) && looksRandom(value);
-  const needle = (spelling: string, part: number, more?: Partial<Needle>): Needle => {
-    const text = spelling.replace(/[\0- ]/g, "");
-    return { source, text, enough: random && !source.onlyWhole ? Math.min(part, text.length) : text.length, ...more };
-  };
-  const base64 = [0, 1, 2].flatMap((shift) => {
-    const block = Buffer.concat([Buffer.alloc(shift), bytes]);
-    const own = block.toString("base64").slice(Math.ceil((shift * 4) / 3), Math.floor((block.length * 4) / 3));
-    const shares: Needle["shares"] = [shift > 0, block.length % 3 > 0];
-    return [own, own.replaceAll("+", "-").replaceAll("/", "_")].map((text) => needle(text, 22, { shares }));
-  });
-  const all = [
-    needle(value, minPart, { unbroken: !random && !/\s/.test(value) }),
-    needle(value.replaceAll(" ", "+"), minPart),
-    needle(bytes.toString("hex"), 2 * minPart),
-    needle(bytes.toString("hex").toUpperCase(), 2 * minPart),
-    ...base64,
-  ];
-  return all.filter(
-    ({ text }, at) => text.length >= minValueLength && all.findIndex((each) => each.text === text) === at,
-  );
-}
+const wordOf = (hash: number): number => hash >>> (32 - filterBits + 5);
+const bitsOf = (hash: number): number => (1 << (hash >>> 12)) | (1 << (hash >>> 7));
+const slotOf = (hash: number, slots: Int32Array): number => hash >>> (Math.clz32(slots.length) + 1);
 
-/** The place of as much of the needle as stands around `at`, where the text has the needle's character `offset`. */
-function extend(text: string, at: number, needle: Needle, offset: number): Secret | undefined {
-  let [start, end, first, last] = [at + 1, at + 1, offset + 1, offset + 1];
-  for (let from = at; from >= 0 && first > 0; from--) {
-    const code = text.charCodeAt(from);
-    if (code <= space) continue;
-    if (code !== needle.text.charCodeAt(first - 1)) break;
-    start = from;
-    first--;
+function gramsOf(needles: readonly Needle[]): Grams {
+  const stride = needles.reduce((least, { enough }) => Math.min(least, enough - gramLength + 1), maxStride);
+  /** Rows of `stride` grams start this far apart, so that any part which is long enough holds a whole row. */
+  const periodOf = ({ enough }: Needle): number => Math.max(stride, enough - gramLength - stride + 2);
+  const count = needles.reduce((sum, needle) => sum + Math.ceil(needle.text.length / periodOf(needle)) * stride, 2);
+  const filter = new Int32Array(2 ** filterBits / 32);
+  const slots = new Int32Array(2 ** Math.ceil(Math.log2(count)));
+  const entries = new Int32Array(4 * count);
+  const { bytes } = withoutBlanks(needles.map(({ text }) => text).join(""));
+  let [place, start] = [0, 0];
+  for (const [index, needle] of needles.entries()) {
+    for (let last = needle.text.length - gramLength; last >= 0; last -= periodOf(needle))
+      for (let at = Math.max(0, last - stride + 1); at <= last; at++) {
+        const hash = hashAt(bytes, start + at);
+        const slot = slotOf(hash, slots);
+        filter[wordOf(hash)] = (filter[wordOf(hash)] as number) | bitsOf(hash);
+        place += 4;
+        entries[place] = hash;
+        entries[place + 1] = index;
+        entries[place + 2] = at;
+        entries[place + 3] = slots[slot] as number;
+        slots[slot] = place;
+      }
+    start += needle.text.length;
   }
-  if (last - first < minValueLength) return undefined;
-  for (let to = end; to < text.length && last < needle.text.length; to++) {
-    const code = text.charCodeAt(to);
-    if (code <= space) continue;
-    if (code !== needle.text.charCodeAt(last)) break;
-    end = to + 1;
+  return { needles, stride, filter, slots, entries };
+}
+
+/** The needle's characters from `first` up to `last` stand in a text without blanks, each at its own offset plus `shift`. */
+interface Part {
+  needle: Needle;
+  first: number;
+  last: number;
+  shift: number;
+}
+
+/** As much of the needle as stands around `at`, where the text may have the needle's character `offset`, if that is enough. */
+function partAt(bytes: DataView, at: number, needle: Needle, offset: number): Part | undefined {
+  const { text, enough, encoded } = needle;
+  const shift = at - offset;
+  let [first, last] = [offset, offset];
+  while (first > Math.max(0, -shift) && bytes.getUint8(shift + first - 1) === text.charCodeAt(first - 1)) first--;
+  while (
+    last < Math.min(text.length, bytes.byteLength - shift) &&
+    bytes.getUint8(shift + last) === text.charCodeAt(last)
+  )
     last++;
-  }
-  if (last - first < needle.enough || (needle.unbroken && /[ \t]/.test(text.slice(start, end)))) return undefined;
+  if (last - first < enough) return undefined;
   // A value's readable start, such as `django-insecure-`, is no secret by itself.
-  if (last - first < needle.text.length && !needle.shares && !looksRandom(needle.text.slice(first, last)))
-    return undefined;
-  if (needle.shares?.[0] && !first && /[\w+/-]/.test(text.charAt(start - 1))) start--;
-  if (needle.shares?.[1] && last === needle.text.length && /[\w+/-]/.test(text.charAt(end))) end++;
-  return { name: needle.source.name, start, end, known: true, doubtful: needle.source.doubtful };
+  const isSecret = encoded || last - first === text.length || looksRandom(text.slice(first, last));
+  return isSecret ? { needle, first, last, shift } : undefined;
 }
 
-type Anchors = Map<number, { needle: Needle; offset: number }[]>;
-
-function scan(text: string, filter: Uint8Array, anchors: Anchors): Secret[] {
-  const found: Secret[] = [];
+function partsIn(bytes: DataView, { needles, stride, filter, slots, entries }: Grams): Part[] {
+  const parts: Part[] = [];
   const reached = new Map<Needle, number>();
-  for (let at = 0, hash = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    hash = roll(hash, code);
-    const slot = slotOf(hash);
-    if (!((filter[slot >>> 3] as number) & (1 << (slot & 7))) || code <= space) continue;
-    for (const { needle, offset } of anchors.get(hash) ?? []) {
-      const secret = at >= (reached.get(needle) ?? 0) && extend(text, at, needle, offset);
-      if (!secret) continue;
-      found.push(secret);
-      reached.set(needle, secret.end);
+  for (let at = 0, last = bytes.byteLength - gramLength; at <= last; at += stride) {
+    const hash = hashAt(bytes, at);
+    if (~(filter[wordOf(hash)] as number) & bitsOf(hash)) continue;
+    for (let place = slots[slotOf(hash, slots)]; place; place = entries[place + 3]) {
+      if (entries[place] !== hash) continue;
+      const needle = needles[entries[place + 1] as number] as Needle;
+      const part = at >= (reached.get(needle) ?? 0) && partAt(bytes, at, needle, entries[place + 2] as number);
+      if (!part) continue;
+      parts.push(part);
+      reached.set(needle, part.shift + part.last);
     }
   }
-  return found;
+  return parts;
 }
 
-const letters: Record<string, string> = { n: "\n", r: "\r", t: "\t", b: "\b", f: "\f" };
-const entities: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" };
+const base64Character = /[\w+/-]/;
 
-/** Ways to escape text. Each is undone, instead of listing what every encoder makes of a value. */
-const escapings: [pattern: RegExp, decode: (escaped: string) => string][] = [
-  [
-    /%[c-f][\da-f](?:%[89ab][\da-f]){1,3}|%[0-7][\da-f]/gi,
-    (escaped) => Buffer.from(escaped.replaceAll("%", ""), "hex").toString(),
-  ],
-  [
-    // JSON and string literals, a quote inside a shell's quotes, and a terminal's colours.
-    /\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|[nrtbf]|[ -/:-@[-`{-~])|'\\''|\x1b(?:\[[\d;:]{0,30}[mK]|\(B)/g,
-    (escaped) => {
-      if (escaped[0] !== "\\") return escaped[0] === "'" ? "'" : "";
-      if (escaped.length > 2) return String.fromCharCode(Number.parseInt(escaped.slice(2), 16));
-      return letters[escaped.charAt(1)] ?? escaped.charAt(1);
-    },
-  ],
-  [
-    // What stands between the lines of a wrapped value: a continuation, quotes, a line number, a diff's or a comment's sign.
-    /(?:\\\r?\n|["'](?: \+)?\r?\n[ \t]{0,40}["']|\n(?: {0,8}\d{1,7}[\t:]|[+>#-] ?))(?=[\w+/]{2})/g,
-    () => "\n",
-  ],
-  [
-    /&(?:amp|lt|gt|quot|apos|#\d{2,3}|#x[\da-fA-F]{2});/g,
-    (escaped) => entities[escaped.slice(1, -1)] ?? String.fromCharCode(Number(`0${escaped.slice(2, -1)}`)),
-  ],
-];
-
-/** Moves places in the decoded text to where they are in the text as it was written. */
-function placeIn(text: string, [pattern, decode]: (typeof escapings)[number], found: Secret[]): Secret[] {
-  const edges = found
-    .flatMap((secret) => (["start", "end"] as const).map((edge) => ({ secret, edge, at: secret[edge] })))
-    .sort((a, b) => a.at - b.at);
-  pattern.lastIndex = 0;
-  const escapes = text.matchAll(pattern);
-  let next = escapes.next().value;
-  let gained = 0;
-  for (const { secret, edge, at } of edges) {
-    for (; next && next.index - gained < at; next = escapes.next().value)
-      gained += next[0].length - decode(next[0]).length;
-    secret[edge] = at + gained;
-  }
-  return found;
-}
-
-/** Escapes that are nearer to each other than this are undone in one piece. */
-const nearby = 200;
-
-/** The next run of whole lines that have an escape, from `from` on. */
-function escapedLines(text: string, pattern: RegExp, from: number): [start: number, end: number] | undefined {
-  let [start, end] = [-1, from];
-  // An escape can start in the last few characters of a line, and end in the next.
-  for (pattern.lastIndex = from; end < text.length; pattern.lastIndex = Math.max(pattern.lastIndex, end - 5)) {
-    const at = pattern.exec(text)?.index;
-    if (at === undefined || (start >= 0 && at > end + nearby)) break;
-    if (start < 0) start = Math.max(from, at && text.lastIndexOf("\n", at - 1) + 1);
-    end = text.indexOf("\n", pattern.lastIndex) + 1 || text.length;
-  }
-  return start < 0 ? undefined : [start, end];
-}
-
-/** Searches the text, and what its lines become with up to `depth` layers of escaping undone. */
-function searchDecoded(text: string, search: Search, depth: number): Secret[] {
-  const found = search(text);
-  for (const escaping of depth ? escapings : []) {
-    const [pattern, decode] = escaping;
-    for (let run = escapedLines(text, pattern, 0); run; run = escapedLines(text, pattern, run[1])) {
-      const lines = text.slice(...run);
-      const inner = searchDecoded(lines.replace(pattern, decode), search, depth - 1);
-      for (const secret of inner.length ? placeIn(lines, escaping, inner) : [])
-        found.push({ ...secret, start: secret.start + run[0], end: secret.end + run[0] });
-    }
-  }
-  return found;
+function scan(text: string, grams: Grams): Secret[] {
+  const { bytes, placeOf } = withoutBlanks(text);
+  return partsIn(bytes, grams).flatMap(({ needle, first, last, shift }) => {
+    const { source, shares, unbroken } = needle;
+    let [start, end] = [placeOf(shift + first), placeOf(shift + last - 1) + 1];
+    if (unbroken && /[ \t]/.test(text.slice(start, end))) return [];
+    if (shares?.[0] && !first && base64Character.test(text.charAt(start - 1))) start--;
+    if (shares?.[1] && last === needle.text.length && base64Character.test(text.charAt(end))) end++;
+    return { name: source.name, start, end, known: true, doubtful: source.doubtful };
+  });
 }
 
 /** A search for these values: as they are, in hex, in base64 at any alignment, and escaped for a URL, JSON or HTML. */
 export function searchFor(values: readonly KnownValue[]): Search {
   if (!values.length) return () => [];
-  const filter = new Uint8Array(2 ** filterBits / 8);
-  const anchors: Anchors = new Map();
-  for (const needle of values.flatMap(needlesOf)) {
-    const { text, enough } = needle;
-    // Any part that is long enough holds one whole anchor. Values differ most at their ends, so anchors start there.
-    for (let offset = text.length - 1; offset >= minValueLength - 1; offset -= enough - minValueLength + 1) {
-      let hash = 0;
-      for (let at = offset - minValueLength + 1; at <= offset; at++) hash = roll(hash, text.charCodeAt(at));
-      const slot = slotOf(hash);
-      filter[slot >>> 3] = (filter[slot >>> 3] as number) | (1 << (slot & 7));
-      const sharing = anchors.get(hash) ?? [];
-      sharing.push({ needle, offset });
-      anchors.set(hash, sharing);
-      if (enough === text.length) break;
-    }
-  }
-  return (text) => searchDecoded(text, (each) => scan(each, filter, anchors), 2);
+  const grams = gramsOf(values.flatMap(needlesOf).map((needle) => ({ ...needle, text: narrowed(needle.text) })));
+  const longest = grams.needles.reduce((most, { enough }) => Math.max(most, enough), 0);
+  if (values.some(({ value }) => narrowed(value) !== value))
+    return throughEscapes((text) => scan(narrowed(text), grams), longest);
+  const search = throughEscapes((text) => scan(text, grams), longest);
+  // One wide character slows every step for the whole text, and no value has one.
+  return (text) => search(Buffer.from(text, "latin1").toString("latin1"));
 }

@@ -3,7 +3,8 @@
 import { attempt } from "../errors.ts";
 import { isRecord } from "../text/text.ts";
 import { secretsByFormat } from "./formats.ts";
-import { type KnownValue, minValueLength } from "./search.ts";
+import { minValueLength } from "./needles.ts";
+import type { KnownValue } from "./search.ts";
 import { hasLetterAndDigit, isPlace, isPlaceholder, kindOfName, looksRandom } from "./values.ts";
 
 export interface Setting {
