@@ -3,7 +3,7 @@ import type { Outcome } from "../contract/outcome.ts";
 import type { Env } from "../lib/dirs.ts";
 import type { Call } from "../sdk/call.ts";
 import type { Ended } from "../sdk/ended.ts";
-import type { Check, FailedCall } from "../sdk/feature.ts";
+import type { Check, FailedCall, SessionFiles } from "../sdk/feature.ts";
 import type { Session } from "../sdk/hook.ts";
 import type { HostName } from "./facts.ts";
 import type { HostOutput } from "./output.ts";
@@ -68,9 +68,9 @@ export interface Host {
   callsBeside?(call: string, event: HookEvent): Promise<ToolFields[] | undefined>;
   lastFailedCall?(event: HookEvent): Promise<FailedCall | undefined>;
   /** Edits the copies of outputs that the host wrote before any hook was asked. */
-  editRecords?(event: HookEvent, env: Env, edit: Edit): Promise<void>;
+  editRecords?(session: SessionFiles, env: Env, edit: Edit): Promise<void>;
   /** Edits the files that background jobs print into, which no call may have read yet. */
-  editJobFiles?(event: HookEvent, env: Env, edit: Edit): Promise<void>;
+  editJobFiles?(session: SessionFiles, env: Env, edit: Edit): Promise<void>;
   /** Arranges for a failing command's output to be filtered, where no hook can replace it. */
   trapFailures?(incoming: Incoming, env: Env): Promise<void>;
   /** A payload that announces a shell command, to try the registration with. */

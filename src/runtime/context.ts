@@ -88,8 +88,8 @@ export function contextFor(hook: string, delivery: Delivery, signal: () => Abort
       return tools?.flatMap((tool) => attempt(() => delivery.toCall(tool)) ?? []);
     },
     lastFailedCall: async () => hostNamed(session.host).lastFailedCall?.(event),
-    editRecords: async (edit) => hostNamed(session.host).editRecords?.(event, env, edit),
-    editJobFiles: async (edit) => hostNamed(session.host).editJobFiles?.(event, env, edit),
+    editRecords: async (edit, of = event) => hostNamed(session.host).editRecords?.(of, env, edit),
+    editJobFiles: async (edit, of = event) => hostNamed(session.host).editJobFiles?.(of, env, edit),
     trapFailures: async () => hostNamed(session.host).trapFailures?.(delivery, env),
     async isRegistered(name) {
       const { isRegistered } = await import("../hosts/registered.ts");

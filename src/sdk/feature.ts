@@ -1,7 +1,7 @@
 import type { Policy } from "../config/policy.ts";
 import type { Project } from "../config/project.ts";
 import type { Config } from "../config/types.ts";
-import type { EventName } from "../contract/events.ts";
+import type { EventName, HookEvent } from "../contract/events.ts";
 import type { Outcome } from "../contract/outcome.ts";
 import type { Dirs, Env } from "../lib/dirs.ts";
 import type { StateFile } from "../store/state-files.ts";
@@ -11,6 +11,9 @@ import type { Context, Handlers, Hook } from "./hook.ts";
 
 /** The session id of the events that `init` and `doctor` fire. They are judged, but no watcher sees them. */
 export const probeSession = "tenterhook-probe";
+
+/** What tells where a host keeps a session's files. */
+export type SessionFiles = Pick<HookEvent, "session_id" | "transcript_path">;
 
 /** One user, in one project, under the policy in force there. */
 export interface Workspace {
@@ -39,10 +42,13 @@ export interface FeatureExtras extends Workspace {
   callsInBatch(): Promise<Call[] | undefined>;
   /** The session's latest tool call that failed, if the host has a record of it. */
   lastFailedCall(): Promise<FailedCall | undefined>;
-  /** Edits the copies of outputs that the host wrote before any hook was asked. `edit` must keep the number of lines. */
-  editRecords(edit: (text: string) => Promise<string>): Promise<void>;
+  /**
+   * Edits the copies of outputs that the host wrote before any hook was asked, in this session or in another of the same
+   * host. `edit` must keep the number of lines.
+   */
+  editRecords(edit: (text: string) => Promise<string>, of?: SessionFiles): Promise<void>;
   /** The same for the files that background jobs print into. */
-  editJobFiles(edit: (text: string) => Promise<string>): Promise<void>;
+  editJobFiles(edit: (text: string) => Promise<string>, of?: SessionFiles): Promise<void>;
   /** Has a failing command's output filtered where no hook can replace it. Call it at SessionStart, and before a command. */
   trapFailures(): Promise<void>;
   /** Whether the host sends this event, going by its settings. */

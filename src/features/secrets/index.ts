@@ -60,6 +60,7 @@ export default defineFeature({
   },
   filter: async (context) => (isOn(context.config) ? (await filter()).maskOutput(context) : undefined),
   watch: {
+    SessionStart: async (context) => isOn(context.config) && (await records()).maskAbandonedRecords(context),
     Stop: maskRecords,
     SessionEnd(context) {
       // A host writes out what it has buffered as it exits.
@@ -72,6 +73,12 @@ export default defineFeature({
     {
       path: "exit-traps",
       holds: "What a failing command's shell runs, in a session without the mod",
+      keep: { days: 30 },
+      erase: "unless in use",
+    },
+    {
+      path: "open-sessions",
+      holds: "Where each open session's host keeps its files, to mask them if it is killed",
       keep: { days: 30 },
       erase: "unless in use",
     },

@@ -6,8 +6,9 @@ import type { Session } from "../../sdk/hook.ts";
 
 type Place = { dirs: Dirs; session: Session };
 
-const markOf = ({ dirs, session }: Place): string =>
-  join(dirs.state, "masked", session.id.replace(/\W/g, "-").slice(-100));
+export const fileNameOf = ({ id }: Session): string => id.replace(/\W/g, "-").slice(-100);
+
+const markOf = ({ dirs, session }: Place): string => join(dirs.state, "masked", fileNameOf(session));
 
 /** A session that was never shown a mask cannot write one back, so its changes need no look. */
 export const wasShownMask = (place: Place): boolean => statOf(markOf(place)) !== undefined;

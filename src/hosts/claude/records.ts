@@ -1,9 +1,9 @@
 // What Claude Code keeps of outputs outside its transcript: the files of jobs, and the logs of MCP servers.
 
 import { basename, dirname, join } from "node:path";
-import type { HookEvent } from "../../contract/events.ts";
 import { dirsOf, type Env } from "../../lib/dirs.ts";
 import { listFolder, statOf } from "../../lib/fs/files.ts";
+import type { SessionFiles } from "../../sdk/feature.ts";
 import { type Edit, overwrite, overwriteRecords } from "../overwrite.ts";
 
 const filesIn = (folder: string, name: RegExp): string[] =>
@@ -12,27 +12,27 @@ const filesIn = (folder: string, name: RegExp): string[] =>
     .map((each) => join(folder, each));
 
 /** The host names a project's folders alike wherever it keeps them. */
-const projectName = ({ transcript_path }: HookEvent): string => basename(dirname(transcript_path ?? ""));
+const projectName = ({ transcript_path }: SessionFiles): string => basename(dirname(transcript_path ?? ""));
 
-export async function editJobFiles(event: HookEvent, env: Env, edit: Edit): Promise<void> {
+export async function editJobFiles(session: SessionFiles, env: Env, edit: Edit): Promise<void> {
   const own = process.getuid ? `claude-${process.getuid()}` : "claude";
   for (const temp of new Set([env.CLAUDE_CODE_TMPDIR, env.TMPDIR, env.TEMP, "/tmp"])) {
-    const files = temp ? filesIn(join(temp, own, projectName(event), event.session_id, "tasks"), /\.output$/) : [];
+    const files = temp ? filesIn(join(temp, own, projectName(session), session.session_id, "tasks"), /\.output$/) : [];
     for (const file of files) await overwrite(file, edit);
   }
 }
 
-export async function editRecords(event: HookEvent, env: Env, edit: Edit): Promise<void> {
+export async function editRecords(session: SessionFiles, env: Env, edit: Edit): Promise<void> {
   const { home } = dirsOf(env);
   const caches = [
     join(env.XDG_CACHE_HOME ?? join(home, ".cache"), "claude-cli-nodejs"),
     join(home, "Library/Caches/claude-cli-nodejs"),
     join(env.LOCALAPPDATA ?? join(home, "AppData/Local"), "claude-cli-nodejs/Cache"),
   ];
-  const began = statOf(event.transcript_path)?.birthtimeMs ?? 0;
+  const began = statOf(session.transcript_path)?.birthtimeMs ?? 0;
   const logs = caches
-    .flatMap((cache) => filesIn(join(cache, projectName(event)), /^mcp-logs-/))
+    .flatMap((cache) => filesIn(join(cache, projectName(session)), /^mcp-logs-/))
     .flatMap((folder) => filesIn(folder, /\.jsonl$/))
     .filter((file) => (statOf(file)?.mtimeMs ?? 0) >= began);
-  for (const log of logs) await overwriteRecords(log, (line) => line.includes(event.session_id), edit);
+  for (const log of logs) await overwriteRecords(log, (line) => line.includes(session.session_id), edit);
 }

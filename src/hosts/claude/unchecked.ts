@@ -10,17 +10,19 @@ interface Row {
 const word = /[\w+/.~-]{8,}/g;
 
 /**
- * What the model read in this turn of mentioned files, skills and errors, which only the mod can edit. Words of the
- * model's own calls are left out, since an error may quote a token that it made up.
+ * What the model read in this turn of mentioned files, skills, errors and the person's `!` commands, which only the mod
+ * can edit. Words of the model's own calls are left out, since an error may quote a token that it made up.
  */
 export function uncheckedOutputs(transcript: string, promptId?: string): string {
   const all = attempt(() => lastLines(transcript)) ?? [];
   const turn = all.slice(Math.max(0, promptId ? all.findIndex((line) => line.includes(promptId)) : 0));
-  const textOf = (kind: RegExp): string =>
-    parseJsonLines<Row>(turn.filter((line) => kind.test(line)).join("\n"))
+  const textOf = (kind: RegExp, lines = turn): string =>
+    parseJsonLines<Row>(lines.filter((line) => kind.test(line)).join("\n"))
       .flatMap(({ attachment, message }) => stringsIn((attachment ?? message)?.content))
       .join("\n");
   const unchecked = textOf(/"attachment":\{"type":"file"|"isMeta":true|"is_error":true/);
   const typed = new Set(unchecked && textOf(/"type":"tool_use"/).match(word));
-  return unchecked.replace(word, (each) => (typed.has(each) ? "" : each));
+  // A `!` command can come before the turn's prompt.
+  const commands = textOf(/"content":"<bash-stdout>/, all);
+  return unchecked.replace(word, (each) => (typed.has(each) ? "" : each)) + (commands && `\n${commands}`);
 }

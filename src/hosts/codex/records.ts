@@ -2,9 +2,9 @@
 
 import { join } from "node:path";
 import { sql } from "kysely";
-import type { HookEvent } from "../../contract/events.ts";
 import type { Env } from "../../lib/dirs.ts";
 import { listFolder } from "../../lib/fs/files.ts";
+import type { SessionFiles } from "../../sdk/feature.ts";
 import { openSqlite } from "../../store/sqlite.ts";
 import { type Edit, editJson, overwriteRecords } from "../overwrite.ts";
 import { userFolderOf } from "../paths.ts";
@@ -43,7 +43,7 @@ async function editHistory(file: string, thread: string, edit: Edit): Promise<vo
 
 const isOutput = (line: string): boolean => /"item":\{"type":"(CommandExecution|McpToolCall)"/.test(line.slice(0, 500));
 
-export async function editRecords({ transcript_path, session_id }: HookEvent, env: Env, edit: Edit): Promise<void> {
+export async function editRecords({ transcript_path, session_id }: SessionFiles, env: Env, edit: Edit): Promise<void> {
   await overwriteRecords(transcript_path, isOutput, edit);
   const folder = env.CODEX_SQLITE_HOME ?? userFolderOf(facts, env);
   for (const name of listFolder(folder))

@@ -11,58 +11,11 @@ import { gitFolder } from "../../../shell/programs/git.ts";
 import type { SimpleCommand } from "../../../shell/types.ts";
 import { isKnown } from "../../../shell/unknown.ts";
 import { real } from "../places.ts";
-import { type SecretScene, textAt } from "./scene.ts";
-
-/** Text that is about to leave. */
-export interface Outgoing {
-  text: string;
-  /** From the worktree's top. */
-  file?: string;
-  /** The number of the text's first line in the file, if that is known. */
-  line?: number;
-  /** What the file held before. A secret that was there already is no news. */
-  before?: string;
-  commit?: string;
-}
+import { addedBy, type Outgoing, patch } from "./patches.ts";
+import { outgoingAt, type SecretScene } from "./scene.ts";
 
 const maxCommits = 500;
 const maxNewFiles = 5000;
-const maxFileBytes = 8 * 2 ** 20;
-
-const patch = [
-  "-U0",
-  "--no-color",
-  "--no-ext-diff",
-  "--no-textconv",
-  "--no-relative",
-  "--src-prefix=a/",
-  "--dst-prefix=b/",
-  "-M",
-];
-
-/** Each run of added lines in git's patches. A commit starts with a line of \x01 and its id. */
-function hunksOf(patches: string): Outgoing[] {
-  return patches.split(/^\x01/m).flatMap((each, at) =>
-    each
-      .split(/^diff --git /m)
-      .slice(1)
-      .flatMap((section) => {
-        const [head = "", ...hunks] = section.split(/^@@ -[\d,]+ \+/m);
-        const file = head.match(/^\+\+\+ "?b\/(.*?)"?\t?$/m)?.[1];
-        const signed = (text: string, sign: RegExp): string =>
-          (text.match(sign) ?? []).map((line) => line.slice(1)).join("\n");
-        const before = hunks.map((hunk) => signed(hunk, /^-.*/gm)).join("\n");
-        const commit = at ? each.slice(0, each.indexOf("\n")) : undefined;
-        return hunks.map((hunk) => ({
-          text: signed(hunk, /^\+.*/gm),
-          file,
-          line: Number.parseInt(hunk, 10),
-          before,
-          commit,
-        }));
-      }),
-  );
-}
 
 const operandsOf = (command: SimpleCommand): string[] => optionsOf(command).operands.slice(1);
 
@@ -103,7 +56,8 @@ export async function committedBy(commit: SimpleCommand, { analysis, workspace }
     Promise.all(takers.map((taker) => ask(["diff", ...patch], taker, pathspecsOf(taker)))),
     Promise.all(takers.filter((add) => add !== commit && !has(optionsOf(add), "-u --update")).map(listNew)),
   ]);
-  const edited = edits.flatMap(hunksOf);
+  const atRoot = { cwd: root, env: workspace.env };
+  const edited = await addedBy(edits.join(""), atRoot, "worktree");
   const removed = new Map(edited.map(({ file, before }) => [file, before]));
   const unstaged = earlier.filter((each) =>
     ["git reset", "git restore --staged|-S", "git rm"].some((pattern) => matches(pattern, each)),
@@ -117,28 +71,28 @@ export async function committedBy(commit: SimpleCommand, { analysis, workspace }
   const fresh = [...new Set(lists.join("").split("\0").filter(Boolean))].slice(0, maxNewFiles);
   return [
     // What the worktree has taken out of a staged file is gone once that file is staged again.
-    ...hunksOf(staged)
+    ...(await addedBy(staged, atRoot))
       .filter(({ file }) => !isUnstaged(file))
       .map((hunk) =>
         removed.has(hunk.file)
-          ? { ...hunk, text: stillIn(hunk.text, textAt(joinPath(root, hunk.file ?? ""), maxFileBytes)) }
+          ? { ...hunk, text: stillIn(hunk.text, outgoingAt(joinPath(root, hunk.file ?? ""))) }
           : hunk,
       ),
     ...edited,
-    ...fresh.map((file) => ({ text: textAt(joinPath(root, file), maxFileBytes) ?? "", file, line: 1 })),
+    ...fresh.map((file) => ({ text: outgoingAt(joinPath(root, file)), file, line: 1 })),
   ];
 }
 
 /** The text with every line emptied that a file no longer has. */
-function stillIn(text: string, file = ""): string {
+function stillIn(text: string, file: string): string {
   const kept = new Set(file.split(/\r?\n/));
   return text.replace(/^.+/gm, (line) => (kept.has(line) ? line : ""));
 }
 
 export async function pushedBy(push: SimpleCommand, { workspace }: SecretScene): Promise<Outgoing[]> {
-  const cwd = real(gitFolder(push));
+  const cwd = rootOf(push);
   const options = optionsOf(push);
-  if (!rootOf(push) || has(options, "-d --delete")) return [];
+  if (!cwd || has(options, "-d --delete")) return [];
   const named = operandsOf(push)
     .slice(1)
     .map((refspec) => (isKnown(refspec) ? (refspec.replace(/^\+/, "").split(":")[0] ?? "") : "HEAD"));
@@ -164,5 +118,5 @@ export async function pushedBy(push: SimpleCommand, { workspace }: SecretScene):
     "--remotes",
     "--",
   ];
-  return hunksOf(await git(args, { cwd, env: workspace.env, accept: [128] }));
+  return addedBy(await git(args, { cwd, env: workspace.env, accept: [128] }), { cwd, env: workspace.env });
 }

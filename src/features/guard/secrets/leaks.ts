@@ -18,15 +18,14 @@ import { linesAddedBy } from "../added-lines.ts";
 import type { Hit } from "../hit.ts";
 import { valuesIn } from "../known.ts";
 import { shown, type Target } from "../places.ts";
-import type { Outgoing } from "./commits.ts";
 import { listsVariables } from "./flow.ts";
+import type { Outgoing } from "./patches.ts";
 import { postedBy, postsForOthers } from "./posts.ts";
-import { type SecretScene, textAt, variablesIn } from "./scene.ts";
+import { outgoingAt, type SecretScene, variablesIn } from "./scene.ts";
 
 const commits = lazy(() => import("./commits.ts"));
 const gitModule = lazy(() => import("../../../lib/git/git.ts"));
 
-const maxFileBytes = 8 * 2 ** 20;
 const maxTargets = 200;
 
 const publishers = [
@@ -42,7 +41,7 @@ function writtenTo(
   { call, analysis, workspace }: SecretScene,
 ): Pick<Outgoing, "text" | "line" | "before"> {
   const { effect, path } = target;
-  const before = textAt(path, maxFileBytes) ?? "";
+  const before = outgoingAt(path);
   if (listsVariables(effect.command)) return { text: Object.values(workspace.env).join("\n"), before };
   const edits = (Array.isArray(call.input.edits) ? call.input.edits : [call.input]).filter(isRecord);
   const edited = edits.reduce(
@@ -59,7 +58,7 @@ function writtenTo(
 
 const contentsOf = (paths: readonly string[], { analysis, workspace }: SecretScene): Outgoing[] =>
   paths.slice(0, maxTargets).map((path) => ({
-    text: analysis.written?.get(path) ?? textAt(path, maxFileBytes) ?? "",
+    text: analysis.written?.get(path) ?? outgoingAt(path),
     file: shown(path, workspace),
     line: 1,
   }));
@@ -89,7 +88,7 @@ function messageOf({ args, stdin = "", cwd }: SimpleCommand): Outgoing[] {
   const files = valuesOf(parseOptions(args, "-F --file -m --message"), "-F --file");
   return [
     { text: [...args, stdin].join("\n") },
-    ...files.map((file) => ({ text: textAt(resolvePath(cwd, file)) ?? "", file, line: 1 })),
+    ...files.map((file) => ({ text: outgoingAt(resolvePath(cwd, file)), file, line: 1 })),
   ];
 }
 

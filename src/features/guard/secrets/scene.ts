@@ -14,12 +14,29 @@ export function isMasked(command: SimpleCommand, { call, analysis, workspace, re
   return replaces !== "successes" || call.kind !== "shell" || !mayFailAfter(command, analysis);
 }
 
+function contentAt(path: string, maxBytes: number): string | undefined {
+  const stats = statOf(path);
+  return stats?.isFile() && stats.size <= maxBytes ? attempt(() => readText(path)) : undefined;
+}
+
 /** A text file's content. Undefined for anything else, and for a file of more than `maxBytes`. */
 export function textAt(path: string, maxBytes = 2 ** 20): string | undefined {
-  const stats = statOf(path);
-  const text = stats?.isFile() && stats.size <= maxBytes ? attempt(() => readText(path)) : undefined;
+  const text = contentAt(path, maxBytes);
   return text?.includes("\0") ? undefined : text;
 }
+
+export const maxOutgoingBytes = 8 * 2 ** 20;
+
+/** Pictures, sound, fonts and archives are compressed, so a search would find nothing in them. */
+export const isCompressed = (path: string): boolean =>
+  /\.(png|jpe?g|gif|webp|avif|heic|mp[34]|m4a|mov|webm|ogg|woff2?|zip|jar|t?gz|bz2|xz|zst|7z)$/i.test(path);
+
+/** What can be read of any content. UTF-16 has one zero between its letters, and other files have several between texts. */
+export const readable = (content: string): string => content.replace(/\0{2,}/g, " ").replaceAll("\0", "");
+
+/** What can be read of a file that is going out, whether it is text or not. */
+export const outgoingAt = (path: string): string =>
+  isCompressed(path) ? "" : readable(contentAt(path, maxOutgoingBytes) ?? "");
 
 /** The variables whose values the analysis keeps out of its words, with their places in a text. */
 export const variablesIn = (text: string): { name: string; start: number }[] =>

@@ -285,6 +285,23 @@ describe("a secret that is going out", () => {
     expect(await said(box, "git push")).toBe("");
   });
 
+  test("is not committed or pushed in UTF-16, or in a file that git takes for binary", async () => {
+    const box = furnish(sandbox());
+    const utf16 = (text) => Buffer.from(`\uFEFF${text}`, "utf16le");
+    box.write("run.ps1", utf16(`# Run\r\n$key = "${key}"\r\n`));
+    expect(await said(box, "git add . && git commit -m run")).toContain("PAYMENTS_KEY in run.ps1:2");
+    box.git("add", ".");
+    expect(await said(box, "git commit -m run")).toContain("PAYMENTS_KEY in run.ps1:2");
+    box.git("commit", "-qm", "Run");
+    box.write("run.ps1", utf16(`$key = "${key}"\r\n$token = "${githubToken()}"\r\n`));
+    expect(await said(box, "git commit -am token")).toMatch(/^ask .*github-token in run.ps1:2/);
+    box.write("run.ps1", utf16("# Run\r\n"));
+    box.write("app.db", Buffer.concat([Buffer.from([0, 255, 0, 0]), Buffer.from(key), Buffer.alloc(9)]));
+    box.git("add", ".");
+    box.git("commit", "-qm", "Move");
+    expect(await said(box, "git push")).toMatch(/PAYMENTS_KEY in app.db:1 .*PAYMENTS_KEY in run.ps1:2/);
+  });
+
   test("is not put in a gist or an issue", async () => {
     const box = furnish(sandbox());
     box.write("spec.md", `# Spec\ntoken: ${githubToken()}\n`);
