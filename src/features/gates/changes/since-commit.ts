@@ -2,20 +2,15 @@ import { lstatSync } from "node:fs";
 import { readFile, readlink } from "node:fs/promises";
 import { join } from "node:path";
 import { attempt } from "../../../lib/errors.ts";
+import { blobReader } from "../../../lib/git/blobs.ts";
 import { git } from "../../../lib/git/git.ts";
 import { lazy } from "../../../lib/memo.ts";
 import { gitIn, type Site } from "../gates.ts";
 import type { Change, FileVersion } from "./change.ts";
 
-function inGit(site: Site, mode: string, id: string): FileVersion | undefined {
+function inGit(read: (id: string) => Promise<Buffer>, mode: string, id: string): FileVersion | undefined {
   if (!/^1[02]0/.test(mode)) return undefined;
-  const read = lazy(async () => {
-    const chunks: Uint8Array[] = [];
-    const onOutput = (chunk: Uint8Array, stream: string): void => void (stream === "stdout" && chunks.push(chunk));
-    await git(["cat-file", "blob", id], { ...gitIn(site), onOutput });
-    return Buffer.concat(chunks);
-  });
-  return { id, mode: mode === "120000" ? undefined : Number.parseInt(mode.slice(3), 8), read };
+  return { id, mode: mode === "120000" ? undefined : Number.parseInt(mode.slice(3), 8), read: lazy(() => read(id)) };
 }
 
 function onDisk({ project }: Site, path: string): FileVersion | undefined {
@@ -50,16 +45,16 @@ export async function changesSinceCommit(site: Site, base: string | undefined, t
     ["diff", "--raw", "-z", "--no-abbrev", "--no-renames", from, ...(tip ? [tip] : []), "--"],
     options,
   );
+  const lines = [...raw.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g)];
+  const ids = lines.flatMap((line) => line.slice(3, tip ? 5 : 4));
+  const read = blobReader(ids, options);
   const changes = new Map<string, Change>();
-  for (const [, oldMode = "", mode = "", oldId = "", id = "", path = ""] of raw.matchAll(
-    /:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g,
-  )) {
+  for (const [, oldMode = "", mode = "", oldId = "", id = "", path = ""] of lines)
     changes.set(path, {
       path,
-      before: inGit(site, oldMode, oldId),
-      after: tip ? inGit(site, mode, id) : onDisk(site, path),
+      before: inGit(read, oldMode, oldId),
+      after: tip ? inGit(read, mode, id) : onDisk(site, path),
     });
-  }
   const untracked = tip ? "" : await git(["ls-files", "-z", "--others", "--exclude-standard"], options);
   for (const path of untracked.split("\0").filter((path) => path && !path.endsWith("/") && !changes.has(path)))
     changes.set(path, { path, after: onDisk(site, path) });
