@@ -17,7 +17,7 @@ import {
   type StepRow,
   stepsBy,
 } from "../store/changes.ts";
-import { momentOf, openStore, type Store } from "../store/database.ts";
+import { beside, momentOf, openStore, type Store, writeStamp } from "../store/database.ts";
 import { versionNow } from "../store/entries.ts";
 import { absent, type Stored } from "../store/version.ts";
 import { broughtIn } from "./brought-in.ts";
@@ -82,14 +82,22 @@ function authorshipOf(history: ReturnType<typeof historyOf>, who: Who, gaps = fa
   return { shared, inDoubt: certain.length === history.length ? "none" : certain.length ? "some" : "all" };
 }
 
-async function recordedChangesBy(
+interface OwnNet {
+  before: Stored;
+  after: Stored;
+  first: Moment;
+  last: Moment;
+  authorship: Authorship;
+}
+
+async function netsBy(
   store: Store,
   site: Site,
   who: Who,
-  { since = 0, calls, gaps }: Span = {},
-): Promise<OwnChange[]> {
+  { since = 0, calls, gaps }: Span,
+): Promise<Map<string, OwnNet>> {
   const isOwnPath = ownPathTest(store, site);
-  const own = new Map<string, { before: Stored; after: Stored; first: Moment; last: Moment; authorship: Authorship }>();
+  const own = new Map<string, OwnNet>();
   const add = (path: string, before: Stored, first: Moment, last: Moment): void => {
     const known = own.get(path);
     const earliest = known && known.first < first ? known : { before, first };
@@ -100,7 +108,7 @@ async function recordedChangesBy(
       authorship: { shared: false, inDoubt: "none" },
     });
   };
-  const steps = stepsBy(store, who)
+  const steps = stepsBy(store, who, since)
     .filter((step) => calls?.includes(step.call_key ?? "") ?? true)
     .map(({ id }) => ({ id, from: since }));
   const from = Math.max(since, (gaps ? findVisit(store, site, who)?.started : undefined) ?? momentOf(store));
@@ -125,7 +133,25 @@ async function recordedChangesBy(
       gaps,
     );
   });
-  return (await asFileChanges(site, own)).map((change) => ({
+  return own;
+}
+
+/** One stop asks for a session's changes many times, and an answer takes a query for each step and each file. */
+const recentNets = beside(() => new Map<string, { stamp: string; nets: Map<string, OwnNet> }>());
+const netsLastMs = 10_000;
+
+async function recordedChangesBy(store: Store, site: Site, who: Who, span: Span = {}): Promise<OwnChange[]> {
+  const recent = recentNets(store);
+  const [key, stamp] = [JSON.stringify([site.project.root, who, span]), writeStamp(store)];
+  let known = recent.get(key);
+  if (known?.stamp !== stamp) {
+    known = { stamp, nets: await netsBy(store, site, who, span) };
+    // An answer that an abort cut short may lack what git would have said.
+    site.signal?.throwIfAborted();
+    recent.set(key, known);
+    setTimeout(() => recent.delete(key), netsLastMs).unref();
+  }
+  return (await asFileChanges(site, known.nets)).map((change) => ({
     ...withoutNet(change),
     ...change.net.authorship,
     last: change.net.last,
@@ -147,16 +173,15 @@ export async function worktreesOf(site: Site, who: Who): Promise<string[]> {
   const store = await withOpenCalls(site, who);
   const tops = new Set<string>();
   const nested = nestedWorktrees(store, site);
-  for (const { id, root } of stepsBy(store, who)) {
-    const folders = store.rows<{ path: string }>(
-      "select distinct path from changes cross join folders on folders.id = folder where step = ?",
-      id,
-    );
-    for (const { path } of folders.filter((folder) => !gitFolderOf(folder.path))) {
-      const linked = nested.find((top) => within(top, path));
-      const top = linked ?? (within(root, path) ? root : findRepo(path)?.root);
-      if (top) tops.add(top);
-    }
+  const folders = store.rows<{ root: string; path: string }>(
+    `select root, path from steps cross join changes on steps.id = step cross join folders on folders.id = folder
+     where steps.id in (select value from json_each(?)) group by root, path order by min(steps.id)`,
+    JSON.stringify(stepsBy(store, who).map(({ id }) => id)),
+  );
+  for (const { root, path } of folders.filter((folder) => !gitFolderOf(folder.path))) {
+    const linked = nested.find((top) => within(top, path));
+    const top = linked ?? (within(root, path) ? root : findRepo(path)?.root);
+    if (top) tops.add(top);
   }
   return [...tops];
 }
@@ -166,7 +191,7 @@ export async function refMovesBy(site: Site, who: Who, { since = 0 }: Span = {})
   if (!commonDir) return [];
   const store = await withOpenCalls(site, who);
   const moves = new Map<string, RefMove>();
-  for (const { id } of stepsBy(store, who)) {
+  for (const { id } of stepsBy(store, who, since, commonDir)) {
     const first = store.value<Moment>("select min(moment) from changes where step = ?", id) ?? 0;
     const nets = netOf(changesWhere(store, since, `step = ? and ${inSubtree}`, id, ...subtree(commonDir)));
     for (const move of refMovesIn(store, nets, commonDir)) {

@@ -40,12 +40,17 @@ export const stepById = (store: Store, id: number): StepRow | undefined =>
 export const isBy = (actor: Pick<StepRow, "host" | "session" | "agent">, { host, session, agent }: Who): boolean =>
   actor.session === session && (!host || actor.host === host) && (agent === undefined || (actor.agent ?? "") === agent);
 
-/** Oldest first. */
-export const stepsBy = (store: Store, who: Who): StepRow[] =>
+/** An actor's steps that hold a change after `since`, within `folder` if one is given. Oldest first. */
+export const stepsBy = (store: Store, who: Who, since: Moment = 0, folder?: string): StepRow[] =>
   store
     .rows<StepRow>(
-      `select ${stepColumns} from steps where session = ? and kind in ('call', 'job') order by id`,
+      `select ${stepColumns} from steps where session = ? and kind in ('call', 'job') and exists (
+         select 1 from changes cross join folders on folders.id = folder
+         where step = steps.id and moment > cast(? as integer) ${folder ? `and ${inSubtree}` : ""}
+       ) order by id`,
       who.session,
+      since,
+      ...(folder ? subtree(folder) : []),
     )
     .filter((step) => isBy(step, who));
 

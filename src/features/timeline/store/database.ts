@@ -208,6 +208,10 @@ export function beside<T>(create: (store: Store) => T): (store: Store) => T {
 export const momentOf = (store: Store): Moment =>
   store.value<number>("select seq from sqlite_sequence where name = 'changes'") ?? 0;
 
+/** Differs after any write, by this process or another. */
+export const writeStamp = (store: Store): string =>
+  `${store.value("select total_changes()")} ${store.value("pragma data_version")}`;
+
 export const counter = (store: Store, name: string): number =>
   store.value<number>("select value from counters where name = ?", name) ?? 0;
 
