@@ -51,14 +51,20 @@ export function saveFirst(
 ): Promise<Saved> {
   const { dirs, env, config, project, resident, signal, session } = context;
   const scannedSince = heldSince(store).get(session.id);
-  heldSince(store).set(session.id, scannedSince ?? Date.now());
+  const firstTriedAt = scannedSince ?? Date.now();
+  forgetHeld(store, session.id);
   const waited = performance.now() - since;
   const cancel = new AbortController();
   let saved: Saved = "nothing";
   return new Promise((resolve, reject) => {
+    const finish = (): void => {
+      if (cancel.signal.aborted) return;
+      if (saved === "nothing" || saved === "named") heldSince(store).set(session.id, firstTriedAt);
+      resolve(saved);
+    };
     // One copy, or git, can take any time, so the answer does not wait for the work to stop.
     const giveUp = (): void => {
-      resolve(saved);
+      finish();
       cancel.abort();
     };
     const timer = setTimeout(giveUp, Math.max(0, longestSaveMs - waited));
@@ -67,7 +73,7 @@ export function saveFirst(
     save(store, site, reach, { waitMs: callWaitMs - waited, scannedSince }, (more) => {
       saved = more;
     })
-      .then(() => resolve(saved), reject)
+      .then(finish, reject)
       .finally(() => {
         clearTimeout(timer);
         signal?.removeEventListener("abort", giveUp);
