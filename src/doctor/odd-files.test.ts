@@ -123,6 +123,10 @@ test("a matcher that takes for ever to fail is not tried", () => {
   expect(rulesFound(on("PreToolUse", "true", `${"(.*)*".repeat(6)}!`))).toEqual([]);
 });
 
+test("a matcher with a great many ways to fail is tried in linear time", () => {
+  expect(rulesFound(on("PreToolUse", "true", `${"(.|.|.|.|.|.|.|.)".repeat(20)}=`))).toEqual(["matcher-never-matches"]);
+});
+
 test("a script that runs itself, or doubles its work at each level, is read to an end", () => {
   const doubling = Array.from({ length: 40 }, (_, level) => `f${level + 1}() { f${level}; f${level}; }\n`).join("");
   const text = `#!/bin/sh\nf0() { :; }\n${doubling}f40\n"$(dirname "$0")/guard.sh"\necho "$CLAUDE_TOOL_NAME" >> log\n`;

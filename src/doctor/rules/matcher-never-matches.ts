@@ -1,7 +1,7 @@
 import { type Matcher, matcherMatches, parseMatcher, takesCondition } from "../../contract/matcher.ts";
 import { events } from "../../contract/table.ts";
-import { attempt } from "../../lib/errors.ts";
 import { valueAt } from "../../lib/text/json-edit.ts";
+import { boundedRegex } from "../../lib/text/regex.ts";
 import { nearest } from "../../lib/text/suggest.ts";
 import { beforeBash, guard, on } from "../examples.ts";
 import type { Group } from "../model.ts";
@@ -39,12 +39,13 @@ function deadTool(part: string): Dead | undefined {
 }
 
 function deadPattern(part: string): Dead | undefined {
-  const pattern = attempt(() => new RegExp(part));
-  if (!pattern || part.includes("mcp") || toolNames.some((tool) => pattern.test(tool))) return undefined;
+  const fits = boundedRegex(part);
+  if (!fits || part.includes("mcp") || toolNames.some(fits)) return undefined;
   const impossible =
     /[\s"'/=]|(?<!\?):|\\\./.test(part.replace(/\[[^\]]*\]/g, "")) ||
     toolNames.includes(part.match(/^\w+(?=\(|$)/)?.[0] ?? "");
-  const otherCase = /^[\^(]*[a-z]/.test(part) && toolNames.some((tool) => new RegExp(part, "i").test(tool));
+  const fitsLowerCase = boundedRegex(part.replace(/(?<!\\)[A-Z]/g, (letter) => letter.toLowerCase()));
+  const otherCase = /^[\^(]*[a-z]/.test(part) && toolNames.some((tool) => fitsLowerCase?.(tool.toLowerCase()));
   return impossible || otherCase ? { part, why: "is a regular expression that no tool's name fits" } : undefined;
 }
 
