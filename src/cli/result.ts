@@ -1,4 +1,5 @@
 import { clip, indented } from "../lib/text/text.ts";
+import { localTime } from "../lib/text/time.ts";
 import { factLines, headingOf, isUnfinished } from "../runs/report.ts";
 import type { InboxItem } from "../runs/table.ts";
 import { paint, print } from "./output.ts";
@@ -17,7 +18,7 @@ function nextSteps({ id, status, question, filesChanged }: InboxItem): string[] 
 export function printResult(item: InboxItem, { whole }: { whole: boolean }): void {
   const { id, at, status, result, question } = item;
   const asks = question && paint("yellow", ", has a question");
-  const when = paint("dim", new Date(at).toLocaleString("sv"));
+  const when = paint("dim", localTime(at));
   print(id, "  ", paint(styles[status] ?? "red", status), asks, `  ${headingOf(item)}  `, when);
   for (const line of factLines(item, whole ? 200 : 3)) print(paint("dim", indented(line)));
   if (result) print(whole ? `\n${result}` : indented(clip(question || result, 400)));

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { allowOnce, listRefusals, type Refusal } from "../../features/guard/once.ts";
 import { dirsOf } from "../../lib/dirs.ts";
 import { Failure } from "../../lib/errors.ts";
+import { localTime } from "../../lib/text/time.ts";
 import { auditAction } from "../audit-action.ts";
 import { describe, jsonOption, yesOption } from "../command.ts";
 import { confirm, paint, print, printJson, printTable, progress } from "../output.ts";
@@ -14,7 +15,7 @@ interface Options {
 
 function printList(refusals: Refusal[]): void {
   if (!refusals.length) print("No refused calls.");
-  printTable(refusals.map(({ code, at, summary }) => [code, paint("dim", new Date(at).toLocaleString("sv")), summary]));
+  printTable(refusals.map(({ code, at, summary }) => [code, paint("dim", localTime(at)), summary]));
 }
 
 export default (command: Command): Command =>

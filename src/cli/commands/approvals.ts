@@ -5,6 +5,7 @@ import { describeOutcome, factLinesOf } from "../../features/approvals/state.ts"
 import type { HeldCall } from "../../features/approvals/table.ts";
 import { formatDuration } from "../../lib/text/duration.ts";
 import { indented } from "../../lib/text/text.ts";
+import { localTime } from "../../lib/text/time.ts";
 import { countArgument, describe, jsonOption } from "../command.ts";
 import { orNone } from "../from-hub.ts";
 import { paint, print, printJson } from "../output.ts";
@@ -18,9 +19,7 @@ interface Options {
 function show(held: HeldCall): void {
   const { id, state, at, decidedAt, expiresAt, machine, cwd, summary, reason, note, facts } = held;
   const waits = state === "pending";
-  const when = waits
-    ? `${formatDuration(expiresAt - Date.now())} left`
-    : new Date(decidedAt ?? at).toLocaleString("sv");
+  const when = waits ? `${formatDuration(expiresAt - Date.now())} left` : localTime(decidedAt ?? at);
   const style = waits ? "yellow" : state === "approved" ? "green" : "red";
   print(
     id,

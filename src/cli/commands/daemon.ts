@@ -6,6 +6,7 @@ import { Failure } from "../../lib/errors.ts";
 import { type LogEntry, readLog } from "../../lib/log.ts";
 import { formatDuration } from "../../lib/text/duration.ts";
 import { plural } from "../../lib/text/text.ts";
+import { localTime } from "../../lib/text/time.ts";
 import { countArgument, describe, durationArgument, jsonOption } from "../command.ts";
 import { paint, print, printJson } from "../output.ts";
 
@@ -22,7 +23,7 @@ function show(status: DaemonStatus | undefined, json?: boolean): void {
 
 function printEntry({ at, level, pid, source, message, repeats }: LogEntry): void {
   print(
-    paint("dim", `${new Date(at).toLocaleString("sv")}  ${pid}  `),
+    paint("dim", `${localTime(at)}  ${pid}  `),
     paint(level === "error" ? "red" : "dim", level.padEnd(5)),
     `  ${source}: ${message.replace(/\n\s*/g, "\n    ")}`,
     repeats ? paint("dim", ` (and ${plural(repeats, "time")} since its last entry)`) : "",

@@ -5,6 +5,7 @@ import { describeOutcome } from "../../features/approvals/state.ts";
 import { countInterruptions, type Interruptions, listDecisions, openDecisions } from "../../features/log/table.ts";
 import { dirsOf } from "../../lib/dirs.ts";
 import { indented } from "../../lib/text/text.ts";
+import { localTime } from "../../lib/text/time.ts";
 import { parseStored } from "../../store/json.ts";
 
 import { countArgument, describe, durationArgument, jsonOption } from "../command.ts";
@@ -65,7 +66,7 @@ export default (command: Command): Command =>
       if (!decisions.length) print("No decisions yet. Calls that pass without objection are not logged.");
       for (const { at, verdict, event, hook, rule, project, summary, reason, outcome } of decisions) {
         print(
-          paint("dim", new Date(at).toLocaleString("sv")),
+          paint("dim", localTime(at)),
           "  ",
           paintVerdict(verdict),
           `  ${event}  ${rule || hook}  `,

@@ -6,6 +6,7 @@ import type { Scope } from "../../features/memory/places.ts";
 import type { Found, SearchRequest } from "../../features/memory/search.ts";
 import { UsageError } from "../../lib/errors.ts";
 import { clip, oneLine } from "../../lib/text/text.ts";
+import { localDate } from "../../lib/text/time.ts";
 import { countArgument, describe, jsonOption } from "../command.ts";
 import { paint, print, printJson, printTable, progress } from "../output.ts";
 
@@ -80,7 +81,7 @@ async function list(options: Options & { all?: boolean; tag?: string }): Promise
   printTable(
     notes.map((note) => [
       paint("bold", note.id),
-      new Date(note.at).toLocaleDateString("sv"),
+      localDate(note.at),
       paint("dim", `${note.replaced ? "replaced " : ""}${labelsOf(note)}`),
       clip(oneLine(note.text.slice(0, 500)), 80),
     ]),

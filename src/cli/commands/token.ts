@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type Role, roles } from "../../features/hub/api.ts";
 import { dirsOf } from "../../lib/dirs.ts";
+import { localTime } from "../../lib/text/time.ts";
 import type { HubDb } from "../../server/db/hub.ts";
 import { addToken, listTokens } from "../../server/db/tokens.ts";
 import { describe, jsonOption, yesOption } from "../command.ts";
@@ -25,7 +26,7 @@ function nameArgument(name: string): string {
   throw new InvalidArgumentError("Use up to 64 letters, digits and . _ @ + -, starting with a letter or a digit.");
 }
 
-const when = (time: number | null): string => (time ? new Date(time).toLocaleString("sv") : "-");
+const when = (time: number | null): string => (time ? localTime(time) : "-");
 
 export default (command: Command): Command => {
   const adding = "tenterhook token add ci --role machine";

@@ -17,6 +17,7 @@ import type { Item, Plan } from "../../features/timeline/undo/plan.ts";
 import { Failure, UsageError } from "../../lib/errors.ts";
 import { resolvePath } from "../../lib/paths.ts";
 import { andMore, clip, namesOutOf, plural } from "../../lib/text/text.ts";
+import { localTime } from "../../lib/text/time.ts";
 import { onceMoreIfDamaged } from "../../store/damage.ts";
 import { describe, jsonOption, yesOption } from "../command.ts";
 import { confirm, paint, print, printJson, printTable } from "../output.ts";
@@ -46,10 +47,6 @@ function actorOf({ kind, host, session, agent }: Step): string {
   if (!session) return kind === "gap" ? "you" : "";
   return `${host} ${session.slice(0, 8)}${agent ? ", subagent" : ""}${kind === "job" ? ", background" : ""}`;
 }
-
-/** Without `toLocaleString`, whose tables take longer to load than the list takes to make. */
-const localTime = (at: number): string =>
-  new Date(at - new Date(at).getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
 
 async function list(site: Site, { all, json }: Options): Promise<void> {
   const store = await openHistory(site.dirs);

@@ -1,4 +1,5 @@
 import { clip, visible } from "../../lib/text/text.ts";
+import { localDate } from "../../lib/text/time.ts";
 import type { Note } from "./note.ts";
 import { bestOf, excerptOf, passagesOf, safeText, type WeightedTerm } from "./passages.ts";
 import { rivalsOf } from "./rivals.ts";
@@ -26,9 +27,7 @@ const lineOf = (note: Note, text: string): string => visible(`- ${labelOf(note)}
 
 /** The date lets the model settle a disagreement that no comparison of words would find. */
 const ageOf = ({ note, newer }: Candidate): string =>
-  visible(
-    ` (${new Date(note.at).toLocaleDateString("sv")}${newer ? `; ${labelOf(newer)} is newer, and holds if they disagree` : ""})`,
-  );
+  visible(` (${localDate(note.at)}${newer ? `; ${labelOf(newer)} is newer, and holds if they disagree` : ""})`);
 
 /** The offers, each after the newest of `notes` that may disagree with it, so that an outdated note never comes alone. */
 export async function* withNewerRivals(offers: readonly Candidate[], notes: Note[]): AsyncGenerator<Candidate> {

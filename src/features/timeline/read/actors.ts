@@ -125,14 +125,12 @@ async function netsBy(
     const { path, before, moment } = change;
     if (isOwnPath(path) && rivalsOf(change).some((rival) => isBy(rival, who))) add(path, before, moment, moment);
   }
-  await eachInSlices(own, ([path, net]) => {
+  const complete = ([path, net]: [string, OwnNet]): void => {
     net.after = versionNow(store, path);
-    net.authorship = authorshipOf(
-      historyOf(store, path).filter(({ moment }) => moment >= net.first),
-      who,
-      gaps,
-    );
-  });
+    const history = historyOf(store, path).filter(({ moment }) => moment >= net.first);
+    net.authorship = authorshipOf(history, who, gaps);
+  };
+  await eachInSlices(own, complete, store.read);
   return own;
 }
 

@@ -47,7 +47,7 @@ export async function tellOfLosses(
   call: OpenCall,
   step: number,
 ): Promise<Answer<"tellUser" | "tellModel">[]> {
-  const taken = call.reach.runsPrograms ? takenBy(store, call, step) : [];
+  const taken = call.reach.runsPrograms ? store.read(() => takenBy(store, call, step)) : [];
   if (!taken.length) return [];
   const [{ notInGit }, { ignoredAmong }] = await Promise.all([
     import("../read/committed.ts"),
