@@ -9,6 +9,7 @@ import { drivers } from "./support/hosts.ts";
 import { filesHolding, hooksStarted, leaky } from "./support/leaks.ts";
 import { inTurn } from "./support/model.ts";
 import { githubToken } from "./support/secrets.ts";
+import { noTmux, terminal } from "./support/terminal.ts";
 
 const mcp = {
   mcpServers: { lab: { command: process.execPath, args: [join(packageDir, "test/fixtures/mcp-server.mjs")] } },
@@ -132,6 +133,20 @@ describe("Claude Code", () => {
     await claude(box, { env, turns: [[tool("Skill", { skill: "logs" })]], allow: "Bash,Skill" });
     expect((await box.cli(["log"])).stdout).toContain("secrets.seen");
   });
+
+  test.skipIf(noTmux)("without the mod, a running job's file is masked, and a `!` command is reported", async () => {
+    const { box, env, secret } = await leaky();
+    rmSync(join(box.home, ".claude/skills"), { recursive: true });
+    const job = tool("Bash", { command: "node show.js; touch began; sleep 300", run_in_background: true });
+    const turns = [[job], [bash("until [ -e began ]; do sleep 0.1; done")], "It runs."];
+    const session = await terminal(box, { env, turns });
+    await session.say("go");
+    await session.sees("It runs.");
+    await expect.poll(() => filesHolding(box, secret), patiently).toEqual([]);
+    await session.press("!");
+    await session.say("grep charging app.log");
+    await session.sees("Rotate PAYMENTS_KEY");
+  });
 });
 
 /** Gives a host the MCP server, and makes a call of its `read`. */
@@ -186,4 +201,21 @@ test("Codex shows the model a running command's output and an MCP tool's error w
   const failure = mcpReads.codex(box, { path: box.write("error.log", githubToken()), fail: true });
   await drivers.codex.run(box, { turns: [[start], [failure]], env });
   expect((await box.cli(["log", "--json"])).stdout).toMatch(/Rotate PAYMENTS_KEY, github-token/);
+});
+
+test("what a killed Codex recorded is masked when the project's next session starts", async () => {
+  const { box, env, secret } = await leaky("--host", "codex");
+  const { shell, run } = drivers.codex;
+  // Codex's snapshot of its shell holds the environment, and no output.
+  const records = async () => (await filesHolding(box, secret)).filter((file) => !file.includes("shell_snapshots"));
+  async function kill() {
+    await expect.poll(async () => (await records()).join(), patiently).toContain("rollout");
+    const { stdout } = await box.exec(`cat ${box.dirs.state}/open-sessions/*`);
+    process.kill(JSON.parse(stdout).pid, "SIGKILL");
+    return "done";
+  }
+  await run(box, { env, turns: [[shell("cat app.log")], kill] });
+  expect(await records()).not.toEqual([]);
+  await run(box, { env });
+  await expect.poll(records, patiently).toEqual([]);
 });

@@ -202,6 +202,17 @@ test("nothing else is touched, nor what a committed test makes up", async () => 
   expect(await seen(agent, githubToken())).toBe("[masked:github-token]");
 });
 
+test("a password that committed docs make up is left alone, and a key that a machine made is not", async () => {
+  const { box, agent } = await followed();
+  const examples = `export DB_PASSWORD=lantern42\nmysql://scott:Tig3r-lily@db/shop\n`;
+  const text = `${examples}API_KEY=${randomValue()}\n`;
+  box.write("docs/setup.md", text);
+  expect(await seen(agent, text)).not.toMatch(/lantern|lily/);
+  box.git("add", ".");
+  box.git("commit", "-qm", "Docs");
+  expect(await seen(agent, text)).toBe(`${examples}API_KEY=[masked:API_KEY]\n`);
+});
+
 test("where an output cannot be replaced, the person is told what to rotate", async () => {
   const { box, agent } = await followed();
   const hook = await receiver();

@@ -170,6 +170,9 @@ const urlToken = /:\/\/([\w-]{20,200})(?::(?:x-oauth-basic)?)?@(?![\w.-]*(?:sent
 /** It starts at the dot that all its hosts have, since a pattern with one start is several times as fast. */
 const urlSecret =
   /\.(?:com|org)\/(?<=(?:hooks\.slack|discord(?:app)?|api\.telegram).{5})(?:(?:services|workflows|triggers)\/[A-Z\d/]{10,60}\/|api\/webhooks\/\d+\/|bot\d+:)([\w-]{20,100})/g;
+/** What only an example has for a password: `proxypass`, or a run along the alphabet or the keyboard. */
+const isExample = (value: string): boolean =>
+  /^[a-z]*(pass(word|wd)?|secret|pwd)$|abcdef\d*$|^abcdef|^abc123|123abc$|qwerty/.test(value);
 const reservedHost = /^(localhost|127\.0\.0\.1|host(name)?|server|proxy)$|(^|\.)(example(\.\w+)?|test|invalid)$/;
 
 function urls(text: string, found: Secret[], anyPassword: boolean): void {
@@ -182,6 +185,7 @@ function urls(text: string, found: Secret[], anyPassword: boolean): void {
       !/\$\{|\{\w*\}/.test(password) &&
       !isPlaceholder(password) &&
       !isPlaceholder(plain) &&
+      !isExample(plain) &&
       (!reservedHost.test(host) || (plain.length >= 12 && looksRandom(plain)));
     if (anyPassword ? !isBlank(password) : real)
       found.push(shaped("url-password", index + 4 + user.length, password.length));
@@ -236,6 +240,7 @@ function isAssignedSecret(name: string, value: string, quoted: boolean, certaint
   const variable = /^[A-Z][A-Z\d_]+$/.test(name);
   if (!kind || kind === "public" || (kind === "key" && !variable)) return false;
   if (digest.test(value) || isPlace(value) || isPlaceholder(value)) return false;
+  if (certainty === "sure" && (isExample(value) || /^[a-z_]*\.[a-z_.]+:[a-z_]+$/i.test(value))) return false;
   // In code, a word without quotes is a name.
   if (!quoted && /^[a-z_$]+(\.[\w$]+)+$|^[$@!*-]*[a-z_]+(?:[A-Z][a-z]+)*$/.test(value) && !variable) return false;
   if (value.length >= (kind === "password" ? 10 : 16) && looksRandom(value)) return true;
