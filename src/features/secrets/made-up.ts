@@ -13,17 +13,17 @@ const maxValues = 2000;
 /** A kind of file that makes secrets up. */
 interface Source {
   /** Wider than `has`, which has the last word. They only spare git the other files. */
-  words: string[];
+  patterns: string[];
   has(path: string): boolean;
 }
 
 const sources: Record<"tests" | "docs", Source> = {
   tests: {
-    words: ["test", "spec", "e2e", "fixture", "mock", "snapshot", "cassette"],
+    patterns: "*test* *spec* *e2e* *regress* *cypress* *fixture* *mock* *snapshot* *cassette* t/ xt/ *.t".split(" "),
     has: isTestPath,
   },
   docs: {
-    words: ["doc", "example", "sample", "tutorial", "readme", ".md", ".rst"],
+    patterns: "*doc* *example* *sample* *tutorial* *readme* *.md *.mdx *.rst".split(" "),
     has: (path) =>
       /(^|[/._-])(docs?|documentation|examples?|samples?|tutorials?|readme)([/._-]|$)|\.(mdx?|rst|adoc)$/i.test(path),
   },
@@ -68,7 +68,7 @@ export async function inCommitted(
     .map((path) => `:(literal)${path}`);
   for (const value of (await grep(unproven, source, named, repo.root, env)) ?? []) known.set(value, true);
   const open = unproven.filter((value) => !known.has(value));
-  const pathspecs = source.words.map((word) => `:(icase)*${word}*`);
+  const pathspecs = source.patterns.map((pattern) => `:(icase)${pattern}`);
   const found = await grep(open, source, pathspecs, repo.root, env);
   // Without an answer the values are masked this time, and asked about again.
   if (found) for (const value of open) known.set(value, found.includes(value));

@@ -186,7 +186,7 @@ test("nothing else is touched, nor what a committed test makes up", async () => 
   const [madeUp, key, sha, id] = [githubToken(), privateKey(), randomBytes(20).toString("hex"), randomUUID()];
   const fixture = `const token = "${madeUp}";\nconst password = "${randomValue()}";\n${btoa(key).replace(/.{76}/g, "$&\n")}\n`;
   box.write("test/auth.test.js", fixture);
-  box.write("test/server.key", key);
+  box.write("t/server.key", key);
   box.git("add", ".");
   box.git("commit", "-qm", "Test");
   const settings = `NODE_ENV=production\nPORT=30000001\nDB_USER=shopfront\nDB_PASSWORD=shopfront\nPGPASSWORD=postgres\nGIT_SHA=${sha}\nTENANT_ID=${id}

@@ -73,8 +73,9 @@ export function secretKind(path: string, home?: string): SecretKind | undefined 
     : undefined;
 }
 
+const testWord =
+  /(^|[/._-])((unit|self)?test(s|ing|data|suite|cases?|utils?)?|specs?(?!\.md$)|e2e|regress|cypress|fixtures?|mocks?|snapshots?|cassettes?|conftest)([/._-]|$)/i;
+
 /** Whether a path from a project's top is a test, or a test's data or settings. */
 export const isTestPath = (path: string): boolean =>
-  /(^|[/._-])(tests?|specs?(?!\.md$)|e2e|fixtures?|testdata|mocks?|snapshots?|cassettes?|conftest)([/._-]|$)/i.test(
-    path,
-  ) || /[a-z](Tests?|Spec)\.\w+$/.test(path);
+  testWord.test(path) || /[a-z](Tests?|Spec)\.\w+$|^x?t\/|\.t$/.test(path);
