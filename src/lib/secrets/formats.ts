@@ -234,13 +234,15 @@ const quotedValue = /[^\s"'`\\]{8,4000}(?=\\?["'`])/y;
 const bareValue = /[\w+/=~.!@#$%^*-]{8,4000}(?![\w(/[-])/y;
 const nameCharacter = /[\w-]/;
 const digest = /^(sha\d+|md5)[-:]|^\$(2[aby]|argon2\w*|[156y])\$/;
+/** A word in a file of translations, whose language may look random, or a name in a Python module. */
+const wordOrModule = /^\p{Lu}[\p{Ll}\p{M}-]+[:.!?]?$|^[a-z_]*\.[a-z_.]+:[A-Za-z_]+$/u;
 
 function isAssignedSecret(name: string, value: string, quoted: boolean, certainty: Certainty): boolean {
   const kind = /^bearer$/i.test(name) ? "token" : kindOfName(name);
   const variable = /^[A-Z][A-Z\d_]+$/.test(name);
   if (!kind || kind === "public" || (kind === "key" && !variable)) return false;
   if (digest.test(value) || isPlace(value) || isPlaceholder(value)) return false;
-  if (certainty === "sure" && (isExample(value) || /^[a-z_]*\.[a-z_.]+:[a-z_]+$/i.test(value))) return false;
+  if (certainty === "sure" && (isExample(value) || wordOrModule.test(value))) return false;
   // In code, a word without quotes is a name.
   if (!quoted && /^[a-z_$]+(\.[\w$]+)+$|^[$@!*-]*[a-z_]+(?:[A-Z][a-z]+)*$/.test(value) && !variable) return false;
   if (value.length >= (kind === "password" ? 10 : 16) && looksRandom(value)) return true;
