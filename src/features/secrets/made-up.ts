@@ -19,7 +19,10 @@ interface Source {
 
 const sources: Record<"tests" | "docs", Source> = {
   tests: {
-    patterns: "*test* *spec* *e2e* *regress* *cypress* *fixture* *mock* *snapshot* *cassette* t/ xt/ *.t".split(" "),
+    patterns:
+      "*test* *spec* *e2e* *regress* *cypress* *expected* *golden* *fixture* *mock* *snapshot* *cassette* t/ xt/ *.t".split(
+        " ",
+      ),
     has: isTestPath,
   },
   docs: {

@@ -197,7 +197,7 @@ test("nothing else is touched, nor what a committed test makes up", async () => 
   const text = `${settings}${fixture}${key}${box.env.SSH_AUTH_SOCK} ${box.project}
     "node_modules/js-tokens": { "integrity": "sha512-${randomBytes(64).toString("base64")}" }, cacheKey: "${sha}", nextPageToken: "${randomValue()}"
     const accessToken = response.data.oauth2AccessToken; password = getPassword(user2); token: \${{ secrets.GH_TOKEN2 }}
-    "yourpassword": "Tjaelemebaakoe:", proxy=http://proxyuser:proxypass@gateway:3128
+    "yourpassword": "Tjaelemebaakoe:", PASSWORD_ERROR = "${randomUUID()}", proxy=http://proxyuser:proxypass@gateway:3128
     Unexpected token: } ghp_${"x".repeat(36)} AKIAIOSFODNN7EXAMPLE https://user:password@example.com`;
   expect(await seen(agent, text)).toBe(text);
   expect(await seen(agent, githubToken())).toBe("[masked:github-token]");

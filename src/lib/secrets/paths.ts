@@ -74,7 +74,7 @@ export function secretKind(path: string, home?: string): SecretKind | undefined 
 }
 
 const testWord =
-  /(^|[/._-])((unit|self)?test(s|ing|data|suite|cases?|utils?)?|specs?(?!\.md$)|e2e|regress|cypress|fixtures?|mocks?|snapshots?|cassettes?|conftest)([/._-]|$)/i;
+  /(^|[/._-])((unit|self)?test(s|ing|data|suite|cases?|utils?)?|specs?(?!\.md$)|e2e|regress|cypress|expected|golden|fixtures?|mocks?|snapshots?|cassettes?|conftest)([/._-]|$)/i;
 
 /** Whether a path from a project's top is a test, or a test's data or settings. */
 export const isTestPath = (path: string): boolean =>

@@ -72,13 +72,13 @@ const keyOwner =
   client consumer account subscription deploy hmac jwt session shared ssh role webhook`);
 const publicWord =
   among(`public pub publishable anon site page next continuation cursor sync cancel cancellation idempotency
-  cache sort partition primary foreign gpg config recaptcha starship`);
+  cache sort partition primary foreign gpg config recaptcha starship format`);
 const aboutSecret = among(`
   ids? ur[il]s? paths? files? dirs? folder names? types? kind ttl expiry expires? expiration lifetime timeout age length len size
   limit count min max header prefix suffix field param method mode provider backend driver store storage helper command cmd sock socket host
   domain port endpoint issuer audience scopes? algorithm alg version region arn ref enabled required policy rounds user username email
   hash sha sha\\d+ digest checksum fingerprint commit revision uuid guid address cert certificate authority regex pattern label format
-  strategy realm env source location model`);
+  strategy realm env source location model error`);
 
 /** Words after a secret's name that say which one it is, or how it is written. */
 const variant = among(
