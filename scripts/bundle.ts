@@ -1,11 +1,18 @@
 // Bundles all that runs on Node. A short-lived process spends most of its time loading code, so the bundle is CommonJS,
-// which Node loads twice as fast as ES modules, in few files, of which a process loads only those that it needs.
+// which Node loads faster than ES modules, in few files, of which a process loads only those that it needs.
 
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join, relative } from "node:path";
-import { build, type Plugin } from "rolldown";
+import type { Plugin } from "rolldown";
 import { slashed } from "../src/lib/paths.ts";
 import { matcherOfGlobs } from "../src/lib/text/globs.ts";
+
+// On an older Node, npm leaves out the bundler's binary, and the bundler's own error blames npm.
+const { build } = await import("rolldown").catch((cause) => {
+  throw new Error(`Building needs \`npm ci\` with Node 20.19, or 22.12 or later. This is ${process.version}.`, {
+    cause,
+  });
+});
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
