@@ -1,14 +1,14 @@
-// A dump by xxd, hexdump or od cuts a value into rows, with offsets and a second column between the pieces.
+// A dump by xxd, hexdump, od or openssl cuts a value into rows, with offsets and a second column between the pieces.
 
 import { tableOf } from "./bytes.ts";
 import { matchAt } from "./formats.ts";
 import type { Search, Secret } from "./search.ts";
 
-const row = /([\da-f]{6,8}:? +)([^\r\n]+)/y;
+const row = /([\da-f]{6,8}:? +|[\da-f]{4} - )([^\r\n]+)/y;
 const isHexDigit = tableOf(/[\da-f]/);
 
 /** The bytes that a row shows, one character each. */
-function bytesOf(offset: string, data: string): string {
+function bytesIn(offset: string, data: string): string {
   const hex = data.match(/^(?:[\da-f]{2}(?: {1,2}|$)){1,32}(?=$| *\|)|^(?:(?:[\da-f]{2}){1,4}(?: |$))+(?= |$)/)?.[0];
   if (!hex) return data.replace(/\\[a-z0]|\b\d{3}\b/g, "\n").replaceAll(" ", "");
   const bytes = Buffer.from(hex.replaceAll(" ", ""), "hex");
@@ -26,7 +26,8 @@ export function secretsInDumps(text: string, search: Search): Secret[] {
     if (!match) continue;
     const [, offset = "", data = ""] = match;
     const [start, from] = [at + offset.length, bytes.length];
-    bytes += bytesOf(offset, data);
+    // OpenSSL has a dash in the middle of a row.
+    bytes += bytesIn(offset, offset.includes("-") ? data.replace("-", " ") : data);
     rows.push({ start, end: start + data.length, from, to: bytes.length });
   }
   const found: Secret[] = [];

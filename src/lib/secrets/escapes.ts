@@ -36,13 +36,13 @@ const letters: Record<string, string> = { n: "\n", r: "\r", t: "\t", b: "\b", f:
 
 /** What each character means after a backslash. JSON can have thousands of these, so they go without a pattern. */
 const afterBackslash = Array.from({ length: 127 }, (_, code) => String.fromCharCode(code)).map((character) =>
-  /[\r\n -/:-@[-`{-~]/.test(character) ? character : letters[character],
+  /[ -/:-@[-`{-~]/.test(character) ? character : letters[character],
 );
 const characterCode = matching(/\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2})/y, (escaped) =>
   String.fromCharCode(Number.parseInt(escaped.slice(2), 16)),
 );
 
-/** JSON, string literals, a continued line, and a quote inside a shell's quotes. */
+/** JSON, string literals, and a quote inside a shell's quotes. */
 const backslashes = withSign("\\", (text, at) => {
   const decoded = afterBackslash[text.charCodeAt(at + 1)];
   if (decoded === "'" && text[at - 1] === "'" && text[at + 2] === "'") return { start: at - 1, end: at + 3, decoded };
@@ -67,53 +67,56 @@ const entities = withSign(
 
 const colours = withSign("\x1b", matching(/(?:\x1b(?:\[[\d;:]{0,30}[mK]|\(B)){1,9}/y));
 
-/** What stands between the lines of a wrapped value: quotes, a line number, a diff's or a comment's sign. */
-const wrapping = /\n(?:[+>#-] ?| *\d{1,7}[\t:]|(?<=(["'](?: \+)?\r?)\n)[ \t]*["'])(?=[\w+/]{2})/y;
+/** What stands between the lines of a wrapped value: a continuation, quotes, a line number, a diff's or a comment's sign. */
+const wrapping = /\n(?:(?<=(\\\r?)\n)|(?<=(["'](?: \+)?\r?)\n)[ \t]*["']| *\d{1,7}[\t:]|[+>#-] ?)(?=[\w+/]{2})/y;
 
 const wrappings = withSign("\n", (text, at) => {
   wrapping.lastIndex = at;
   const match = wrapping.exec(text);
-  return match ? { start: at - (match[1]?.length ?? 0), end: wrapping.lastIndex, decoded: "\n" } : undefined;
+  return match
+    ? { start: at - (match[1] ?? match[2] ?? "").length, end: wrapping.lastIndex, decoded: "\n" }
+    : undefined;
 });
 
-/** Each with how much of a layer it is. A terminal's colours can come on top of two encoders' layers. */
-const escapings: [Escaping, number][] = [
-  [backslashes, 1],
-  [percents, 1],
-  [entities, 1],
-  [wrappings, 1],
-  [colours, 0.5],
-];
-const maxLayers = 2.5;
+const escapings = [backslashes, percents, entities, wrappings];
+const maxLayers = 2;
 
-/** Text between escapes that are nearer to each other than this is kept whole. */
-const nearby = 200;
-
-/** The part of an escape-free stretch that is on no line with an escape, or over `reach` characters from one. */
-function gapIn(text: string, from: number, to: number, reach: number): Escape | undefined {
-  const after = from ? text.slice(from, from + reach) : "";
-  const before = to < text.length ? text.slice(Math.max(from, to - reach), to) : "";
-  const start = from + (after.indexOf("\n") + 1 || after.length);
-  const end = to - before.length + before.lastIndexOf("\n") + 1;
-  // It becomes a character that no value has, so that nothing is found across it.
-  return end - start > nearby ? { start, end, decoded: "\x7f" } : undefined;
-}
-
-/** The text's escapes and the gaps between them, in order. None if it has no escape. */
-function escapesIn(text: string, next: Escaping, reach: number): Escape[] {
+function escapesIn(text: string, next: Escaping): Escape[] {
   const escapes: Escape[] = [];
-  let done = 0;
-  for (let found = next(text, 0); found || done; found = next(text, done)) {
-    const to = found?.start ?? text.length;
-    const gap = to - done > nearby && gapIn(text, done, to, reach);
-    if (gap) escapes.push(gap);
-    if (!found) break;
+  for (let found = next(text, 0), done = 0; found; found = next(text, done)) {
     // An escape that starts before its sign can share a character with the last one.
     if (found.start < done) found.start = done;
     escapes.push(found);
     done = found.end;
   }
   return escapes;
+}
+
+/** A wrapped value goes on in the next line, so this much is kept on either side of an escape, and the rest of that line. */
+const margin = 100;
+
+/** What can be left out of a stretch without escapes. Of a long line, `reach` characters are kept on either side. */
+function gapIn(text: string, from: number, to: number, reach: number): Escape | undefined {
+  const after = from ? text.slice(from, from + reach) : "";
+  const before = to < text.length ? text.slice(Math.max(from, to - reach), to) : "";
+  const start = from + (after.indexOf("\n", margin) + 1 || after.length);
+  const end = to - before.length + Math.max(0, before.lastIndexOf("\n", before.length - margin));
+  // It becomes a character that no value has, so that nothing is found across it.
+  return end > start ? { start, end, decoded: "\x7f" } : undefined;
+}
+
+/** The escapes, and between them the gaps that need no second search. */
+function withGaps(text: string, escapes: readonly Escape[], reach: number): Escape[] {
+  const all: Escape[] = [];
+  for (let at = 0, done = 0; at <= escapes.length; at++) {
+    const next = escapes[at];
+    const to = next?.start ?? text.length;
+    const gap = to - done > 2 * margin && gapIn(text, done, to, reach);
+    if (gap) all.push(gap);
+    if (next) all.push(next);
+    done = next?.end ?? to;
+  }
+  return all;
 }
 
 function decode(text: string, escapes: readonly Escape[]): string {
@@ -139,17 +142,22 @@ function placeAmong(escapes: readonly Escape[], found: Secret[]): Secret[] {
   return found;
 }
 
-/** The search, which also looks under two layers of escaping. `longest` is the most characters that a find can need. */
+/** The search, which also looks under colours and two layers of escaping. `longest` is the most characters that a find can need. */
 export function throughEscapes(search: Search, longest: number): Search {
   // Blanks and another layer's escapes lengthen a find.
-  const reach = Math.max(nearby, 3 * longest);
-  function searchUnder(text: string, layers: number): Secret[] {
+  const reach = Math.max(2 * margin, 3 * longest);
+  function searchUnder(coloured: string, layers: number): Secret[] {
+    // No value holds a colour, so the text as it was needs no search of its own.
+    const codes = escapesIn(coloured, colours);
+    const text = decode(coloured, codes);
     let found = search(text);
-    for (const [escaping, layer] of escapings) {
-      const escapes = layer <= layers ? escapesIn(text, escaping, reach) : [];
-      if (escapes.length) found = found.concat(placeAmong(escapes, searchUnder(decode(text, escapes), layers - layer)));
+    for (const escaping of layers ? escapings : []) {
+      const escapes = escapesIn(text, escaping);
+      if (!escapes.length) continue;
+      const undone = withGaps(text, escapes, reach);
+      found = found.concat(placeAmong(undone, searchUnder(decode(text, undone), layers - 1)));
     }
-    return found;
+    return codes.length ? placeAmong(codes, found) : found;
   }
   return (text) => searchUnder(text, maxLayers);
 }

@@ -1,9 +1,10 @@
 // The spellings of a known value that a search looks for.
 
+import { narrowed } from "./bytes.ts";
 import type { KnownValue } from "./search.ts";
 import { looksRandom } from "./values.ts";
 
-/** One spelling of a value, without blanks. */
+/** One spelling of a value, without blanks and with a byte for each character. */
 export interface Needle {
   source: KnownValue;
   text: string;
@@ -21,22 +22,25 @@ export const minValueLength = 6;
 const minPart = 16;
 
 /** The characters of base64 that only these bytes decide, for each of the three places where they can start in a block. */
-const inBase64 = (bytes: Buffer): { text: string; shares: Needle["shares"] }[] =>
-  [0, 1, 2].map((shift) => {
-    const block = Buffer.concat([Buffer.alloc(shift), bytes]);
-    const text = block.toString("base64").slice(Math.ceil((shift * 4) / 3), Math.floor((block.length * 4) / 3));
-    return { text, shares: [shift > 0, block.length % 3 > 0] };
+const inBase64 = (bytes: Buffer): { text: string; shares: Needle["shares"] }[] => {
+  const padded = Buffer.concat([Buffer.alloc(2), bytes]);
+  return [0, 1, 2].map((shift) => {
+    const length = shift + bytes.length;
+    const text = padded.toString("base64", 2 - shift).slice(Math.ceil((shift * 4) / 3), Math.floor((length * 4) / 3));
+    return { text, shares: [shift > 0, length % 3 > 0] };
   });
+};
 
 export function needlesOf(source: KnownValue): Needle[] {
   const { value } = source;
   const random = value.length > minPart && !/\s/.test(value) && looksRandom(value);
   const needles = new Map<string, Needle>();
   /** The spelling takes `width` characters for each of the value's. */
-  function add(spelling: string, width: number, more?: Partial<Needle>): void {
-    const text = spelling.replace(/[\0- ]/g, "");
+  function add(spelling: string, width: number, { unbroken, encoded, shares }: Partial<Needle> = {}): void {
+    const text = encoded ? spelling : narrowed(spelling.replace(/[\0- ]/g, ""));
     const enough = random && !source.onlyWhole ? Math.min(Math.ceil(minPart * width), text.length) : text.length;
-    if (text.length >= minValueLength && !needles.has(text)) needles.set(text, { source, text, enough, ...more });
+    if (text.length >= minValueLength && !needles.has(text))
+      needles.set(text, { source, text, enough, unbroken, encoded, shares });
   }
   add(value, 1, { unbroken: !random && !/\s/.test(value) });
   add(value.replaceAll(" ", "+"), 1);

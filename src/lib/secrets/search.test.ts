@@ -99,9 +99,10 @@ test("what a program leaves of a value that it cuts, folds or colours is masked 
   expect(masked(`'${secret.slice(0, 18)}...${secret.slice(-17)}'`, secret)).toBe("'[masked:KEY]...[masked:KEY]'");
   expect(masked(`a ${secret.slice(0, 44)}\n${secret.slice(44)} b`, secret)).toBe("a [masked:KEY]\n[masked:KEY] b");
   expect(masked(`${secret.slice(0, 9)}\x1b[01;31m\x1b[K${secret.slice(9)}.`, secret)).toBe("[masked:KEY].");
-  for (const by of ["\\\n", '" +\n  "', "\n    12\t", "\n+", "\n# ", "\x1b[38:5:1m", "\x1b(B\x1b[m"])
+  for (const by of ["\\\n", "\\\r\n", '" +\n  "', "\n    12\t", "\n+", "\n# ", "\x1b[38:5:1m", "\x1b(B\x1b[m"])
     expect(masked(wrapped(secret, 10, by), secret), by).toMatch(/^(\s*\[masked:KEY\])+$/);
   for (const by of ["\n", "\0"]) expect(masked(`Summer${by}2024`, "Summer2024")).not.toMatch(/Summer|2024/);
+  expect(masked("Summer\\\n+2024", "Summer+2024")).not.toMatch(/Summer|2024/);
   expect(masked("a correct horse", "correcthorse")).toBe("a correct horse");
 });
 
@@ -123,4 +124,13 @@ test("a plainly random cookie is masked, and the rest of its header stays", () =
     ["'set-cookie': [\n  'SID=ID; Secure'", "SID"],
   ])
     expect(masked(header.replace(/\bID/, id))).toBe(header.replace(/\bID/, `[masked:cookie.${name}]`));
+});
+
+test("each row of a value in OpenSSL's dump is masked", () => {
+  const secret = fc.sample(drawn(alphanumeric, 20, 20), { seed: 16, numRuns: 1 })[0];
+  const rows = `GET /?k=${secret} HTT`.match(/.{16}/g).map((row, at) => {
+    const hex = Buffer.from(row).toString("hex").replace(/../g, "$& ");
+    return `00${at}0 - ${hex.slice(0, 23)}-${hex.slice(24)}  ${row}`;
+  });
+  expect(masked(rows.join("\n"), secret)).toBe("0000 - [masked:KEY]\n0010 - [masked:KEY]");
 });

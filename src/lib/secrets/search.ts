@@ -42,7 +42,7 @@ interface Grams {
   needles: readonly Needle[];
   /** Every find holds this many of the table's grams in a row. */
   stride: number;
-  /** A Bloom filter with two bits of one word for each hash. It fits in the processor's cache, and rules out most grams of a text. */
+  /** A Bloom filter, with two bits of one word for each hash. It fits in the processor's cache. */
   filter: Int32Array;
   /** The place of each slot's first entry, or 0. */
   slots: Int32Array;
@@ -145,7 +145,7 @@ function scan(text: string, grams: Grams): Secret[] {
 /** A search for these values: as they are, in hex, in base64 at any alignment, and escaped for a URL, JSON or HTML. */
 export function searchFor(values: readonly KnownValue[]): Search {
   if (!values.length) return () => [];
-  const grams = gramsOf(values.flatMap(needlesOf).map((needle) => ({ ...needle, text: narrowed(needle.text) })));
+  const grams = gramsOf(values.flatMap(needlesOf));
   const longest = grams.needles.reduce((most, { enough }) => Math.max(most, enough), 0);
   if (values.some(({ value }) => narrowed(value) !== value))
     return throughEscapes((text) => scan(narrowed(text), grams), longest);
