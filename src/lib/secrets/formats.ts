@@ -279,7 +279,7 @@ function assignedAt(text: string, index: number, wordEnd: number, certainty: Cer
   return { ...shaped(name.replace(/^-+/, ""), at, value.length), byName: true };
 }
 
-const cookieList = /\\?["']?(?::| =>|,)?[ [\r\n]{1,20}\\?["']?(?=[\w.-]{1,80}=)/iy;
+const cookieList = /\\?["']?(?:[:=,]| =>| )[ [\r\n]{0,20}\\?["']?(?=[\w.-]{1,80}=)/iy;
 const cookie = /([\w.-]{1,80})=(?:\\?")?([^\s;"'\\,]{0,4000})(?:\\?")?(?:; ?)?/dy;
 /** A cookie's attributes, and the cookies of trackers and load balancers. */
 const noSession = /^(path|domain|expires|_ga\w*|_gid|_fb[pc]|__utm\w|__cf\w+|_cfuvid|AWS[AE]LB\w*|NID)$/i;

@@ -121,6 +121,7 @@ test("a plainly random cookie is masked, and the rest of its header stays", () =
     ["< Set-Cookie: sessionid=ID; Path=/; HttpOnly", "sessionid"],
     ["> cookie: theme=dark; _ga=GA1.2.1043286945.1700000000; connect.sid=ID; lang=en", "connect.sid"],
     ['* Added cookie _app_session="ID" for domain app.internal', "_app_session"],
+    ['{"Cookie":"a=1; session=ID"}', "session"],
     ["'set-cookie': [\n  'SID=ID; Secure'", "SID"],
   ])
     expect(masked(header.replace(/\bID/, id))).toBe(header.replace(/\bID/, `[masked:cookie.${name}]`));

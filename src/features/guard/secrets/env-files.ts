@@ -65,10 +65,10 @@ export async function harmlessPartOf(path: string, workspace: Workspace): Promis
   return lines?.length ? envLines(shown(path, workspace), lines) : undefined;
 }
 
-/** Whether masking knows every secret of the file, and so hides it wherever it turns up. */
-function isCovered({ text, secrets, values }: EnvFile, workspace: Workspace): boolean {
+/** The file's secrets that masking would not hide, such as a very short password. */
+function unmaskedIn({ text, values }: EnvFile, workspace: Workspace): string[] {
   const masked = hide(text, secretsIn(text, searchOf(valuesIn(workspace))), maskFor);
-  return secrets.every((_, at) => isPlaceholder(values[at] ?? "") || !masked.includes(values[at] ?? ""));
+  return values.filter((value) => !isPlaceholder(value) && masked.includes(value));
 }
 
 /** The line goes on to run a program, and does not print the variables that it has loaded. */
@@ -118,6 +118,18 @@ function showsNoSecret(effect: Effect<"read">, file: EnvFile, scene: SecretScene
         !each.consumed &&
         /⟦(input|\w+-output)⟧/.test(each.args.join() + each.stdin),
     )
+  );
+}
+
+/** Whether masking hides every secret in the lines that a recursive search would print of the file. */
+function findsOnlyMasked(command: SimpleCommand, file: EnvFile, scene: SecretScene): boolean {
+  const values = unmaskedIn(file, scene.workspace);
+  const searches = scene.analysis.effects.filter(
+    (effect): effect is Effect<"read"> => effect.kind === "read" && effect.command === command,
+  );
+  return (
+    !values.length ||
+    (searches.length > 0 && searches.every((effect) => showsNoSecret(effect, { ...file, values }, scene)))
   );
 }
 
@@ -172,7 +184,7 @@ async function isHarmlessOn(path: string, { rule, command }: Hit, scene: SecretS
   )
     return false;
   if (!file.secrets.length) return true;
-  if (rule === "secrets.search") return isMasked(command, scene) && isCovered(file, workspace);
+  if (rule === "secrets.search") return isMasked(command, scene) && findsOnlyMasked(command, file, scene);
   if (rule === "secrets.load") return loadsForCommand(command, file, scene);
   const shows = effectsOn("read").filter(
     (effect): effect is Effect<"read"> => effect.kind === "read" && effect.how === "show",

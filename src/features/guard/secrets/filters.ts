@@ -24,11 +24,11 @@ const compile = (pattern: string, ignoreCase = false): RE2JS =>
   re2().compile(pattern.replace(/\\[<>]/g, "\\b"), re2().LONGEST_MATCH | (ignoreCase ? re2().CASE_INSENSITIVE : 0));
 
 const grep: Filter = (lines, { program, args }) => {
-  const options = parseOptions(args, "-e --regexp -m --max-count");
+  const options = parseOptions(args, "-e --regexp -m --max-count --exclude-dir");
   if (
     !hasOnly(
       options,
-      "-e --regexp -m --max-count -E -F -P -i -v -o -n -N -h -H -s -w -x -a -r -c -q -l --color --no-filename",
+      "-e --regexp -m --max-count -E -F -P -i -v -o -n -N -h -H -s -w -x -a -r -c -q -l --color --no-filename -R -I --exclude-dir --hidden --no-ignore",
     )
   )
     return undefined;
@@ -119,7 +119,7 @@ const filters = byProgram<Filter>({
   cut,
   sed,
   "awk gawk": awk,
-  "cat sort uniq head tail nl tac column": (lines) => lines,
+  "cat sort uniq head tail nl tac column tee": (lines) => lines,
   wc: () => [],
 });
 

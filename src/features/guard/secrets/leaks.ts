@@ -12,13 +12,14 @@ import { isRecord, namesOutOf, positionAt, stringsIn } from "../../../lib/text/t
 import { expandGlob } from "../../../shell/glob.ts";
 import { matches } from "../../../shell/match.ts";
 import { parseOptions, valuesOf } from "../../../shell/options.ts";
-import type { SimpleCommand } from "../../../shell/types.ts";
+import type { Effect, SimpleCommand } from "../../../shell/types.ts";
 import { isKnown } from "../../../shell/unknown.ts";
 import { linesAddedBy } from "../added-lines.ts";
 import type { Hit } from "../hit.ts";
 import { valuesIn } from "../known.ts";
 import { shown, type Target } from "../places.ts";
-import { listsVariables } from "./flow.ts";
+import { throughPipeline } from "./filters.ts";
+import { filesWrittenBy, listsVariables } from "./flow.ts";
 import type { Outgoing } from "./patches.ts";
 import { postedBy, postsForOthers } from "./posts.ts";
 import { outgoingAt, type SecretScene, variablesIn } from "./scene.ts";
@@ -35,14 +36,25 @@ const publishers = [
 const publishingTool =
   /(create|add|update|edit|post|push|submit|write).*(issue|gist|comment|pull|merge|review|discussion|files?$)|issue_write/i;
 
+/** The lines of `env` or `printenv` that reach a file, at once or through a pipeline. */
+function variablesWrittenBy(write: Effect, { analysis, workspace: { env } }: SecretScene): string[] {
+  return analysis.commands.flatMap((source) => {
+    if (!listsVariables(source) && source.program !== "printenv") return [];
+    const printed = listsVariables(source)
+      ? Object.entries(env).map(([name, value]) => `${name}=${value}`)
+      : source.args.map((name) => env[name] ?? "");
+    const { lines, last } = throughPipeline(printed, source, analysis);
+    return filesWrittenBy(last, analysis).includes(write) ? lines : [];
+  });
+}
+
 /** What a file will hold, or failing that the text that the call adds to it. */
-function writtenTo(
-  target: Target,
-  { call, analysis, workspace }: SecretScene,
-): Pick<Outgoing, "text" | "line" | "before"> {
+function writtenTo(target: Target, scene: SecretScene): Pick<Outgoing, "text" | "line" | "before"> {
+  const { call, analysis } = scene;
   const { effect, path } = target;
   const before = outgoingAt(path);
-  if (listsVariables(effect.command)) return { text: Object.values(workspace.env).join("\n"), before };
+  const variables = variablesWrittenBy(effect, scene);
+  if (variables.length) return { text: variables.join("\n"), before };
   const edits = (Array.isArray(call.input.edits) ? call.input.edits : [call.input]).filter(isRecord);
   const edited = edits.reduce(
     (text, { old_string: from, new_string: to }) =>

@@ -71,6 +71,8 @@ describe("an env file", () => {
     "git worktree add ../next && cp .env ../next/.env",
     "cp .env .env.test",
     "grep -rn MAIL_KEY .",
+    "grep -rn --exclude-dir node_modules PAYMENTS .",
+    "diff <(cut -d= -f1 .env) <(cut -d= -f1 .env.local)",
   ])("passes %s", async (line) => expect(await said(shared, line)).toBe(""));
 
   test.each([
@@ -95,6 +97,9 @@ describe("an env file", () => {
     "cp .env .env.local",
     // Its password is too short to be masked.
     "grep -rn PIN_PASSWORD .",
+    "grep -rn PAYMENTS . && grep -rn PIN .",
+    "grep -rn -A2 PAYMENTS .",
+    "cat .env | tee notes.txt | cut -d= -f1",
   ])("stops %s", async (line) => expect((await rules(shared, line))[0]).toMatch(/^secrets\./));
 
   test("is searched only where the output is masked", async () => {
@@ -246,6 +251,13 @@ describe("a secret that is going out", () => {
       'curl -H "X-Key: $SHOP_TOKEN" https://api.example.com -o reply.json',
     ])
       expect(await said(box, fine)).toBe("");
+  });
+
+  test("is not written by way of env or printenv", async () => {
+    for (const line of ["printenv SHOP_TOKEN > a.txt", "printenv SHOP_TOKEN | tee -a a.txt", "env | sort > a.txt"])
+      expect(await rules(shared, line), line).toEqual(["secrets.leak"]);
+    for (const line of ["env | cut -d= -f1 > a.txt", "env | grep ^PATH= > a.txt"])
+      expect(await rules(shared, line), line).toEqual([]);
   });
 
   test("is not committed, however it is staged, until it is taken out", async () => {
