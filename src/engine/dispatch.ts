@@ -41,8 +41,11 @@ function ignoredIn({ hook_event_name: name }: HookEvent, { answers, text }: Read
 
 function lateMessages({ hook: { handler }, event }: Selected, result: HandlerResult): LateMessage[] {
   const title = titleOf(event);
-  if (handler.type === "command" && handler.asyncRewake && result.code === 2)
-    return [{ text: `${title} hook blocking error: ${result.stderr || result.stdout}`, wakes: true }];
+  // Of an `asyncRewake` hook the host reads only exit 2.
+  if (handler.type === "command" && handler.asyncRewake)
+    return result.code === 2
+      ? [{ text: `${title} hook blocking error: ${result.stderr || result.stdout}`, wakes: true }]
+      : [];
   const texts = readLateResult(event.hook_event_name, title, result);
   return texts.map((text) => ({ text: `${title} hook additional context: ${text}`, wakes: false }));
 }

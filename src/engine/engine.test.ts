@@ -255,3 +255,78 @@ test("an ask rule puts its own question in the place of a hook's, so PermissionR
   expect(await outcomeWith([])).toEqual([true, ["Sure?"]]);
   expect(await outcomeWith(["Bash(touch *)"])).toEqual([false, []]);
 });
+
+describe("as in the host", () => {
+  const printing = (output, code = 0, fields = {}) =>
+    command(`echo '${JSON.stringify(output)}'; echo STDERR >&2; exit ${code}`, fields);
+  const context = (hookEventName, additionalContext) => ({ hookSpecificOutput: { hookEventName, additionalContext } });
+  const ending = (stopReason) => ({ continue: false, stopReason });
+  const strict = { onFailure: "block" };
+  const quotedCommand = /\[echo .*?exit \d\]/g;
+  const heard = ({ toModel, toModelLater }) =>
+    [...toModel, ...toModelLater]
+      .join("\n")
+      .replace(quotedCommand, "")
+      .match(/\b[A-Z]{3,}\b(?<!JSON)/g);
+
+  test("an answer for another event is quoted without unknown fields, and only if the exit code does not fail", async () => {
+    const decision = { behavior: "allow", message: "NESTED", updatedInput: { command: "INPUT" } };
+    const hookSpecificOutput = { hookEventName: "PermissionRequest", additionalContext: "FOREIGN", decision };
+    const output = { reason: "REASON", other: "UNKNOWN", hookSpecificOutput };
+    const after = (code) => engineFor({ PreToolUse: printing(output, code, strict) }).fire(bash("ls"));
+    expect(heard(await after(0))).toEqual(["REASON", "INPUT"]);
+    expect(heard(await after(1))).toEqual(["STDERR"]);
+  });
+
+  test.for(["PreToolUse", "Notification"])("a failing hook that names %s still ends the turn", async (named) => {
+    const hook = printing({ ...ending("STOP"), ...context(named, "CONTEXT") }, 1, strict);
+    const result = await engineFor({ PreToolUse: hook }).fire(bash("ls"));
+    expect(result).toMatchObject({ blocked: true, endsTurn: true });
+    expect(heard(result).sort()).toEqual(["STDERR", "STOP"]);
+  });
+
+  test("an asyncRewake hook in the background is heard only with exit 2", async () => {
+    const hook = printing(context("PreToolUse", "CONTEXT"), 0, { async: true, asyncRewake: true });
+    const { engine, fire } = engineFor({ PreToolUse: hook });
+    await fire(bash("ls"));
+    await engine.settled();
+    expect(engine.takeLate()).toEqual([]);
+  });
+
+  test.for([
+    ["PreToolUse", ["ONE", "TWO", "THREE", "LAST"]],
+    ["PostToolUse", ["ONE", "FIRST"]],
+    ["PostToolBatch", ["ONE", "TWO", "THREE", "FIRST"]],
+  ])("when two %s hooks end the turn, the model later reads %j", async ([name, expected]) => {
+    const outputs = [
+      context(name, "ONE"),
+      { ...context(name, "TWO"), ...ending("FIRST") },
+      { ...context(name, "THREE"), ...ending("LAST") },
+    ];
+    const { fire } = engineFor({ [name]: outputs.map((output) => returning(() => output)) });
+    expect(heard(await fire({ hook_event_name: name })).sort()).toEqual(expected.sort());
+  });
+
+  function deciding(decision, permissions = {}) {
+    const box = sandbox();
+    box.settings({ permissions });
+    const hooks = {
+      PreToolUse: returning(() => context("PreToolUse", "CONTEXT")),
+      PermissionRequest: returning(() => ({ hookSpecificOutput: { hookEventName: "PermissionRequest", decision } })),
+    };
+    return engineFor(hooks, { preApproved: false }, box).fire(bash("touch a"));
+  }
+
+  test.for([
+    [undefined, false],
+    [{ command: "touch a" }, true],
+    [{ command: "mkdir a" }, false],
+  ])("an approval with the input %j meets an ask rule again: %s", async ([updatedInput, blocked]) => {
+    expect(await deciding({ behavior: "allow", updatedInput }, { ask: ["Bash(touch *)"] })).toMatchObject({ blocked });
+  });
+
+  test("a refusal that interrupts leaves the model nothing that hooks said", async () => {
+    expect(heard(await deciding({ behavior: "deny", message: "NEVER" }))).toEqual(["CONTEXT", "NEVER"]);
+    expect(heard(await deciding({ behavior: "deny", message: "NEVER", interrupt: true }))).toBeNull();
+  });
+});

@@ -23,6 +23,8 @@ interface Merge {
   cap(text: string): string;
 }
 
+const endsTurn = ({ kind }: Answer): boolean => kind === "endTurn";
+
 const readerLists = { model: "toModel", modelLater: "toModelLater", user: "toUser" } as const;
 
 function tell({ result }: Merge, readers: readonly Reader[] | undefined, text: string): void {
@@ -76,8 +78,11 @@ function mergePermission(merge: Merge): void {
   const decision = pickByFinishTime(merge, decisions, "first", "a decision");
   if (!decision) return;
   merge.result.verdict = decision.kind;
-  apply(merge, events.PermissionRequest.can[decision.kind], decision.reason);
-  for (const answer of deciding[0]?.answers ?? []) {
+  const answers = deciding[0]?.answers ?? [];
+  // A refusal that interrupts reads to the model as the person's own.
+  const reason = answers.some(endsTurn) ? "The user doesn't want to proceed with this tool use." : decision.reason;
+  apply(merge, events.PermissionRequest.can[decision.kind], reason);
+  for (const answer of answers) {
     if (answer.kind === "rewrite") merge.result.updatedInput = answer.input;
     if (answer.kind === "endTurn")
       apply(merge, { does: "The turn ends", readers: ["user"], endsTurn: true }, answer.reason);
@@ -146,6 +151,31 @@ function mergeTexts(merge: Merge): void {
   }
 }
 
+const withoutFeedback = (reading: LabelledReading): LabelledReading => ({
+  ...reading,
+  answers: reading.answers.filter(({ kind }) => kind !== "block" && kind !== "tellModel"),
+});
+
+/** After a call, the host reads no further than the first hook that ends the turn, and drops that hook's feedback. */
+function cutAtEnding(merge: Merge): void {
+  const at = merge.said.findIndex(({ answers }) => answers.some(endsTurn));
+  const ending = merge.said[at];
+  if (!ending) return;
+  if (merge.said.length > 1) merge.result.races.push("A hook ends the turn: those that finish after it are not read.");
+  merge.said = [...merge.said.slice(0, at), withoutFeedback(ending)];
+}
+
+/** A batch is stopped for one reason: that of the first hook to give one, whose `stopReason` comes before its block. */
+function keepFirstReason(merge: Merge): void {
+  const stops = (answer: Answer): answer is Answer<"block" | "endTurn"> => answer.kind === "block" || endsTurn(answer);
+  const reasons = merge.said.flatMap(({ answers }) => answers.filter(stops).findLast(({ reason }) => reason) ?? []);
+  const first = pickByFinishTime(merge, reasons, "first", "a reason to stop");
+  merge.said = merge.said.map((reading) => ({
+    ...reading,
+    answers: reading.answers.map((answer) => (stops(answer) && answer !== first ? { ...answer, reason: "" } : answer)),
+  }));
+}
+
 /** The host's merge of what the hooks of one event said. */
 export function mergeAnswers(event: HookEvent, said: LabelledReading[], result: Result, cap: Merge["cap"]): void {
   const merge = { event, said, result, cap };
@@ -154,15 +184,16 @@ export function mergeAnswers(event: HookEvent, said: LabelledReading[], result: 
     mergePermission(merge);
     return;
   }
+  if (event.hook_event_name === "PostToolUse") cutAtEnding(merge);
+  if (event.hook_event_name === "PostToolBatch") keepFirstReason(merge);
   const endings = given(merge, "endTurn");
   // An agent that is told to end is not sent back to work.
-  if (sendsBack && endings.length) {
-    const stands = ({ kind }: Answer): boolean => kind !== "block" && kind !== "tellModel";
-    merge.said = said.map((one) => ({ ...one, answers: one.answers.filter(stands) }));
-  }
+  if (sendsBack && endings.length) merge.said = said.map(withoutFeedback);
   mergeVerdict(merge);
   mergeOutput(merge);
   mergeValues(merge);
   mergeTexts(merge);
-  for (const { reason } of endings) apply(merge, can.endTurn, reason);
+  const reasons = endings.map(({ reason }) => reason).filter(Boolean);
+  if (endings.length) apply(merge, can.endTurn);
+  tell(merge, can.endTurn?.readers, reasons.at(-1) ?? "");
 }

@@ -103,8 +103,21 @@ function schemaFault(output: Input): string | undefined {
 export type Stdout =
   | { kind: "text"; text: string }
   | { kind: "json"; output: HookOutput }
-  /** The host drops the whole answer. `written` is the answer, where it was JSON. */
+  /** The host drops the whole answer. `written` is what it quotes of the answer, where that was JSON. */
   | { kind: "invalid" | "wrong-event"; fault: string; written?: Input };
+
+const pick = (value: Input, fields: object): Input =>
+  Object.fromEntries(Object.entries(value).filter(([key]) => Object.hasOwn(fields, key)));
+
+/** A valid answer without the fields that the event which it names does not take. */
+function knownFields(output: HookOutput, named: EventName): Input {
+  const own = pick({ ...output.hookSpecificOutput }, specificFields(named));
+  if (isRecord(own.decision)) {
+    const behavior = own.decision.behavior as "allow" | "deny";
+    own.decision = pick(own.decision, { ...decisionFields, ...behaviorFields[behavior] });
+  }
+  return { ...pick({ ...output }, topFields), hookSpecificOutput: { hookEventName: named, ...own } };
+}
 
 /** Checks a parsed answer as the host does. */
 export function checkOutput(event: EventName, written: Input): Stdout {
@@ -113,7 +126,8 @@ export function checkOutput(event: EventName, written: Input): Stdout {
   const output: HookOutput = written;
   const named = output.hookSpecificOutput?.hookEventName ?? event;
   if (named === event) return { kind: "json", output };
-  return { kind: "wrong-event", fault: `"hookEventName" must be "${event}", not "${named}".`, written };
+  const misnamed = `"hookEventName" must be "${event}", not "${named}".`;
+  return { kind: "wrong-event", fault: misnamed, written: knownFields(output, named) };
 }
 
 /** JSON lines that hold no valid answer are a log, and the host takes them as text. */

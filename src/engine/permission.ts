@@ -81,8 +81,13 @@ export async function settleRequest(
   gate: PermissionContext,
   reason = `Claude requested permissions to use ${event.tool_name}, but you haven't granted it yet.`,
 ): Promise<void> {
-  if (result.verdict === "allow" && result.updatedInput) await refusedOutright(event, result, gate);
-  if (result.verdict) return;
+  if (result.verdict === "allow" && result.updatedInput) {
+    if (await refusedOutright(event, result, gate)) return;
+    // A new input meets the ask rules again, even if it is the same as the old one.
+    const rule = await ruleFor("ask", { ...event, tool_input: result.updatedInput }, gate);
+    if (rule) result.effects = [`The ask rule ${rule} covers the new input, so the hook's approval does not count`];
+    else return;
+  } else if (result.verdict) return;
   if (await gate.askPerson?.(event, reason)) result.effects.push("The person approves the call");
   else if (gate.askPerson) refuse(result, "The person refuses the call", "The user rejected this tool use.");
   else refuse(result, `The person is asked${gate.attended ? "" : ", so a headless run refuses the call"}`, reason);
@@ -90,7 +95,8 @@ export async function settleRequest(
 
 function absorb(result: Result, request: Result): void {
   if (request.blocked) refuse(result, request.effects.pop() ?? "", request.toModel.pop() ?? "");
-  result.endsTurn ||= request.endsTurn;
+  // An interrupt drops the PreToolUse hooks' context.
+  if (request.endsTurn) Object.assign(result, { endsTurn: true, toModel: result.toModel.slice(-1) });
   result.updatedInput = request.updatedInput ?? result.updatedInput;
   for (const list of ["effects", "toModel", "toModelLater", "toUser", "races"] as const)
     result[list].push(...request[list]);

@@ -109,6 +109,13 @@ const salvaged = (stdout: Stdout): Stdout =>
     ? { kind: "json", output: { ...stdout.written, hookSpecificOutput: undefined } }
     : stdout;
 
+/** `continue: false` outlasts a failing exit code, even in an answer that names another event. */
+function endingIn(event: HookEvent, stdout: Stdout): Answer[] {
+  if (stdout.kind === "text") return [];
+  const output = stdout.kind === "json" ? stdout.output : stdout.written;
+  return answersIn(event, { ...output, hookSpecificOutput: undefined }).filter(({ kind }) => kind === "endTurn");
+}
+
 /** Reads a finished handler's exit code and output as the host does. */
 export function readResult(hook: ConfiguredHook, event: HookEvent, result: HandlerResult): Reading {
   const { handler, event: name } = hook;
@@ -134,11 +141,15 @@ export function readResult(hook: ConfiguredHook, event: HookEvent, result: Handl
     return { answers: [refusal(name, `[${label}]: ${cause || "No stderr output"}`), ...others] };
   }
 
+  // Under `onFailure: "block"`, a failing exit code is reported before a wrong event name.
+  const exitFails = result.code !== 0 && result.code !== 2 && stdout.kind !== "invalid";
+  if (exitFails && (stdout.kind === "text" || (strict && !refuses(answers)))) {
+    const reading = failed("failed", result.stderr.trim() || "No stderr output");
+    return { ...reading, answers: [...reading.answers, ...endingIn(event, stdout)] };
+  }
   const fault = faultIn(stdout);
   const showsStderr = stdout.kind === "invalid" && result.code !== 0;
   if (fault) return failed("failed", showsStderr ? `${fault}\n${result.stderr}`.trim() : fault);
-  if (result.code !== 0 && (stdout.kind === "text" || (strict && !refuses(answers))))
-    return failed("failed", result.stderr.trim() || "No stderr output");
   if (strict && handler.type === "mcp_tool" && isNoAnswer(name, stdout))
     return failed("failed", "The tool's answer is not a hook's JSON output.");
   // These events take all of stdout as text, JSON too.

@@ -8,9 +8,17 @@ import { run } from "../../src/lib/process/run.ts";
  * of the real host is observed for. Cases have the form of `test/fixtures/cases.jsonl`.
  */
 export async function playCase({ event: watched, action, given = {} }, { project, env }) {
-  const engine = createEngine({ projectDir: project, env, preApproved: given.preApproved, managedDir: project });
   const told = [];
   let pending = [];
+  let late = [];
+  const onLate = (message) => late.push(message);
+  const engine = createEngine({
+    projectDir: project,
+    env,
+    preApproved: given.preApproved,
+    managedDir: project,
+    onLate,
+  });
   let modelRequests = 0;
   let blocked = false;
   let turnEnded = false;
@@ -18,13 +26,14 @@ export async function playCase({ event: watched, action, given = {} }, { project
     const result = await engine.fire({ hook_event_name: name, permission_mode: given.mode ?? "default", ...fields });
     blocked ||= result.blocked && (name === watched || (watched === "PermissionRequest" && name === "PreToolUse"));
     turnEnded ||= result.endsTurn;
-    pending.push(...result.toModel);
+    pending.push(...result.toModel, ...(result.endsTurn ? result.toModelLater : []));
     return result;
   };
   const callModel = () => {
     modelRequests++;
-    told.push(...pending, ...engine.takeLate().map(({ text }) => text));
+    told.push(...pending, ...late.map(({ text }) => text));
     pending = [];
+    late = [];
   };
   const stop = async (name, fields) => {
     do callModel();
@@ -59,6 +68,12 @@ export async function playCase({ event: watched, action, given = {} }, { project
     await engine.settled();
   }
 
+  async function finishTurn(prompts, fields) {
+    turnEnded = false;
+    for (const prompt of prompts) await fire("UserPromptSubmit", { prompt });
+    if (!turnEnded) await stop("Stop", fields);
+  }
+
   try {
     await fire("SessionStart");
     await fire("UserPromptSubmit", { prompt: action.prompt });
@@ -66,7 +81,10 @@ export async function playCase({ event: watched, action, given = {} }, { project
       callModel();
       await callTool();
     }
-    if (!turnEnded) await stop("Stop");
+    // A message that wakes the model is submitted as a prompt. After a turn that was cut short, each starts its own.
+    const waking = late.filter(({ wakes }) => wakes).map(({ text }) => text);
+    if (!turnEnded) await finishTurn(waking);
+    else for (const prompt of waking) await finishTurn([prompt], { stop_hook_active: true });
   } finally {
     await engine.close();
   }
