@@ -100,13 +100,19 @@ describe("Claude Code", () => {
     ).listen(0, "127.0.0.1");
     onTestFinished(() => site.close().closeAllConnections());
     await once(site, "listening");
-    const { sent } = await claude(box, {
-      turns: [[tool("WebFetch", { url: `https://127.0.0.1:${site.address().port}/`, prompt: "Quote it" })]],
+    const fetch = (path) =>
+      tool("WebFetch", { url: `https://127.0.0.1:${site.address().port}/${path}`, prompt: "Quote it" });
+    const settings = { skipWebFetchPreflight: true, env: { ANTHROPIC_CUSTOM_HEADERS: "x-team: payments" } };
+    const { sent, requests } = await claude(box, {
+      turns: [[fetch("one"), fetch("two")]],
       allow: "WebFetch",
-      args: ["--settings", '{"skipWebFetchPreflight":true}'],
+      args: ["--settings", JSON.stringify(settings)],
       env: { ...env, NODE_EXTRA_CA_CERTS: join(box.project, "cert.pem") },
     });
     expect([sent.includes(secret), masked.test(sent)]).toEqual([false, true]);
+    expect(requests.map(({ headers }) => [headers["x-team"], headers["x-page-check"]])).toEqual(
+      [undefined, "1", "1", undefined].map((mark) => ["payments", mark]),
+    );
   });
 
   test("without the mod, no command and no call that succeeds shows a secret, and doctor says what is left", async () => {

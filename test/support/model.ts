@@ -31,7 +31,7 @@ export async function scriptedModel(reply) {
     if (!/^\/v1\/messages(\?|$)/.test(request.url)) return response.writeHead(404).end("{}");
     const body = await json(request).catch(() => undefined);
     if (!body) return response.destroy();
-    requests.push({ at: performance.now(), body });
+    requests.push({ at: performance.now(), headers: request.headers, body });
     const said = await reply(body);
     if (said.status) {
       const error = { type: said.status === 429 ? "rate_limit_error" : "overloaded_error", message: "Not now." };

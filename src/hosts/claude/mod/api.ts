@@ -17,7 +17,10 @@ export interface Engine {
   command: {
     register(command: { name: string; description: string; argumentHint: string; immediate: true }): Promise<unknown>;
   };
-  env: { set(name: string, value: string | undefined): Promise<unknown> };
+  env: {
+    get(name: string): Promise<string | undefined>;
+    set(name: string, value: string | undefined): Promise<{ deny?: string } | undefined>;
+  };
   session: { id(): Promise<string>; cwd(): Promise<string>; version(): Promise<{ version: string }> };
   settings: { read(request: { source: string }): Promise<Settings> };
   ui: { log(text: string): void };
@@ -66,6 +69,8 @@ export interface Row {
   message: { isMeta?: true; content: { type: string; text?: string }[] };
 }
 
+export type ModelRequest = { init: { body: string } };
+
 export type CallEnd = { hook_event_name: string; tool_use_id: string; tool_response?: unknown; error?: string };
 
 interface Events {
@@ -82,7 +87,7 @@ interface Events {
   "classic.PostToolUse": [CallEnd, ClassicResult];
   "classic.PostToolUseFailure": [CallEnd, ClassicResult];
   "prompt.attachment": [{ type: string; text: string }, { text: string | null }];
-  "http.fetch": [{ init: { body: string } }, unknown];
+  "http.fetch": [ModelRequest, unknown];
   "prompt.submit": [{ text: string }, unknown];
   "session.append": [Row, unknown];
 }

@@ -1,6 +1,7 @@
 import type { CallEnd, ClassicResult, Engine, Next, ToolCall, ToolResult } from "./api.ts";
 import { askAhead, type Guarded, noteEvent } from "./guard.ts";
 import { ask, currentOrders } from "./orders.ts";
+import { whileFetching } from "./pages.ts";
 import { notRunEvent } from "./protocol.ts";
 import { editedText, filtered } from "./texts.ts";
 
@@ -80,9 +81,10 @@ export async function aroundCall($: Engine, call: ToolCall, next: Next<ToolCall,
   if (!orders) return next(call);
   if (orders.guard && guardSkipped) return { deny: hostChanged };
   const { tool, tool_use_id, agentId, ...tool_input } = call;
-  const state: OpenCall = { agentId, ahead: orders.guard ? askAhead($, orders, call) : undefined };
+  const state: OpenCall = { agentId, ahead: orders.guard ? await askAhead($, orders, call) : undefined };
   openCalls.set(tool_use_id, state);
-  const result = await next(call).finally(() => openCalls.delete(tool_use_id));
+  const running = tool === "WebFetch" && orders.wayBack ? whileFetching($, () => next(call)) : next(call);
+  const result = await running.finally(() => openCalls.delete(tool_use_id));
   // The runtime must hear of a call before its end.
   if (state.ahead && !state.heard) await state.ahead.answer.catch(() => {});
   if (orders.guard && state.ran && !state.heard && (await currentOrders($))?.guard) guardSkipped = true;

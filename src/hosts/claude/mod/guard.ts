@@ -9,7 +9,7 @@ import { ask, currentOrders, type HookJson } from "./orders.ts";
 export interface Guarded {
   agentId?: string;
   /** The question that was put before the host asked for a verdict. */
-  ahead?: { input: string; answer: Promise<HookJson> };
+  ahead?: { input: string; cwd: string; answer: Promise<HookJson> };
   /** The host has had our verdict. */
   heard?: true;
   /** Why the turn ends after this call. A mod cannot say that before one. */
@@ -20,19 +20,24 @@ export interface Guarded {
 let commonFields: Record<string, unknown> = {};
 const agentTypes = new Map<string, string>();
 
+/** Where the main agent's last event left it. Asking the host takes as long as a verdict does. */
+let lastCwd: string | undefined;
+
 export function noteEvent(event: Record<string, unknown>): void {
-  const { session_id, transcript_path, prompt_id, permission_mode, agent_id, agent_type } = event;
+  const { session_id, transcript_path, prompt_id, permission_mode, cwd, agent_id, agent_type } = event;
   if (typeof agent_id === "string") agentTypes.set(agent_id, String(agent_type));
-  else commonFields = { session_id, transcript_path, prompt_id, permission_mode };
+  else {
+    commonFields = { session_id, transcript_path, prompt_id, permission_mode };
+    lastCwd = typeof cwd === "string" ? cwd : undefined;
+  }
 }
 
-async function askAbout($: Engine, orders: Orders, call: ToolCall, agentId?: string): Promise<HookJson> {
+async function askAbout($: Engine, orders: Orders, call: ToolCall, cwd: string, agentId?: string): Promise<HookJson> {
   const { tool, tool_use_id, ...tool_input } = call;
-  const [session_id, cwd] = await Promise.all([commonFields.session_id ?? $.session.id(), $.session.cwd()]);
   return ask($, orders, "PreToolUse", {
     hook_event_name: "PreToolUse",
     ...commonFields,
-    session_id,
+    session_id: commonFields.session_id ?? (await $.session.id()),
     cwd,
     ...(agentId && { agent_id: agentId, agent_type: agentTypes.get(agentId) ?? "general-purpose" }),
     tool_name: tool,
@@ -45,18 +50,20 @@ async function askAbout($: Engine, orders: Orders, call: ToolCall, agentId?: str
  * Has a shell line judged while the host checks the call's input. Other tools wait for that check, which spells out their
  * paths and fills in their defaults.
  */
-export function askAhead($: Engine, orders: Orders, { agentId, ...call }: ToolCall): Guarded["ahead"] {
+export async function askAhead($: Engine, orders: Orders, { agentId, ...call }: ToolCall): Promise<Guarded["ahead"]> {
   if (call.tool !== "Bash" || typeof call.command !== "string") return undefined;
-  const answer = askAbout($, orders, call, agentId);
+  const cwd = (!agentId && lastCwd) || (await $.session.cwd());
+  const answer = askAbout($, orders, call, cwd, agentId);
   // A call that the host turns down has nobody waiting for its answer.
   answer.catch(() => {});
-  return { input: JSON.stringify(call), answer };
+  return { input: JSON.stringify(call), cwd, answer };
 }
 
 async function answerFor($: Engine, orders: Orders, call: ToolCall, { ahead, agentId }: Guarded): Promise<HookJson> {
-  if (ahead) await readUntil($, ahead.answer);
-  // Another mod may have rewritten the call since.
-  return ahead?.input === JSON.stringify(call) ? ahead.answer : askAbout($, orders, call, agentId);
+  const [cwd] = await Promise.all([$.session.cwd(), ahead && readUntil($, ahead.answer)]);
+  // Another mod may have rewritten the call since, or moved the session.
+  const stillHolds = ahead?.input === JSON.stringify(call) && ahead.cwd === cwd;
+  return stillHolds ? ahead.answer : askAbout($, orders, call, cwd, agentId);
 }
 
 /** Answers beside the other hooks. The strictest answer wins. */

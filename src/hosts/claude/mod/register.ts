@@ -11,8 +11,9 @@ import { askBridge } from "./bridge.ts";
 import { afterCall, aroundCall, openCalls } from "./calls.ts";
 import { beforeCall, noteEvent } from "./guard.ts";
 import { currentOrders, lacksOrder, takeOrders } from "./orders.ts";
+import { filterPages } from "./pages.ts";
 import { type CommandReply, type CommandRequest, commandEvent } from "./protocol.ts";
-import { editedModelRequest, editedRow, filtered, mayBeTyped, withheld } from "./texts.ts";
+import { editedRow, filtered, mayBeTyped, withheld } from "./texts.ts";
 
 function carryGuard(on: On): void {
   on("classic.PreToolUse", ($, call, next) => beforeCall($, call, next, openCalls.get(call.tool_use_id))).catch(
@@ -63,17 +64,8 @@ export function register(on: On): void {
     next(lacksOrder("wayBack") ? row : await editedRow(row, () => withheld(next.error?.message))),
   );
 
-  // WebFetch has a model read the page, and returns only what that one says.
-  on(
-    "http.fetch",
-    { init: { body: /^\{"model":"[^"]*","messages":\[[^\]]{0,80}"\\nWeb page content:/ } },
-    async ($, request, next) =>
-      next({ ...request, init: { ...request.init, body: await editedModelRequest($, request.init.body) } }),
-  ).catch((_, request, next) =>
-    next.called || lacksOrder("wayBack") ? next(request) : { deny: withheld(next.error?.message) },
-  );
-
   on("session.start", async ($, start, next) => {
+    await filterPages($, on);
     if (await currentOrders($)) {
       const description = "Where the session stands, its timeline, a step back, the gates";
       const argumentHint = "[status | timeline | diff | undo | check]";

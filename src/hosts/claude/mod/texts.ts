@@ -38,13 +38,3 @@ export async function editedRow(row: Row, edit: (text: string) => string | Promi
   );
   return { ...row, message: { ...row.message, content } };
 }
-
-/** The body of a request whose one message is a page, with that filtered. A body that is rewritten loses its signature. */
-export async function editedModelRequest($: Engine, body: string): Promise<string> {
-  const request = JSON.parse(body);
-  const [page] = request.messages[0].content;
-  const text = await filtered($, page.text);
-  if (text === page.text) return body;
-  page.text = text;
-  return JSON.stringify(request);
-}
