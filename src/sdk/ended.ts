@@ -31,6 +31,8 @@ export interface Ended {
   /** The call has returned, but its job goes on. */
   background: boolean;
   durationMs?: number;
+  /** The end came from inside the host, which has work of its own to do before anyone can act on it. */
+  hostGoesOn?: boolean;
   /** In the host's own shape, as it came. */
   result: unknown;
   output: Output;

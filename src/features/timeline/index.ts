@@ -3,11 +3,14 @@ import { answersOf } from "../../contract/outcome.ts";
 import { messageOf } from "../../lib/errors.ts";
 import { logError } from "../../lib/log.ts";
 import { lazy } from "../../lib/memo.ts";
-import { callEnds } from "../../sdk/ended.ts";
+import { resident } from "../../lib/resident.ts";
+import type { Call } from "../../sdk/call.ts";
+import { type AfterContext, callEnds, type Ended } from "../../sdk/ended.ts";
 import { defineFeature, type FeatureExtras, type Need, probeSession } from "../../sdk/feature.ts";
 import type { BaseContext } from "../../sdk/hook.ts";
 import { onceMoreIfDamaged } from "../../store/damage.ts";
 import { isFollowed, isOn } from "./site.ts";
+import type { Told } from "./steps/calls.ts";
 import type { BeforeCall } from "./steps/held.ts";
 import { onlyLooked, willOnlyLook } from "./steps/looks.ts";
 
@@ -16,6 +19,7 @@ import { onlyLooked, willOnlyLook } from "./steps/looks.ts";
 // call's step, until it ends (steps/). Other features ask what changed through api.ts (read/), and undo/ takes a step back.
 
 const calls = lazy(() => import("./steps/calls.ts"));
+const quietEnd = lazy(() => import("./steps/quiet-end.ts"));
 const checkpoints = lazy(() => import("./checkpoint.ts"));
 
 type Context = BaseContext & FeatureExtras;
@@ -32,6 +36,24 @@ const isRecorded = (context: Context): boolean => isOn(context) && context.sessi
 
 async function cutShort(context: Context): Promise<void> {
   if (isRecorded(context)) await (await calls()).endTurn(context, true);
+}
+
+/** The ends that are recorded once the host has its answer. */
+const putOff = resident("timeline.put-off", () => new WeakMap<Call, Ended>());
+
+const endCall = (context: Context & { call: Call }, ended: Ended): Promise<Told> =>
+  onceMoreIfDamaged(async () => (await calls()).endCall(context, ended));
+
+async function afterCall(context: AfterContext): Promise<Told> {
+  if (!(await onceMoreIfDamaged(async () => (await quietEnd()).endsQuietly(context))))
+    return endCall(context, context.ended);
+  putOff().set(context.call, context.ended);
+  return [];
+}
+
+function endIfPutOff(context: Context & { call: Call }): Promise<unknown> | undefined {
+  const ended = putOff().get(context.call);
+  return ended && endCall(context, ended);
 }
 
 /** Closes calls. It runs before the features that read what they changed. */
@@ -62,9 +84,8 @@ export default defineFeature({
     },
   },
   after: (context) =>
-    isRecorded(context) && !onlyLooked(context.session.id, context.call)
-      ? onceMoreIfDamaged(async () => (await calls()).endCall(context, context.ended))
-      : undefined,
+    isRecorded(context) && !onlyLooked(context.session.id, context.call) ? afterCall(context) : undefined,
+  watch: { PostToolUse: endIfPutOff, PostToolUseFailure: endIfPutOff },
   stateFiles: [
     {
       path: "timeline",

@@ -53,6 +53,7 @@ export function wayBackOf(event: HookEvent, viaMod: boolean, ran = true): Pick<I
     const exitCode = exitCodeIn(event, textOr(event.error, "").match(/^Exit code (\d+)/));
     return endingOf(event, outputOf(event.error, viaMod, savedOutputs(event, event.error)), {
       ran,
+      hostGoesOn: viaMod,
       exitCode,
       ...(!ran && { interrupted: isEscape(textOr(event.error, "")) }),
     });
@@ -62,6 +63,7 @@ export function wayBackOf(event: HookEvent, viaMod: boolean, ran = true): Pick<I
   const background = Boolean(fields.backgroundTaskId || fields.isAsync) || event.tool_name === "Monitor";
   return endingOf(event, outputOf(result, true, savedOutputs(event, result)), {
     background,
+    hostGoesOn: viaMod,
     interrupted: fields.interrupted === true,
     // The host reports exit 1 from grep, diff or test as a success, with a word on what it means.
     exitCode: background ? undefined : fields.returnCodeInterpretation ? 1 : exitCodeIn(event, null),

@@ -236,15 +236,16 @@ export interface NamedWrite {
   moment: Moment;
 }
 
-/** Since a moment, and within the actor's current turn. Oldest first. */
+/** Since a moment, and within the actor's current turn: the last write to each file, oldest first. */
 export async function namedWritesBy(site: Site, who: Who, since: Moment): Promise<NamedWrite[]> {
   if (!isOn(site)) return [];
   const store = await withOpenCalls(site, who);
   const from = Math.max(since, findVisit(store, site, who)?.prompted ?? 0);
   const rows = store.rows<NamedWrite & Pick<StepRow, "host" | "session" | "agent"> & { name: string }>(
-    `select path, name, call_key as call, moment, host, session, agent from changes indexed by named_changes
+    `select path, name, call_key as call, max(moment) as moment, host, session, agent from changes indexed by named_changes
      cross join steps on steps.id = step cross join folders on folders.id = folder
-     where named and moment > cast(? as integer) and session = ? order by moment`,
+     where named and moment > cast(? as integer) and session = ?
+     group by folder, name, host, agent order by 4`,
     from,
     who.session,
   );

@@ -34,6 +34,8 @@ const queueOf = beside(() => ({
   used: new Map<string, Place["used"]>(),
 }));
 
+export const isWorkedOff = (store: Store): boolean => !queueOf(store).jobs.size && !queueOf(store).undecided.size;
+
 const sliceMs = 8;
 const maxRetakes = 8;
 
@@ -248,7 +250,7 @@ export interface Scope {
 /** Resolves to true once nothing in the scope is queued, and to false if `isLate` said so first. */
 export async function workOff(store: Store, scope: Scope, isLate: () => boolean): Promise<boolean> {
   const queue = queueOf(store);
-  if (!queue.jobs.size && !queue.undecided.size) return true;
+  if (isWorkedOff(store)) return true;
   const tops = new Set(scope.paths);
   const parents = new Set(scope.paths.map((path) => dirname(path)));
   const isUnder = (path: string): boolean => tops.has(path) || (dirname(path) !== path && isUnder(dirname(path)));

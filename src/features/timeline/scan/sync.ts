@@ -11,8 +11,9 @@ import { excludedBy, isFollowed, type Site } from "../site.ts";
 import { closeAbandoned, isAbandoned, openCalls } from "../steps/open-calls.ts";
 import { beside, databaseFile, isOpen, type Store } from "../store/database.ts";
 import { folderAt, skippedAround } from "../store/entries.ts";
+import { isSavedAsItIs } from "./examine.ts";
 import { saveLarge } from "./large.ts";
-import { queueListing, queueLook, workOff } from "./queue.ts";
+import { isWorkedOff, queueListing, queueLook, workOff } from "./queue.ts";
 import { looksRebuildable } from "./rebuildable.ts";
 import { addRoot } from "./roots.ts";
 import { awaitNotices, unwatchRoot, watchesOf, watchRoot } from "./watches.ts";
@@ -86,6 +87,21 @@ function queueNotices(store: Store, root: string): void {
   for (const folder of unwatched) if (within(root, folder)) queueListing(store, folder);
 }
 
+function identityOf(root: string): string {
+  const stats = attempt(() => statsAt(root));
+  return `${stats?.ino} ${stats?.mode}`;
+}
+
+/** The paths in these roots that have changed since they were last recorded. Undefined if only a scan could tell. */
+export async function pendingChanges(store: Store, roots: readonly string[]): Promise<string[] | undefined> {
+  for (const root of roots) if (!(await awaitNotices(store, root))) return undefined;
+  const { roots: watched, notices, unwatched } = watchesOf(store);
+  const hasAllNotices = (root: string): boolean =>
+    watched.get(root)?.trusted === true && watched.get(root)?.identity === identityOf(root);
+  if (unwatched.size || !isWorkedOff(store) || !roots.every(hasAllNotices)) return undefined;
+  return [...notices.keys()].filter((path) => roots.some((root) => within(root, path)));
+}
+
 /** Queues what may have changed in a root. Gives what to call once that is worked off. */
 async function queueRoot(
   store: Store,
@@ -96,8 +112,7 @@ async function queueRoot(
   const { roots } = watchesOf(store);
   const watched = watching ? watchRoot(store, path) : roots.get(path);
   const certain = watched !== undefined && (await awaitNotices(store, path));
-  const stats = attempt(() => statsAt(path));
-  const identity = `${stats?.ino} ${stats?.mode}`;
+  const identity = identityOf(path);
   const hasAllNotices = certain && watched.trusted && watched.identity === identity;
   queueNotices(store, path);
   if (!scan && (hasAllNotices || (scanStarts(store).get(path) ?? 0) >= scannedSince)) return () => {};
@@ -120,6 +135,7 @@ async function queueRoot(
 function queueNamed(store: Store, path: string, roots: readonly string[], scanned: boolean): void {
   const isInRoot = roots.some((root) => within(root, path));
   const skipped = skippedAround(store, path);
+  if (isInRoot && scanned && !skipped && attempt(() => isSavedAsItIs(store, path))) return;
   const isFolder = attempt(() => statsAt(path))?.isDirectory();
   if (skipped === "x excluded" || dirname(path) === path) return;
   if (isFolder && (skipped === "x rebuildable" || ((skipped || !isInRoot) && !isWithinLimits(path)))) return;

@@ -12,7 +12,7 @@ import type { OpenCall } from "./open-calls.ts";
 // saves at any time. So a file that was saved in the middle of a long call stays in its step, but is in doubt: `undo`
 // asks before it takes that file back, and it is not the session's own work to discard.
 
-const edgeMs = 3000;
+export const edgeMs = 3000;
 
 export async function markDoubts(
   store: Store,
