@@ -28,12 +28,23 @@ export function callHandler(feature: Feature, handler: Handler, delivery: Delive
   const reply = handler(contextFor(feature.name, delivery, signal, outcome));
   if (!(reply instanceof Promise)) return reply;
   return new Promise((resolve, reject) => {
-    const ms = Math.min(deadlineOf(feature, delivery.event.hook_event_name, policy, dirs), 2 ** 31 - 1);
-    const timer = setTimeout(() => {
-      reject(new Error(`it gave no answer within ${formatDuration(ms)}`));
-      controller().abort();
-    }, ms);
-    reply.then(resolve, reject).finally(() => clearTimeout(timer));
+    let isSettled = false;
+    let timer: NodeJS.Timeout | undefined;
+    const settle = (): void => {
+      isSettled = true;
+      clearTimeout(timer);
+    };
+    reply.then(resolve, reject);
+    reply.then(settle, settle);
+    // Most handlers wait for nothing, and are done before the next tick.
+    process.nextTick(() => {
+      if (isSettled) return;
+      const ms = Math.min(deadlineOf(feature, delivery.event.hook_event_name, policy, dirs), 2 ** 31 - 1);
+      timer = setTimeout(() => {
+        reject(new Error(`it gave no answer within ${formatDuration(ms)}`));
+        controller().abort();
+      }, ms);
+    });
   });
 }
 

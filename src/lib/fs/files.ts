@@ -46,7 +46,8 @@ export function readText(path: string): string | undefined {
 /** One of our own JSON files. One that is missing or damaged reads as undefined. */
 export function readJson<T>(path: string): T | undefined {
   try {
-    return JSON.parse(readFileSync(path, "utf8"));
+    // The error for a missing file costs more than this look.
+    return statOf(path) && JSON.parse(readFileSync(path, "utf8"));
   } catch {
     return undefined;
   }

@@ -1,4 +1,3 @@
-import { createInterface } from "node:readline";
 import { bridgeHeartbeatMs, commandEvent } from "../../../hosts/claude/mod/protocol.ts";
 import { dirsOf, type Env } from "../../../lib/dirs.ts";
 import { stampOf } from "../../../lib/fs/files.ts";
@@ -8,6 +7,7 @@ import { answerHere } from "../../call.ts";
 import { compileEagerly } from "../../compile-eagerly.ts";
 import { readEndpoint } from "../../endpoint.ts";
 import { type Connection, connectToDaemon } from "../socket/connection.ts";
+import { readLines } from "../socket/lines.ts";
 
 const idleMs = 5 * 60_000;
 
@@ -54,21 +54,22 @@ export function runBridge(route: string, env: Env): void {
     await answered.watch?.();
   };
 
-  createInterface({ input: process.stdin })
-    .on("line", async (line) => {
-      // The mod sends an unanswered request again, to the next bridge.
-      if (leaving && !working) return;
-      working++;
-      await respond(line);
-      working--;
-      lastUsed = performance.now();
-      await leaveIfDue();
-    })
-    .on("close", () => {
-      leaving = true;
-      for (const connection of spare) connection.close();
-      setTimeout(() => process.exit(0), working ? 2000 : 0);
-    });
+  const serve = async (line: string): Promise<void> => {
+    // The mod sends an unanswered request again, to the next bridge.
+    if (leaving && !working) return;
+    working++;
+    await respond(line);
+    working--;
+    lastUsed = performance.now();
+    await leaveIfDue();
+  };
+
+  readLines(process.stdin, () => Number.POSITIVE_INFINITY, serve);
+  process.stdin.on("end", () => {
+    leaving = true;
+    for (const connection of spare) connection.close();
+    setTimeout(() => process.exit(0), working ? 2000 : 0);
+  });
   setInterval(() => {
     if (working) process.stdout.write("\n");
     leaving ||= performance.now() - lastUsed > idleMs || stampOf(currentLink(dirs)) !== installed;

@@ -32,6 +32,7 @@ export async function connectToDaemon(
   const exchange = (sent: string): Promise<string | undefined> =>
     new Promise((resolve) => {
       if (socket.destroyed) return resolve(undefined);
+      socket.write(`${sent}\n`);
       const silence = setTimeout(() => socket.destroy(), timeoutMs);
       onLine = (line) => {
         // Until the other side has proved itself, nothing that it sends counts as a heartbeat.
@@ -40,7 +41,6 @@ export async function connectToDaemon(
         onLine = undefined;
         resolve(line);
       };
-      socket.write(`${sent}\n`);
     });
 
   authenticated = (await exchange(endpoint.clientSecret)) === endpoint.daemonSecret;

@@ -1,7 +1,7 @@
-import type { Socket } from "node:net";
+import type { Readable } from "node:stream";
 
 /** Calls `onLine` for each line, and drops the connection when one grows past `limit()` characters. */
-export function readLines(socket: Socket, limit: () => number, onLine: (line: string) => void): void {
+export function readLines(socket: Readable, limit: () => number, onLine: (line: string) => void): void {
   let pending = "";
   socket.setEncoding("utf8").on("data", (text: string) => {
     const [first = "", ...rest] = text.split("\n");

@@ -24,9 +24,9 @@ function handleConnection(socket: Socket, { clientSecret, daemonSecret }: Secret
     const finish = (reply?: object): void => {
       if (finished) return;
       finished = true;
+      if (reply && socket.writable) socket.write(`${JSON.stringify(reply)}\n`);
       clearInterval(heartbeat);
       socket.off("close", leave);
-      if (reply && socket.writable) socket.write(`${JSON.stringify(reply)}\n`);
     };
     const leave = (): void => {
       finish();
