@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { createServer } from "node:https";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { packageDir } from "../src/lib/self.ts";
 import { bash, claude, tool } from "./support/claude.ts";
 import { drivers } from "./support/hosts.ts";
@@ -144,11 +144,15 @@ describe("Claude Code", () => {
     const { box, env, secret } = await leaky();
     rmSync(join(box.home, ".claude/skills"), { recursive: true });
     const job = tool("Bash", { command: "node show.js; touch began; sleep 300", run_in_background: true });
-    const turns = [[job], [bash("until [ -e began ]; do sleep 0.1; done")], "It runs."];
+    // The host writes its transcript a little late, and a real model is slower than that.
+    const onceWritten = () =>
+      vi.waitUntil(async () => (await filesHolding(box, secret)).length, patiently).then(() => "Seen.");
+    const turns = [[job], [bash("until [ -e began ]; do sleep 0.1; done")], "It runs.", onceWritten];
     const session = await terminal(box, { env, turns });
     await session.say("go");
     await session.sees("It runs.");
     await expect.poll(() => filesHolding(box, secret), patiently).toEqual([]);
+    await expect.poll(async () => (await box.json(["ps"]))[0]?.state, patiently).toBe("idle");
     await session.press("!");
     await session.say("grep charging app.log");
     await session.sees("Rotate PAYMENTS_KEY");
