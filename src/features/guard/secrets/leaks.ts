@@ -1,6 +1,7 @@
 // Secrets on their way out: into a file that git does not ignore, a commit, a push, a gist or an issue.
 
 import { posix } from "node:path";
+import type { Env } from "../../../lib/dirs.ts";
 import { findRepo } from "../../../lib/git/repo.ts";
 import { lazy } from "../../../lib/memo.ts";
 import { pathWithin, resolvePath } from "../../../lib/paths.ts";
@@ -8,21 +9,19 @@ import { secretsIn } from "../../../lib/secrets/find.ts";
 import { searchOf } from "../../../lib/secrets/known.ts";
 import { isTestPath } from "../../../lib/secrets/paths.ts";
 import type { Secret } from "../../../lib/secrets/search.ts";
-import { isRecord, namesOutOf, positionAt, stringsIn } from "../../../lib/text/text.ts";
+import { namesOutOf, positionAt, stringsIn } from "../../../lib/text/text.ts";
 import { expandGlob } from "../../../shell/glob.ts";
 import { matches } from "../../../shell/match.ts";
 import { parseOptions, valuesOf } from "../../../shell/options.ts";
-import type { Effect, SimpleCommand } from "../../../shell/types.ts";
+import type { SimpleCommand } from "../../../shell/types.ts";
 import { isKnown } from "../../../shell/unknown.ts";
-import { linesAddedBy } from "../added-lines.ts";
 import type { Hit } from "../hit.ts";
 import { valuesIn } from "../known.ts";
-import { shown, type Target } from "../places.ts";
-import { throughPipeline } from "./filters.ts";
-import { filesWrittenBy, listsVariables } from "./flow.ts";
+import { shown } from "../places.ts";
 import type { Outgoing } from "./patches.ts";
 import { postedBy, postsForOthers } from "./posts.ts";
 import { outgoingAt, type SecretScene, variablesIn } from "./scene.ts";
+import { copiesIn, writtenTo } from "./written.ts";
 
 const commits = lazy(() => import("./commits.ts"));
 const gitModule = lazy(() => import("../../../lib/git/git.ts"));
@@ -35,38 +34,6 @@ const publishers = [
 ];
 const publishingTool =
   /(create|add|update|edit|post|push|submit|write).*(issue|gist|comment|pull|merge|review|discussion|files?$)|issue_write/i;
-
-/** The lines of `env` or `printenv` that reach a file, at once or through a pipeline. */
-function variablesWrittenBy(write: Effect, { analysis, workspace: { env } }: SecretScene): string[] {
-  return analysis.commands.flatMap((source) => {
-    if (!listsVariables(source) && source.program !== "printenv") return [];
-    const printed = listsVariables(source)
-      ? Object.entries(env).map(([name, value]) => `${name}=${value}`)
-      : source.args.map((name) => env[name] ?? "");
-    const { lines, last } = throughPipeline(printed, source, analysis);
-    return filesWrittenBy(last, analysis).includes(write) ? lines : [];
-  });
-}
-
-/** What a file will hold, or failing that the text that the call adds to it. */
-function writtenTo(target: Target, scene: SecretScene): Pick<Outgoing, "text" | "line" | "before"> {
-  const { call, analysis } = scene;
-  const { effect, path } = target;
-  const before = outgoingAt(path);
-  const variables = variablesWrittenBy(effect, scene);
-  if (variables.length) return { text: variables.join("\n"), before };
-  const edits = (Array.isArray(call.input.edits) ? call.input.edits : [call.input]).filter(isRecord);
-  const edited = edits.reduce(
-    (text, { old_string: from, new_string: to }) =>
-      typeof from === "string" ? text.replace(from, () => String(to)) : text,
-    before,
-  );
-  const whole =
-    call.kind === "shell" ? analysis.written?.get(effect.path) : (call.input.content ?? (edited !== before && edited));
-  if (typeof whole === "string") return { text: whole, line: 1, before };
-  const inPlace = call.kind === "shell" && /^(sed|perl|awk|yq)$/.test(effect.command.program);
-  return { text: (inPlace ? effect.command.args : linesAddedBy(call, analysis, target)).join("\n"), before };
-}
 
 const contentsOf = (paths: readonly string[], { analysis, workspace }: SecretScene): Outgoing[] =>
   paths.slice(0, maxTargets).map((path) => ({
@@ -104,6 +71,15 @@ function messageOf({ args, stdin = "", cwd }: SimpleCommand): Outgoing[] {
   ];
 }
 
+const isCertain = ({ known, doubtful }: Secret): boolean => known === true && !doubtful;
+
+/** Whether `git add -A` would take a file. */
+async function isOpenToGit(path: string, env: Env): Promise<boolean> {
+  const root = findRepo(posix.dirname(path))?.root;
+  const file = root && pathWithin(root, path);
+  return !!file && !(await (await gitModule()).git(["check-ignore", "--", file], { cwd: root, env, accept: [1, 128] }));
+}
+
 export async function leaksOf(scene: SecretScene): Promise<Hit[]> {
   const { call, analysis, targets, workspace } = scene;
   const known = lazy(() => {
@@ -129,7 +105,7 @@ export async function leaksOf(scene: SecretScene): Promise<Hit[]> {
   const hits: Hit[] = [];
   function raise(command: SimpleCommand, verb: string, parts: Outgoing[], typed = false): void {
     const found = parts.flatMap((part) => secretsOf(part, typed).map((secret) => ({ part, secret })));
-    const certain = found.filter(({ secret }) => secret.known && !secret.doubtful);
+    const certain = found.filter(({ secret }) => isCertain(secret));
     const told = certain.length ? certain : found;
     const places = told.slice(0, 3).map(({ part: { text, file, line, commit }, secret }) => {
       const number = line === undefined ? "" : `:${line + positionAt(text, secret.start).line - 1}`;
@@ -139,6 +115,7 @@ export async function leaksOf(scene: SecretScene): Promise<Hit[]> {
     if (told.length) hits.push({ rule: certain.length ? "secrets.leak" : "secrets.likely-leak", command, particulars });
   }
 
+  const copiedTo = copiesIn(scene);
   for (const target of targets
     .filter(({ effect }) => effect.kind === "write" && !effect.command.elsewhere)
     .slice(0, maxTargets)) {
@@ -146,13 +123,14 @@ export async function leaksOf(scene: SecretScene): Promise<Hit[]> {
     const file = root && pathWithin(root, target.path);
     if (!root || !file || file.startsWith(".git/")) continue;
     const part = { ...writtenTo(target, scene), file };
-    if (!secretsOf(part, true).length) continue;
-    const ignored = await (await gitModule()).git(["check-ignore", "--", file], {
-      cwd: root,
-      env: workspace.env,
-      accept: [1, 128],
-    });
-    if (!ignored) raise(target.effect.command, "write a secret into a file that git does not ignore", [part], true);
+    const parts: Outgoing[] = secretsOf(part, true).length ? [part] : [];
+    // Any file may hold a made-up token, and a copy of one that git would take anyway leaks nothing more.
+    for (const { from, text } of parts.length ? [] : copiedTo(target)) {
+      const copy = { text, file, before: part.before };
+      if (secretsOf(copy, true).some(isCertain) && !(await isOpenToGit(from, workspace.env))) parts.push(copy);
+    }
+    if (parts.length && (await isOpenToGit(target.path, workspace.env)))
+      raise(target.effect.command, "write a secret into a file that git does not ignore", parts, true);
   }
   const seen = new Set<string>();
   for (const command of analysis.commands) {

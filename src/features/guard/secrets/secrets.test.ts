@@ -260,6 +260,28 @@ describe("a secret that is going out", () => {
       expect(await rules(shared, line), line).toEqual([]);
   });
 
+  test("is not copied out of a file that git ignores", async () => {
+    const box = furnish(sandbox());
+    box.write("debug.log", `started\npaying with ${key}\n`);
+    box.write("calm.log", `started with ${githubToken()}\n`);
+    box.write("src/old.js", key);
+    for (const line of [
+      "cp debug.log bug.txt",
+      "mv debug.log src/log.txt",
+      "cat debug.log >> bug.txt",
+      "grep pay debug.log | tee bug.txt",
+    ])
+      expect(await rules(box, line), line).toEqual(["secrets.leak"]);
+    for (const line of [
+      "cp debug.log old.log",
+      "grep started debug.log > bug.txt",
+      "wc -l debug.log > n.txt",
+      "cp calm.log bug.txt",
+      "mv src/old.js src/new.js",
+    ])
+      expect(await rules(box, line), line).toEqual([]);
+  });
+
   test("is not committed, however it is staged, until it is taken out", async () => {
     const box = furnish(sandbox());
     box.write("src/my conf.js", `// Settings\nconst key = "${key}";\n`);
