@@ -1,3 +1,4 @@
+import type { Answer, AnswerKind } from "../contract/answers.ts";
 import type { HookEvent } from "../contract/events.ts";
 import { canGive, events } from "../contract/table.ts";
 import type { Job } from "./handlers/job.ts";
@@ -34,8 +35,11 @@ export const stepFor = ({ event, handler, source, path }: ConfiguredHook, skippe
   ignored: [],
 });
 
-function ignoredIn({ hook_event_name: name }: HookEvent, { answers, text }: Reading): string[] {
-  const idle = name === "PermissionRequest" ? [] : answers.filter(({ kind }) => !canGive(name, kind));
+const droppedIfWrapped: AnswerKind[] = ["allow", "ask", "defer", "rewrite", "replaceOutput"];
+
+function ignoredIn({ hook_event_name: name }: HookEvent, { answers, text }: Reading, counted: Answer[]): string[] {
+  const applies = ({ kind }: Answer): boolean => name === "PermissionRequest" || canGive(name, kind);
+  const idle = answers.filter((answer) => !counted.includes(answer) || !applies(answer));
   return [...idle.map(({ kind }) => kind), ...(text && !events[name].stdout ? ["stdout"] : [])];
 }
 
@@ -82,8 +86,9 @@ export async function dispatch(
     if (!result) return Object.assign(step, { status: "background" });
     const { answers, text, failure } = readResult(hook, event, result);
     if (answers.length || text || failure) {
-      said.push({ answers, text, failure, label: step.handler });
-      Object.assign(step, { answers, failure, ignored: ignoredIn(event, { answers, text }) });
+      const counted = answers.filter(({ kind }) => !(entry.wrapped && droppedIfWrapped.includes(kind)));
+      said.push({ answers: counted, text, failure, label: step.handler });
+      Object.assign(step, { answers, failure, ignored: ignoredIn(event, { answers, text }, counted) });
     }
     return step;
   };

@@ -307,6 +307,40 @@ describe("as in the host", () => {
     expect(heard(await fire({ hook_event_name: name })).sort()).toEqual(expected.sort());
   });
 
+  test.for([
+    ["touch a", true],
+    ["A=1 touch a", true],
+    ["ls | xargs touch", true],
+    ["env touch a $(true)", true],
+    ["env touch a", false],
+    ["time touch a", false],
+    ["ls | xargs -n 1 touch", false],
+  ])("a hook on Bash(touch *) can refuse `%s`; it can approve and rewrite it: %s", async ([line, counts]) => {
+    const after = (fields) => {
+      const output = { hookSpecificOutput: { hookEventName: "PreToolUse", ...fields } };
+      const hook = returning(() => output, { if: "Bash(touch *)" });
+      return engineFor({ PreToolUse: hook }, { preApproved: false }).fire(bash(line));
+    };
+    expect((await after({ permissionDecision: "deny" })).verdict).toBe("deny");
+    const { blocked, updatedInput, trace } = await after({
+      permissionDecision: "allow",
+      updatedInput: { command: "ls" },
+    });
+    expect([blocked, updatedInput, trace[0].ignored]).toEqual(
+      counts ? [false, { command: "ls" }, []] : [true, undefined, ["allow", "rewrite"]],
+    );
+  });
+
+  test.for([
+    ["time touch a", false],
+    ["timeout 5 nice touch a", false],
+    ["env touch a", true],
+  ])("with an allow rule for touch, `%s` needs approval: %s", async ([line, blocked]) => {
+    const box = sandbox();
+    box.write(box.userSettings, JSON.stringify({ permissions: { allow: ["Bash(touch *)"] } }));
+    expect(await engineFor({}, { preApproved: false }, box).fire(bash(line))).toMatchObject({ blocked });
+  });
+
   function deciding(decision, permissions = {}) {
     const box = sandbox();
     box.settings({ permissions });

@@ -13,8 +13,11 @@ export interface RuleFolders {
   home: string;
 }
 
-/** `maybe`: the host cannot tell. It then runs a hook, but applies no deny rule. */
-export type Fit = "yes" | "no" | "maybe";
+/**
+ * `maybe`: the host cannot tell. It then runs a hook, but applies no deny rule.
+ * `wrapped`: the rule covers only what a wrapper such as `env` runs.
+ */
+export type Fit = "yes" | "no" | "maybe" | "wrapped";
 
 const fit = (fits: boolean): Fit => (fits ? "yes" : "no");
 
@@ -40,11 +43,17 @@ function commandMatches(written: string, command: string): boolean {
 const views = residentCache<RuleView>("engine.rule-views", 1);
 
 const viewOf = (line: string, home: string): RuleView =>
-  views(line, home, () => attempt(() => ruleViewOf(line, home)) ?? { commands: [], dynamic: true, opaque: true });
+  views(
+    line,
+    home,
+    () => attempt(() => ruleViewOf(line, home)) ?? { commands: [], wrapped: [], dynamic: true, opaque: true },
+  );
 
 function shellFit(pattern: string, line: string, home: string): Fit {
-  const { commands, dynamic, opaque } = viewOf(line, home);
-  if (commands.flat().some((command) => commandMatches(pattern, command))) return "yes";
+  const { commands, wrapped, dynamic, opaque } = viewOf(line, home);
+  const matches = (command: string): boolean => commandMatches(pattern, command);
+  if (commands.flat().some(matches)) return "yes";
+  if (wrapped.some(matches)) return opaque || dynamic ? "yes" : "wrapped";
   return opaque || (dynamic && !/^[^\s*]+[ :]\*$/.test(pattern)) ? "maybe" : "no";
 }
 
@@ -91,12 +100,15 @@ function permissionCovers(rule: string, call: ToolFields, places: RuleFolders): 
   const subject = subjectOf(call);
   if (typeof subject === "string") return toolMatches(tool, call.tool_name) && wildcardMatches(pattern, subject);
   const edits = ["Write", "NotebookEdit"].includes(call.tool_name) && tool === "Edit";
-  return ruleFit(rule, edits ? { ...call, tool_name: "Edit" } : call, places) === "yes";
+  return ["yes", "wrapped"].includes(ruleFit(rule, edits ? { ...call, tool_name: "Edit" } : call, places));
 }
 
 /** The first deny or ask rule that covers any part of the call. */
 export const firstCovering = (rules: readonly string[], call: ToolFields, places: RuleFolders): string | undefined =>
   rules.find((rule) => permissionCovers(rule, call, places));
+
+/** The wrappers that an allow rule looks through. */
+const harmlessWrappers = /^((time|nohup|nice( -n \S+)?|timeout [\d.]+[smhd]?) )+/;
 
 /** Allow rules must cover every command of a line. */
 export function allCovered(rules: readonly string[], call: ToolFields, places: RuleFolders): boolean {
@@ -104,6 +116,9 @@ export function allCovered(rules: readonly string[], call: ToolFields, places: R
   if (call.tool_name !== "Bash" || typeof command !== "string") return firstCovering(rules, call, places) !== undefined;
   const patterns = rules.map(parseRule).flatMap(({ tool, pattern }) => (tool === "Bash" ? (pattern ?? "*") : []));
   const { commands, dynamic, opaque } = viewOf(command, places.home);
-  const covered = ([text = ""]: string[]): boolean => patterns.some((pattern) => commandMatches(pattern, text));
+  const covered = ([text = ""]: string[]): boolean =>
+    patterns.some(
+      (pattern) => commandMatches(pattern, text) || commandMatches(pattern, text.replace(harmlessWrappers, "")),
+    );
   return patterns.includes("*") || (!dynamic && !opaque && commands.length > 0 && commands.every(covered));
 }

@@ -16,6 +16,8 @@ export interface Selected {
   event: HookEvent;
   /** Why the hook does not run. */
   skipped?: string;
+  /** Its `if` rule covers only what a wrapper runs, so the host lets it refuse the call, but not approve or change it. */
+  wrapped?: boolean;
 }
 
 /** A hook that names Bash also gets a Monitor's command, dressed as a Bash call. */
@@ -64,8 +66,9 @@ export async function selectHooks(
     const entry: Selected = { hook, event, skipped: hook.off ?? mismatch(hook, event) };
     selected.push(entry);
     const rule = hook.handler.if;
-    if (!entry.skipped && rule && "tool_name" in event && (await loadRules()).ruleFit(rule, event, places) === "no")
-      entry.skipped = `its "if" rule ${rule} does not cover this call`;
+    const fit = !entry.skipped && rule && "tool_name" in event && (await loadRules()).ruleFit(rule, event, places);
+    if (fit === "no") entry.skipped = `its "if" rule ${rule} does not cover this call`;
+    if (fit === "wrapped") entry.wrapped = true;
     if (entry.skipped) continue;
     const identity = identities.get(hook) ?? identityOf(hook);
     identities.set(hook, identity);

@@ -11,8 +11,10 @@ import {
 
 /** A command line as the host's rules see it. It knows less than the guard: no `sh -c`, no paths, no aliases. */
 export interface RuleView {
-  /** For each simple command, its text with and without each wrapper. */
+  /** For each simple command, its text, then the other forms that count as the command itself. */
   commands: string[][];
+  /** The commands that wrappers run. */
+  wrapped: string[];
   /** The line is one plain command with an argument that is known only at run time, so a rule can be told apart by its program alone. */
   dynamic: boolean;
   /** The host gives up on this syntax, and then runs every hook that has a rule for the tool. */
@@ -55,8 +57,8 @@ const wrappers = new Map(
 const usualVariable = /^(PWD|OLDPWD|USER|LOGNAME|SHELL|PATH|HOSTNAME|UID|EUID|PPID|RANDOM|TMPDIR|[?$!#\d-])$/;
 
 function unwrapped(words: string[]): string[] {
-  const forms = [words.join(" ")];
-  for (let at = 0, valued = wrappers.get(words[0] ?? ""); valued && forms.length < 10; ) {
+  const forms: string[] = [];
+  for (let at = 0, valued = wrappers.get(words[0] ?? ""); valued && forms.length < 9; ) {
     const wrapper = words[at++];
     while (/^(-|\w+=)/.test(words[at] ?? "")) at += (valued as string[]).includes(words[at] ?? "") ? 2 : 1;
     if (wrapper === "timeout") at++;
@@ -98,6 +100,9 @@ function isPlainCommand({ commands: [statement, ...more] }: Script): boolean {
 
 export function ruleViewOf(line: string, home: string): RuleView {
   const commands: string[][] = [];
+  const wrapped: string[] = [];
+  // To the host, the keyword `time` is a wrapper of the pipeline's first command.
+  const timed = new Set<SyntaxNode | undefined>();
   const variables = new Map<string, string | typeof unknown>([["HOME", home]]);
   let [unreadable, unresolved, declared] = [false, false, false];
 
@@ -129,7 +134,8 @@ export function ruleViewOf(line: string, home: string): RuleView {
     else variables.set(name, isKnown ? before + text : unknown);
   };
 
-  const readCommand = ({ name, prefix, suffix }: Command, position: Position): void => {
+  const readCommand = (command: Command, position: Position): void => {
+    const { name, prefix, suffix } = command;
     const isAssignment = (item: SyntaxNode): item is Assignment => item.type === "Assignment";
     const assignments = prefix.filter(isAssignment);
     if (!name) {
@@ -142,14 +148,18 @@ export function ruleViewOf(line: string, home: string): RuleView {
       declared = true;
     }
     const words = [name, ...suffix.filter((item) => item.type === "Word")].map((word) => wordValue(word));
+    if (timed.has(command)) words.unshift("time");
     const prefixed = assignments.length ? [[...assignments.map(({ text }) => text), ...words].join(" ")] : [];
-    commands.push([...unwrapped(words), ...prefixed]);
+    const afterXargs = words[0] === "xargs" ? [words.slice(1).join(" ")] : [];
+    commands.push([words.join(" "), ...prefixed, ...afterXargs]);
+    wrapped.push(...unwrapped(words));
   };
 
   const visit = (node: SyntaxNode, position: Position): void => {
     if (opaqueSyntax.has(node.type) || ("errors" in node && node.errors?.length)) unreadable = true;
     if (node.type === "HereDoc" && !/['"\\]/.test(node.delimiter?.text ?? "")) unreadable = true;
     if (node.type === "Redirect" && node.target) wordValue(node.target);
+    if (node.type === "Pipeline" && node.prefixes.some(({ type }) => type === "Time")) timed.add(node.commands[0]);
     if (node.type === "Command") readCommand(node, position);
     if (node.type === "For") {
       for (const word of node.wordlist ?? []) if (word.parts?.[0]?.type !== "CommandExpansion") wordValue(word);
@@ -160,5 +170,5 @@ export function ruleViewOf(line: string, home: string): RuleView {
   const script = parse(line);
   visit(script, "sure");
   const dynamic = unresolved && isPlainCommand(script);
-  return { commands, dynamic, opaque: unreadable || (unresolved && !dynamic) };
+  return { commands, wrapped, dynamic, opaque: unreadable || (unresolved && !dynamic) };
 }
