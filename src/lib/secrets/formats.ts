@@ -2,7 +2,7 @@
 
 import { bytesOf, finderOf, tableOf } from "./bytes.ts";
 import type { Secret } from "./search.ts";
-import { hasLetterAndDigit, isBlank, isPlace, isPlaceholder, kindOfName, looksRandom } from "./values.ts";
+import { hasLetterAndDigit, isBlank, isGoPass, isPlace, isPlaceholder, kindOfName, looksRandom } from "./values.ts";
 
 /** Each provider's prefix, and what follows it. */
 const providers: [name: string, prefix: string, rest: string][] = [
@@ -267,7 +267,7 @@ function assignedAt(text: string, index: number, wordEnd: number, certainty: Cer
   if (rest === undefined) return undefined;
   const at = endOfName.lastIndex;
   const value = matchAt(text, quote ? quotedValue : bareValue, at)?.[0].replace(/\.$/, "");
-  if (!value) return undefined;
+  if (!value || isGoPass(text, index)) return undefined;
   let start = index;
   while (start > index - 60 && nameCharacter.test(text.charAt(start - 1))) start--;
   if (text[start - 1] === "\\" && start < index) start++;

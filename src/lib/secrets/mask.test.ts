@@ -51,3 +51,16 @@ test.each([
   "private_key: /etc/keys/id_ed25519",
   "Commit 3fa2b1c4d5e6f708192a3b4c5d6e7f8091a2b3c4 fixed the token refresh.",
 ])("%s holds none", async (text) => expect(await findSecrets(text)).toEqual([]));
+
+test.each(["TestVeryVeryBigBytes", "TestBase64Decode", "TestUTF8/case_12", "ExampleSum256", "FuzzParseV2Header"])(
+  "the name of Go's passing test %s is no password",
+  async (name) => {
+    const printed = `=== RUN   ${name}\n--- PASS: ${name} (0.00s)\n    --- PASS: ${name} (0.00s)\n`;
+    expect(await findSecrets(printed, "sure")).toEqual([]);
+    expect(await maskSecrets(printed)).toBe(printed);
+  },
+);
+
+test.each(["PASS: Testarossa1984", "--- PASS: hunter2hunter2"])("%s is still a password", async (text) =>
+  expect(await maskSecrets(text)).toMatch(/PASS: \*{3}$/),
+);

@@ -3,7 +3,7 @@
 import { programsWithSecrets, secretArguments } from "./arguments.ts";
 import { forEachMatch } from "./formats.ts";
 import type { Secret } from "./search.ts";
-import { isBlank, kindOfName } from "./values.ts";
+import { isBlank, isGoPass, kindOfName } from "./values.ts";
 
 const word = String.raw`(?:"(?:\\[^]|[^"\\]){0,2000}"|'[^']{0,2000}'|\\[^\r\n]|[^\s;&|()<>"'\x60\\])+`;
 const nextWord = new RegExp(String.raw`(?:^|(?:[ \t]|\\\r?\n)+)(${word})`, "y");
@@ -59,7 +59,7 @@ const elsewhere = [
 function afterNames(text: string, found: Secret[]): void {
   forEachMatch(text, named, ({ 0: { length }, 1: name = "", 2: sign = "", index }) => {
     const kind = /^otp$/i.test(name) ? "token" : kindOfName(name);
-    if (!kind || kind === "public") return;
+    if (!kind || kind === "public" || isGoPass(text, index)) return;
     const isHeader =
       /(cookie|authorization)$/i.test(name) && sign[0] === ":" && !/["'\\]/.test(text.charAt(index + length));
     const pattern = isHeader ? headerValue : value;

@@ -109,3 +109,11 @@ export const isPlace = (value: string): boolean =>
   );
 
 export const hasLetterAndDigit = (value: string): boolean => /\d/.test(value) && /[a-z]/i.test(value);
+
+const goPass = /(?<=--- )PASS: (?:Test|Example|Fuzz)/y;
+
+/** Whether the name at `index` is the verdict in Go's `--- PASS: TestName`, which gives no password. */
+export function isGoPass(text: string, index: number): boolean {
+  goPass.lastIndex = index;
+  return goPass.test(text);
+}
