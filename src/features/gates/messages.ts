@@ -5,7 +5,7 @@ import { clip, firstLines, indented, oneLine, plural, visible } from "../../lib/
 import { messagePrefix, type RefusalCount } from "./budget.ts";
 import type { Checked } from "./checks/check.ts";
 import type { FailedCheck } from "./checks/earlier-failures.ts";
-import { excerptOf } from "./output/excerpt.ts";
+import { excerptOf, shortened } from "./output/excerpt.ts";
 import type { GateResult, StandingConcern } from "./results.ts";
 import type { Finding, GateState } from "./table.ts";
 
@@ -39,12 +39,12 @@ export const breachLines = (broken: (Finding & { rule?: string })[]): string =>
     "Put that back. Until then, or until the user accepts it, this session is not verified.",
   ].join("\n");
 
-function describeConcerns(concerns: StandingConcern[]): string[] {
+async function describeConcerns(concerns: StandingConcern[]): Promise<string[]> {
   const [broken, weakened] = [concerns.filter(({ rule }) => rule), concerns.filter(({ rule }) => !rule)];
   const excerpt = weakened.find((concern) => concern.excerpt)?.excerpt;
   const weakening = [
     `Your changes weaken the checks:\n${findingLines(weakened)}`,
-    ...(excerpt ? [`The check as it was, run on the code as it is:\n${indented(clip(excerpt, 1500))}`] : []),
+    ...(excerpt ? [`The check as it was, run on the code as it is:\n${indented(await shortened(excerpt, 1500))}`] : []),
     "Undo that and fix the code. If the task calls for the change, keep it and say why: the user will be asked to review it, with your reason.",
   ];
   return [
@@ -89,7 +89,7 @@ export async function refusalOf(
   return [
     `${messagePrefix} ${opening} (${spent.used} of at most ${spent.max})`,
     ...(await Promise.all(failed.map((one) => describeFailure(one, root, room)))),
-    ...describeConcerns(concerns),
+    ...(await describeConcerns(concerns)),
     failed.some(({ old }) => !old) && advice,
   ]
     .filter(Boolean)

@@ -2,7 +2,7 @@ import { sha256 } from "../../../lib/hash.ts";
 import { maskSecrets } from "../../../lib/secrets/mask.ts";
 import { redact } from "../../../lib/secrets/redact.ts";
 import { clip, oneLine, visible } from "../../../lib/text/text.ts";
-import { maxFailures, type Output, type Passage } from "./output.ts";
+import { maxFailures, type Output, outputReader, type Passage } from "./output.ts";
 import { noise, normalised } from "./patterns.ts";
 
 const maxLine = 300;
@@ -91,6 +91,13 @@ export async function excerptOf(output: Output, room: number, known: ReadonlySet
     ),
     room,
   );
+}
+
+/** An excerpt for less room. It is chosen anew, because a cut would keep the passing tests that come before the failure. */
+export function shortened(excerpt: string, room: number): Promise<string> {
+  const reader = outputReader();
+  reader.add(Buffer.from(excerpt), "stdout");
+  return excerptOf(reader.end(), room);
 }
 
 /** One line on why it failed. */

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { excerptOf, fingerprintsOf, summaryOf } from "./excerpt.ts";
+import { excerptOf, fingerprintsOf, shortened, summaryOf } from "./excerpt.ts";
 import { outputReader } from "./output.ts";
 
 /** What the real tool printed for one small fault. */
@@ -83,4 +83,19 @@ test("of a huge output the two ends are kept, and a failure between them", () =>
 test("many failures are counted where they cannot all be named", async () => {
   const errors = Array.from({ length: 500 }, (_, index) => `src/f${index}.ts(1,1): error TS2304: Cannot find name.\n`);
   expect(await excerptOf(read(errors.join("")), 4000)).toMatch(/^src\/f0\.ts[\s\S]*and 4\d\d more/);
+});
+
+test.each([
+  ["go-test", "=== RUN   TestCommas\n--- PASS: TestCommas (0.00s)\n"],
+  ["mocha", "    ✔ keeps the header's letter case as it was\n"],
+])("a shortened excerpt keeps %s's failure, and drops the passing tests before it", async (tool, passing) => {
+  const excerpt = await shortened(
+    await excerptOf(
+      read(passing.repeat(50).replace(/Commas|header/g, (word, at) => word + at) + printedBy(tool)),
+      4000,
+    ),
+    1500,
+  );
+  for (const part of explanations[tool]) expect(excerpt).toContain(part);
+  expect(excerpt).not.toMatch(/Commas|header/);
 });
