@@ -77,8 +77,8 @@ export function printDoubled(doubled: Doubled[], carried: Found[] = []): void {
 
 export function printRemoval(changes: Change[]): void {
   for (const { target, before, after } of changes) {
-    const rest = after === undefined ? ", and so does the file, which holds nothing else" : "; the rest stays";
-    print(`${describeChange({ target, after: before })} go${rest}`);
+    const rest = after === undefined ? ", and the file, which holds nothing else" : "; the rest stays";
+    print(`To remove from ${describeChange({ target, after: before })}${rest}`);
   }
 }
 
