@@ -156,3 +156,9 @@ export function projectOnly({ layers: all, pin, inert, problems }: Policy): Poli
   const layers = all.filter(({ name }) => name === "project");
   return { config: mergeConfigs(layers.map(({ config }) => config)), layers, pin, inert, problems };
 }
+
+/** The policy of a project's config that is yet to be written. */
+export async function plannedPolicy(file: string, text: string, parse: Parse): Promise<Policy> {
+  const { layer, problems = [] } = await parse(text, file, "project");
+  return policyOf(layer ? [{ name: "project", file, layer }] : [], problems);
+}

@@ -125,6 +125,15 @@ test("a dry run shows the changes and writes nothing", async () => {
   expect([box.userSettings, ".tenterhook", box.dirs.data].filter(box.exists)).toEqual([]);
 });
 
+test("init announces as many events as it registers, with those that its new gate needs", async () => {
+  const box = sandbox();
+  box.write("package.json", '{"scripts":{"test":"exit 0"}}');
+  const { stdout } = await box.init();
+  const events = Object.keys(JSON.parse(box.read(box.userSettings)).hooks);
+  expect(events).toContain("TaskCompleted");
+  expect(stdout).toContain(`hooks for ${events.length} events`);
+});
+
 test("init trusts the config that it wrote, and not one that it found", async () => {
   const [fresh, cloned] = [sandbox(), sandbox()];
   fresh.write("package.json", '{"scripts":{"test":"exit 0"}}');

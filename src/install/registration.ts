@@ -1,5 +1,6 @@
 import { rmdirSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import type { Policy } from "../config/policy.ts";
 import { fieldSince } from "../contract/versions.ts";
 import { localSettings } from "../hosts/claude/facts.ts";
 import { claude } from "../hosts/claude/index.ts";
@@ -56,18 +57,19 @@ const isLocal = ({ file }: Target): boolean => basename(file) === localSettings;
 const holdsEntries = (target: Target): boolean | undefined =>
   attempt(() => registeredIn(settingsText(target)).length > 0);
 
-async function wantedIn(target: Target, workspace: Workspace): Promise<Subscription[]> {
-  if (target.scope === "user") return subscriptionsOf(target, workspace);
-  if (!isLocal(target)) return committedSubscriptions(target, workspace);
+async function wantedIn(target: Target, workspace: Workspace, planned: Policy[] = []): Promise<Subscription[]> {
+  if (target.scope === "user") return subscriptionsOf(target, workspace, planned);
+  if (!isLocal(target)) return committedSubscriptions(target, workspace, planned);
   const [inUsers, inProjects] = (["user", "project"] as const).map((scope) =>
     holdsEntries(targetOf(claude, scope, workspace)),
   );
   return inProjects && !inUsers ? personalSubscriptions(target, workspace) : [];
 }
 
-export async function planRegistration(target: Target, workspace: Workspace): Promise<Change> {
+/** `planned` are policies to serve as well, which are not in force yet. */
+export async function planRegistration(target: Target, workspace: Workspace, planned: Policy[] = []): Promise<Change> {
   const host = hostNamed(target.host);
-  const needed = await wantedIn(target, workspace);
+  const needed = await wantedIn(target, workspace, planned);
   if (!needed.length) return planRemoval(target, workspace.dirs);
   const subscriptions = host.name === "claude" ? await knownToClaude(needed, workspace.env) : needed;
   const before = readUserFile(target.file);

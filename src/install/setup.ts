@@ -1,3 +1,4 @@
+import { plannedPolicy } from "../config/policy.ts";
 import { projectFile } from "../config/project.ts";
 import { changedSince, countNotes, policyFilesOf, readPolicyFile, writePin } from "../config/trust.ts";
 import { ensureDaemon } from "../daemon/transport/socket/client.ts";
@@ -7,7 +8,7 @@ import type { SettingsScope } from "../hosts/paths.ts";
 import { attempt } from "../lib/errors.ts";
 import { statOf } from "../lib/fs/files.ts";
 import { readUserFile, writeUserFile } from "../lib/fs/user-file.ts";
-import { openWorkspace } from "../runtime/workspace.ts";
+import { openWorkspace, parse } from "../runtime/workspace.ts";
 import type { Workspace } from "../sdk/feature.ts";
 import { type CarryOver, carryOver } from "./carry-over/index.ts";
 import { requireUsable } from "./claude-accepts.ts";
@@ -59,14 +60,14 @@ export function planConfig({ project }: Workspace, carried: CarryOver | undefine
 
 export async function planEntries(
   hosts: readonly Host[],
-  scope: SettingsScope,
-  way: Way,
-  statusLine: boolean,
+  { scope, way, statusLine }: { scope: SettingsScope; way: Way; statusLine: boolean },
+  config: ConfigChange | undefined,
   workspace: Workspace,
 ): Promise<Change[]> {
+  const planned = config ? [await plannedPolicy(config.file, config.after, parse)] : [];
   const changes: Change[] = [];
   for (const host of hosts) {
-    const change = await planRegistration({ ...targetOf(host, scope, workspace), way, statusLine }, workspace);
+    const change = await planRegistration({ ...targetOf(host, scope, workspace), way, statusLine }, workspace, planned);
     // The unchanged file is checked too, so that an error in it is reported at the line where the user will find it.
     if (host.name === "claude")
       for (const text of [change.before, change.after]) requireUsable(change.target, text ?? "");
@@ -107,7 +108,7 @@ export async function applySetup(
       continue;
     }
     if (target.host === "claude") installMod(env);
-    // The new config can need more than was planned.
+    // The test may have chosen another way, and the new config is now merged with the user's.
     const backup = register(await planRegistration(test.target, workspace), dirs);
     if (backup) backups.push(backup);
   }

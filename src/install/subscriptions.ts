@@ -20,18 +20,26 @@ async function neededBy(policies: Policy[], dirs: Dirs): Promise<Subscription[]>
 }
 
 /** All that this user needs: in their own settings for every trusted project, and in a project's for that project. */
-export async function subscriptionsOf({ scope, root }: Target, { dirs }: Workspace): Promise<Subscription[]> {
+export async function subscriptionsOf(
+  { scope, root }: Target,
+  { dirs }: Workspace,
+  planned: Policy[] = [],
+): Promise<Subscription[]> {
   const roots = scope === "user" ? [root, ...trustedProjects(dirs)] : [root];
-  return neededBy(await Promise.all(roots.map((folder) => policyAt(folder, dirs))), dirs);
+  return neededBy([...(await Promise.all(roots.map((folder) => policyAt(folder, dirs)))), ...planned], dirs);
 }
 
 /**
  * What a project's committed settings hold. They follow its committed config and hooks alone, and leave out each event
  * whose hook takes over the host's own work: for someone without Tenterhook, nothing would do that work.
  */
-export async function committedSubscriptions({ root }: Target, { dirs }: Workspace): Promise<Subscription[]> {
+export async function committedSubscriptions(
+  { root }: Target,
+  { dirs }: Workspace,
+  planned: Policy[] = [],
+): Promise<Subscription[]> {
   const withoutUsersHooks = { ...dirs, config: join(dirs.config, "nobody") };
-  const needed = await neededBy([projectOnly(await policyAt(root, dirs))], withoutUsersHooks);
+  const needed = await neededBy([projectOnly(await policyAt(root, dirs)), ...planned], withoutUsersHooks);
   return needed.filter(({ event }) => !events[event].replacesHost);
 }
 

@@ -132,12 +132,11 @@ async function init(options: Options): Promise<void> {
   const statusLine = offersLine
     ? asks && (await confirm(`${statusLineOffer} Add it?`, false))
     : chosen.includes(claude) && Boolean(options.statusline);
-  const changes = await planEntries(chosen, options.project ? "project" : "user", way, statusLine, planned);
-  const setup = { changes, config: planConfig(planned, await offerCarryOver(options, planned)) };
-  const files = [
-    ...changes.map((change) => ({ ...change, file: change.target.file })),
-    ...(setup.config ? [setup.config] : []),
-  ];
+  const config = planConfig(planned, await offerCarryOver(options, planned));
+  const scope = options.project ? "project" : "user";
+  const changes = await planEntries(chosen, { scope, way, statusLine }, config, planned);
+  const setup = { changes, config };
+  const files = [...changes.map((change) => ({ ...change, file: change.target.file })), ...(config ? [config] : [])];
   if (!(await agreeTo(files, () => printSummary(setup, planned), options))) return;
 
   const { backups, tests, workspace } = await applySetup(setup, planned);
