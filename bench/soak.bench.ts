@@ -7,19 +7,21 @@ import { report } from "./measure.ts";
 const total = Number(process.env.EVENTS ?? 1_000_000);
 const sessions = 50;
 
-/** A turn of a hundred events: a prompt, calls that pass, one that fails, one that is refused, and a stop. */
+/** A turn of a hundred events: a prompt, calls and their ends, one that fails, one that is refused, and a stop. */
 function eventAt(step: number): Record<string, unknown> {
-  const failure = { ...shellEvent(`make ${step}`), hook_event_name: "PostToolUseFailure", error: "Exit code 2" };
+  const call = Math.ceil(step / 2);
+  // Every tenth runs a program, which the timeline follows.
+  const command = call % 10 ? `grep -n "name ${call}" src/file-${call % 500}.ts | head` : `make part-${call}`;
+  const before = { ...shellEvent(command), tool_use_id: `call-${call}` };
+  const stdout = `12:const name = ${call};\n`.repeat(20);
+  const after = { ...before, hook_event_name: "PostToolUse", tool_response: { stdout, stderr: "" } };
   const special = {
     0: { hook_event_name: "UserPromptSubmit", prompt: `Go on with part ${step}` },
-    40: failure,
+    40: { ...before, hook_event_name: "PostToolUseFailure", error: "Exit code 2" },
     70: shellEvent(`rm -rf ~/work-${step}`),
     99: { hook_event_name: "Stop" },
   };
-  return (
-    special[(step % 100) as keyof typeof special] ??
-    shellEvent(`grep -n "name ${step}" src/file-${step % 500}.ts | head`)
-  );
+  return special[(step % 100) as keyof typeof special] ?? (step % 2 ? before : after);
 }
 
 /** The daemon's memory over a million events from 50 sessions at once, each on a connection of its own, as a bridge has. */

@@ -12,7 +12,7 @@ const packages = Array.from({ length: 20 }, (_, index) => ({
 }));
 
 /** How long each package's test takes. It waits, so that the figure says little about the machine. */
-const testMs = 500;
+const testMs = Number(process.env.TEST_MS ?? 500);
 
 const sourceOf = (name: string, { value = "1", unit = '"cm"', more = "" } = {}): [string, string] => {
   const uses = packages.find((one) => one.name === name)?.uses;
