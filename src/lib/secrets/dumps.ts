@@ -1,7 +1,7 @@
 // A dump by xxd, hexdump, od or openssl cuts a value into rows, with offsets and a second column between the pieces.
 
 import { tableOf } from "./bytes.ts";
-import { matchAt } from "./formats.ts";
+import { matchAt } from "./formats/finding.ts";
 import type { Search, Secret } from "./search.ts";
 
 const row = /([\da-f]{6,8}:? +|[\da-f]{4} - )([^\r\n]+)/y;

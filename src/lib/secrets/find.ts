@@ -1,5 +1,6 @@
 import { secretsInDumps } from "./dumps.ts";
-import { type Certainty, secretsByFormat } from "./formats.ts";
+import type { Certainty } from "./formats/finding.ts";
+import { secretsByFormat } from "./formats/index.ts";
 import { secretsByPlace } from "./places.ts";
 import type { Search, Secret } from "./search.ts";
 

@@ -2,7 +2,7 @@
 
 import { lazy } from "../memo.ts";
 import { resident } from "../resident.ts";
-import type { Certainty } from "./formats.ts";
+import type { Certainty } from "./formats/finding.ts";
 import type { KnownValue, Search, Secret } from "./search.ts";
 
 const finder = lazy(() => import("./find.ts"));

@@ -1,7 +1,7 @@
 // Places where a secret stands, whatever it looks like. Too loose for what the model reads, and right for a log.
 
 import { programsWithSecrets, secretArguments } from "./arguments.ts";
-import { forEachMatch } from "./formats.ts";
+import { forEachMatch } from "./formats/finding.ts";
 import type { Secret } from "./search.ts";
 import { isBlank, isGoPass, kindOfName } from "./values.ts";
 

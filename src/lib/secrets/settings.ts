@@ -2,7 +2,7 @@
 
 import { attempt } from "../errors.ts";
 import { isRecord } from "../text/text.ts";
-import { secretsByFormat } from "./formats.ts";
+import { secretsByFormat } from "./formats/index.ts";
 import { minValueLength } from "./needles.ts";
 import type { KnownValue } from "./search.ts";
 import { hasLetterAndDigit, isPlace, isPlaceholder, kindOfName, looksRandom } from "./values.ts";

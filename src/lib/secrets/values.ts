@@ -117,3 +117,7 @@ export function isGoPass(text: string, index: number): boolean {
   goPass.lastIndex = index;
   return goPass.test(text);
 }
+
+/** What only an example has for a password: `proxypass`, or a run along the alphabet or the keyboard. */
+export const isExample = (value: string): boolean =>
+  /^[a-z]*(pass(word|wd)?|secret|pwd)$|abcdef\d*$|^abcdef|^abc123|123abc$|qwerty/.test(value);
