@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { attempt } from "../src/lib/errors.ts";
 import { sandbox, shellEvent } from "./support/box.ts";
 import { bash, claude } from "./support/claude.ts";
+import { fetchingPages, leaky } from "./support/leaks.ts";
 import { busyProject, expectMainJob } from "./support/main-job.ts";
 import { cliPath } from "./support/sandbox.ts";
 import { noTmux, terminal } from "./support/terminal.ts";
@@ -33,7 +34,7 @@ describe.runIf(folder)("other versions", { timeout: 300_000 }, () => {
     expect(stdout).not.toMatch(/ error +\S+:/);
   });
 
-  test.each([["2.1.287"], ["2.1.195"], ["2.1.138", "--node"]])(
+  test.each([["2.1.341"], ["2.1.287"], ["2.1.195"], ["2.1.138", "--node"]])(
     "the main job works in Claude Code %s %s",
     async (version, ...flags) => {
       const box = busyProject();
@@ -44,6 +45,12 @@ describe.runIf(folder)("other versions", { timeout: 300_000 }, () => {
       expect(await errorsOfDoctor(box)).toEqual([]);
     },
   );
+
+  test("the oldest Claude Code that runs the mod has a fetched page masked", async () => {
+    const { box, env, secret } = await leaky();
+    const { sent } = await fetchingPages(box, { env, bin: claudeOf("2.1.341") });
+    expect([sent.includes(secret), sent.includes("[masked:PAYMENTS_KEY]")]).toEqual([false, true]);
+  });
 
   test.skipIf(noTmux)(
     "in a terminal, Claude Code 2.1.195 counts as attended, and in auto mode a question is a refusal",

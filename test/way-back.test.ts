@@ -1,12 +1,10 @@
-import { once } from "node:events";
 import { rmSync } from "node:fs";
-import { createServer } from "node:https";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { packageDir } from "../src/lib/self.ts";
 import { bash, claude, tool } from "./support/claude.ts";
 import { drivers } from "./support/hosts.ts";
-import { filesHolding, hooksStarted, leaky } from "./support/leaks.ts";
+import { fetchingPages, filesHolding, hooksStarted, leaky } from "./support/leaks.ts";
 import { inTurn } from "./support/model.ts";
 import { githubToken } from "./support/secrets.ts";
 import { noTmux, terminal } from "./support/terminal.ts";
@@ -92,23 +90,7 @@ describe("Claude Code", () => {
 
   test("with the mod, a fetched page is masked before any model reads it", async () => {
     const { box, env, secret } = await leaky();
-    await box.exec(
-      "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=site -addext subjectAltName=IP:127.0.0.1",
-    );
-    const site = createServer({ key: box.read("key.pem"), cert: box.read("cert.pem") }, (_, response) =>
-      response.setHeader("content-type", "text/plain").end(box.read("app.log")),
-    ).listen(0, "127.0.0.1");
-    onTestFinished(() => site.close().closeAllConnections());
-    await once(site, "listening");
-    const fetch = (path) =>
-      tool("WebFetch", { url: `https://127.0.0.1:${site.address().port}/${path}`, prompt: "Quote it" });
-    const settings = { skipWebFetchPreflight: true, env: { ANTHROPIC_CUSTOM_HEADERS: "x-team: payments" } };
-    const { sent, requests } = await claude(box, {
-      turns: [[fetch("one"), fetch("two")]],
-      allow: "WebFetch",
-      args: ["--settings", JSON.stringify(settings)],
-      env: { ...env, NODE_EXTRA_CA_CERTS: join(box.project, "cert.pem") },
-    });
+    const { sent, requests } = await fetchingPages(box, { env });
     expect([sent.includes(secret), masked.test(sent)]).toEqual([false, true]);
     expect(requests.map(({ headers }) => [headers["x-team"], headers["x-page-check"]])).toEqual(
       [undefined, "1", "1", undefined].map((mark) => ["payments", mark]),

@@ -14,6 +14,7 @@ const folder = npmPackages("versions", {
   "claude-2.1.138": `${claude}@2.1.138`,
   "claude-2.1.195": `${claude}@2.1.195`,
   "claude-2.1.287": `${claude}@2.1.287`,
+  "claude-2.1.341": `${claude}@2.1.341`,
 });
 build();
 const env = { ...process.env, TENTERHOOK_TEST_VERSIONS: folder };

@@ -1,5 +1,10 @@
 import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:https";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
 import { sandbox } from "./box.ts";
+import { claude, tool } from "./claude.ts";
 
 /** Gives the project a log that quotes a secret of the session's environment. */
 export function plantSecret(box) {
@@ -39,3 +44,25 @@ export async function filesHolding(box, text) {
 /** The events for which Claude Code started a settings hook, in a run with `--include-hook-events`. */
 export const hooksStarted = ({ events }) =>
   events.filter(({ subtype }) => subtype === "hook_started").map(({ hook_event }) => hook_event);
+
+/** A run of Claude Code that fetches two pages which hold `app.log`, for a user with a custom header, `x-team`. */
+export async function fetchingPages(box, { env, ...options }) {
+  await box.exec(
+    "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=site -addext subjectAltName=IP:127.0.0.1",
+  );
+  const site = createServer({ key: box.read("key.pem"), cert: box.read("cert.pem") }, (_, response) =>
+    response.setHeader("content-type", "text/plain").end(box.read("app.log")),
+  ).listen(0, "127.0.0.1");
+  onTestFinished(() => site.close().closeAllConnections());
+  await once(site, "listening");
+  const fetch = (path) =>
+    tool("WebFetch", { url: `https://127.0.0.1:${site.address().port}/${path}`, prompt: "Quote it" });
+  const settings = { skipWebFetchPreflight: true, env: { ANTHROPIC_CUSTOM_HEADERS: "x-team: payments" } };
+  return claude(box, {
+    turns: [[fetch("one"), fetch("two")]],
+    allow: "WebFetch",
+    args: ["--settings", JSON.stringify(settings)],
+    env: { ...env, NODE_EXTRA_CA_CERTS: join(box.project, "cert.pem") },
+    ...options,
+  });
+}
