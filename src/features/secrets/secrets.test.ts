@@ -40,6 +40,15 @@ describe.each([true, false])("with resident: %s", (resident) => {
       ["SQL.password", ".env.net", (value) => `SQL="Server=db;User Id=sa;Password=${value};"`, "opensesame"],
       ["AMQP.password", ".env.mq", (value) => `AMQP=amqp://app:${value}@mq/`, "a/b#c9?dEf"],
       ["WIDE_KEY", ".env.win", (value) => Buffer.from(`\uFEFFWIDE_KEY=${value}\r\n`, "utf16le")],
+      ["SMTP_PASS", ".envrc", (value) => `use flake\nexport SMTP_PASS=${value}\n`, "plumtree9931x"],
+      ["PG.password", "api/.envrc", (value) => `export PG=postgres://app:${value}@db/app\n`, "Otter-Pond-6620"],
+      ["~/.kaggle/kaggle.json", inHome(".kaggle/kaggle.json"), (value) => `{"username":"me","key":"${value}"}`],
+      [
+        "~/.dbt/profiles.yml",
+        inHome(".dbt/profiles.yml"),
+        (value) => `dev:\n  password: ${value}\n`,
+        "Puma-Gorge-8825",
+      ],
       ["LATE_TOKEN", inHome(".zshrc"), (value) => `alias l=ls\nexport LATE_TOKEN="${value}"\n`],
       ["config/master.key", "config/master.key", (value) => `${value}\n`],
       ["~/.aws/credentials", inHome(".aws/credentials"), (value) => `[default]\naws_secret_access_key = ${value}\n`],
@@ -148,6 +157,49 @@ test("secrets that nobody declared are masked by their format", async () => {
     expect(masked.split("\n").length).toBe(text.split("\n").length);
   }
   expect(await seen(agent, texts[3])).toContain("postgres://app:[masked:url-password]@db.internal:5432/app");
+});
+
+test("a password in a program's settings is known if git ignores the file, and is made up if not", async () => {
+  const { box, agent } = await followed();
+  const files = [
+    ["infra/terraform.tfvars", 'db_password = "@"', "Mango-Tree-7741"],
+    ["local.settings.json", '{"Values":{"Sql":"Server=db;User Id=sa;Password=@;"}}', "Rain#Drop-8812"],
+    ["config/database.yml", "\uFEFFproduction:\r\n\tpassword: @ # password authentication\r\n", "Llama-Peak-2758"],
+    ["wp-config.php", "<?php define('DB_PASSWORD', '@');", "Koala-Bend-3941"],
+    ["site/local_settings.py", "SECRET_KEY = env('DJANGO_KEY')\nEMAIL_PASSWORD = '@'", "Gecko-Cove-7786"],
+    [".claude/settings.local.json", '{"env":{"JIRA_PASSWORD":"@"}}', "Heron-Lake-4417"],
+  ];
+  for (const [path, text, value] of files) box.write(path, text.replace("@", value));
+  box.write(".gitignore", "*.tfvars\r\n/local.settings.json\nwp-config.php\nlocal_settings.py\n*.properties\nbin/\n");
+  box.write("config/.gitignore", "database.yml\n!application.properties\n");
+  box.write("config/application.properties", "spring.datasource.password=Finch-Grove-2291\n");
+  box.write("app/bin/Debug/appsettings.json", '{"Password":"Moose-Creek-5564"}');
+  box.write("docker-compose.yml", "environment:\n  password: Moose-Creek-5564\n");
+  expect(await seen(agent, files.map(([, , value]) => `got ${value}`).join())).toBe(
+    files.map(([path]) => `got [masked:${path}]`).join(),
+  );
+  const others = "Finch-Grove-2291 Moose-Creek-5564 authentication env('DJANGO_KEY')";
+  expect(await seen(agent, others)).toBe(others);
+});
+
+test("a password with signs and accents is masked however a program quotes it", async () => {
+  const { box, agent } = await followed();
+  box.env.DB_PASSWORD = `Tr1ck'y "p@ß" $w0rd%é€!`;
+  const python = (expression) => [
+    "python3",
+    "-c",
+    `import os, shlex; v = os.environ["DB_PASSWORD"]; print(${expression})`,
+  ];
+  const piped = (program) => `printenv DB_PASSWORD | ${program}`;
+  for (const command of [
+    ...["od -c", "od -b", "od -tx1", "busybox hexdump -C", "LC_ALL=C sed -n l", "iconv -f latin1 -t utf8"].map(piped),
+    ...[`"`, "'", "[$]", "%"].map((sign) => piped(`sed ${JSON.stringify(`s/${sign}/&&/g`)}`)),
+    ...["v.encode()", "shlex.quote(v)", "list(v.encode())", "*v.encode()"].map(python),
+  ]) {
+    const { stdout } = await box.exec(command);
+    const shown = (await seen(agent, stdout)).replace(/^[\da-f]{7,8}\b/gm, "");
+    expect(shown, String(command)).toMatch(/^(b?['[])?(\s*\[masked:DB_PASSWORD\])+['$\]]?\s*$/);
+  }
 });
 
 test("no piece of a value is left in a dump, or in what other programs make of it", async () => {

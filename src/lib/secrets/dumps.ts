@@ -10,7 +10,10 @@ const isHexDigit = tableOf(/[\da-f]/);
 /** The bytes that a row shows, one character each. */
 function bytesIn(offset: string, data: string): string {
   const hex = data.match(/^(?:[\da-f]{2}(?: {1,2}|$)){1,32}(?=$| *\|)|^(?:(?:[\da-f]{2}){1,4}(?: |$))+(?= |$)/)?.[0];
-  if (!hex) return data.replace(/\\[a-z0]|\b\d{3}\b/g, "\n").replaceAll(" ", "");
+  if (!hex)
+    return data
+      .replace(/\\[a-z0]|\b([0-3][0-7]{2})\b/g, (_, octal) => String.fromCharCode(octal ? Number(`0o${octal}`) : 10))
+      .replaceAll(" ", "");
   const bytes = Buffer.from(hex.replaceAll(" ", ""), "hex");
   // Only xxd, which ends an offset with a colon, writes a group of two bytes in their order.
   const isSwapped = !offset.includes(":") && /^\w{4}\b/.test(hex) && bytes.length % 2 === 0;

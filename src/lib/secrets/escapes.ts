@@ -38,8 +38,8 @@ const letters: Record<string, string> = { n: "\n", r: "\r", t: "\t", b: "\b", f:
 const afterBackslash = Array.from({ length: 127 }, (_, code) => String.fromCharCode(code)).map((character) =>
   /[ -/:-@[-`{-~]/.test(character) ? character : letters[character],
 );
-const characterCode = matching(/\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2})/y, (escaped) =>
-  String.fromCharCode(Number.parseInt(escaped.slice(2), 16)),
+const characterCode = matching(/\\(?:u[\da-fA-F]{4}|x[\da-fA-F]{2}|[0-3][0-7]{2})/y, (escaped) =>
+  String.fromCharCode(Number(escaped.replace(/^\\[ux]/, "0x").replace("\\", "0o"))),
 );
 
 /** JSON, string literals, and a quote inside a shell's quotes. */

@@ -11,10 +11,11 @@ import { ancestors } from "../git/repo.ts";
 import { crypto } from "../hash.ts";
 import { joinPath, pathWithin, resolvePath, within } from "../paths.ts";
 import { residentCache } from "../resident.ts";
+import { isKeptOutOfGit, isSettingsName, secretsOfLocalSettings } from "./local-settings.ts";
 import { isTestPath, mayBeSecret, secretKind } from "./paths.ts";
 import { type KnownValue, type Search, searchFor } from "./search.ts";
 import { secretsOfFile, secretsOfProfile, secretsOfSetting } from "./settings.ts";
-import { appStores, homeStores, movedStores, settingsFolders, shellProfiles } from "./stores.ts";
+import { appStores, homeSettings, homeStores, movedStores, settingsFolders, shellProfiles } from "./stores.ts";
 
 export interface SecretSources {
   env: Env;
@@ -40,10 +41,15 @@ const maxRemembered = 5000;
 const notSearched =
   /^(\.(git|venv|tox|next|cache|terraform|gradle)|node_modules|venv|vendor|target|dist|build|__pycache__|Pods)$/;
 
-interface Listing {
+interface Candidates {
+  /** Files whose name says that they may be there to hold secrets. */
+  suspects: string[];
+  settings: string[];
+}
+
+interface Listing extends Candidates {
   names: Set<string>;
   folders: string[];
-  suspects: string[];
 }
 
 const listings = residentCache<Listing>("secrets.listings", 3 * maxFolders);
@@ -53,37 +59,52 @@ const listingOf = (folder: string): Listing =>
     const entries = attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
     const paths = (chosen: typeof entries): string[] =>
       chosen.slice(0, maxFolders).map(({ name }) => joinPath(folder, name));
+    const filesNamed = (fits: (name: string) => boolean): string[] =>
+      paths(entries.filter((entry) => !entry.isDirectory() && fits(entry.name.toLowerCase())));
     return {
       names: new Set(entries.slice(0, maxFolders).map(({ name }) => name)),
       folders: paths(entries.filter((entry) => entry.isDirectory() && !notSearched.test(entry.name))),
-      suspects: paths(entries.filter((entry) => !entry.isDirectory() && mayBeSecret(entry.name.toLowerCase()))),
+      suspects: filesNamed(mayBeSecret),
+      settings: filesNamed((name) => isSettingsName(name) && !mayBeSecret(name)),
     };
   });
 
-function suspectsUnder(top: string, limit: number): string[] {
+function listingsUnder(top: string, limit: number): Listing[] {
   const folders = [top];
-  const found: string[] = [];
+  const found: Listing[] = [];
   for (let at = 0; at < Math.min(folders.length, limit); at++) {
     const listing = listingOf(folders[at] ?? top);
     if (folders.length < limit) folders.push(...listing.folders);
-    found.push(...listing.suspects);
+    found.push(listing);
   }
   return found;
 }
 
-const farFiles = residentCache<{ at: number; suspects: string[]; declared: string[] }>("secrets.far-files", 50);
+type FarFiles = Candidates & { declared: string[] };
+
+const farFiles = residentCache<FarFiles & { at: number }>("secrets.far-files", 50);
+
+/** Those of a program's settings files that hold secrets. */
+const secretSettingsIn = (found: readonly Candidates[], sources: SecretSources): string[] =>
+  found
+    .flatMap(({ settings }) => settings)
+    .filter((path) => valuesOf(path, "settings", sources).length)
+    .filter((path) => isKeptOutOfGit(within(sources.root, path) ? sources.root : sources.mainRoot, path));
 
 /** The project's secret files at any depth, as they were at most `maxAgeMs` ago. */
-export function lookFurther(sources: SecretSources, maxAgeMs: number): { suspects: string[]; declared: string[] } {
+export function lookFurther(sources: SecretSources, maxAgeMs: number): FarFiles {
   const { root, home, patterns } = sources;
   const seen = farFiles(root, patterns.join("\0"), () => ({
     at: Number.NEGATIVE_INFINITY,
     suspects: [],
+    settings: [],
     declared: [],
   }));
   if (performance.now() - seen.at >= maxAgeMs) {
     // A session that starts in a home folder or above it has no project to search.
-    seen.suspects = within(root, home) ? [] : suspectsUnder(root, maxFolders);
+    const all = within(root, home) ? [] : listingsUnder(root, maxFolders);
+    seen.suspects = all.flatMap(({ suspects }) => suspects);
+    seen.settings = secretSettingsIn(all, sources);
     seen.declared = sources.declaredFiles();
     seen.at = performance.now();
   }
@@ -101,6 +122,7 @@ function treeOf(paths: readonly string[]): PathTree {
 
 const appTree = treeOf(appStores);
 const profileTree = treeOf(shellProfiles);
+const settingsTree = treeOf(homeSettings);
 const homeTree = treeOf([
   ...homeStores,
   ...allFacts.flatMap(({ credentials }) => credentials),
@@ -138,7 +160,7 @@ function storesOf({ env, home, cwd }: SecretSources): string[] {
   ];
 }
 
-const fileValues = residentCache<KnownValue[]>("secrets.files", 2000);
+const fileValues = residentCache<KnownValue[]>("secrets.files", 3 * maxFolders);
 
 /** A private key holds its public key, which certificates repeat. Tells whether a line of the key is only that. */
 function publicPartsOf(path: string, text: string): (line: string) => boolean {
@@ -148,7 +170,7 @@ function publicPartsOf(path: string, text: string): (line: string) => boolean {
   return (line) => openSsh.includes(line) || Boolean(der?.includes(Buffer.from(line, "base64").subarray(-32)));
 }
 
-type Role = "store" | "suspect" | "declared" | "profile";
+type Role = "store" | "suspect" | "declared" | "settings" | "profile";
 
 function readValues(path: string, role: Role, { home, root }: SecretSources): KnownValue[] {
   const stats = statOf(path);
@@ -160,13 +182,16 @@ function readValues(path: string, role: Role, { home, root }: SecretSources): Kn
   if (role === "profile") return secretsOfProfile(text);
   const inHome = pathWithin(home, path);
   const shown = (role !== "store" && pathWithin(root, path)) || (inHome ? `~/${inHome}` : basename(path));
-  const doubtful = role === "suspect" && isTestPath(shown);
+  const doubtful = (role === "suspect" || role === "settings") && isTestPath(shown);
   const named = kind === "env" || kind === "declared";
   const isPublic = publicPartsOf(path, text);
-  return secretsOfFile(text, named)
+  return (role === "settings" ? secretsOfLocalSettings(text) : secretsOfFile(text, named))
     .filter(({ value }) => !isPublic(value))
     .map((known) => ({ ...known, doubtful, name: (named && known.name) || shown }));
 }
+
+const valuesOf = (path: string, role: Role, sources: SecretSources): KnownValue[] =>
+  fileValues(`${role}\0${sources.root}\0${path}`, stampOf(path), () => readValues(path, role, sources));
 
 const variableValues = residentCache<KnownValue[]>("secrets.variables", 2000);
 const remembered = residentCache<{ lists: WeakSet<KnownValue[]>; values: Map<string, KnownValue> }>(
@@ -180,13 +205,14 @@ export function knownValues(sources: SecretSources): KnownValue[] {
   const far = lookFurther(sources, maxFarAgeMs);
   const around = cwd === root ? [] : ancestors(cwd).filter((folder) => within(root, folder));
   const near = [
-    ...suspectsUnder(root, within(root, home) ? 1 : nearFolders),
-    ...[...around, ...(mainRoot === root ? [] : [mainRoot])].flatMap((folder) => listingOf(folder).suspects),
+    ...listingsUnder(root, within(root, home) ? 1 : nearFolders),
+    ...[...around, ...(mainRoot === root ? [] : [mainRoot])].map(listingOf),
   ];
   const files: [Role, string[]][] = [
     ["profile", existing(home, profileTree)],
     ["declared", far.declared],
-    ["suspect", [...new Set([...near, ...far.suspects])]],
+    ["settings", [...new Set([...secretSettingsIn(near, sources), ...far.settings, ...existing(home, settingsTree)])]],
+    ["suspect", [...new Set([...near, far].flatMap(({ suspects }) => suspects))]],
     ["store", storesOf(sources)],
   ];
   // A value stays secret when its file is changed or removed, perhaps by the very call that printed it.
@@ -197,7 +223,7 @@ export function knownValues(sources: SecretSources): KnownValue[] {
   if (memory.values.size > maxRemembered) Object.assign(memory, { lists: new WeakSet(), values: new Map() });
   for (const [role, paths] of files)
     for (const path of paths) {
-      const list = fileValues(`${role}\0${root}\0${path}`, stampOf(path), () => readValues(path, role, sources));
+      const list = valuesOf(path, role, sources);
       if (memory.lists.has(list)) continue;
       memory.lists.add(list);
       for (const known of list.toReversed())

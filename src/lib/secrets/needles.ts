@@ -42,9 +42,20 @@ export function needlesOf(source: KnownValue): Needle[] {
     if (text.length >= minValueLength && !needles.has(text))
       needles.set(text, { source, text, enough, unbroken, encoded, shares });
   }
-  add(value, 1, { unbroken: !random && !/\s/.test(value) });
+  const plain = { unbroken: !random && !/\s/.test(value) };
+  add(value, 1, plain);
   add(value.replaceAll(" ", "+"), 1);
+  // SQL and CSV double a quote, Compose a dollar, and Python quotes a quote for the shell in its own way.
+  for (const sign of `'"$%`)
+    add(
+      value.replaceAll(sign, () => sign + sign),
+      1,
+      plain,
+    );
+  add(value.replaceAll("'", `'"'"'`), 1, plain);
   const bytes = Buffer.from(value);
+  add(bytes.toString("latin1"), 1, plain);
+  for (const between of ["", ","]) add(bytes.join(between), 3 + between.length, { encoded: true });
   const hex = bytes.toString("hex");
   for (const digits of [hex, hex.toUpperCase()]) {
     add(digits, 2, { encoded: true });

@@ -44,7 +44,12 @@ const system =
 const byContent: [SecretKind, name: RegExp, content: RegExp, assumed: RegExp][] = [
   ["key", /\.(pem|key)$/, /PRIVATE KEY|^[\w+/=]{32,}\s*$/, /^(?!.*(cert|chain|pub|bundle|\bca\b|csr|crt))/],
   ["store", /^\.(npmrc|yarnrc\.yml)$/, /(_auth(Token)?|_password|npmAuthToken)\s*[=:]\s*["']?[^\s$"']/, /$^/],
-  ["env", /^\.envrc$/, /(KEY|TOKEN|SECRET|PASSWORD)\w*=["']?[^\s$"']/, /$^/],
+  [
+    "env",
+    /^\.envrc$/,
+    /(KEY|TOKEN|SECRET|PASSW(OR)?D|PASSPHRASE|_PASS|_PWD|_PAT\b)\w*=["']?[^\s$"']|:\/\/[^\s:/]*:[^\s$@/]+@/i,
+    /$^/,
+  ],
 ];
 
 /** Whether a name alone could make a file a secret. It spares a folder's other files any further look. */

@@ -50,7 +50,7 @@ const sharedKeyLine = /^b3BlbnNzaC1rZXktdjE/;
 
 /** The plainer a name says that it holds a secret, the less the value has to look like one. */
 function fitsName({ name, value }: Setting, anyName: boolean): boolean {
-  const kind = kindOfName(name);
+  const kind = name === "key" ? "key" : kindOfName(name);
   if (kind === "password") return value.length >= 8 || hasLetterAndDigit(value);
   if (kind === "token") return value.length >= 8;
   if (kind === "public" || !(kind || anyName) || !/^\S{8,}$/.test(value)) return false;

@@ -12,6 +12,9 @@ export const homeStores =
 /** From the home folder. They are no stores, so the guard lets them be read. */
 export const shellProfiles = ".profile .bash_profile .bashrc .zshenv .zprofile .zshrc".split(" ");
 
+/** From the home folder: settings that an agent has reason to read, with a password among them. */
+export const homeSettings = ".dbt/profiles.yml .snowsql/config .snowflake/connections.toml .pg_service.conf".split(" ");
+
 /** The folders that hold programs' settings on Linux, macOS and Windows. Many tools use Linux's on all three. */
 export const settingsFolders = [
   ".config",

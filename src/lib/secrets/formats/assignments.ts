@@ -44,6 +44,7 @@ function isGivenWithoutSign(name: string, gap: string, value: string, certainty:
   if (gap === " is ") return certainty !== "sure" && /^password$/i.test(name);
   if (/^--|^bearer$/i.test(name)) return true;
   const isName = /^(password|[A-Z\d]+_[A-Z\d_]+)$/.test(name) && kindOfName(name) !== "key";
+  if (isName && certainty !== "sure" && gap.startsWith(",")) return true;
   return isName && /^(?=.*[a-z])[^_.]{16,}$/.test(value) && hasLetterAndDigit(value) && looksRandom(value);
 }
 
