@@ -65,7 +65,15 @@ export const secretStores = defineFamily({
         "op document get !-o|--out-file",
         "bw get item|password|notes|totp",
         "bw list items",
+        "bws secret get|list",
+        "rbw get",
         "lpass show",
+        "keyring get",
+        "keepassxc-cli show -s|--show-protected",
+        "az acr credential show",
+        "firebase functions:secrets:access",
+        "nomad var get",
+        "terraform|tofu|terragrunt output *password*|*secret*|*token*|*private_key*|*access_key*|*api_key*",
         "doppler secrets !--only-names",
         "infisical secrets|export",
         "railway variables|variable|vars !--set",
@@ -76,12 +84,12 @@ export const secretStores = defineFamily({
         "sops decrypt !-i|--in-place|--output",
         "ansible-vault view",
         "pulumi ... --show-secrets",
-        "rails credentials:show",
+        "rails credentials:show|credentials:fetch",
         "dotnet user-secrets list",
       ],
       test: (command, { analysis }) =>
         !command.script &&
-        !/^(doppler|infisical|railway) \w+ (set|delete|upload|folders)\b|--query \S*(Name|ARN|id)$/.test(
+        !/^(doppler|infisical|railway) \w+ (set|delete|upload|folders)\b|--query \S*(Name|ARN|id)$| output .*_(arn|id|name)$/.test(
           [command.program, ...command.args].join(" "),
         ) &&
         reachesOutput(command, analysis),
@@ -96,6 +104,7 @@ export const secretStores = defineFamily({
         "aws secretsmanager get-secret-value --secret-id prod",
         "railway variables",
         "doppler secrets",
+        "terraform output -raw db_password",
         'KEY=$(op read op://dev/api/key); echo "$KEY"',
         "vault kv get -format=json secret/app > out.json",
       ],
@@ -104,6 +113,8 @@ export const secretStores = defineFamily({
         "export PGPASSWORD=$(kubectl get secret db -o jsonpath='{.data.password}' | base64 -d) && psql -c 'select 1'",
         "aws ecr get-login-password | docker login --password-stdin registry.example.com",
         "kubectl get secrets",
+        "terraform output -raw vpc_id",
+        "terraform output -raw db_secret_arn",
         "heroku config:set DEBUG=1",
         "doppler secrets set DEBUG=1",
         "doppler run -- npm start",
