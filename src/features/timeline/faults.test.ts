@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { renameSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { followed, sessionIn, treeOf } from "../../../test/support/timeline.ts";
 import { listSteps, now, undoStep } from "./api.ts";
@@ -179,6 +179,16 @@ test("on a full disk a program runs once unsaved work is copied elsewhere, or el
     permissionDecision: "deny",
     permissionDecisionReason: expect.stringMatching(/cannot save notes .*full.*timeline\.unsaved/),
   });
+  box.env.CLAUDE_CODE_SESSION_ATTENDED = "1";
+  expect((await before("some-program")).hookSpecificOutput).toMatchObject({
+    permissionDecision: "ask",
+    permissionDecisionReason: expect.stringMatching(/cannot save notes .*would be lost/),
+  });
+  box.env.XDG_RUNTIME_DIR = box.root;
+  expect((await before("some-program")).systemMessage).toContain(join(box.root, basename(folder)));
+  expect(Object.values(treeOf(join(box.root, basename(folder))))).toContain(`file 644 ${notes}`);
+  Object.assign(box.env, { CLAUDE_CODE_SESSION_ATTENDED: "0", XDG_RUNTIME_DIR: "" });
+
   for (const command of ["du -s . | sort -n", "rm -rf node_modules; npm cache clean --force", "git add notes"])
     expect([command, (await before(command)).hookSpecificOutput]).toEqual([command, undefined]);
   await box.exec("git add notes; git commit -qm Notes");

@@ -36,11 +36,9 @@ type FarFiles = Candidates & { declared: string[] };
 
 const farFiles = residentCache<FarFiles & { at: number }>("secrets.far-files", 50);
 
-/** Those of a program's settings files that hold secrets. */
-const secretSettingsIn = (found: readonly Candidates[], sources: SecretSources): string[] =>
+const localSettingsIn = (found: readonly Candidates[], sources: SecretSources): string[] =>
   found
     .flatMap(({ settings }) => settings)
-    .filter((path) => valuesOf(path, "settings", sources).length)
     .filter((path) => isKeptOutOfGit(within(sources.root, path) ? sources.root : sources.mainRoot, path));
 
 /** The project's secret files at any depth, as they were at most `maxAgeMs` ago. */
@@ -56,7 +54,7 @@ export function lookFurther(sources: SecretSources, maxAgeMs: number): FarFiles 
     // A session that starts in a home folder or above it has no project to search.
     const all = within(root, home) ? [] : listingsUnder(root, maxFolders);
     seen.suspects = all.flatMap(({ suspects }) => suspects);
-    seen.settings = secretSettingsIn(all, sources);
+    seen.settings = localSettingsIn(all, sources);
     seen.declared = sources.declaredFiles();
     seen.at = performance.now();
   }
@@ -81,7 +79,7 @@ export function knownValues(sources: SecretSources): KnownValue[] {
   const files: [Role, string[]][] = [
     ["profile", profilesIn(home)],
     ["declared", far.declared],
-    ["settings", [...new Set([...secretSettingsIn(near, sources), ...far.settings, ...settingsFilesIn(home)])]],
+    ["settings", [...new Set([...localSettingsIn(near, sources), ...far.settings, ...settingsFilesIn(home)])]],
     ["suspect", [...new Set([...near, far].flatMap(({ suspects }) => suspects))]],
     ["store", storesOf(sources)],
   ];
