@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import type { Ignore } from "ignore";
+import ignore, { type Ignore } from "ignore";
 import { attempt } from "../errors.ts";
 import { readText, stampOf } from "../fs/files.ts";
 import { joinPath, pathWithin, within } from "../paths.ts";
@@ -10,9 +10,7 @@ const matchers = residentCache<Ignore>("git.ignore-files", 500);
 
 const matcherOf = (file: string): Ignore =>
   matchers(file, stampOf(file), () =>
-    (require("ignore") as typeof import("ignore"))({ ignorecase: false, allowRelativePaths: true }).add(
-      attempt(() => readText(file)) ?? "",
-    ),
+    ignore({ ignorecase: false, allowRelativePaths: true }).add(attempt(() => readText(file)) ?? ""),
   );
 
 /** Whether the `.gitignore` files of a worktree name a path. It starts no git, so the user's own excludes do not count. */
