@@ -24,7 +24,7 @@ const libraries = { index: "src/index.ts", testing: "src/testing.ts", engine: "s
  */
 const sharedFiles: Record<string, string[]> = {
   base: [
-    "lib/{dirs,env,errors,hash,log,memo,paths,resident,self,slices,timeout}",
+    "lib/{dirs,env,errors,getters,hash,log,memo,paths,resident,self,slices,timeout}",
     "lib/{fs/files,fs/jsonl,fs/real-path,process/process,process/programs,text/text,text/time,text/duration,text/diffstat,text/suggest}",
     "contract/{answers,outcome,table,versions}",
     "{hosts/facts,hosts/paths,hosts/own-entry,hosts/claude/mod/protocol,store/json,store/tables,sdk/feature,config/types}",

@@ -4,6 +4,7 @@ import { post } from "../features/messages/post.ts";
 import type { Incoming } from "../hosts/host.ts";
 import { hostNamed } from "../hosts/index.ts";
 import { attempt } from "../lib/errors.ts";
+import { withGetters } from "../lib/getters.ts";
 import type { Call } from "../sdk/call.ts";
 import type { FeatureExtras, Workspace } from "../sdk/feature.ts";
 import type { BaseContext } from "../sdk/hook.ts";
@@ -56,7 +57,7 @@ export function callsOf({ event, toCall, ended }: Incoming): Pick<Delivery, "cal
 export function contextFor(hook: string, delivery: Delivery, signal: () => AbortSignal, outcome?: Outcome): AnyContext {
   const { event, session, call, calls, ended, output, workspace, resident, requestBatch } = delivery;
   const { cwd, env, dirs, project, policy, config } = workspace;
-  return {
+  const plain: Omit<AnyContext, "state" | "signal"> = {
     event,
     session,
     call,
@@ -73,12 +74,6 @@ export function contextFor(hook: string, delivery: Delivery, signal: () => Abort
     resident,
     requestBatch,
     root: project.root,
-    get state() {
-      return stateOf(dirs, [hook, session.host, session.id, session.agent?.id ?? "", project.root]);
-    },
-    get signal() {
-      return signal();
-    },
     async run(command, options) {
       const { run } = await import("../lib/process/run.ts");
       return run(command, { cwd: project.root, env, signal: signal(), ...options });
@@ -102,4 +97,6 @@ export function contextFor(hook: string, delivery: Delivery, signal: () => Abort
     post: (text) => post(env, text),
     firstTime: (key) => firstTime(dirs, session.id, `${hook}\0${key}`),
   };
+  const state = () => stateOf(dirs, [hook, session.host, session.id, session.agent?.id ?? "", project.root]);
+  return withGetters(plain, { state, signal });
 }

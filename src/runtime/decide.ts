@@ -3,7 +3,7 @@ import { answersOf, type Outcome, strictest } from "../contract/outcome.ts";
 import { logError } from "../lib/log.ts";
 import type { Feature } from "../sdk/feature.ts";
 import { callsOf, type Delivery } from "./context.ts";
-import { askAnswers, callHandler, handlerOf, type Phase, step } from "./step.ts";
+import { askAnswers, callHandler, type Handler, handlerOf, type Phase, step } from "./step.ts";
 import { runWayBack } from "./way-back.ts";
 
 const maxRewrites = 3;
@@ -76,11 +76,11 @@ export async function decide(features: readonly Feature[], first: Delivery): Pro
   const watch = async (): Promise<void> => {
     const over = { ...delivery, signal: undefined };
     const event = over.event.hook_event_name;
+    const watchers = features.filter((feature) => handlerOf(feature, "watch", event));
     await Promise.all(
-      features.map(async (feature) => {
-        const handler = handlerOf(feature, "watch", event);
+      watchers.map(async (feature) => {
         try {
-          if (handler) await callHandler(feature, handler, over, outcome);
+          await callHandler(feature, handlerOf(feature, "watch", event) as Handler, over, outcome);
         } catch (error) {
           logError(over.workspace.dirs, `${feature.name} after ${event}`, error);
         }

@@ -48,6 +48,9 @@ export function callHandler(feature: Feature, handler: Handler, delivery: Delive
   });
 }
 
+/** A handler gives nothing, an answer, or a list with gaps. */
+export const answersIn = (reply: unknown): Answer[] => (Array.isArray(reply) ? reply : [reply]).filter(Boolean);
+
 /** The nearest thing to `ask` that an event has. */
 export function askAnswers(event: EventName, reason: string, rule: string): Answer[] {
   if (canGive(event, "ask")) return [ask(reason, rule)];
@@ -73,7 +76,7 @@ export async function step(feature: Feature, handler: Handler, delivery: Deliver
   let answers: Answer[];
   let failure: string | undefined;
   try {
-    answers = [await callHandler(feature, handler, delivery, outcome)].flat().filter(Boolean) as Answer[];
+    answers = answersIn(await callHandler(feature, handler, delivery, outcome));
     const impossible = answers.find(({ kind }) => !canGive(event, kind));
     if (impossible) throw new Error(`${event} cannot be answered with "${impossible.kind}"`);
   } catch (error) {
@@ -81,7 +84,7 @@ export async function step(feature: Feature, handler: Handler, delivery: Deliver
     failure = messageOf(error);
     answers = failureAnswers(feature, failure, delivery);
   }
-  outcome.answers.push(...answers.map((answer) => ({ hook: feature.name, ...answer })));
+  for (const answer of answers) outcome.answers.push({ hook: feature.name, ...answer });
   outcome.trace.push({
     hook: feature.name,
     ms: performance.now() - started,

@@ -7,11 +7,13 @@ import { logError } from "../lib/log.ts";
 import type { Feature } from "../sdk/feature.ts";
 import type { Delivery } from "./context.ts";
 import { firstTime } from "./once-per-session.ts";
-import { callHandler, type Handler, step } from "./step.ts";
+import { answersIn, callHandler, type Handler, step } from "./step.ts";
 
 /** Whatever event carries it, the way back has the deadlines and the answers of PostToolUse. */
 const asCallEnd = (delivery: Delivery, output: HostOutput): Delivery =>
-  ({ ...delivery, output, event: { ...delivery.event, hook_event_name: "PostToolUse" } }) as Delivery;
+  delivery.output === output && delivery.event.hook_event_name === "PostToolUse"
+    ? delivery
+    : ({ ...delivery, output, event: { ...delivery.event, hook_event_name: "PostToolUse" } } as Delivery);
 
 export const withheldBecause = (cause: string): string =>
   `Tenterhook withheld this output, because it could not check it for secrets: ${cause}`;
@@ -27,8 +29,7 @@ async function filter(
     if (!feature.filter) continue;
     let answers: Answer[];
     try {
-      const reply = await callHandler(feature, feature.filter as Handler, asCallEnd(delivery, output));
-      answers = [reply].flat().filter(Boolean) as Answer[];
+      answers = answersIn(await callHandler(feature, feature.filter as Handler, asCallEnd(delivery, output)));
     } catch (error) {
       logError(workspace.dirs, `${feature.name} on an output`, error);
       const cause = messageOf(error);

@@ -1,4 +1,5 @@
 import type { Env } from "../lib/dirs.ts";
+import { withGetters } from "../lib/getters.ts";
 import { shortHash } from "../lib/hash.ts";
 import { lazy } from "../lib/memo.ts";
 import { slashed } from "../lib/paths.ts";
@@ -59,19 +60,9 @@ export function shellCall(
   const { command, env, dialect = "posix" } = line;
   const cwd = slashed(line.cwd);
   const analysis = lazy(() => analyse(command, { cwd, env, dialect }));
-  return {
-    ...base,
-    kind: "shell",
-    dialect,
-    command,
-    cwd,
-    get commands() {
-      return analysis().commands;
-    },
-    get analysis() {
-      return analysis();
-    },
-  };
+  const { tool, id, input } = base;
+  const call = { tool, id, input, kind: "shell" as const, dialect, command, cwd };
+  return withGetters(call, { commands: () => analysis().commands, analysis });
 }
 
 /** A call in one phrase, for logs and notifications. It may hold secrets, but no file content. */

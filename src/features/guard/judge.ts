@@ -1,3 +1,4 @@
+import { withGetters } from "../../lib/getters.ts";
 import { lazy } from "../../lib/memo.ts";
 import { withoutPasswords } from "../../lib/secrets/arguments.ts";
 import { clip, oneLine } from "../../lib/text/text.ts";
@@ -8,6 +9,7 @@ import { exists } from "../../shell/glob.ts";
 import { patternIndex } from "../../shell/match.ts";
 import { isSyntaxError } from "../../shell/syntax.ts";
 import type { Analysis, SimpleCommand } from "../../shell/types.ts";
+import type { Site } from "../timeline/api.ts";
 import { isDisposable } from "./disposable.ts";
 import { exposureOf } from "./exposure.ts";
 import { type Hit, hit } from "./hit.ts";
@@ -186,12 +188,19 @@ function inOrder(findings: readonly Finding[]): Finding[] {
   return ordered.filter(({ rule }, at) => at < maxFindings || ordered.findIndex((other) => other.rule === rule) === at);
 }
 
+/** The timeline, which rules ask, goes by `resident` and `signal`. Making a signal costs as much as a verdict's rules. */
+function sceneOf(site: Workspace & Site, analysis: Analysis, who: Scene["who"]): Scene {
+  const { cwd, env, dirs, project, policy, config, resident } = site;
+  const scene = { cwd, env, dirs, project, policy, config, resident, analysis, who, atStake: [] };
+  return withGetters(scene, { signal: () => site.signal });
+}
+
 /** The guard's verdict on a call. It changes nothing. */
 export async function judge(call: Call, workspace: Workspace, caller?: Caller): Promise<Judgement> {
   const analysis = analysisOf(call, workspace);
   const targets = targetsOf(analysis);
   const subject = { call, analysis, targets, workspace };
-  const scene: Scene = { ...workspace, analysis, who: caller?.who, atStake: [] };
+  const scene = sceneOf(workspace, analysis, caller?.who);
   const ofCommands = [...(await commandHits(scene)), ...(call.kind === "mcp" ? mcpHits(call, analysis) : [])];
   const { hits: ofTargets, opensSecret } = await targetHits(targets, workspace);
   const hits = [...ofCommands, ...ofTargets, ...downloadHits(analysis)];
