@@ -137,6 +137,14 @@ test("secrets that nobody declared are masked by their format", async () => {
     `define('DB_PASSWORD', '${value}');`,
     `ENV API_TOKEN ${value}\n| API_TOKEN  | ${value} |`,
     `<add key="ApiKey" value="${value}" />`,
+    `<string name="api_key">${value}</string> <key>APIKey</key>\n\t<string>${value}</string>`,
+    `const API_KEY: &str = "${value}";\nvar apiKey string = "${value}"\nprivate token: string | null = '${value}'`,
+    `process.env.API_KEY || '${value}'\nos.getenv("API_KEY") or "${value}"`,
+    `headers.set('x-api-key', '${value}')`,
+    `Secret Key: ${value}\nYour API key is ${value}`,
+    `http.extraheader=AUTHORIZATION: basic ${value}`,
+    `  501  sshpass -p ${value} ssh web1\n  502  redis-cli -h db -a ${value}\n  503  docker login -u me -p ${value}`,
+    `Invalid token pplx-${value.padEnd(48, value)}, and nfp_${value.padEnd(36, value).slice(0, 36)}`,
     `\x1b[32mAPI_TOKEN\x1b[0m=\x1b[33m${value}\x1b[0m { apiKey: \x1b[32m'${value}'\x1b[39m }`,
     `app:${value}@tcp(db:3306)/app; curl -u me:${value} a; mysql -uroot -p${value}`,
     `GET /a?access_token=${value}&b=1`,
@@ -174,7 +182,7 @@ test("a password in a program's settings is known if git ignores the file, and i
   box.write("config/.gitignore", "database.yml\n!application.properties\n");
   box.write("config/application.properties", "spring.datasource.password=Finch-Grove-2291\n");
   box.write("app/bin/Debug/appsettings.json", '{"Password":"Moose-Creek-5564"}');
-  box.write("docker-compose.yml", "environment:\n  password: Moose-Creek-5564\n");
+  box.write("docker-compose.local.yml", "environment:\n  password: Moose-Creek-5564\n");
   expect(await seen(agent, files.map(([, , value]) => `got ${value}`).join())).toBe(
     files.map(([path]) => `got [masked:${path}]`).join(),
   );
@@ -250,6 +258,7 @@ test("nothing else is touched, nor what a committed test makes up", async () => 
     "node_modules/js-tokens": { "integrity": "sha512-${randomBytes(64).toString("base64")}" }, cacheKey: "${sha}", nextPageToken: "${randomValue()}"
     const accessToken = response.data.oauth2AccessToken; password = getPassword(user2); token: \${{ secrets.GH_TOKEN2 }}
     "yourpassword": "Tjaelemebaakoe:", PASSWORD_ERROR = "${randomUUID()}", proxy=http://proxyuser:proxypass@gateway:3128
+    <input name="authenticity_token" value="${randomValue()}"> Set-Cookie: csrftoken=${randomValue()}; token: "0x${sha}"
     Unexpected token: } ghp_${"x".repeat(36)} AKIAIOSFODNN7EXAMPLE https://user:password@example.com`;
   expect(await seen(agent, text)).toBe(text);
   expect(await seen(agent, githubToken())).toBe("[masked:github-token]");

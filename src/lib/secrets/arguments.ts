@@ -13,20 +13,38 @@ interface SecretOptions {
   after?: string;
   /** Words that the secret follows. */
   words?: RegExp;
+  /** Words after which the last argument is the secret. */
+  last?: RegExp;
+  /** Words after which the value of each `NAME=value` is a secret. */
+  pairs?: RegExp;
 }
 
 const programs: Record<string, SecretOptions> = {
-  "mysql mysqldump mysqladmin mysqlimport mysqlcheck mysqlshow mysqlpump mysqlsh mariadb mariadb-dump mariadb-admin 7z 7za rar unrar":
-    { joined: "-p" },
+  "mysql mysqldump mysqlimport mysqlcheck mysqlshow mysqlpump mysqlsh mariadb mariadb-dump 7z 7za rar unrar": {
+    joined: "-p",
+  },
+  "mysqladmin mariadb-admin": { joined: "-p", words: /^password$/ },
   "redis-cli valkey-cli keydb-cli redis-benchmark": { valued: "-a", words: /^(auth|requirepass)$/i },
   "sshpass mongosh mongo mongodump mongorestore mongoexport mongoimport cqlsh cypher-shell rabbitmqadmin xfreerdp rdesktop":
     {
       valued: "-p",
     },
-  "docker podman nerdctl buildah skopeo oras crane helm az cf oc": { valued: "-p", after: "login" },
-  "sqlcmd bcp osql zip unzip mosquitto_pub mosquitto_sub ipmitool": { valued: "-P" },
+  "docker podman nerdctl buildah skopeo oras crane helm cf oc": { valued: "-p", after: "login" },
+  "sqlcmd bcp osql isql zip unzip mosquitto_pub mosquitto_sub ipmitool": { valued: "-P" },
   "ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd": { valued: "-w -s" },
-  "influx twine": { valued: "-p -t" },
+  "influx twine": { valued: "-p -t -password" },
+  "doctl vercel": { valued: "-t" },
+  "plink pscp putty": { valued: "-pw" },
+  "snmpwalk snmpget snmpset": { valued: "-c -A -X" },
+  "dotnet nuget": { valued: "-k -ApiKey", after: "push", last: /^user-secrets$/ },
+  az: { valued: "-p --value" },
+  aws: { valued: "--secret-string --value", words: /(token|password|secret_access_key)$/i },
+  htpasswd: { last: /^-\w*b/ },
+  rabbitmqctl: { last: /^(add_user|change_password|authenticate_user)$/ },
+  mc: { last: /^alias$/ },
+  "cargo ngrok nmcli": { words: /^(login|add-authtoken|password)$/ },
+  "fly flyctl doppler supabase infisical": { pairs: /^secrets$/ },
+  kubectl: { pairs: /^secret$/ },
   "ssh-keygen": { valued: "-N -P" },
   security: { valued: "-p -w -P" },
   openssl: { valued: "-k -K -pass -passin -passout" },
@@ -35,8 +53,8 @@ const programs: Record<string, SecretOptions> = {
   "http https xh": { login: "-a --auth" },
   "lftp smbclient rpcclient etcdctl": { login: "-u -U --user" },
   gh: { valued: "-b --body", after: "secret" },
-  vault: { words: /^login$/ },
-  "npm pnpm yarn aws git heroku": { words: /(token|password|secret|secret_access_key|_auth)$/i },
+  "vault bao": { words: /^login$/, pairs: /^(put|patch|write)$/ },
+  "npm pnpm yarn git heroku": { words: /(token|password|secret|_auth)$/i },
 };
 
 const optionsByProgram = new Map(
@@ -44,13 +62,17 @@ const optionsByProgram = new Map(
 );
 const listed = (names = ""): string[] => names.split(" ").filter(Boolean);
 
+const isAfter = (word = -1, at = 0): boolean => word >= 0 && at > word;
+const pair = /^(--from-literal=)?\w[\w.-]*=/;
+
 export const programsWithSecrets: readonly string[] = [...optionsByProgram.keys()];
 
 /** Where the secret starts in each argument that holds one, by the argument's index. */
 export function secretArguments(program: string, args: readonly string[]): Map<number, number> {
-  const { valued, joined, login, after, words } = optionsByProgram.get(program) ?? {};
+  const { valued, joined, login, after, words, last, pairs } = optionsByProgram.get(program) ?? {};
   const starts = new Map<number, number>();
   const from = after ? args.indexOf(after) : 0;
+  const [lastFrom, pairsFrom] = [last, pairs].map((word) => (word ? args.findIndex((arg) => word.test(arg)) : -1));
   args.forEach((arg, at) => {
     const option = arg.split("=", 1)[0] ?? "";
     const named =
@@ -63,6 +85,8 @@ export function secretArguments(program: string, args: readonly string[]): Map<n
     if (named || own.includes(option)) place = option === arg ? [at + 1, 0] : [at, option.length + 1];
     else if (short) place = [at, 2];
     else if (words?.test(arg)) place = [at + 1, 0];
+    else if (isAfter(pairsFrom, at) && pair.test(arg)) place = [at, arg.match(pair)?.[0].length ?? 0];
+    else if (isAfter(lastFrom, at - 1) && at === args.length - 1 && arg[0] !== "-") place = [at, 0];
     const value = place && args[place[0]]?.slice(place[1]);
     if (!place || !value || /-stdin$|^--(no|ask|with)-/.test(option) || (place[0] > at && /^--?[a-z]/.test(value)))
       return;

@@ -17,9 +17,9 @@ export const isSettingsName = (name: string): boolean =>
 /** Other ignored folders hold what a build has copied from committed files. */
 const privateFolder = /\/(\.(vscode|cursor|idea)|\.?(config|secrets?|private|local|instance))$/;
 
-/** A file such as `.claude/settings.local.json` is often left out by the user's own excludes, so its name is enough. */
+/** Claude Code puts its local settings into the user's own excludes, so their name is enough. */
 export function isKeptOutOfGit(root: string, path: string): boolean {
-  if (/\.local\.\w+$/.test(path)) return true;
+  if (path.endsWith("/settings.local.json")) return true;
   const folder = dirname(path);
   return isInGitignore(root, path) && (privateFolder.test(folder) || !isInGitignore(root, folder, true));
 }

@@ -51,6 +51,9 @@ const elsewhere = [
   /\bbearer ([\w.~+/=-]{8,})/dgi,
   /\b(?:identified (?:with \w+ )?by|password) '([^'\n]{1,200})'/dgi,
   /\b(?:echo|printf) (?:-n |['"]%s(?:\\n)?['"] )?("[^"\n]{1,500}"|'[^'\n]{1,500}'|[^\s|]{1,500}) ?\|[^|;\n]{0,200}(?:-stdin|--with-token|sudo -S|chpasswd|secret (?:set|put))/dg,
+  /\bsudo -S [^|;\n]{0,200}<<< ?("[^"\n]{1,500}"|'[^'\n]{1,500}'|[^\s;|&]{1,500})/dg,
+  /\b(?:sqlplus|rman|expdp|impdp) (?:-\w+ |target ){0,3}["']?\w+\/([^\s@"']{1,200})/dg,
+  /\b(?:ConvertTo-SecureString (?:-String )?|db\.auth\([^,()]{1,100}, ?)\\?["']([^"'\\\n]{1,200})/dgi,
   /[?&](?:sig|signature|x-amz-signature|key|code)=([\w%+/=.~-]{16,})/dgi,
   // A line of a private key, which a cut has parted from its header.
   /^(?=[ \t]{0,40}\S{64,78}$)(?=.*[a-z])(?=.*[A-Z])(?=.*\d)([ \t]*[A-Za-z\d+/]{64,76}={0,2})$/dgm,

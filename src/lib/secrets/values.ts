@@ -94,6 +94,8 @@ export function kindOfName(name: string): "password" | "token" | "key" | "public
   const words = all.slice(0, all.findLastIndex((word) => !variant.test(word)) + 1);
   const [last = "", owner = ""] = words.toReversed();
   if (aboutSecret.test(last) || /^(old)?pwd$/i.test(name)) return "public";
+  // A form's token is no login, and an agent that tests the form has to send it back.
+  if (/(csrf|xsrf|authenticity|forgery)\w*token$/i.test(words.join(""))) return "public";
   if (passwordWord.test(last) || (last === "key" && owner === "secret")) return "password";
   if (words.some((word) => publicWord.test(word))) return "public";
   if (tokenWord.test(last) || (last === "key" && keyOwner.test(owner))) return "token";

@@ -10,16 +10,20 @@ const secretWord = new RegExp(secretWords.join("|"), "iy");
 const placesOfSecretWords = finderOf(secretWords);
 const colour = String.raw`(?:\x1b\[[\d;]{0,20}m){0,3}`;
 const sign = String.raw`[ \t]{0,20}(?::=|=>|=|:)${colour}[ \t]{0,20}(?:[|>][+-]?\r?\n[ \t]{1,40})?`;
-const valueField = String.raw`(?:\\?",|\r?\n)\s{0,40}\\?"?value\\?"?: ?| value=`;
+/** A declaration's type, or the operator before a variable's default. Both are in code, so a quoted value follows. */
+const inCode = String.raw`(?:(?:: ?[\w&'<>?.| ]{1,30}| string) =|\)? (?:\|\||\?[?:]|or)) (?=["'\x60])`;
+const valueField = String.raw`(?:\\?",|\r?\n)\s{0,40}\\?"?value\\?"?: ?| value=|</key>\s{0,40}<string>`;
 const gap = String.raw` is | {1,40}(?:[|│] {1,40})?|\t|,\s{0,40}(?=\\?["'](?!value))`;
 const endOfName = new RegExp(
-  String.raw`([\w-]{0,30})(?:\\?["'\x60]\]?)?${colour}(?:${sign}|(>)|${valueField}|(${gap}))${colour}(?:(?:Bearer|Basic|[Tt]oken) )?(?:[bru]?(\\?["'\x60]))?`,
+  String.raw`([\w-]{0,30})(?:\\?["'\x60]\]?)?${colour}(?:${inCode}|${sign}|(>)|${valueField}|(${gap}))${colour}(?:(?:[Bb]earer|[Bb]asic|[Tt]oken) )?(?:[bru]?(\\?["'\x60]))?`,
   "y",
 );
 const quotedValue = /[^\s"'`\\]{8,4000}(?=\\?["'`])/y;
 const bareValue = /[\w+/=~.!@#$%^*-]{8,4000}(?![\w(/[-])/y;
 const nameCharacter = /[\w-]/;
-const digest = /^(sha\d+|md5)[-:]|^\$(2[aby]|argon2\w*|[156y])\$/;
+const ownerBefore = /\b(?:api|secret|access|private|master|licen[cs]e|encryption) $/i;
+/** A hash, or an address on a blockchain, where a token is a currency. */
+const digest = /^(sha\d+|md5)[-:]|^\$(2[aby]|argon2\w*|[156y])\$|^0x[\da-fA-F]{40}$/;
 /** A word in a file of translations, whose language may look random, or a name in a Python module. */
 const wordOrModule = /^\p{Lu}[\p{Ll}\p{M}-]+[:.!?]?$|^[a-z_]*\.[a-z_.]+:[A-Za-z_]+$/u;
 
@@ -41,10 +45,11 @@ function isAssignedSecret(name: string, value: string, quoted: boolean, certaint
 
 /** Prose and code put all sorts of words after a secret's name, so a table's or an argument's value must be plainly random. */
 function isGivenWithoutSign(name: string, gap: string, value: string, certainty: Certainty): boolean {
-  if (gap === " is ") return certainty !== "sure" && /^password$/i.test(name);
+  if (gap === " is " && certainty !== "sure" && /^password$/i.test(name)) return true;
   if (/^--|^bearer$/i.test(name)) return true;
-  const isName = /^(password|[A-Z\d]+_[A-Z\d_]+)$/.test(name) && kindOfName(name) !== "key";
-  if (isName && certainty !== "sure" && gap.startsWith(",")) return true;
+  const names = /^(,| is )/.test(gap) ? /^password$|\w[-_]\w|[a-z][A-Z]/ : /^(password|[A-Z\d]+_[A-Z\d_]+)$/;
+  const isName = names.test(name) && kindOfName(name) !== "key";
+  if (certainty !== "sure" && gap.startsWith(",") && /^[A-Z\d]+_[A-Z\d_]+$/.test(name)) return isName;
   return isName && /^(?=.*[a-z])[^_.]{16,}$/.test(value) && hasLetterAndDigit(value) && looksRandom(value);
 }
 
@@ -59,8 +64,10 @@ function assignedAt(text: string, index: number, wordEnd: number, certainty: Cer
   while (start > index - 60 && nameCharacter.test(text.charAt(start - 1))) start--;
   if (text[start - 1] === "\\" && start < index) start++;
   if (text[start - 2] === "\x1b") start += text.slice(start, index).indexOf("m") + 1;
-  const name = text.slice(start, wordEnd + rest.length);
-  if (tag && text[start - 1] !== "<") return undefined;
+  const before = text.slice(Math.max(0, start - 12), start);
+  const own = text.slice(start, wordEnd + rest.length);
+  const name = /^key$/i.test(own) ? (before.match(ownerBefore)?.[0].replace(" ", "-") ?? "") + own : own;
+  if (tag && !/(<|name=")$/.test(before)) return undefined;
   if (spaced && !isGivenWithoutSign(name, spaced, value, certainty)) return undefined;
   if (!isAssignedSecret(name, value, Boolean(quote), certainty)) return undefined;
   return { ...shaped(name.replace(/^-+/, ""), at, value.length), byName: true };
@@ -68,8 +75,9 @@ function assignedAt(text: string, index: number, wordEnd: number, certainty: Cer
 
 const cookieList = /\\?["']?(?:[:=,]| =>| )[ [\r\n]{0,20}\\?["']?(?=[\w.-]{1,80}=)/iy;
 const cookie = /([\w.-]{1,80})=(?:\\?")?([^\s;"'\\,]{0,4000})(?:\\?")?(?:; ?)?/dy;
-/** A cookie's attributes, and the cookies of trackers and load balancers. */
-const noSession = /^(path|domain|expires|_ga\w*|_gid|_fb[pc]|__utm\w|__cf\w+|_cfuvid|AWS[AE]LB\w*|NID)$/i;
+/** A cookie's attributes, and the cookies of forms, trackers and load balancers. */
+const noSession =
+  /^(path|domain|expires|_ga\w*|_gid|_fb[pc]|__utm\w|__cf\w+|_cfuvid|AWS[AE]LB\w*|NID|[cx]srf[-_]?token)$/i;
 
 /** The plainly random cookies of the `Cookie` or `Set-Cookie` header whose name ends at `from`. */
 function cookiesAt(text: string, from: number): Secret[] {

@@ -36,10 +36,15 @@ export function urls(text: string, found: Secret[], anyPassword: boolean): void 
   });
 }
 
-/** A password in the arguments of curl or mysql, or in a data source name of Go's. Each is tried where its word stands. */
+/**
+ * A password in the arguments of a few programs, or in a data source name of Go's. Each is tried where its word
+ * stands, which is quick to find if it starts with a sign.
+ */
 const loginPatterns: [word: string, sticky: RegExp][] = [
   ["-u", /(?:(?<= )-u|(?<= -)-user) ["']?[\w.@-]{1,60}:([^\s"']{12,200})/dy],
-  ["mysql", /mysql\w{0,8} [^\n]{0,200}? -p([^\s"']{12,200})/dy],
+  ["-p", /(?<=mysql\w{0,8} (?:[^\n]{0,200} )?)-p([^\s"']{12,200})/dy],
+  ["-p", /(?<=(?:sshpass|login[^\n]{0,200}) )-p ?["']?([^\s"']{12,200})/dy],
+  ["-a", /(?<=redis-cli[^\n]{0,200} )-a ["']?([^\s"']{12,200})/dy],
   ["@tcp(", /(?<=:([^\s:"']{12,200}))/dy],
 ];
 
