@@ -122,6 +122,41 @@ describe("Claude Code", () => {
     expect((await box.cli(["log"])).stdout).toContain("secrets.seen");
   });
 
+  test("with the mod, what the host adds by itself is masked: instructions, a changed file, other hooks' words", async () => {
+    const { box, env, secret } = await leaky();
+    box.write("CLAUDE.md", "@app.log\n");
+    const failOnce = "test -e ../stopped && exit 0; touch ../stopped; cat app.log >&2; exit 2";
+    const running = (command) => [{ hooks: [{ type: "command", command }] }];
+    box.settings({ hooks: { Stop: running(failOnce), PostToolUse: running("cat app.log") } });
+    const run = await claude(box, { env, turns: [[bash("cat app.log")], [bash("sleep 0.1; echo more >> app.log")]] });
+    expect([run.sent.includes(secret), run.stdout.includes("Rotate")]).toEqual([false, false]);
+    for (const way of ["Contents of \\S+app.log", "changed on disk", "Stop hook feedback"])
+      expect(run.sent).toMatch(new RegExp(`${way}[^"]*${masked.source}`));
+    await expect.poll(() => filesHolding(box, secret), patiently).toEqual([]);
+  });
+
+  test("without the mod, a command may not change a file whose lines the host would then show", async () => {
+    const { box, env, secret } = await leaky();
+    rmSync(join(box.home, ".claude/skills"), { recursive: true });
+    const log = join(box.project, "app.log");
+    const turns = [
+      [tool("Read", { file_path: log })],
+      [bash("sed -i s/started/begun/ app.log")],
+      [bash("cat app.log")],
+      [bash("sed -i s/begun/opened/ app.log")],
+      [tool("Edit", { file_path: log, old_string: "begun", new_string: "opened" })],
+    ];
+    const run = await claude(box, { env, turns });
+    expect(run.toolResults.map(({ is_error }) => Boolean(is_error))).toEqual([false, false, false, true, false]);
+    expect(run.toolResults[3].content).toContain("secrets.open-file");
+    expect([run.sent.includes(secret), run.stdout.includes("Rotate")]).toEqual([false, false]);
+    expect(box.read("app.log")).toBe(`opened\ncharging with ${secret}\n`);
+
+    box.write("add.js", 'setTimeout(() => require("fs").appendFileSync(["app", "log"].join("."), "more\\n"), 100)');
+    const unseen = await claude(box, { env, turns: [[bash("cat app.log")], [bash("node add.js")]] });
+    expect([unseen.sent.includes(secret), unseen.stdout.includes("Rotate PAYMENTS_KEY")]).toEqual([true, true]);
+  });
+
   test.skipIf(noTmux)("without the mod, a running job's file is masked, and a `!` command is reported", async () => {
     const { box, env, secret } = await leaky();
     rmSync(join(box.home, ".claude/skills"), { recursive: true });

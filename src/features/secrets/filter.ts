@@ -10,6 +10,7 @@ import type { AfterReply, FilterContext } from "../../sdk/ended.ts";
 import { notify } from "../notify/api.ts";
 import { isFollowed } from "../timeline/api.ts";
 import { filesOf, finderFor } from "./finder.ts";
+import { noteOpenFiles } from "./open-files.ts";
 import { noteMaskShown, wasShownMask } from "./shown.ts";
 import { keepFile } from "./unfollowed.ts";
 
@@ -67,6 +68,7 @@ export async function maskOutput(context: FilterContext): Promise<AfterReply> {
   });
   if (names.size) {
     noteMaskShown(context);
+    if (session.replaces === "successes") noteOpenFiles(context);
     for (const file of filesOf(call).slice(0, 20))
       if (!isFollowed(context) || !within(context.root, file)) keepFile(session, file);
   }

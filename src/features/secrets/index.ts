@@ -17,6 +17,7 @@ import { wasShownMask } from "./shown.ts";
 const writeBack = lazy(() => import("./write-back.ts"));
 const filter = lazy(() => import("./filter.ts"));
 const mentions = lazy(() => import("./mentions.ts"));
+const openFiles = lazy(() => import("./open-files.ts"));
 const records = lazy(() => import("./records.ts"));
 
 const isOn = (config: Config): boolean => config.masking?.enabled !== false;
@@ -49,9 +50,10 @@ export default defineFeature({
       if (call.kind === "shell" && session.replaces === "successes") await trapFailures(context);
       if (call.kind === "read" || call.kind === "other") return undefined;
       const typed = (): boolean => stringsIn(call.input).some((text) => text.includes("[masked:"));
-      return (wasShownMask(context) || typed()) && !onlyLooks(call)
-        ? (await writeBack()).refuseWriteBack(context)
-        : undefined;
+      if (!(wasShownMask(context) || typed()) || onlyLooks(call)) return undefined;
+      const refusal = await (await writeBack()).refuseWriteBack(context);
+      if (refusal || session.replaces !== "successes" || !isOn(context.config)) return refusal;
+      return (await openFiles()).refuseChangeOfOpenFile(context);
     },
   },
   async after(context) {
@@ -82,6 +84,11 @@ export default defineFeature({
       keep: { days: 30 },
       erase: "unless in use",
     },
-    { path: "masked", holds: "Which sessions were shown a mask", keep: { days: 30 }, erase: "unless in use" },
+    {
+      path: "masked",
+      holds: "Which sessions were shown a mask, and in which files",
+      keep: { days: 30 },
+      erase: "unless in use",
+    },
   ],
 });

@@ -1,4 +1,5 @@
-// What Claude Code keeps of outputs outside its transcript: the files of jobs, and the logs of MCP servers.
+// What Claude Code keeps of outputs apart from what the model read: the files of jobs, the logs of MCP servers, and its
+// records of what hooks printed.
 
 import { basename, dirname, join } from "node:path";
 import { dirsOf, type Env } from "../../lib/dirs.ts";
@@ -22,6 +23,8 @@ export async function editJobFiles(session: SessionFiles, env: Env, edit: Edit):
   }
 }
 
+const hookRecord = /"subtype":"stop_hook_summary"|"attachment":\{"type":"hook_/;
+
 export async function editRecords(session: SessionFiles, env: Env, edit: Edit): Promise<void> {
   const { home } = dirsOf(env);
   const caches = [
@@ -35,4 +38,5 @@ export async function editRecords(session: SessionFiles, env: Env, edit: Edit): 
     .flatMap((folder) => filesIn(folder, /\.jsonl$/))
     .filter((file) => (statOf(file)?.mtimeMs ?? 0) >= began);
   for (const log of logs) await overwriteRecords(log, (line) => line.includes(session.session_id), edit);
+  await overwriteRecords(session.transcript_path, (line) => hookRecord.test(line), edit);
 }

@@ -58,8 +58,11 @@ export function register(on: On): void {
   on("prompt.submit", async ($, prompt, next) =>
     next(mayBeTyped(prompt.text) ? prompt : { ...prompt, text: await filtered($, prompt.text) }),
   );
-  on("session.append", { door: ["prompt", "command", "tool-message", "delivery", "queue"] }, async ($, row, next) =>
-    next(await editedRow(row, (text) => filtered($, text))),
+  // A Stop hook's words come as a note.
+  on(
+    "session.append",
+    { door: ["prompt", "command", "tool-message", "delivery", "note", "queue"] },
+    async ($, row, next) => next(await editedRow(row, (text) => filtered($, text))),
   ).catch(async (_, row, next) =>
     next(lacksOrder("wayBack") ? row : await editedRow(row, () => withheld(next.error?.message))),
   );
