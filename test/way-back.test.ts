@@ -1,9 +1,10 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import Database from "libsql";
 import { describe, expect, test, vi } from "vitest";
 import { packageDir } from "../src/lib/self.ts";
 import { bash, claude, tool } from "./support/claude.ts";
-import { drivers } from "./support/hosts.ts";
+import { drivers, patch } from "./support/hosts.ts";
 import { fetchingPages, filesHolding, hooksStarted, leaky } from "./support/leaks.ts";
 import { inTurn } from "./support/model.ts";
 import { githubToken } from "./support/secrets.ts";
@@ -228,6 +229,53 @@ test("Codex shows the model a running command's output and an MCP tool's error w
   const failure = mcpReads.codex(box, { path: box.write("error.log", githubToken()), fail: true });
   await drivers.codex.run(box, { turns: [[start], [failure]], env });
   expect((await box.cli(["log", "--json"])).stdout).toMatch(/Rotate PAYMENTS_KEY, github-token/);
+});
+
+const geminiCall = (name, args) => ({ functionCall: { name, args } });
+
+/** For each host, a subagent that prints the log, and other calls that leave it in the host's files. */
+const asides = {
+  codex: [
+    [patch("*** Update File: app.log\n@@\n-started\n+begun")],
+    [{ type: "function_call", namespace: "multi_agent_v1", name: "spawn_agent", arguments: '{"message":"Look"}' }],
+    // The two agents take turns, and the main one waits until the other has printed.
+    ...Array(4).fill(({ input }) => [
+      drivers.codex.shell(
+        JSON.stringify(input).includes("spawn_agent")
+          ? "for i in $(seq 90); do [ -e ../printed ] && break; sleep 0.1; done; sleep 1"
+          : "cat app.log; touch ../printed",
+      ),
+    ]),
+  ],
+  gemini: [
+    [geminiCall("run_shell_command", { command: "sleep 1; cat app.log; touch ../printed", is_background: true })],
+    [drivers.gemini.shell("for i in $(seq 300); do [ -e ../printed ] && break; sleep 0.1; done")],
+    [geminiCall("invoke_agent", { agent_name: "generalist", prompt: "Look" })],
+    [drivers.gemini.shell("cat app.log")],
+    [geminiCall("complete_task", { result: { response: "Seen" } })],
+  ],
+  copilot: [
+    [tool("task", { description: "Look", prompt: "Look", agent_type: "general-purpose", name: "look", mode: "sync" })],
+    [drivers.copilot.shell("cat app.log")],
+    "Seen",
+  ],
+};
+
+test.each(Object.keys(asides))("%s shows and keeps no secret of a subagent, a job or an edit", async (name) => {
+  const { box, env, secret } = await leaky("--host", name);
+  const { sent } = await drivers[name].run(box, { turns: asides[name], env });
+  expect([sent.includes(secret), masked.test(sent)]).toEqual([false, true]);
+  // A page of Codex's database that was split keeps its old bytes in its unused part, so the rows are what counts.
+  const isClean = (file) => {
+    if (!file.endsWith(".sqlite")) return false;
+    const database = new Database(file);
+    const rows = JSON.stringify(database.prepare("select item_json from thread_items").all());
+    database.close();
+    return masked.test(rows) && !rows.includes(secret);
+  };
+  await expect
+    .poll(async () => (await filesHolding(box, secret)).filter((file) => !isClean(file)), patiently)
+    .toEqual([]);
 });
 
 test("what a killed Codex recorded is masked when the project's next session starts", async () => {

@@ -67,10 +67,10 @@ export interface Host {
   /** The calls in the model's reply that holds this one, where they can be found. */
   callsBeside?(call: string, event: HookEvent): Promise<ToolFields[] | undefined>;
   lastFailedCall?(event: HookEvent): Promise<FailedCall | undefined>;
-  /** Edits the copies of outputs that the host wrote before any hook was asked. */
+  /** Edits the copies of outputs that are costly to search. It is called only where a secret has turned up. */
   editRecords?(session: SessionFiles, env: Env, edit: Edit): Promise<void>;
-  /** Edits the files that background jobs print into, which no call may have read yet. */
-  editJobFiles?(session: SessionFiles, env: Env, edit: Edit): Promise<void>;
+  /** Edits the files that can hold a secret though no output did: those of jobs, of subagents and of edits' diffs. */
+  editFiles?(session: SessionFiles, env: Env, edit: Edit): Promise<void>;
   /** Arranges for a failing command's output to be filtered, where no hook can replace it. */
   trapFailures?(incoming: Incoming, env: Env): Promise<void>;
   /** A payload that announces a shell command, to try the registration with. */

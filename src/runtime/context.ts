@@ -84,7 +84,7 @@ export function contextFor(hook: string, delivery: Delivery, signal: () => Abort
     },
     lastFailedCall: async () => hostNamed(session.host).lastFailedCall?.(event),
     editRecords: async (edit, of = event) => hostNamed(session.host).editRecords?.(of, env, edit),
-    editJobFiles: async (edit, of = event) => hostNamed(session.host).editJobFiles?.(of, env, edit),
+    editFiles: async (edit, of = event) => hostNamed(session.host).editFiles?.(of, env, edit),
     trapFailures: async () => hostNamed(session.host).trapFailures?.(delivery, env),
     async isRegistered(name) {
       const { isRegistered } = await import("../hosts/registered.ts");

@@ -47,8 +47,8 @@ export interface FeatureExtras extends Workspace {
    * host. `edit` must keep the number of lines.
    */
   editRecords(edit: (text: string) => Promise<string>, of?: SessionFiles): Promise<void>;
-  /** The same for the files that background jobs print into. */
-  editJobFiles(edit: (text: string) => Promise<string>, of?: SessionFiles): Promise<void>;
+  /** The same for the files that can hold a secret though no output did, such as those of jobs. */
+  editFiles(edit: (text: string) => Promise<string>, of?: SessionFiles): Promise<void>;
   /** Has a failing command's output filtered where no hook can replace it. Call it at SessionStart, and before a command. */
   trapFailures(): Promise<void>;
   /** Whether the host sends this event, going by its settings. */

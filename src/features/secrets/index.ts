@@ -66,7 +66,7 @@ export default defineFeature({
     Stop: maskRecords,
     SessionEnd(context) {
       // A host writes out what it has buffered as it exits.
-      if (context.resident && wasShownMask(context)) setTimeout(maskRecords, hostExitMs, context).unref();
+      if (context.resident) setTimeout(maskRecords, hostExitMs, context).unref();
     },
     // While the tool runs.
     PreToolUse: (context) => context.resident && isOn(context.config) && findSecretFiles(context),

@@ -11,7 +11,7 @@ import { hide, maskFor } from "../../lib/secrets/mask.ts";
 import type { FeatureContext, SessionFiles } from "../../sdk/feature.ts";
 import { readStored } from "../../store/json.ts";
 import { finderFor } from "./finder.ts";
-import { fileNameOf, wasShownMask } from "./shown.ts";
+import { fileNameOf, noteMaskShown, wasShownMask } from "./shown.ts";
 
 export type RecordsContext = FeatureContext<"SessionStart" | "Stop" | "SessionEnd">;
 
@@ -25,16 +25,23 @@ const openSession = v.object({
 const folderOfNotes = ({ dirs }: RecordsContext): string => join(dirs.state, "open-sessions");
 const ownNote = (context: RecordsContext): string => join(folderOfNotes(context), fileNameOf(context.session));
 
-async function mask(context: RecordsContext, files: SessionFiles, sawSecret: boolean): Promise<void> {
+/** Resolves to whether a secret has turned up. */
+async function mask(context: RecordsContext, files: SessionFiles, sawSecret: boolean): Promise<boolean> {
   const find = await finderFor(context);
-  const edit = async (text: string): Promise<string> => hide(text, await find(text), maskFor);
-  await context.editJobFiles(edit, files);
-  if (sawSecret) await context.editRecords(edit, files);
+  let isFound = sawSecret;
+  const edit = async (text: string): Promise<string> => {
+    const secrets = await find(text);
+    isFound ||= secrets.length > 0;
+    return hide(text, secrets, maskFor);
+  };
+  await context.editFiles(edit, files);
+  if (isFound) await context.editRecords(edit, files);
+  return isFound;
 }
 
-/** Masks this session's files. But for those of jobs, it searches them only if a secret turned up. */
 export async function maskRecords(context: RecordsContext): Promise<void> {
-  await mask(context, context.event, wasShownMask(context));
+  // The host may yet copy what was found into its other records.
+  if (await mask(context, context.event, wasShownMask(context))) noteMaskShown(context);
   if (context.event.hook_event_name === "SessionEnd") rmSync(ownNote(context), { force: true });
 }
 

@@ -17,7 +17,7 @@ export const claude: Host = {
   callsBeside: async (call, event) => (await import("./transcript.ts")).callsBeside(call, event),
   lastFailedCall: async (event) => (await import("./transcript.ts")).lastFailedCall(event),
   editRecords: async (...args) => (await import("./records.ts")).editRecords(...args),
-  editJobFiles: async (...args) => (await import("./records.ts")).editJobFiles(...args),
+  editFiles: async (...args) => (await import("./records.ts")).editFiles(...args),
   trapFailures: async (...args) => (await import("./exit-trap.ts")).trapFailures(...args),
   entries,
   timeoutMs: ({ timeout = 600 }) => Number(timeout) * 1000,

@@ -15,7 +15,7 @@ const filesIn = (folder: string, name: RegExp): string[] =>
 /** The host names a project's folders alike wherever it keeps them. */
 const projectName = ({ transcript_path }: SessionFiles): string => basename(dirname(transcript_path ?? ""));
 
-export async function editJobFiles(session: SessionFiles, env: Env, edit: Edit): Promise<void> {
+export async function editFiles(session: SessionFiles, env: Env, edit: Edit): Promise<void> {
   const own = process.getuid ? `claude-${process.getuid()}` : "claude";
   for (const temp of new Set([env.CLAUDE_CODE_TMPDIR, env.TMPDIR, env.TEMP, "/tmp"])) {
     const files = temp ? filesIn(join(temp, own, projectName(session), session.session_id, "tasks"), /\.output$/) : [];

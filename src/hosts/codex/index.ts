@@ -57,6 +57,7 @@ export const codex: Host = {
   replaces: "all",
   outputLimit:
     "That of a command which is still running, and an MCP tool's error, cannot: a secret there is reported at the end of the turn.",
+  editFiles: async (session, _, edit) => (await import("./rollouts.ts")).editRollouts(session, edit),
   editRecords: async (...args) => (await import("./records.ts")).editRecords(...args),
   sample,
 

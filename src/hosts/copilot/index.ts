@@ -13,7 +13,7 @@ export const copilot: Host = {
   canAsk: true,
   replaces: "all",
   outputLimit: "A tool's own error, such as an MCP tool's, cannot: a secret there is reported.",
-  async editRecords({ session_id }, env, edit) {
+  async editFiles({ session_id }, env, edit) {
     const { overwriteRecords } = await import("../overwrite.ts");
     const file = join(userFolderOf(facts, env), "session-state", basename(session_id), "events.jsonl");
     await overwriteRecords(file, (line) => /^\{"type":"(hook|tool)\./.test(line), edit);

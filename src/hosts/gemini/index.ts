@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { readJson } from "../../lib/fs/files.ts";
+import { listFolder, readJson } from "../../lib/fs/files.ts";
 import { within } from "../../lib/paths.ts";
 import { residentCache } from "../../lib/resident.ts";
 import { blockReasonFor } from "../ending.ts";
@@ -35,6 +35,13 @@ export const gemini: Host = {
   canAsk: false,
   replaces: "all",
   outputLimit: "A file mentioned with @ cannot: the guard refuses the prompt if the file holds a credential.",
+
+  async editFiles(_, env, edit) {
+    const { overwrite } = await import("../overwrite.ts");
+    // The logs of every session's jobs lie here.
+    const folder = join(userFolderOf(facts, env), "tmp/background-processes");
+    for (const name of listFolder(folder)) await overwrite(join(folder, name), edit);
+  },
 
   claims: ({ hook_event_name: name }) => /^(Before|After)(Tool|Agent)$/.test(String(name)),
 
