@@ -259,6 +259,7 @@ test("nothing else is touched, nor what a committed test makes up", async () => 
     const accessToken = response.data.oauth2AccessToken; password = getPassword(user2); token: \${{ secrets.GH_TOKEN2 }}
     "yourpassword": "Tjaelemebaakoe:", PASSWORD_ERROR = "${randomUUID()}", proxy=http://proxyuser:proxypass@gateway:3128
     <input name="authenticity_token" value="${randomValue()}"> Set-Cookie: csrftoken=${randomValue()}; token: "0x${sha}"
+    git checkout login && mkdir -p /tmp/${randomValue()}
     Unexpected token: } ghp_${"x".repeat(36)} AKIAIOSFODNN7EXAMPLE https://user:password@example.com`;
   expect(await seen(agent, text)).toBe(text);
   expect(await seen(agent, githubToken())).toBe("[masked:github-token]");

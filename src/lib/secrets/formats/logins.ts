@@ -43,8 +43,8 @@ export function urls(text: string, found: Secret[], anyPassword: boolean): void 
 const loginPatterns: [word: string, sticky: RegExp][] = [
   ["-u", /(?:(?<= )-u|(?<= -)-user) ["']?[\w.@-]{1,60}:([^\s"']{12,200})/dy],
   ["-p", /(?<=mysql\w{0,8} (?:[^\n]{0,200} )?)-p([^\s"']{12,200})/dy],
-  ["-p", /(?<=(?:sshpass|login[^\n]{0,200}) )-p ?["']?([^\s"']{12,200})/dy],
-  ["-a", /(?<=redis-cli[^\n]{0,200} )-a ["']?([^\s"']{12,200})/dy],
+  ["-p", /(?<=(?:sshpass| login(?: [^\n;&|]{0,200})?) )-p ?["']?([^\s"']{12,200})/dy],
+  ["-a", /(?<=redis-cli[^\n;&|]{0,200} )-a ["']?([^\s"']{12,200})/dy],
   ["@tcp(", /(?<=:([^\s:"']{12,200}))/dy],
 ];
 
