@@ -8,6 +8,7 @@ import type { Config } from "../../config/types.ts";
 import { logFailure } from "../../lib/log.ts";
 import { lazy } from "../../lib/memo.ts";
 import { stringsIn } from "../../lib/text/text.ts";
+import type { Call } from "../../sdk/call.ts";
 import { callEnds } from "../../sdk/ended.ts";
 import { defineFeature, type FeatureContext, probeSession } from "../../sdk/feature.ts";
 import { findSecretFiles } from "../guard/api.ts";
@@ -18,6 +19,7 @@ const writeBack = lazy(() => import("./write-back.ts"));
 const filter = lazy(() => import("./filter.ts"));
 const mentions = lazy(() => import("./mentions.ts"));
 const openFiles = lazy(() => import("./open-files.ts"));
+const pushed = lazy(() => import("./pushed.ts"));
 const records = lazy(() => import("./records.ts"));
 
 const isOn = (config: Config): boolean => config.masking?.enabled !== false;
@@ -29,6 +31,9 @@ async function trapFailures(context: FeatureContext<"SessionStart" | "PreToolUse
 
 const maskRecords = async (context: FeatureContext<"Stop" | "SessionEnd">): Promise<void> =>
   isOn(context.config) ? (await records()).maskRecords(context).catch(logFailure(context.dirs, "secrets")) : undefined;
+
+/** It goes by the word, so that no other line is followed a second time. */
+const mayPush = (call: Call): boolean => call.kind === "shell" && call.command.includes("push");
 
 const hostExitMs = 2000;
 
@@ -57,8 +62,13 @@ export default defineFeature({
     },
   },
   async after(context) {
-    const mayHaveWritten = wasShownMask(context) && !onlyLooks(context.call);
-    return mayHaveWritten ? (await writeBack()).undoWriteBack(context) : undefined;
+    const { call, config } = context;
+    const mayHaveWritten = wasShownMask(context) && !onlyLooks(call);
+    const replies = [
+      mayHaveWritten ? await (await writeBack()).undoWriteBack(context) : [],
+      isOn(config) && mayPush(call) ? await (await pushed()).reportPushed(context) : [],
+    ];
+    return replies.flatMap((reply) => reply ?? []);
   },
   filter: async (context) => (isOn(context.config) ? (await filter()).maskOutput(context) : undefined),
   watch: {

@@ -210,6 +210,21 @@ test("a password with signs and accents is masked however a program quotes it", 
   }
 });
 
+test("a secret that one line writes, commits and pushes is reported, with its file", async () => {
+  const { box, agent } = await followed();
+  box.env.DEPLOY_TOKEN = randomValue();
+  await box.exec("git init -q --bare ../remote; git remote add origin ../remote; git push -qu origin main");
+  const ship = async (expression) => {
+    box.write("../make.js", `require("fs").appendFileSync("out.txt", ${expression} + "\\n")`);
+    return agent.shell("node ../make.js && git add -A && git commit -qm Ship && git push -q");
+  };
+  expect(await ship("'hello'")).toEqual({});
+  const { systemMessage, hookSpecificOutput } = await ship("process.env.DEPLOY_TOKEN");
+  expect(systemMessage).toMatch(/pushed\. Rotate DEPLOY_TOKEN \(out\.txt, commit \w+\)/);
+  expect(hookSpecificOutput.additionalContext).toContain("pushed a secret");
+  expect(await ship("'more'")).toEqual({});
+});
+
 test("no piece of a value is left in a dump, or in what other programs make of it", async () => {
   const { box, agent } = await followed();
   const value = randomValue(24);

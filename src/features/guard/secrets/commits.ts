@@ -1,5 +1,6 @@
 // The text that a `git commit` would record, and that a `git push` would send.
 
+import type { Env } from "../../../lib/dirs.ts";
 import { statOf } from "../../../lib/fs/files.ts";
 import { git } from "../../../lib/git/git.ts";
 import { findRepo } from "../../../lib/git/repo.ts";
@@ -8,7 +9,7 @@ import { optionsOf } from "../../../shell/grammar.ts";
 import { matches } from "../../../shell/match.ts";
 import { has } from "../../../shell/options.ts";
 import { gitFolder } from "../../../shell/programs/git.ts";
-import type { SimpleCommand } from "../../../shell/types.ts";
+import type { Analysis, SimpleCommand } from "../../../shell/types.ts";
 import { isKnown } from "../../../shell/unknown.ts";
 import { real } from "../places.ts";
 import { addedBy, type Outgoing, patch } from "./patches.ts";
@@ -119,4 +120,13 @@ export async function pushedBy(push: SimpleCommand, { workspace }: SecretScene):
     "--",
   ];
   return addedBy(await git(args, { cwd, env: workspace.env, accept: [128] }), { cwd, env: workspace.env });
+}
+
+export async function newlyPushedBy({ commands }: Analysis, since: number, env: Env): Promise<Outgoing[]> {
+  const find = (pattern: string) => commands.find((command) => !command.elsewhere && matches(pattern, command));
+  const push = find("git commit") && find("git push");
+  const cwd = push && rootOf(push);
+  if (!cwd) return [];
+  const range = ["--remotes", `--since=${new Date(since).toISOString()}`, `-n${maxCommits}`];
+  return addedBy(await git(["log", "-p", ...patch, "--format=%x01%h", ...range, "--"], { cwd, env }), { cwd, env });
 }
