@@ -4,7 +4,7 @@ import Database from "libsql";
 import { describe, expect, test, vi } from "vitest";
 import { packageDir } from "../src/lib/self.ts";
 import { bash, claude, tool } from "./support/claude.ts";
-import { drivers, patch } from "./support/hosts.ts";
+import { drivers, geminiCall, patch } from "./support/hosts.ts";
 import { fetchingPages, filesHolding, hooksStarted, leaky } from "./support/leaks.ts";
 import { inTurn } from "./support/model.ts";
 import { githubToken } from "./support/secrets.ts";
@@ -230,8 +230,6 @@ test("Codex shows the model a running command's output and an MCP tool's error w
   await drivers.codex.run(box, { turns: [[start], [failure]], env });
   expect((await box.cli(["log", "--json"])).stdout).toMatch(/Rotate PAYMENTS_KEY, github-token/);
 });
-
-const geminiCall = (name, args) => ({ functionCall: { name, args } });
 
 /** For each host, a subagent that prints the log, and other calls that leave it in the host's files. */
 const asides = {

@@ -76,14 +76,17 @@ export async function decide(features: readonly Feature[], first: Delivery): Pro
   const watch = async (): Promise<void> => {
     const over = { ...delivery, signal: undefined };
     const event = over.event.hook_event_name;
-    const watchers = features.filter((feature) => handlerOf(feature, "watch", event));
+    const run = async (feature: Feature, handler: Handler): Promise<void> => {
+      try {
+        await callHandler(feature, handler, over, outcome);
+      } catch (error) {
+        logError(over.workspace.dirs, `${feature.name} after ${event}`, error);
+      }
+    };
     await Promise.all(
-      watchers.map(async (feature) => {
-        try {
-          await callHandler(feature, handlerOf(feature, "watch", event) as Handler, over, outcome);
-        } catch (error) {
-          logError(over.workspace.dirs, `${feature.name} after ${event}`, error);
-        }
+      features.flatMap((feature) => {
+        const handler = handlerOf(feature, "watch", event);
+        return handler ? run(feature, handler) : [];
       }),
     );
   };

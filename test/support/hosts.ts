@@ -93,7 +93,7 @@ const codex = {
   },
 };
 
-const geminiCall = (name, args) => ({ functionCall: { name, args } });
+export const geminiCall = (name, args) => ({ functionCall: { name, args } });
 
 const gemini = {
   shell: (command) => geminiCall("run_shell_command", { command }),

@@ -1,5 +1,4 @@
-import { attempt } from "../../lib/errors.ts";
-import { readText, statOf } from "../../lib/fs/files.ts";
+import { readTextUpTo } from "../../lib/fs/files.ts";
 import { isRecord } from "../../lib/text/text.ts";
 import type { Call } from "../../sdk/call.ts";
 import type { Analysis } from "../../shell/types.ts";
@@ -31,8 +30,7 @@ function patchLines(patch: string, path: string): string[] {
 /** The lines that a call would add to a file or change in it, as far as the call itself shows them. */
 export function linesAddedBy({ input, kind }: Call, { written }: Analysis, { effect, path }: Target): string[] {
   if (effect.kind !== "write") return [];
-  const stats = statOf(path);
-  const now = (stats?.isFile() && stats.size <= maxBytes && attempt(() => readText(path))) || "";
+  const now = readTextUpTo(path, maxBytes) ?? "";
   if (kind === "shell") return newLines(now, written?.get(effect.path) ?? "");
   const edits = (Array.isArray(input.edits) ? input.edits : [input]).filter(isRecord);
   return [

@@ -1,8 +1,7 @@
 // What the rest of a line tells about one of its commands.
 
 import { posix } from "node:path";
-import { attempt } from "../../lib/errors.ts";
-import { readText, statOf } from "../../lib/fs/files.ts";
+import { readTextUpTo } from "../../lib/fs/files.ts";
 import { resolvePath } from "../../lib/paths.ts";
 import { exists } from "../../shell/glob.ts";
 import { optionsOf } from "../../shell/grammar.ts";
@@ -33,8 +32,7 @@ export function commandsAfter(command: SimpleCommand, { commands }: Analysis): S
 export function fileText(word: string, { cwd, elsewhere }: SimpleCommand, analysis: Analysis): string | undefined {
   const path = resolvePath(cwd, word);
   const written = analysis.written?.get(path);
-  const stats = written !== undefined || elsewhere ? undefined : statOf(path);
-  return stats?.isFile() && stats.size <= limits.fileBytes ? attempt(() => readText(path)) : written;
+  return written !== undefined || elsewhere ? written : readTextUpTo(path, limits.fileBytes);
 }
 
 /** The command runs here, or in a container here. */

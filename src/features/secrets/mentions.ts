@@ -1,6 +1,5 @@
 import { type Answer, block } from "../../contract/answers.ts";
-import { attempt } from "../../lib/errors.ts";
-import { readText, statOf } from "../../lib/fs/files.ts";
+import { readTextUpTo } from "../../lib/fs/files.ts";
 import { resolvePath } from "../../lib/paths.ts";
 import { positionAt } from "../../lib/text/text.ts";
 import type { FeatureContext } from "../../sdk/feature.ts";
@@ -18,8 +17,7 @@ export async function refuseMentions(
   for (const [, quoted, bare = "", from, to = from] of [...event.prompt.matchAll(mention)].slice(0, maxMentions)) {
     const name = quoted ?? bare.replace(/[.,;:!?)'"]+$/, "");
     const path = resolvePath(cwd, name.replace(/^~(?=\/)/, dirs.home));
-    const stats = statOf(path);
-    const text = (stats?.isFile() && stats.size <= maxFileBytes && attempt(() => readText(path))) || "";
+    const text = readTextUpTo(path, maxFileBytes) ?? "";
     const find = await finderFor(context, { kind: "read", tool: "Read", input: {}, paths: [path] });
     for (const secret of await find(text)) {
       const { line } = positionAt(text, secret.start);

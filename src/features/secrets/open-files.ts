@@ -4,7 +4,7 @@
 import { join } from "node:path";
 import { type Answer, deny } from "../../contract/answers.ts";
 import { attempt } from "../../lib/errors.ts";
-import { readText, statOf } from "../../lib/fs/files.ts";
+import { readTextUpTo } from "../../lib/fs/files.ts";
 import { appendJsonLines, readJsonLines } from "../../lib/fs/jsonl.ts";
 import { pathWithin } from "../../lib/paths.ts";
 import { positionAt } from "../../lib/text/text.ts";
@@ -48,8 +48,7 @@ export async function refuseChangeOfOpenFile(
   const open = new Set(readJsonLines<string>(listOf(context)));
   for (const effect of call.kind === "shell" && open.size ? call.analysis.effects : []) {
     if (effect.kind !== "write" || /^(mode|create)$/.test(effect.how) || !open.has(effect.path)) continue;
-    const stats = statOf(effect.path);
-    const text = (stats?.isFile() && stats.size <= maxFileBytes && attempt(() => readText(effect.path))) || "";
+    const text = readTextUpTo(effect.path, maxFileBytes) ?? "";
     const secret = (await (await finderFor(context))(text)).at(-1);
     if (!secret) continue;
     const { line } = positionAt(text, secret.start);

@@ -43,6 +43,12 @@ export function readText(path: string): string | undefined {
   }
 }
 
+/** A plain file's text. Undefined for anything else, such as a pipe, and for a file that is larger or cannot be read. */
+export function readTextUpTo(path: string, maxBytes: number): string | undefined {
+  const stats = statOf(path);
+  return stats?.isFile() && stats.size <= maxBytes ? attempt(() => readText(path)) : undefined;
+}
+
 /** One of our own JSON files. One that is missing or damaged reads as undefined. */
 export function readJson<T>(path: string): T | undefined {
   try {

@@ -17,6 +17,7 @@ import { outgoingAt, type SecretScene } from "./scene.ts";
 
 const maxCommits = 500;
 const maxNewFiles = 5000;
+const logOfPatches = ["log", "-p", ...patch, "--format=%x01%h", `-n${maxCommits}`];
 
 const operandsOf = (command: SimpleCommand): string[] => optionsOf(command).operands.slice(1);
 
@@ -106,19 +107,7 @@ export async function pushedBy(push: SimpleCommand, { workspace }: SecretScene):
   // A branch that the line is yet to make starts at HEAD.
   const made =
     named.length && !(await git(["rev-parse", "--revs-only", ...sources], { cwd, env: workspace.env, accept: [128] }));
-  const args = [
-    "log",
-    "-p",
-    ...patch,
-    "--format=%x01%h",
-    `-n${maxCommits}`,
-    "--ignore-missing",
-    ...sources,
-    ...(made ? ["HEAD"] : []),
-    "--not",
-    "--remotes",
-    "--",
-  ];
+  const args = [...logOfPatches, "--ignore-missing", ...sources, ...(made ? ["HEAD"] : []), "--not", "--remotes", "--"];
   return addedBy(await git(args, { cwd, env: workspace.env, accept: [128] }), { cwd, env: workspace.env });
 }
 
@@ -127,6 +116,6 @@ export async function newlyPushedBy({ commands }: Analysis, since: number, env: 
   const push = find("git commit") && find("git push");
   const cwd = push && rootOf(push);
   if (!cwd) return [];
-  const range = ["--remotes", `--since=${new Date(since).toISOString()}`, `-n${maxCommits}`];
-  return addedBy(await git(["log", "-p", ...patch, "--format=%x01%h", ...range, "--"], { cwd, env }), { cwd, env });
+  const range = ["--remotes", `--since=${new Date(since).toISOString()}`];
+  return addedBy(await git([...logOfPatches, ...range, "--"], { cwd, env }), { cwd, env });
 }

@@ -1,5 +1,4 @@
-import { attempt } from "../../../lib/errors.ts";
-import { readText, statOf } from "../../../lib/fs/files.ts";
+import { readTextUpTo } from "../../../lib/fs/files.ts";
 import type { Session } from "../../../sdk/hook.ts";
 import type { SimpleCommand } from "../../../shell/types.ts";
 import type { Subject } from "../user-rules.ts";
@@ -14,14 +13,9 @@ export function isMasked(command: SimpleCommand, { call, analysis, workspace, re
   return replaces !== "successes" || call.kind !== "shell" || !mayFailAfter(command, analysis);
 }
 
-function contentAt(path: string, maxBytes: number): string | undefined {
-  const stats = statOf(path);
-  return stats?.isFile() && stats.size <= maxBytes ? attempt(() => readText(path)) : undefined;
-}
-
 /** A text file's content. Undefined for anything else, and for a file of more than `maxBytes`. */
 export function textAt(path: string, maxBytes = 2 ** 20): string | undefined {
-  const text = contentAt(path, maxBytes);
+  const text = readTextUpTo(path, maxBytes);
   return text?.includes("\0") ? undefined : text;
 }
 
@@ -36,7 +30,7 @@ export const readable = (content: string): string => content.replace(/\0{2,}/g, 
 
 /** What can be read of a file that is going out, whether it is text or not. */
 export const outgoingAt = (path: string): string =>
-  isCompressed(path) ? "" : readable(contentAt(path, maxOutgoingBytes) ?? "");
+  isCompressed(path) ? "" : readable(readTextUpTo(path, maxOutgoingBytes) ?? "");
 
 /** The variables whose values the analysis keeps out of its words, with their places in a text. */
 export const variablesIn = (text: string): { name: string; start: number }[] =>
