@@ -1,11 +1,14 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { userInfo } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import spawn from "cross-spawn";
 import { readEndpoint } from "../../src/daemon/endpoint.ts";
 import { daemonBuilds, stopDaemons } from "../../src/daemon/transport/socket/client.ts";
 import { dirsOf } from "../../src/lib/dirs.ts";
+import { attempt } from "../../src/lib/errors.ts";
 import { isWindows } from "../../src/lib/paths.ts";
+import { processesWith } from "../../src/lib/process/ancestry.ts";
 import { findProgram } from "../../src/lib/process/programs.ts";
 import { run } from "../../src/lib/process/run.ts";
 import { packageDir } from "../../src/lib/self.ts";
@@ -151,7 +154,10 @@ export function createSandbox({ name = "app", homeName = "home", parent = boxes 
     daemonPid: () => readEndpoint(dirs)?.pid,
     async remove() {
       if (daemonBuilds(dirs).length) await stopDaemons(dirs);
-      rmSync(root, { recursive: true, force: true, maxRetries: 20 });
+      // Reporters, background checks and hosts' helpers are detached, and may still write here.
+      for (const pid of processesWith(`HOME=${home}`)) attempt(() => process.kill(pid, "SIGKILL"));
+      // Unlike `rmSync`, this lists a folder again when it retries.
+      await rm(root, { recursive: true, force: true, maxRetries: 20 });
     },
   };
 }

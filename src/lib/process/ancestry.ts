@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { attempt } from "../errors.ts";
-import { statOf } from "../fs/files.ts";
+import { listFolder, statOf } from "../fs/files.ts";
 import { isWindows } from "../paths.ts";
 import { statFields } from "./process.ts";
 import { windowsProgram } from "./programs.ts";
@@ -63,4 +63,16 @@ export function ancestry(): ProcessInfo[] {
   // Windows keeps a dead parent's pid, which a descendant can come to have.
   for (let next = find(process.pid); next && !line.includes(next); next = find(next.parent)) line.push(next);
   return line;
+}
+
+/** The other processes whose environment holds this text. Only Linux and macOS show others' environments. */
+export function processesWith(entry: string): number[] {
+  const pids =
+    process.platform === "darwin"
+      ? psTable(["-xE"]).flatMap(({ pid, commandLine }) => (commandLine.includes(entry) ? pid : []))
+      : listFolder("/proc")
+          .map(Number)
+          .filter((pid) => pid && attempt(() => readFileSync(`/proc/${pid}/environ`).includes(entry)));
+  // On macOS the arguments are searched too, and this process's own may show the text.
+  return pids.filter((pid) => pid !== process.pid);
 }

@@ -1,11 +1,10 @@
 // Ends all that one check started: at its timeout, or when this process's stdin closes, because the check has exited or
 // the process that runs it has died. The check's process id comes on stdin.
 
-import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { attempt } from "../../../lib/errors.ts";
 import { isWindows } from "../../../lib/paths.ts";
+import { processesWith } from "../../../lib/process/ancestry.ts";
 import { endTree } from "../../../lib/process/launch.ts";
 
 /** `mark` is an entry of the environment that only the check's processes have. */
@@ -13,21 +12,11 @@ const [mark = "", timeoutMs] = process.argv.slice(2);
 const graceMs = 500;
 let received = "";
 
-/** Processes that left the check's group still carry its mark. Only Linux and macOS show others' environments. */
-function strays(): number[] {
-  if (process.platform === "darwin") {
-    const listed = spawnSync("/bin/ps", ["-xEww", "-o", "pid=,command="], { encoding: "utf8", maxBuffer: 2 ** 28 });
-    return (listed.stdout ?? "").split("\n").flatMap((line) => (line.includes(mark) ? Number.parseInt(line, 10) : []));
-  }
-  const pids = (attempt(() => readdirSync("/proc")) ?? []).map(Number).filter(Boolean);
-  return pids.filter((pid) => attempt(() => readFileSync(`/proc/${pid}/environ`).includes(mark)));
-}
-
 /** Says whether anything was left to end. */
 function signalAll(signal: NodeJS.Signals): boolean {
   const pid = Number(received);
-  // On macOS, this process's own arguments show the mark.
-  const others = strays().filter((other) => other !== process.pid);
+  // Processes that left the check's group still carry its mark.
+  const others = processesWith(mark);
   const inGroup = pid && !isWindows && attempt(() => process.kill(-pid, 0));
   if (pid) endTree(pid, signal);
   for (const other of others) attempt(() => process.kill(other, signal));
