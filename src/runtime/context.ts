@@ -34,7 +34,7 @@ const opaqueCall = ({ tool_name, tool_use_id }: ToolFields): Call => ({
 });
 
 /** Normalises the event's calls. Bad input throws only for a call that is about to run, so that it is not let through. */
-export function callsOf({ event, toCall, ended }: Incoming): Pick<Delivery, "call" | "calls"> {
+export function callsOf({ event, toCall, ended, wayBackOnly }: Incoming): Pick<Delivery, "call" | "calls"> {
   const lenient = (tool: ToolFields): Call => attempt(() => toCall(tool)) ?? opaqueCall(tool);
   switch (event.hook_event_name) {
     case "PreToolUse":
@@ -45,7 +45,7 @@ export function callsOf({ event, toCall, ended }: Incoming): Pick<Delivery, "cal
       return { call: lenient(event) };
     case "PostToolUse":
     case "PostToolUseFailure":
-      return ended ? { call: lenient(event) } : {};
+      return ended || (wayBackOnly && event.tool_name) ? { call: lenient(event) } : {};
     case "PostToolBatch":
       return { calls: (event.tool_calls ?? []).map(lenient) };
     default:

@@ -39,6 +39,8 @@ export interface Search {
   exclude?: string[];
   skipsHidden?: boolean;
   skipsIgnored?: boolean;
+  /** It finds a tracked file even where `.gitignore` names that. */
+  findsTracked?: boolean;
   skipsTracked?: boolean;
 }
 

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { attempt } from "../../lib/errors.ts";
 import { readText, stampOf, statOf } from "../../lib/fs/files.ts";
+import { isInGitignore } from "../../lib/git/gitignore.ts";
 import { findRepo } from "../../lib/git/repo.ts";
 import { lazy } from "../../lib/memo.ts";
 import { joinPath } from "../../lib/paths.ts";
@@ -86,20 +87,14 @@ async function wouldPrint(path: string, { patterns, ignoreCase }: Search): Promi
   return false;
 }
 
-/** Whether the project's own .gitignore names a file outright. That usual case needs no git. */
-function plainlyIgnored(path: string, root: string): boolean {
-  const lines = within(root, path) ? (attempt(() => readText(`${root}/.gitignore`)) ?? "").split(/\r?\n/) : [];
-  const last = lines.findLast((line) => nameFits(line.replace(/^!?(\*\*\/)?/, ""), posix.basename(path)));
-  return last !== undefined && last[0] !== "!";
-}
-
 async function notIgnored(
   found: string[],
   cwd: string,
   search: Search,
   { env, project }: Workspace,
 ): Promise<string[]> {
-  const paths = found.filter((path) => !plainlyIgnored(path, project.root));
+  // The usual case needs no git.
+  const paths = search.findsTracked ? found : found.filter((path) => !isInGitignore(project.root, path));
   if (!paths.length || !findRepo(cwd)) return paths;
   const { git } = await gitModule();
   const args = ["ls-files", "-z", "--others", "--exclude-standard", ...(search.skipsTracked ? [] : ["--cached"]), "--"];

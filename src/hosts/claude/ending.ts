@@ -5,6 +5,7 @@ import { type EndEvent, endingOf, exitCodeIn, isEnd } from "../ending.ts";
 import type { Incoming } from "../host.ts";
 import { outputOf } from "../output.ts";
 import { textOr } from "../translate.ts";
+import { othersOutput } from "./mod/protocol.ts";
 import { uncheckedOutputs } from "./unchecked.ts";
 
 /** The files that a result names in the session's own folder for long outputs. */
@@ -61,7 +62,8 @@ export function wayBackOf(event: HookEvent, viaMod: boolean, ran = true): Pick<I
   const result = event.tool_response;
   const fields = isRecord(result) ? result : {};
   const background = Boolean(fields.backgroundTaskId || fields.isAsync) || event.tool_name === "Monitor";
-  return endingOf(event, outputOf(result, true, savedOutputs(event, result)), {
+  const shown = othersOutput in event ? event[othersOutput] : result;
+  return endingOf(event, outputOf(shown, true, savedOutputs(event, result)), {
     background,
     hostGoesOn: viaMod,
     interrupted: fields.interrupted === true,

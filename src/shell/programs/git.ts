@@ -154,6 +154,7 @@ function touchFiles(it: Invocation, action: string, options: Options, words: str
         patterns,
         ignoreCase: has(options, "-i"),
         skipsIgnored: !has(options, "--no-index --no-exclude-standard"),
+        findsTracked: true,
       };
       reads(it, named.length ? named.map(path) : [cwd], { recursive: true, search });
     }

@@ -44,6 +44,7 @@ export interface ToolResult {
   isError?: true;
   result?: unknown;
   text?: string;
+  context?: string[];
 }
 
 /** A settings hook's answer, as a mod gives it. */
@@ -71,7 +72,9 @@ export interface Row {
 
 export type ModelRequest = { init: { body: string } };
 
-export type CallEnd = { hook_event_name: string; tool_use_id: string; tool_response?: unknown; error?: string };
+export type CallFields = { tool_name: string; tool_input: unknown; tool_use_id: string; agent_id?: string };
+
+export type CallEnd = CallFields & { hook_event_name: string; tool_response?: unknown; error?: string };
 
 interface Events {
   "settings.read": [{ source?: string; layers: { source: string; settings: Settings }[] }, { value?: Settings }];

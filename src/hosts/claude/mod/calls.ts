@@ -1,9 +1,10 @@
-import type { CallEnd, ClassicResult, Engine, Next, ToolCall, ToolResult } from "./api.ts";
+import type { CallEnd, CallFields, ClassicResult, Engine, Next, ToolCall, ToolResult } from "./api.ts";
+import type { Orders } from "./entries.ts";
 import { askAhead, type Guarded, noteEvent } from "./guard.ts";
-import { ask, currentOrders } from "./orders.ts";
+import { ask, currentOrders, lacksOrder } from "./orders.ts";
 import { whileFetching } from "./pages.ts";
-import { notRunEvent } from "./protocol.ts";
-import { editedText, filtered } from "./texts.ts";
+import { notRunEvent, othersOutput } from "./protocol.ts";
+import { editedText, filtered, filterOutput } from "./texts.ts";
 
 /** What the hooks inside one `tool.call` leave for each other. */
 interface OpenCall extends Guarded {
@@ -12,9 +13,12 @@ interface OpenCall extends Guarded {
   /** The runtime has seen the result. */
   judged?: {
     error?: string;
+    /** The result that it let pass, if that is known. */
+    passed?: unknown;
+    /** What it put in the place of the tool's own output. */
     replacement?: unknown;
-    /** What hooks had to say to the model. The host drops that with a result that is replaced by an error. */
-    feedback?: string;
+    /** What hooks had to say to the model. The host drops that with a result that `tool.call` replaces. */
+    feedback: string;
   };
 }
 
@@ -23,32 +27,48 @@ export const openCalls = new Map<string, OpenCall>();
 /** Set if the host ran a call without asking the guard, as a later version of it might. */
 let guardSkipped = false;
 
+const feedbackIn = ({ block, additionalContext = [] }: ClassicResult): string =>
+  [block, ...additionalContext].join("\n").trim();
+
+/** Runs the other hooks. If one of them shows a model the event, they all get the output masked. */
+async function askOthers(
+  $: Engine,
+  end: CallEnd,
+  next: Next<CallEnd, ClassicResult>,
+  orders?: Orders,
+): Promise<ClassicResult> {
+  if (!orders?.modelHooks) return next(end);
+  const field = end.error === undefined ? "tool_response" : "error";
+  const { replacement = end[field], notes } = await filterOutput($, orders, end, end[field]);
+  const others = await next({ ...end, [field]: replacement });
+  return notes.length ? { ...others, additionalContext: [...(others.additionalContext ?? []), ...notes] } : others;
+}
+
 /** Does the work of our entry for a call's end, after the other hooks, so that what they put in is judged too. */
 export async function afterCall($: Engine, end: CallEnd, next: Next<CallEnd, ClassicResult>): Promise<ClassicResult> {
   noteEvent(end);
   const orders = await currentOrders($);
   const state = openCalls.get(end.tool_use_id) ?? {};
   state.ran = true;
+  const others = await askOthers($, end, next, orders);
+  const theirs = end.error === undefined ? (others.updatedToolOutput ?? others.updatedMCPToolOutput) : undefined;
   if (!orders?.wayBack || orders.fixed) {
-    state.judged = {};
-    return {
-      ...(await next(end)),
-      ...(state.stopReason && { preventContinuation: true, stopReason: state.stopReason }),
-    };
+    // Our entry is one of the others, and the last replacement wins.
+    const passed = theirs === undefined && !orders?.modelHooks ? end.tool_response : undefined;
+    state.judged = { passed, feedback: feedbackIn(others) };
+    return { ...others, ...(state.stopReason && { preventContinuation: true, stopReason: state.stopReason }) };
   }
-  const others = await next(end);
-  const theirs = others.updatedToolOutput ?? others.updatedMCPToolOutput;
-  const answer = await ask(
-    $,
-    orders,
-    end.hook_event_name,
-    theirs === undefined ? end : { ...end, tool_response: theirs },
-  );
+  const answer = await ask($, orders, end.hook_event_name, { ...end, [othersOutput]: theirs });
   const { additionalContext, updatedToolOutput: replacement } = answer.hookSpecificOutput ?? {};
   const context = [...(others.additionalContext ?? []), ...(additionalContext ? [additionalContext] : [])];
   const block = [others.block, answer.reason].filter(Boolean).join("\n");
   const stopReason = answer.stopReason ?? state.stopReason;
-  state.judged = { error: end.error, replacement, feedback: [block, ...context].join("\n").trim() };
+  state.judged = {
+    error: end.error,
+    passed: replacement ?? theirs ?? end.tool_response,
+    replacement: theirs === undefined ? replacement : undefined,
+    feedback: feedbackIn({ block, additionalContext: context }),
+  };
   return {
     ...others,
     ...(block && { block }),
@@ -59,17 +79,33 @@ export async function afterCall($: Engine, end: CallEnd, next: Next<CallEnd, Cla
   };
 }
 
-async function checkedSuccess($: Engine, result: ToolResult, { judged }: OpenCall): Promise<ToolResult> {
+/** For when `afterCall` has failed. An output that is going to be withheld reaches no hook's model either. */
+export const afterFailure = (
+  end: CallEnd,
+  next: Next<CallEnd, ClassicResult>,
+): Promise<ClassicResult> | ClassicResult => (next.called || lacksOrder("modelHooks") ? next(end) : {});
+
+async function checkedSuccess(
+  $: Engine,
+  orders: Orders,
+  call: CallFields,
+  result: ToolResult,
+  { judged }: OpenCall,
+): Promise<ToolResult> {
   if (!judged) {
     // Another mod answered for the tool.
     const text = result.text ?? JSON.stringify(result.result ?? "");
     const edited = await filtered($, text);
     return edited === text ? result : { deny: edited };
   }
-  const { replacement } = judged;
-  if (replacement === undefined || JSON.stringify(result.result) === JSON.stringify(replacement)) return result;
-  // The host has dropped a replacement that is not in the tool's shape. Given here, it fails the hook, which withholds.
-  return typeof replacement === "string" ? { deny: replacement } : { result: replacement };
+  if (JSON.stringify(result.result) === JSON.stringify(judged.passed)) return result;
+  const context = [...(result.context ?? []), judged.feedback].filter(Boolean);
+  // The host drops a replacement that is not in the tool's shape. Given here, ours fails the hook, which withholds.
+  const { replacement: ours } = judged;
+  if (ours !== undefined) return typeof ours === "string" ? { deny: ours } : { result: ours, context };
+  // It has dropped another hook's, or another mod has changed the result.
+  const { replacement, notes } = await filterOutput($, orders, call, result.result);
+  return replacement === undefined ? result : { result: replacement, context: [...context, ...notes] };
 }
 
 const hostChanged =
@@ -92,13 +128,12 @@ export async function aroundCall($: Engine, call: ToolCall, next: Next<ToolCall,
   if (state.ran && !state.judged) throw new Error("it stopped answering");
 
   const error = result.deny ?? (result.isError ? (result.text ?? "") : undefined);
-  if (error === undefined) return checkedSuccess($, result, state);
+  const fields = { tool_name: tool, tool_input, tool_use_id, agent_id: agentId };
+  if (error === undefined) return checkedSuccess($, orders, fields, result, state);
   const { judged } = state;
   let edited = error;
-  if (!judged) {
-    const fields = { tool_name: tool, tool_input, tool_use_id, agent_id: agentId, error };
-    edited = await editedText($, orders, notRunEvent, fields, error);
-  } else if (judged.replacement !== undefined) edited = String(judged.replacement);
+  if (!judged) edited = await editedText($, orders, notRunEvent, { ...fields, error }, error);
+  else if (judged.replacement !== undefined) edited = String(judged.replacement);
   else if (error !== judged.error) edited = await filtered($, error);
   if (edited === error) return result;
   return { deny: [edited, await filtered($, judged?.feedback ?? "")].filter(Boolean).join("\n\n") };

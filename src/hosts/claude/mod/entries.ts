@@ -17,6 +17,8 @@ export interface Orders {
   fixed: boolean;
   /** An entry lets the mod carry PreToolUse, and none needs the host's own hook. */
   guard: boolean;
+  /** Someone's hook shows the end of a call to a model. */
+  modelHooks: boolean;
 }
 
 const isOurs = (handler: Handler): boolean => rerouted(handler, modRoute) !== undefined;
@@ -27,17 +29,23 @@ const guardsIn = ({ hooks }: Settings): Handler[] =>
 const wantsEveryEnd = ({ hooks }: Settings): boolean =>
   hooks?.PostToolUse?.some((group) => !group.matcher && group.hooks?.some(isOurs)) ?? false;
 
+const hasModelHooks = ({ hooks }: Settings): boolean =>
+  ends
+    .flatMap((event) => hooks?.[event] ?? [])
+    .some((group) => group.hooks?.some(({ type }) => type === "prompt" || type === "agent"));
+
 /** Another copy of the mod came first, as when the plugin is loaded beside the mod of `init`. */
 export const isTakenOver = ({ hooks }: Settings): boolean =>
   JSON.stringify(hooks?.UserPromptSubmit ?? []).includes(modRoute);
 
 /** The package as a plugin brings entries of its own. */
-export const pluginOrders: Orders = {
+export const pluginOrders = (settings: Settings): Orders => ({
   bridge: ["/bin/sh", "-c", pluginCommand(bridgeEvent, modRoute)],
   wayBack: true,
   fixed: true,
   guard: false,
-};
+  modelHooks: hasModelHooks(settings),
+});
 
 /** Undefined where Tenterhook is not registered. `managed` is the part of the settings that an administrator set. */
 export function ordersIn(settings: Settings, managed: Settings = {}): Orders | undefined {
@@ -54,6 +62,7 @@ export function ordersIn(settings: Settings, managed: Settings = {}): Orders | u
     fixed: wantsEveryEnd(managed),
     // A run parks its held calls, which only a settings hook can do.
     guard: guards.includes(directRoute) && !guards.includes("TENTERHOOK_RUN") && !guardsIn(managed).length,
+    modelHooks: wantsEveryEnd(settings) && hasModelHooks(settings),
   };
 }
 

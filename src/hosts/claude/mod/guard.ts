@@ -66,7 +66,34 @@ async function answerFor($: Engine, orders: Orders, call: ToolCall, { ahead, age
   return stillHolds ? ahead.answer : askAbout($, orders, call, cwd, agentId);
 }
 
-/** Answers beside the other hooks. The strictest answer wins. */
+function asResult({ hookSpecificOutput: own = {} }: HookJson): PreToolUseResult {
+  const { permissionDecision: verdict, permissionDecisionReason: reason = "Refused by a hook." } = own;
+  return {
+    // A mod cannot park a call.
+    deny: verdict === "deny" || verdict === "defer" ? reason : undefined,
+    ask: verdict === "ask" ? reason : undefined,
+    allow: verdict === "allow",
+    updatedInput: own.updatedInput,
+    additionalContext: own.additionalContext ? [own.additionalContext] : [],
+  };
+}
+
+/** The strictest answer wins, and the last rewrite. */
+function merged(results: PreToolUseResult[]): PreToolUseResult {
+  const reasons = (verdict: "deny" | "ask"): string | undefined =>
+    [...new Set(results.flatMap((result) => result[verdict] || []))].join("\n") || undefined;
+  const [deny, question] = [reasons("deny"), reasons("ask")];
+  const context = [...new Set(results.flatMap((result) => result.additionalContext ?? []))];
+  return {
+    deny,
+    ask: deny ? undefined : question,
+    allow: (!deny && !question && results.some(({ allow }) => allow)) || undefined,
+    updatedInput: results.findLast(({ updatedInput }) => updatedInput)?.updatedInput,
+    additionalContext: context.length ? context : undefined,
+  };
+}
+
+/** Answers beside the other hooks. If the call is going to run as one of them has rewritten it, that is judged too. */
 export async function beforeCall(
   $: Engine,
   call: ToolCall,
@@ -75,27 +102,19 @@ export async function beforeCall(
 ): Promise<PreToolUseResult> {
   const orders = await currentOrders($);
   if (!orders?.guard) return next(call);
-  const [others, answer] = await Promise.all([next(call), answerFor($, orders, call, state)]);
-  const { stopReason, hookSpecificOutput: own = {} } = answer;
-  Object.assign(state, { heard: true, stopReason });
-  const { permissionDecision: verdict, permissionDecisionReason: reason = "Refused by a hook." } = own;
-  const reasons = (theirs: string | undefined, isOurs: boolean): string =>
-    [theirs, isOurs && reason].filter(Boolean).join("\n");
-  // A mod cannot park a call.
-  const deny = reasons(others.deny, verdict === "deny" || verdict === "defer");
-  const question = reasons(others.ask, verdict === "ask");
-  const allow = others.allow || verdict === "allow";
-  const updatedInput = own.updatedInput ?? others.updatedInput;
-  const additionalContext = [
-    ...(others.additionalContext ?? []),
-    ...(own.additionalContext ? [own.additionalContext] : []),
-  ];
-  return {
-    ...others,
-    deny: deny || undefined,
-    ask: (!deny && question) || undefined,
-    allow: (!deny && !question && allow) || undefined,
-    updatedInput,
-    additionalContext: additionalContext.length ? additionalContext : undefined,
-  };
+  const [others, first] = await Promise.all([next(call), answerFor($, orders, call, state)]);
+  const answers = [first];
+  const { deny, updatedInput } = merged([others, asResult(first)]);
+  const { tool, tool_use_id, ...input } = call;
+  if (
+    !deny &&
+    updatedInput &&
+    updatedInput === others.updatedInput &&
+    JSON.stringify(updatedInput) !== JSON.stringify(input)
+  )
+    answers.push(
+      await askAbout($, orders, { ...updatedInput, tool, tool_use_id }, await $.session.cwd(), state.agentId),
+    );
+  Object.assign(state, { heard: true, stopReason: answers.findLast(({ stopReason }) => stopReason)?.stopReason });
+  return { ...others, ...merged([others, ...answers.map(asResult)]) };
 }

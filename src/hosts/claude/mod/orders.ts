@@ -20,8 +20,8 @@ export interface HookJson {
 /** Undefined until the host has shown this worker its settings. */
 let known: { orders?: Orders } | undefined;
 
-function ownOrders($: Engine): Orders | undefined {
-  return $.plugin.name === "tenterhook" ? pluginOrders : undefined;
+function ownOrders($: Engine, settings: Settings): Orders | undefined {
+  return $.plugin.name === "tenterhook" ? pluginOrders(settings) : undefined;
 }
 
 /** An old host loads the mod, but lacks what the bridge needs. */
@@ -32,7 +32,7 @@ async function hostIsTooOld($: Engine): Promise<boolean> {
 /** Nothing is taken over unless the bridge starts. */
 async function ordersFor($: Engine, settings: Settings, managed?: Settings): Promise<Orders | undefined> {
   if (isTakenOver(settings) || (await hostIsTooOld($))) return undefined;
-  for (const orders of [ordersIn(settings, managed), ownOrders($)])
+  for (const orders of [ordersIn(settings, managed), ownOrders($, settings)])
     if (orders && (await bridgeStarts($, orders.bridge))) return orders;
   return undefined;
 }
@@ -54,12 +54,14 @@ export async function currentOrders($: Engine): Promise<Orders | undefined> {
   // A new worker can get a call while the host still goes by what the last one took over, so the merge will not do.
   const layers = await Promise.all(sources.map((source) => $.settings.read({ source })));
   const groupsOf = (event: string) => layers.flatMap(({ hooks }) => hooks?.[event] ?? []);
-  const hooks = { PreToolUse: groupsOf("PreToolUse"), PostToolUse: groupsOf("PostToolUse") };
-  return ordersIn({ hooks }, layers.at(-1)) ?? ownOrders($);
+  const events = ["PreToolUse", "PostToolUse", "PostToolUseFailure"];
+  const hooks = Object.fromEntries(events.map((event) => [event, groupsOf(event)]));
+  return ordersIn({ hooks }, layers.at(-1)) ?? ownOrders($, { hooks });
 }
 
 /** True only if the mod surely has no such order, for a hook that has failed and can ask nothing more. */
-export const lacksOrder = (order: "wayBack" | "guard"): boolean => known !== undefined && !known.orders?.[order];
+export const lacksOrder = (order: "wayBack" | "guard" | "modelHooks"): boolean =>
+  known !== undefined && !known.orders?.[order];
 
 export async function ask($: Engine, { bridge }: Orders, event: string, payload: object): Promise<HookJson> {
   const answer: HookJson = JSON.parse((await askBridge($, bridge, event, payload)) || "{}");

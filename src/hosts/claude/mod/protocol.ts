@@ -9,8 +9,11 @@ export const bridgeEvent = "Bridge";
 /** Not an event of the host's: a call that ended without running. It has the fields of PostToolUseFailure. */
 export const notRunEvent = "CallNotRun";
 
-/** Not an event of the host's: a `text` that the model is about to get by some other way than a call's result. */
+/** Not an event of the host's: a `text` that a model is about to get. One that is a call's result comes with the call's fields. */
 export const textEvent = "TextForModel";
+
+/** The field that the mod adds to PostToolUse, for what another hook wants in the place of the output. */
+export const othersOutput = "others_output";
 
 /**
  * The bridge reads lines of `<id> <event> <payload>`, and writes lines of `<id> <answer>`. An empty line says that it

@@ -8,7 +8,7 @@
 
 import type { On } from "./api.ts";
 import { askBridge } from "./bridge.ts";
-import { afterCall, aroundCall, openCalls } from "./calls.ts";
+import { afterCall, afterFailure, aroundCall, openCalls } from "./calls.ts";
 import { beforeCall, noteEvent } from "./guard.ts";
 import { currentOrders, lacksOrder, takeOrders } from "./orders.ts";
 import { filterPages } from "./pages.ts";
@@ -41,8 +41,10 @@ export function register(on: On): void {
   });
 
   carryGuard(on);
-  on("classic.PostToolUse", ($, end, next) => afterCall($, end, next));
-  on("classic.PostToolUseFailure", ($, end, next) => afterCall($, end, next));
+  on("classic.PostToolUse", ($, end, next) => afterCall($, end, next)).catch((_, end, next) => afterFailure(end, next));
+  on("classic.PostToolUseFailure", ($, end, next) => afterCall($, end, next)).catch((_, end, next) =>
+    afterFailure(end, next),
+  );
   on("tool.call", ($, call, next) => aroundCall($, call, next)).catch((_, call, next) =>
     lacksOrder("wayBack") ? next(call) : { deny: withheld(next.error?.message) },
   );
