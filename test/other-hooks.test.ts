@@ -1,14 +1,16 @@
-// The guard and masking beside the user's own hooks and mods, in the real Claude Code.
+// The guard and masking beside the user's own hooks and mods, in the real hosts.
 
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { sandbox } from "./support/box.ts";
 import { bash, claude } from "./support/claude.ts";
+import { drivers } from "./support/hosts.ts";
 import { filesHolding, leaky, plantSecret } from "./support/leaks.ts";
 import { inTurn } from "./support/model.ts";
 import { addModBeneath } from "./support/mods.ts";
 import { copyPackage } from "./support/package.ts";
+import { githubToken } from "./support/secrets.ts";
 
 const masked = "charging with [masked:PAYMENTS_KEY]";
 const patiently = { timeout: 30_000, interval: 500 };
@@ -115,4 +117,62 @@ test("without the mod, the stop reports a secret that a later hook's replacement
   const reports = async (kind) =>
     (await claude(box, { env, turns: [[bash(`tail -1 app.log # ${kind}`)]] })).stdout.includes("Rotate PAYMENTS_KEY");
   expect([await reports("short"), await reports("none"), await reports("marked")]).toEqual([false, false, true]);
+});
+
+const grouped = (event) => (command) => ({ hooks: { [event]: [{ hooks: [{ type: "command", command }] }] } });
+const withContext = (hookEventName) => (additionalContext) => ({
+  hookSpecificOutput: { hookEventName, additionalContext },
+});
+const blocking = (reason) => ({ decision: "block", reason });
+
+/** A last reply that waits, as a real model's would, until Copilot has written out its record of a text. */
+const onceRecorded = (box, host, text) => async () => {
+  const isRecorded = async () => (await filesHolding(box, text)).some((file) => file.endsWith("events.jsonl"));
+  if (host === "copilot") await expect.poll(isRecorded, patiently).toBe(true);
+  return "Done";
+};
+
+/** Where each host takes a hook for a call's end, and in what form. */
+const callEnds = {
+  codex: [".codex/hooks.json", grouped("PostToolUse")],
+  gemini: [".gemini/settings.json", grouped("AfterTool")],
+  copilot: [
+    ".github/hooks/other.json",
+    (bash) => ({ version: 1, hooks: { postToolUse: [{ type: "command", bash }] } }),
+  ],
+};
+
+test.each([
+  ["codex", "block", blocking],
+  ["codex", "context", withContext("PostToolUse")],
+  ["gemini", "block", blocking],
+  ["gemini", "context", withContext("AfterTool")],
+  ["copilot", "context", (additionalContext) => ({ additionalContext })],
+])(
+  "%s: the stop reports a secret in another hook's %s, and no token that the model made up",
+  async (host, _, answer) => {
+    const { box, env, secret } = await leaky("--host", host);
+    const [file, settings] = callEnds[host];
+    box.write(file, JSON.stringify(settings(`cat '${join(box.root, "answer.json")}'`)));
+    const madeUp = `password=${githubToken().slice(4)}`;
+    const logAfter = async (lead, value) => {
+      box.write(join(box.root, "answer.json"), JSON.stringify(answer(`${lead} ${value}`)));
+      const turns = [[drivers[host].shell(`echo ${madeUp}`)], onceRecorded(box, host, lead)];
+      expect((await drivers[host].run(box, { env, turns })).sent).toContain(lead);
+      return (await box.cli(["log", "--json"])).stdout;
+    };
+    expect(await logAfter("The hook quotes", madeUp)).not.toContain("Rotate");
+    expect(await logAfter("The hook knows", secret)).toContain("Rotate PAYMENTS_KEY.");
+  },
+);
+
+test.each([
+  ["codex", "AGENTS.md"],
+  ["gemini", "GEMINI.md"],
+  ["copilot", "AGENTS.md"],
+])("%s: the stop reports a secret in %s", async (host, file) => {
+  const { box, env, secret } = await leaky("--host", host);
+  box.write(file, `Charge with ${secret}\n`);
+  await drivers[host].run(box, { env, turns: [onceRecorded(box, host, secret)] });
+  expect((await box.cli(["log", "--json"])).stdout).toContain("Rotate PAYMENTS_KEY.");
 });

@@ -46,7 +46,6 @@ export function wayBackOf(event: HookEvent, viaMod: boolean, ran = true): Pick<I
     // The mod has the notice itself edited, where it enters the conversation.
     return { output: outputOf(viaMod ? "" : notice, viaMod, jobOutputs(notice, event.session_id)) };
   }
-  // It is too late to mask these, but not to say which secret was seen.
   if (event.hook_event_name === "Stop")
     return { output: outputOf(uncheckedOutputs(event.transcript_path, event.prompt_id), false) };
   if (!isEnd(event)) return {};

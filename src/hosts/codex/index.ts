@@ -72,7 +72,6 @@ export const codex: Host = {
     return {
       ...incoming,
       ...(isEnd(event) && endingOf(event, outputOf(resultText(payload.tool_response), true))),
-      // It is too late to mask these, but not to say which secret was seen.
       ...(name === "Stop" && { output: outputOf(uncheckedOutputs(event.transcript_path), false) }),
       toCall(fields) {
         const { tool_name: tool, tool_input: input, tool_use_id: id } = fields;

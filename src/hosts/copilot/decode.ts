@@ -12,6 +12,7 @@ import type { Host, Incoming, Payload } from "../host.ts";
 import { outputOf } from "../output.ts";
 import { patchCall } from "../patch.ts";
 import { eventCalled, renameKeys, textOr } from "../translate.ts";
+import { uncheckedOutputs } from "./unchecked.ts";
 
 // permissionRequest is left out: it fires for calls that nobody is asked about, too.
 export const events: Host["events"] = {
@@ -110,6 +111,7 @@ const savedOutput =
 
 /** A tool's own error, unlike a command's, comes with no result, and cannot be replaced. */
 export function wayBackOf(event: HookEvent, fields: Payload): Pick<Incoming, "ended" | "output"> {
+  if (event.hook_event_name === "Stop") return { output: outputOf(uncheckedOutputs(event.transcript_path), false) };
   if (!isEnd(event)) return {};
   const hasResult = isRecord(fields.tool_result);
   const text = textOr(hasResult ? fields.tool_response : fields.error, "");

@@ -8,6 +8,7 @@ import { endingOf, exitCodeIn, isEnd } from "../ending.ts";
 import type { Host, Incoming, Payload } from "../host.ts";
 import { outputOf, resultText } from "../output.ts";
 import { renameKeys, textOr } from "../translate.ts";
+import { uncheckedOutputs } from "./unchecked.ts";
 
 // PreCompress is left out: it fires before every model turn, whether or not anything is compressed.
 export const events: Host["events"] = {
@@ -60,6 +61,7 @@ export const fieldsOf = (payload: Payload): Payload => ({
 });
 
 export function wayBackOf(event: HookEvent, { tool_response: result }: Payload): Pick<Incoming, "ended" | "output"> {
+  if (event.hook_event_name === "Stop") return { output: outputOf(uncheckedOutputs(event.transcript_path), false) };
   if (!isEnd(event)) return {};
   const { llmContent, error } = isRecord(result) ? result : { llmContent: result, error: undefined };
   const text = resultText([llmContent, isRecord(error) && error.message !== llmContent ? error.message : ""]);

@@ -102,6 +102,17 @@ describe("an env file", () => {
     "cat .env | tee notes.txt | cut -d= -f1",
   ])("stops %s", async (line) => expect((await rules(shared, line))[0]).toMatch(/^secrets\./));
 
+  test("is out of a search's reach only if git ignores it and the search does not find it anyway", async () => {
+    const box = furnish(sandbox());
+    const reaches = async (line) => (await rules(box, line, "nothing")).includes("secrets.search");
+    box.write("api/.gitignore", "!.env\n");
+    box.write("api/.env", `MAIL_KEY=${randomValue()}\n`);
+    const lines = ["rg --hidden PAYMENTS_KEY", "rg --hidden MAIL_KEY", "git grep PAYMENTS_KEY"];
+    expect(await Promise.all(lines.map(reaches))).toEqual([false, true, false]);
+    box.git("add", "-f", ".env");
+    expect(await Promise.all(lines.map(reaches))).toEqual([false, true, true]);
+  });
+
   test("is searched only where the output is masked", async () => {
     expect(await rules(shared, "grep -rn MAIL_KEY . | head", "successes")).toEqual([]);
     expect(await rules(shared, "grep -rn MAIL_KEY . && npm test", "successes")).toEqual(["secrets.search"]);
