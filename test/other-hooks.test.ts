@@ -4,7 +4,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { sandbox } from "./support/box.ts";
-import { bash, claude } from "./support/claude.ts";
+import { bash, claude, tool } from "./support/claude.ts";
 import { drivers } from "./support/hosts.ts";
 import { filesHolding, leaky, plantSecret } from "./support/leaks.ts";
 import { inTurn } from "./support/model.ts";
@@ -124,6 +124,42 @@ const withContext = (hookEventName) => (additionalContext) => ({
   hookSpecificOutput: { hookEventName, additionalContext },
 });
 const blocking = (reason) => ({ decision: "block", reason });
+
+describe.each([
+  ["SessionStart", (text) => text],
+  ["PreCompact", (text) => text],
+  ["PostCompact", (text) => text],
+  ["PostToolUse", (stopReason) => JSON.stringify({ continue: false, stopReason })],
+  ["SubagentStart", (text) => JSON.stringify(withContext("SubagentStart")(text))],
+  ["SubagentStop", (text) => JSON.stringify(blocking(text))],
+])("a secret in what a %s hook says", (event, answer) => {
+  /** A turn, a compaction if the hook needs one, and another turn. The hook speaks once. */
+  async function session(box, env, secret) {
+    const file = join(box.root, "answer");
+    box.write(file, answer(`charging with ${secret}`));
+    box.settings(grouped(event)(`cat '${file}' 2>/dev/null; rm -f '${file}'`));
+    const task = { description: "Help", prompt: "Help", subagent_type: "general-purpose", run_in_background: false };
+    const runs = [await claude(box, { env, turns: [[event.startsWith("Sub") ? tool("Agent", task) : bash("true")]] })];
+    const args = ["--resume", runs[0].events[0].session_id];
+    if (event.endsWith("Compact"))
+      runs.push(await claude(box, { env, args, prompt: "/compact", reply: () => "<summary>Work.</summary>" }));
+    runs.push(await claude(box, { env, args }));
+    return { sent: runs.map(({ sent }) => sent).join(), log: (await box.cli(["log", "--json"])).stdout };
+  }
+
+  test("is masked with the mod", async () => {
+    const { box, env, secret } = await leaky();
+    const { sent, log } = await session(box, env, secret);
+    expect([sent.includes(masked), sent.includes(secret), log.includes("Rotate")]).toEqual([true, false, false]);
+    await expect.poll(() => filesHolding(box, secret), patiently).toEqual([]);
+  });
+
+  test("is reported without it", async () => {
+    const { box, env, secret } = await leaky();
+    rmSync(join(box.home, ".claude/skills"), { recursive: true });
+    expect((await session(box, env, secret)).log).toContain("Rotate PAYMENTS_KEY.");
+  });
+});
 
 /** A last reply that waits, as a real model's would, until Copilot has written out its record of a text. */
 const onceRecorded = (box, host, text) => async () => {

@@ -93,7 +93,7 @@ describe("Claude Code", () => {
     const { box, env, secret } = await leaky();
     const { sent, requests } = await fetchingPages(box, { env });
     expect([sent.includes(secret), masked.test(sent)]).toEqual([false, true]);
-    expect(requests.map(({ headers }) => [headers["x-team"], headers["x-page-check"]])).toEqual(
+    expect(requests.map(({ headers }) => [headers["x-team"], headers["x-secret-check"]])).toEqual(
       [undefined, "1", "1", undefined].map((mark) => ["payments", mark]),
     );
   });

@@ -12,6 +12,13 @@ const filesIn = (folder: string, name: RegExp): string[] =>
     .filter((each) => name.test(each))
     .map((each) => join(folder, each));
 
+const changedSince = (time: number, files: string[]): string[] =>
+  files.filter((file) => (statOf(file)?.mtimeMs ?? 0) >= time);
+
+/** Those of a session's subagents that were written to since a time. */
+export const subagentTranscripts = (transcript: string, since = 0): string[] =>
+  changedSince(since, filesIn(join(dirname(transcript), basename(transcript, ".jsonl"), "subagents"), /\.jsonl$/));
+
 /** The host names a project's folders alike wherever it keeps them. */
 const projectName = ({ transcript_path }: SessionFiles): string => basename(dirname(transcript_path ?? ""));
 
@@ -35,8 +42,9 @@ export async function editRecords(session: SessionFiles, env: Env, edit: Edit): 
   const began = statOf(session.transcript_path)?.birthtimeMs ?? 0;
   const logs = caches
     .flatMap((cache) => filesIn(join(cache, projectName(session)), /^mcp-logs-/))
-    .flatMap((folder) => filesIn(folder, /\.jsonl$/))
-    .filter((file) => (statOf(file)?.mtimeMs ?? 0) >= began);
-  for (const log of logs) await overwriteRecords(log, (line) => line.includes(session.session_id), edit);
-  await overwriteRecords(session.transcript_path, (line) => hookRecord.test(line), edit);
+    .flatMap((folder) => filesIn(folder, /\.jsonl$/));
+  for (const log of changedSince(began, logs))
+    await overwriteRecords(log, (line) => line.includes(session.session_id), edit);
+  for (const transcript of [session.transcript_path, ...subagentTranscripts(session.transcript_path ?? "")])
+    await overwriteRecords(transcript, (line) => hookRecord.test(line), edit);
 }

@@ -2,6 +2,7 @@ import { attempt } from "../../lib/errors.ts";
 import { lastLines } from "../../lib/fs/jsonl.ts";
 import { stringsIn } from "../../lib/text/text.ts";
 import { rowsOf, withoutTyped } from "../unchecked.ts";
+import { subagentTranscripts } from "./records.ts";
 
 interface Row {
   attachment?: { content?: unknown };
@@ -23,17 +24,27 @@ function replacedResults(turn: string[]): Row[] {
   return calls.size ? rowsOf(turn.filter(isReplaced), /"type":"tool_result"/) : [];
 }
 
+const textsOf = (rows: Row[]): unknown[] =>
+  rows.map(({ attachment, message, rendered }) => rendered ?? (attachment ?? message)?.content);
+
+const linesOf = (transcript: string): string[] => attempt(() => lastLines(transcript)) ?? [];
+
+function readIn(lines: string[]): string {
+  const read = textsOf([...rowsOf<Row>(lines, attached), ...replacedResults(lines)]);
+  return withoutTyped(read, () => textsOf(rowsOf(lines, /"type":"tool_use"/)));
+}
+
 /**
- * What the model read in this turn of attachments, skills, errors, other hooks' replacements and the person's `!` commands,
- * which only the mod can edit.
+ * What the models read since the last turn's stop of attachments, skills, errors, other hooks' words and replacements, and
+ * the person's `!` and `/` commands, which only the mod can edit.
  */
-export function uncheckedOutputs(transcript: string, promptId?: string): string {
-  const all = attempt(() => lastLines(transcript)) ?? [];
-  const turn = all.slice(Math.max(0, promptId ? all.findIndex((line) => line.includes(promptId)) : 0));
-  const textsOf = (rows: Row[]): unknown[] =>
-    rows.map(({ attachment, message, rendered }) => rendered ?? (attachment ?? message)?.content);
-  const read = textsOf([...rowsOf<Row>(turn, attached), ...replacedResults(turn)]);
-  // A `!` command can come before the turn's prompt.
-  const commands = stringsIn(textsOf(rowsOf(all, /"content":"<bash-stdout>/)));
-  return [withoutTyped(read, () => textsOf(rowsOf(turn, /"type":"tool_use"/))), ...commands].join("\n");
+export function uncheckedOutputs(transcript: string, promptId: string | undefined, viaMod: boolean): string {
+  const all = linesOf(transcript);
+  const prompt = promptId ? all.findIndex((line) => line.includes(promptId)) : 0;
+  const lastStop = all.findLastIndex((line, index) => index < prompt && line.includes('"subtype":"stop_hook_summary"'));
+  const turn = all.slice(lastStop + 1);
+  const since = Date.parse(all[lastStop]?.match(/"timestamp":"([^"]+)"/)?.[1] ?? "") || 0;
+  const subagents = viaMod ? [] : subagentTranscripts(transcript, since);
+  const commands = stringsIn(textsOf(rowsOf(turn, /"content":"<(bash|local-command)-stdout>/)));
+  return [...[turn, ...subagents.map(linesOf)].map(readIn), ...commands].join("\n");
 }

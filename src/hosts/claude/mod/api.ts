@@ -79,6 +79,7 @@ export type CallEnd = CallFields & { hook_event_name: string; tool_response?: un
 interface Events {
   "settings.read": [{ source?: string; layers: { source: string; settings: Settings }[] }, { value?: Settings }];
   "session.start": [unknown, unknown];
+  "session.compact": [unknown, unknown];
   "command.run": [
     { args: string; origin: { kind: string } },
     { text: string; isTextDisplayOnly: boolean; context?: string[] },

@@ -2,8 +2,8 @@ import type { CallEnd, CallFields, ClassicResult, Engine, Next, ToolCall, ToolRe
 import type { Orders } from "./entries.ts";
 import { askAhead, type Guarded, noteEvent } from "./guard.ts";
 import { ask, currentOrders, lacksOrder } from "./orders.ts";
-import { whileFetching } from "./pages.ts";
 import { notRunEvent, othersOutput } from "./protocol.ts";
+import { withRequestsFiltered } from "./requests.ts";
 import { editedText, filtered, filterOutput } from "./texts.ts";
 
 /** What the hooks inside one `tool.call` leave for each other. */
@@ -119,7 +119,7 @@ export async function aroundCall($: Engine, call: ToolCall, next: Next<ToolCall,
   const { tool, tool_use_id, agentId, ...tool_input } = call;
   const state: OpenCall = { agentId, ahead: orders.guard ? await askAhead($, orders, call) : undefined };
   openCalls.set(tool_use_id, state);
-  const running = tool === "WebFetch" && orders.wayBack ? whileFetching($, () => next(call)) : next(call);
+  const running = tool === "WebFetch" ? withRequestsFiltered($, () => next(call)) : next(call);
   const result = await running.finally(() => openCalls.delete(tool_use_id));
   // The runtime must hear of a call before its end.
   if (state.ahead && !state.heard) await state.ahead.answer.catch(() => {});

@@ -11,8 +11,8 @@ import { askBridge } from "./bridge.ts";
 import { afterCall, afterFailure, aroundCall, openCalls } from "./calls.ts";
 import { beforeCall, noteEvent } from "./guard.ts";
 import { currentOrders, lacksOrder, takeOrders } from "./orders.ts";
-import { filterPages } from "./pages.ts";
 import { type CommandReply, type CommandRequest, commandEvent } from "./protocol.ts";
+import { filterRequests, withRequestsFiltered } from "./requests.ts";
 import { editedRow, filtered, mayBeTyped, withheld } from "./texts.ts";
 
 function carryGuard(on: On): void {
@@ -63,14 +63,15 @@ export function register(on: On): void {
   // A Stop hook's words come as a note.
   on(
     "session.append",
-    { door: ["prompt", "command", "tool-message", "delivery", "note", "queue"] },
+    { door: ["prompt", "command", "tool-message", "delivery", "note", "queue", "compaction"] },
     async ($, row, next) => next(await editedRow(row, (text) => filtered($, text))),
   ).catch(async (_, row, next) =>
     next(lacksOrder("wayBack") ? row : await editedRow(row, () => withheld(next.error?.message))),
   );
+  on("session.compact", ($, compaction, next) => withRequestsFiltered($, () => next(compaction)));
 
   on("session.start", async ($, start, next) => {
-    await filterPages($, on);
+    await filterRequests($, on);
     if (await currentOrders($)) {
       const description = "Where the session stands, its timeline, a step back, the gates";
       const argumentHint = "[status | timeline | diff | undo | check]";
