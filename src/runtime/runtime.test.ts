@@ -105,6 +105,7 @@ test.each([
   ["a call without its command", { ...shellEvent(""), tool_input: {} }, "ask"],
   ["oversize", shellEvent("x".repeat(17 * 2 ** 20)), "ask"],
   ["a cut-off stop", '{"hook_event_name":"Stop","last_assistant_message":"do', "pass"],
+  ["a stop whose transcript is no path", { hook_event_name: "Stop", session_id: "s", transcript_path: 7 }, "pass"],
   ["of an unknown kind", { hook_event_name: "SomethingNew" }, "pass"],
   ["after a byte order mark", `\ufeff${JSON.stringify(shellEvent("ls"))}\r\n`, "pass"],
 ])("an event that is %s gets the verdict it should", async (_, event, verdict) => {

@@ -47,7 +47,7 @@ export function wayBackOf(event: HookEvent, viaMod: boolean, ran = true): Pick<I
     return { output: outputOf(viaMod ? "" : notice, viaMod, jobOutputs(notice, event.session_id)) };
   }
   if (event.hook_event_name === "Stop")
-    return { output: outputOf(uncheckedOutputs(event.transcript_path, event.prompt_id, viaMod), false) };
+    return { output: outputOf(uncheckedOutputs(textOr(event.transcript_path, ""), event.prompt_id, viaMod), false) };
   if (!isEnd(event)) return {};
   if (event.hook_event_name === "PostToolUseFailure") {
     const exitCode = exitCodeIn(event, textOr(event.error, "").match(/^Exit code (\d+)/));

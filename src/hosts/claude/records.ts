@@ -16,8 +16,11 @@ const changedSince = (time: number, files: string[]): string[] =>
   files.filter((file) => (statOf(file)?.mtimeMs ?? 0) >= time);
 
 /** Those of a session's subagents that were written to since a time. */
-export const subagentTranscripts = (transcript: string, since = 0): string[] =>
-  changedSince(since, filesIn(join(dirname(transcript), basename(transcript, ".jsonl"), "subagents"), /\.jsonl$/));
+export function subagentTranscripts(transcript: string | undefined, since = 0): string[] {
+  if (!transcript) return [];
+  const folder = join(dirname(transcript), basename(transcript, ".jsonl"), "subagents");
+  return changedSince(since, filesIn(folder, /\.jsonl$/));
+}
 
 /** The host names a project's folders alike wherever it keeps them. */
 const projectName = ({ transcript_path }: SessionFiles): string => basename(dirname(transcript_path ?? ""));
@@ -45,6 +48,6 @@ export async function editRecords(session: SessionFiles, env: Env, edit: Edit): 
     .flatMap((folder) => filesIn(folder, /\.jsonl$/));
   for (const log of changedSince(began, logs))
     await overwriteRecords(log, (line) => line.includes(session.session_id), edit);
-  for (const transcript of [session.transcript_path, ...subagentTranscripts(session.transcript_path ?? "")])
+  for (const transcript of [session.transcript_path, ...subagentTranscripts(session.transcript_path)])
     await overwriteRecords(transcript, (line) => hookRecord.test(line), edit);
 }
