@@ -6,6 +6,7 @@ import { dirsOf, type Env } from "../../lib/dirs.ts";
 import { listFolder, statOf } from "../../lib/fs/files.ts";
 import type { SessionFiles } from "../../sdk/feature.ts";
 import { type Edit, overwrite, overwriteRecords } from "../overwrite.ts";
+import { subagentsFolder } from "./transcript.ts";
 
 const filesIn = (folder: string, name: RegExp): string[] =>
   listFolder(folder)
@@ -16,11 +17,8 @@ const changedSince = (time: number, files: string[]): string[] =>
   files.filter((file) => (statOf(file)?.mtimeMs ?? 0) >= time);
 
 /** Those of a session's subagents that were written to since a time. */
-export function subagentTranscripts(transcript: string | undefined, since = 0): string[] {
-  if (!transcript) return [];
-  const folder = join(dirname(transcript), basename(transcript, ".jsonl"), "subagents");
-  return changedSince(since, filesIn(folder, /\.jsonl$/));
-}
+export const subagentTranscripts = (transcript: string | undefined, since = 0): string[] =>
+  transcript ? changedSince(since, filesIn(subagentsFolder(transcript), /\.jsonl$/)) : [];
 
 /** The host names a project's folders alike wherever it keeps them. */
 const projectName = ({ transcript_path }: SessionFiles): string => basename(dirname(transcript_path ?? ""));

@@ -13,6 +13,8 @@ import type { FailedCall } from "../../sdk/feature.ts";
 const pollMs = 25;
 const polls = 60;
 
+export const subagentsFolder = (transcript: string): string => join(transcript.replace(/\.jsonl$/, ""), "subagents");
+
 interface TranscriptEntry {
   at: number;
   /** The entries of one reply of the model share this id. */
@@ -20,7 +22,7 @@ interface TranscriptEntry {
   blocks: Record<string, unknown>[];
 }
 
-function entryIn(line: string): TranscriptEntry {
+export function entryIn(line: string): TranscriptEntry {
   const entry = attempt(() => JSON.parse(line));
   const content: unknown = entry?.message?.content;
   return {
@@ -49,7 +51,7 @@ export async function callsBeside(
   { transcript_path: main, agent_id: agent }: CommonFields,
 ): Promise<ToolFields[] | undefined> {
   if (!statOf(main)) return undefined;
-  const file = agent ? join(main.replace(/\.jsonl$/, ""), "subagents", `agent-${agent}.jsonl`) : main;
+  const file = agent ? join(subagentsFolder(main), `agent-${agent}.jsonl`) : main;
   for (let poll = 0; poll < polls; poll++) {
     const lines = lastLines(file);
     const reply = entriesWith(lines, call).findLast((entry) =>

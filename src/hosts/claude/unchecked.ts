@@ -3,6 +3,7 @@ import { lastLines } from "../../lib/fs/jsonl.ts";
 import { stringsIn } from "../../lib/text/text.ts";
 import { rowsOf, withoutTyped } from "../unchecked.ts";
 import { subagentTranscripts } from "./records.ts";
+import { entryIn } from "./transcript.ts";
 
 interface Row {
   attachment?: { content?: unknown };
@@ -43,8 +44,7 @@ export function uncheckedOutputs(transcript: string, promptId: string | undefine
   const prompt = promptId ? all.findIndex((line) => line.includes(promptId)) : 0;
   const lastStop = all.findLastIndex((line, index) => index < prompt && line.includes('"subtype":"stop_hook_summary"'));
   const turn = all.slice(lastStop + 1);
-  const since = Date.parse(all[lastStop]?.match(/"timestamp":"([^"]+)"/)?.[1] ?? "") || 0;
-  const subagents = viaMod ? [] : subagentTranscripts(transcript, since);
+  const subagents = viaMod ? [] : subagentTranscripts(transcript, entryIn(all[lastStop] ?? "").at);
   const commands = stringsIn(textsOf(rowsOf(turn, /"content":"<(bash|local-command)-stdout>/)));
   return [...[turn, ...subagents.map(linesOf)].map(readIn), ...commands].join("\n");
 }
