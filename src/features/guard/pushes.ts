@@ -3,7 +3,7 @@ import { readText } from "../../lib/fs/files.ts";
 import { branchOf, findRepo } from "../../lib/git/repo.ts";
 import { optionsOf } from "../../shell/grammar.ts";
 import { has } from "../../shell/options.ts";
-import { gitFolder } from "../../shell/programs/git.ts";
+import { gitFolder, gitSettings } from "../../shell/programs/git.ts";
 import type { SimpleCommand } from "../../shell/types.ts";
 import { isKnown } from "../../shell/unknown.ts";
 import { real } from "./places.ts";
@@ -39,4 +39,19 @@ export function branchAt(command: SimpleCommand, commands: readonly SimpleComman
     if (name && !/^[-.]|\.\w+$/.test(name)) return name;
   }
   return branchesOf(command).current;
+}
+
+export function forcesPush(command: SimpleCommand): boolean {
+  const options = optionsOf(command);
+  if (has(options, "-f --force --mirror") || options.operands.slice(1).some((refspec) => /^\+|:\+/.test(refspec)))
+    return true;
+  if (gitSettings(command).some((setting) => /^remote\..*\.(mirror(=(true|yes|on|1))?$|push=[+:].)/i.test(setting)))
+    return true;
+  const leased = [...options.flags.keys()].some((flag) => flag.startsWith("--force-w"));
+  return (
+    leased &&
+    pushedTo(command, branchesOf(command).upstream).some((name) =>
+      /^(main|master|trunk|develop|dev|prod|production|staging|stable|release([/-].*)?|\*)$/.test(name),
+    )
+  );
 }
