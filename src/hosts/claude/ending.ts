@@ -1,4 +1,4 @@
-import { basename, dirname, join, normalize, sep } from "node:path";
+import { basename, dirname, normalize, sep } from "node:path";
 import type { HookEvent } from "../../contract/events.ts";
 import { isRecord } from "../../lib/text/text.ts";
 import { type EndEvent, endingOf, exitCodeIn, isEnd } from "../ending.ts";
@@ -6,12 +6,13 @@ import type { Incoming } from "../host.ts";
 import { outputOf } from "../output.ts";
 import { textOr } from "../translate.ts";
 import { othersOutput } from "./mod/protocol.ts";
+import { sessionFolder } from "./transcript.ts";
 import { uncheckedOutputs } from "./unchecked.ts";
 
 /** The files that a result names in the session's own folder for long outputs. */
 function savedOutputs({ transcript_path: transcript }: EndEvent, result: unknown): string[] {
   if (!transcript?.endsWith(".jsonl")) return [];
-  const folder = join(transcript.slice(0, -".jsonl".length), "tool-results", sep);
+  const folder = sessionFolder(transcript, "tool-results") + sep;
   const text = isRecord(result) ? textOr(result.persistedOutputPath, "") : textOr(result, "");
   const names = text.split(folder).flatMap((rest, index) => (index && rest.match(/^[\w-]+\.\w+/)?.[0]) || []);
   return [...new Set(names)].map((name) => folder + name);

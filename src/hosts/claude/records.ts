@@ -6,7 +6,7 @@ import { dirsOf, type Env } from "../../lib/dirs.ts";
 import { listFolder, statOf } from "../../lib/fs/files.ts";
 import type { SessionFiles } from "../../sdk/feature.ts";
 import { type Edit, overwrite, overwriteRecords } from "../overwrite.ts";
-import { subagentsFolder } from "./transcript.ts";
+import { sessionFolder } from "./transcript.ts";
 
 const filesIn = (folder: string, name: RegExp): string[] =>
   listFolder(folder)
@@ -18,7 +18,7 @@ const changedSince = (time: number, files: string[]): string[] =>
 
 /** Those of a session's subagents that were written to since a time. */
 export const subagentTranscripts = (transcript: string | undefined, since = 0): string[] =>
-  transcript ? changedSince(since, filesIn(subagentsFolder(transcript), /\.jsonl$/)) : [];
+  transcript ? changedSince(since, filesIn(sessionFolder(transcript, "subagents"), /\.jsonl$/)) : [];
 
 /** The host names a project's folders alike wherever it keeps them. */
 const projectName = ({ transcript_path }: SessionFiles): string => basename(dirname(transcript_path ?? ""));

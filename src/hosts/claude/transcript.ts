@@ -13,7 +13,9 @@ import type { FailedCall } from "../../sdk/feature.ts";
 const pollMs = 25;
 const polls = 60;
 
-export const subagentsFolder = (transcript: string): string => join(transcript.replace(/\.jsonl$/, ""), "subagents");
+/** What a session keeps apart from its transcript is in a folder of the same name. */
+export const sessionFolder = (transcript: string, kind: "subagents" | "tool-results"): string =>
+  join(transcript.replace(/\.jsonl$/, ""), kind);
 
 interface TranscriptEntry {
   at: number;
@@ -51,7 +53,7 @@ export async function callsBeside(
   { transcript_path: main, agent_id: agent }: CommonFields,
 ): Promise<ToolFields[] | undefined> {
   if (!statOf(main)) return undefined;
-  const file = agent ? join(subagentsFolder(main), `agent-${agent}.jsonl`) : main;
+  const file = agent ? join(sessionFolder(main, "subagents"), `agent-${agent}.jsonl`) : main;
   for (let poll = 0; poll < polls; poll++) {
     const lines = lastLines(file);
     const reply = entriesWith(lines, call).findLast((entry) =>
